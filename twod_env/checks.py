@@ -1,0 +1,72 @@
+"""Checks of users' values. Each raises a ValueError of one line that names the cause."""
+
+import difflib
+import importlib
+import numbers
+from collections.abc import Collection
+from types import ModuleType
+
+import numpy as np
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """Return `value` as an int between `low` and `high`, inclusive."""
+    if isinstance(value, np.ndarray) and value.shape == ():
+        value = value.item()
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        value = int(value)
+        if low <= value and (high is None or value <= high):
+            return value
+    allowed = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
+    raise ValueError(f"{name} must be a whole number {allowed}, not {brief(value)}")
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {brief(value)}")
+    return bool(value)
+
+
+def one_of(kind: str, value: object, known: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in known:
+        raise ValueError(f"unknown {kind} {brief(value)}.{nearest(value, known)} Known: {', '.join(known)}")
+    return value
+
+
+def nearest(value: object, known: Collection[str]) -> str:
+    """A sentence that suggests the closest known name, or nothing."""
+    close = difflib.get_close_matches(str(value).lower(), known, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def brief(value: object) -> str:
+    """A value as one short line, for an error message."""
+    text = " ".join(repr(value).split())
+    return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def fits_in_memory(what: str, size: int) -> None:
+    """Refuse work that needs more bytes than the machine has free, before the system kills us for it."""
+    if size < 100_000_000:
+        return
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if size > free:
+        raise ValueError(
+            f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free"
+        )
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed."""
+
+
+def need_extra(extra: str, module: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f'this needs {module}. In the twod_env checkout, run: pip install ".[{extra}]"'
+        ) from error

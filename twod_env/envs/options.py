@@ -1,0 +1,71 @@
+"""What all environments share: their keywords, their spaces and the handling of illegal actions."""
+
+import copy
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..agent import Agent
+from ..checks import one_of, whole_number
+from ..dice import Stream, root_key
+from ..observation import feature_names
+from ..rules import Rules, checked_rules
+
+ENV_ID = "twod_env/twod-v0"
+
+
+def read_rules(keywords: Mapping[str, Any]) -> Rules:
+    """Rules from an environment's keywords: `rules=`, single fields, or both."""
+    fields = dict(keywords)
+    return Rules.from_dict({**vars(checked_rules(fields.pop("rules", None))), **fields})
+
+
+def pays_points(reward: str) -> bool:
+    return one_of("reward", reward, ("win", "points")) == "points"
+
+
+def observation_box(rules: Rules) -> spaces.Box:
+    signed = [".lead" in name or name == "rerolling" for name in feature_names(rules.num_players)]
+    return spaces.Box(-np.array(signed, np.float32) + 0, np.ones(len(signed), np.float32), dtype=np.float32)
+
+
+class IllegalActions:
+    """Does what the keyword `illegal_action` asks."""
+
+    def __init__(self, mode: str) -> None:
+        self._raises = one_of("illegal_action", mode, ("raise", "pass")) == "raise"
+        self._warned = False
+
+    def report(self, reason: str) -> None:
+        """Raise, or return so that the caller plays PASS."""
+        if self._raises:
+            raise ValueError(reason)
+        if not self._warned:
+            self._warned = True
+            warnings.warn(f"{reason}. Playing PASS for this and any later illegal action", stacklevel=4)
+
+
+def load_opponents(opponents: object, rules: Rules) -> list[Agent]:
+    """One agent for all other seats, or one for each in the order that they sit after the learner."""
+    from twod_agents import load  # Here, because that package imports this one.
+
+    if not isinstance(opponents, list | tuple):
+        opponents = ["random" if opponents is None else opponents]
+    elif len(opponents) != rules.num_players - 1:
+        raise ValueError(
+            f"opponents must be one agent or a list of {rules.num_players - 1}, not a list of {len(opponents)}"
+        )
+    # Copies, so that reseeding them leaves the caller's agents alone.
+    return [copy.copy(load(opponent, rules)) for opponent in opponents]
+
+
+def reseed_opponents(opponents: list[Agent], seed: int | None) -> None:
+    for index, opponent in enumerate(opponents):
+        opponent.reseed(root_key(seed, Stream.AGENTS, index))
+
+
+def checked_seat(seat: object, rules: Rules) -> int | None:
+    return None if seat is None else whole_number("the seat", seat, 0, rules.num_players - 1)

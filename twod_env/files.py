@@ -1,0 +1,76 @@
+"""Reading and writing users' files."""
+
+import contextlib
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .checks import brief
+
+PathLike = str | os.PathLike[str]
+MAX_JSON_BYTES = 20_000_000
+
+
+def user_path(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Give a scratch path that takes the place of `path` once it is written whole, and is removed if not."""
+    target = user_path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_file(path: PathLike, content: str | bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_json(path: PathLike, data: object) -> None:
+    write_file(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    """Read JSON in UTF-8, -16 or -32, with or without a byte order mark."""
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_JSON_BYTES // 1_000_000} MB")
+    try:
+        return json.loads(path.read_bytes())
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"{path} is damaged at line {error.lineno}, column {error.colno}: {error.msg}"
+        ) from None
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text at byte {error.start}. Save it as UTF-8") from None
+    except RecursionError:
+        raise ValueError(f"{path} is damaged: its brackets nest too deeply") from None
+
+
+def check_format(data: object, kind: str, version: int) -> dict[str, Any]:
+    """Return `data` if it declares itself a twod file of this kind, in a version that we read."""
+    if not isinstance(data, dict) or data.get("format") != f"twod-{kind}":
+        raise ValueError(f"it is not a twod {kind}")
+    check_version(data.get("version"), kind, version)
+    return data
+
+
+def check_version(found: object, kind: str, version: int) -> None:
+    if type(found) is not int or found != version:
+        advice = ". Upgrade twod_env" if isinstance(found, int) and found > version else ""
+        raise ValueError(f"the {kind} has version {brief(found)}, and this release reads {version}{advice}")

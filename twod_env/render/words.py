@@ -1,0 +1,75 @@
+"""The phrases that the text view and the picture share."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+from ..engine import BUST_WAYS, odd_bit
+
+Snapshot = dict[str, Any]
+WINDOWS = {"exit": "exit window", "before_roll": "before-roll window", "after_roll": "after-roll window"}
+# Where each face has its pips, on a grid of 3 by 3.
+_CENTRE, _FALLING, _RISING, _SIDES = {(1, 1)}, {(0, 0), (2, 2)}, {(2, 0), (0, 2)}, {(0, 1), (2, 1)}
+_CORNERS = _FALLING | _RISING
+PIPS = (set(), _CENTRE, _RISING, _RISING | _CENTRE, _CORNERS, _CORNERS | _CENTRE, _CORNERS | _SIDES)
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that a terminal would obey."""
+    unsafe = ("Cc", "Cf", "Cs", "Zl", "Zp")
+    return "".join("?" if unicodedata.category(letter) in unsafe else letter for letter in text)
+
+
+def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22) -> list[str]:
+    """A distinct, printable and short name for each seat."""
+
+    def shorten(name: str, room: int) -> str:
+        return name if cell_len(name) <= room else set_cell_size(name, room - 3).rstrip() + "..."
+
+    given = [printable(name) for name in names] or [
+        f"player_{seat}" for seat in range(len(snapshot["scores"]))
+    ]
+    short = [shorten(name, longest) for name in given]
+    return [
+        name if short.count(name) == 1 else f"{shorten(given[seat], longest - 4)} ({seat})"
+        for seat, name in enumerate(short)
+    ]
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def round_phrase(snapshot: Snapshot) -> str:
+    return f"Round {snapshot['round'] + 1} of {snapshot['rules']['rounds']}"
+
+
+def bust_phrase(snapshot: Snapshot) -> str:
+    ways = BUST_WAYS[sum(odd_bit(total) for total in snapshot["odds_seen"])]
+    return f"Bust chance: {ways}/36 ({ways / 36:.0%})"
+
+
+def winners(snapshot: Snapshot) -> list[int]:
+    best = max(snapshot["scores"])
+    return [seat for seat, score in enumerate(snapshot["scores"]) if score == best]
+
+
+def standing(snapshot: Snapshot, seat: int) -> str:
+    if snapshot["phase"] == "over":
+        return "won" if seat in winners(snapshot) else "lost"
+    return "in" if snapshot["in_round"][seat] else "out"
+
+
+def turn_phrase(snapshot: Snapshot, names: Sequence[str]) -> str:
+    """Who is to act in which window, or who has won."""
+    if snapshot["phase"] == "over":
+        best = [names[seat] for seat in winners(snapshot)]
+        who = f"{len(best)} seats" if len(best) > 2 else listed(best)
+        return f"Game over: {who} {'wins' if len(best) == 1 else 'share the win'} with {max(snapshot['scores']):,}"
+    if snapshot["reroll"]:
+        return f"The {snapshot['reroll']['die']} die is to be thrown again"
+    if snapshot["phase"] == "throw":
+        return f"To roll: {names[snapshot['roller']]}"
+    return f"To act: {names[snapshot['to_act']]}, in the {WINDOWS[snapshot['phase']]}"
