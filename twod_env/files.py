@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,14 +19,54 @@ def user_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
 
 
-@contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Give a scratch path that takes the place of `path` once it is written whole, and is removed if not."""
+def check_writable(path: PathLike) -> Path:
+    """Refuse a file that cannot be written, so that callers can learn it before they do long work."""
     target = user_path(path).resolve()
     if target.exists() and not target.is_file():
         raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
+    _check_parent(path, target)
+    return target
+
+
+def check_new_folder(path: PathLike) -> Path:
+    target = user_path(path).resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise ValueError(f"{path} already exists and is not an empty folder. Choose another")
+    _check_parent(path, target)
+    return target
+
+
+def _check_parent(path: PathLike, target: Path) -> None:
+    parent = next(folder for folder in target.parents if folder.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise ValueError(f"cannot write {path}: {parent} is not a writable folder")
+
+
+def _scratch_beside(target: Path) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    return target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+
+
+@contextlib.contextmanager
+def new_folder(path: PathLike) -> Iterator[Path]:
+    """Give a scratch folder that becomes `path` once it is complete, and is removed if not."""
+    target = check_new_folder(path)
+    scratch = _scratch_beside(target)
+    scratch.mkdir()
+    try:
+        yield scratch
+        with contextlib.suppress(FileNotFoundError):
+            target.rmdir()
+        scratch.rename(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Give a scratch path that takes the place of `path` once it is written whole, and is removed if not."""
+    target = check_writable(path)
+    scratch = _scratch_beside(target)
     try:
         yield scratch
         with scratch.open("rb+") as file:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ..moves import parse_move
-from .words import Snapshot, listed, round_phrase
 from ..rules import JOKERS
+from .words import Snapshot, listed, round_phrase
 
 
 def tell(before: Snapshot, move: str, after: Snapshot, names: Sequence[str]) -> list[str]:

@@ -1,0 +1,133 @@
+"""Arguments that the commands share, read the way that people type them."""
+
+import argparse
+import dataclasses
+import decimal
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from twod_env import JOKERS
+from twod_env.checks import brief, nearest
+from twod_env.rules import VARIANTS
+
+from ..training.settings import Settings, value_type
+
+_VARIANT_HELP = {
+    "carry_jokers": "keep jokers from round to round (default: yes)",
+    "eject_forfeits": "an ejected seat loses its stake",
+    "halve_banked": "HALVE also reaches points banked in this round",
+    "keep_dice_on_even": "the roller keeps the dice after an even sum",
+    "lock_exit_after_any_joker": "a joker after a roll skips the next exit window",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    """Raises mistakes instead of printing a page of usage. Flags that are not given stay out of the result."""
+
+    def __init__(self, prog: str, description: str | None) -> None:
+        # No abbreviations: a new flag would break the scripts that use them.
+        super().__init__(
+            prog, description=description, allow_abbrev=False, argument_default=argparse.SUPPRESS
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message}. See {self.prog} --help")
+
+    def read(self, arguments: list[str]) -> dict[str, Any]:
+        for word in arguments:
+            flag = word.partition("=")[0]
+            if flag.startswith("--") and flag != "--" and flag not in self._option_string_actions:
+                raise ValueError(
+                    f"unknown flag {flag}.{nearest(flag, self._option_string_actions)} See {self.prog} --help"
+                )
+        return vars(self.parse_intermixed_args(_rejoined(arguments)))
+
+
+def _rejoined(arguments: list[str]) -> list[str]:
+    """Mend `--jokers reroll, cancel`, which the shell splits at the space."""
+    words: list[str] = []
+    for word in arguments:
+        if words and not word.startswith("-") and (words[-1].endswith(",") or word.startswith(",")):
+            words[-1] += word
+        else:
+            words.append(word)
+    return words
+
+
+def integer(text: str) -> int:
+    """Also 1e6 and 100_000."""
+    try:
+        value = decimal.Decimal(text)
+        if value.is_finite() and value.adjusted() < 40 and value == value.to_integral_value():
+            return int(value)
+    except decimal.InvalidOperation:
+        pass
+    raise argparse.ArgumentTypeError(f"{brief(text)} is not a whole number such as 20000, 20_000 or 2e4")
+
+
+def number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{brief(text)} is not a number such as 0.5 or 3e-4") from None
+
+
+def widths(text: str) -> tuple[int, ...]:
+    return tuple(map(integer, text.lower().replace("x", ",").replace(",", " ").split()))
+
+
+def yes_or_no(text: str) -> bool:
+    answers = {"yes": True, "true": True, "no": False, "false": False}
+    if text.lower() not in answers:
+        raise argparse.ArgumentTypeError(f"{brief(text)} is neither yes nor no")
+    return answers[text.lower()]
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_rule_flags(parser: Parser, grid: bool = False) -> None:
+    """With `grid`, each flag takes several values."""
+    group = parser.add_argument_group("rules")
+    several: dict[str, Any] = {"nargs": "+"} if grid else {}
+    group.add_argument(
+        "--players", dest="num_players", type=integer, metavar="N", help="2 to 8 (default: 2)", **several
+    )
+    group.add_argument("--rounds", type=integer, metavar="N", help="1 to 100 (default: 5)", **several)
+    jokers = f"all, none, or some of {','.join(JOKERS)} (default: all)"
+    group.add_argument("--jokers", metavar="NAMES", help=jokers, **several)
+    for name in VARIANTS:
+        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if grid:
+            how = {"type": yes_or_no, "metavar": "yes|no", **several}
+        group.add_argument(_flag(name), help=_VARIANT_HELP[name], **how)
+
+
+def add_setting_flags(parser: Parser, grid: bool = False) -> None:
+    """A flag for each field of Settings. With `grid`, each takes several values."""
+    group = parser.add_argument_group("training")
+    readers: dict[type, Callable[[str], Any]] = {int: integer, float: number, str: str}
+    for field in dataclasses.fields(Settings):
+        kind, default, choices = value_type(field), field.default, field.metadata["choices"]
+        options: dict[str, Any] = {"type": readers[kind], "metavar": {int: "N", float: "X"}.get(kind, "NAME")}
+        if choices:
+            options["metavar"] = "|".join(choices)
+        if field.name == "hidden":
+            options = {"type": widths, "metavar": "N,N"}
+        elif isinstance(default, tuple):
+            options = {"nargs": "+", "metavar": "AGENT"}
+        if grid:
+            options["nargs"] = "+"
+        if isinstance(default, tuple):
+            default = ("," if kind is int else " ").join(map(str, default))
+        shown = f"{default:_}" if isinstance(default, int) else default
+        names = [_flag(field.name), *["--seeds"] * (grid and field.name == "seed")]
+        group.add_argument(
+            *names, help=field.metadata["help"] + f" (default: {shown})" * (shown != ""), **options
+        )
+
+
+def take_rule_flags(given: dict[str, Any]) -> dict[str, Any]:
+    """Remove the rule flags from what was given, and return them as fields of Rules."""
+    return {name: given.pop(name) for name in ("num_players", "rounds", "jokers", *VARIANTS) if name in given}

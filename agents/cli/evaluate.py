@@ -1,0 +1,104 @@
+"""Measure agents against bots or each other. With no arguments: the newest run against the four bots.
+
+An AGENT is a bot (random, holdN, odds, tactician, rollout, rolloutN, perfect), a shipped agent (ppo-2p,
+ppo-3p, ppo-4p, ppo-nojokers), a run folder, a .safetensors policy, a MaskablePPO .zip, module:name or
+file.py:name. Rules default to those that the agents were trained on.
+"""
+
+from typing import Any
+
+from twod_env import Rules
+from twod_env.files import check_writable, write_json
+from twod_env.render.words import printable
+
+from ..evaluation.matches import DEFAULT_GAMES
+from ..evaluation.study import Study
+from ..loading import BASELINES, rules_for, shipped_for
+from ..runs import newest_run
+from .arguments import Parser, add_rule_flags, integer, take_rule_flags
+
+
+def _parser() -> Parser:
+    parser = Parser("twod evaluate", __doc__)
+    add = parser.add_argument
+    add(
+        "agents",
+        nargs="*",
+        default=[],
+        metavar="AGENT",
+        help="default: the newest run in runs/, else a shipped agent",
+    )
+    add("--against", nargs="+", action="extend", metavar="AGENT", help=f"default: {' '.join(BASELINES)}")
+    add("--games", type=integer, default=DEFAULT_GAMES, metavar="N", help="for each match (default: 20_000)")
+    add("--seed", type=integer, default=0, metavar="S", help="of the dice and the bots (default: 0)")
+    add(
+        "--workers",
+        type=integer,
+        default=1,
+        metavar="N",
+        help="processes; results do not depend on it (default: 1)",
+    )
+    add("--sample", action="store_true", default=False, help="policies sample instead of playing greedily")
+    add(
+        "--exact",
+        action="store_true",
+        default=False,
+        help="add exact best responses (2 players, --jokers none)",
+    )
+    kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
+    for name, purpose in (
+        ("tournament", "a round robin of the agents, with ratings"),
+        ("lineup", "the agents at one table, a seat each"),
+        ("compare", "the difference between two agents, on the same dice"),
+    ):
+        kind.add_argument(f"--{name}", dest="kind", action="store_const", const=name, help=purpose)
+    add = parser.add_argument_group("output").add_argument
+    add("--json", metavar="FILE", help="write the results here too")
+    add("--report", metavar="DIR", help="write tables, a row for each game and pictures into this new folder")
+    add("--replays", metavar="DIR", help="save games that each agent lost into this new folder")
+    add("--replay-count", type=integer, default=10, metavar="N", help="for each match (default: 10)")
+    outcomes = ("lost", "won", "tied", "any")
+    add(
+        "--replay-outcome",
+        choices=outcomes,
+        type=str.lower,
+        default="lost",
+        help="which games (default: lost)",
+    )
+    add_rule_flags(parser)
+    return parser
+
+
+def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
+    if (run := newest_run()) is not None:
+        return str(run), f"Evaluating the newest run, {run}."
+    rules = Rules.from_dict(fields)
+    if (shipped := shipped_for(rules)) is not None:
+        return shipped, f"There is no run in runs/, so evaluating the shipped agent {shipped}."
+    raise ValueError(
+        f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent"
+    )
+
+
+def run(arguments: list[str]) -> int:
+    given = _parser().read(arguments)
+    fields = take_rule_flags(given)
+    json_file, notes = given.pop("json", None), []
+    if given.get("kind") == "lineup":
+        fields.setdefault("num_players", len(given["agents"]))
+    if not given["agents"]:
+        agent, note = _default_agent(fields)
+        given["agents"], notes = [agent], [note]
+    if json_file is not None:
+        check_writable(json_file)
+    study = Study(rules=rules_for(None, [*given["agents"], *given.get("against", ())], **fields), **given)
+    for note in notes:
+        print(printable(note), flush=True)
+    findings = study.run()
+    print("\n\n".join(table.text() for table in findings.tables()))
+    if json_file is not None:
+        write_json(json_file, findings.to_dict())
+    for kind in ("report", "replays"):
+        if kind in given:
+            print(printable(f"Wrote the {kind} to {given[kind]}"))
+    return 0

@@ -1,0 +1,41 @@
+"""Train a MaskablePPO agent by self-play, and write a run folder."""
+
+import shlex
+
+from twod_env import Rules
+from twod_env.files import user_path
+from twod_env.render.words import printable
+
+from ..loading import rules_for
+from ..training import Settings, resume, train
+from ..training.folder import Run
+from .arguments import Parser, add_rule_flags, add_setting_flags, take_rule_flags
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("twod train", __doc__)
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--out", metavar="DIR", help="a folder for the run (default: a new one in runs/)")
+    where.add_argument("--resume", metavar="DIR", help="go on with this run; --steps sets a new total")
+    add_rule_flags(parser)
+    add_setting_flags(parser)
+    given = parser.read(arguments)
+    fields = take_rule_flags(given)
+
+    if "resume" in given:
+        folder = given.pop("resume")
+        rules = Run.read(user_path(folder)).rules
+        if Rules.from_dict({**vars(rules), **fields}) != rules:
+            raise ValueError(f"{folder} is a run of {rules}, which cannot change. Drop the rule flags")
+        result = resume(folder, **given)
+    else:
+        out = given.pop("out", None)
+        settings = Settings(**given)
+        result = train(rules_for(None, settings.agents_met, **fields), settings, out)
+
+    folder = printable(shlex.quote(str(result.folder)))
+    if result.stopped_by is not None:
+        print(f"Stopped and saved at step {result.steps:,}. To go on: twod train --resume {folder}")
+        return 128 + result.stopped_by
+    print(f"Finished {result.steps:,} steps in {result.seconds:.0f} s. To measure it: twod evaluate {folder}")
+    return 0

@@ -1,0 +1,93 @@
+"""What evaluations return. Every result records the rules, seed and versions that made it."""
+
+import dataclasses
+from typing import Any
+
+from twod_env import Rules
+
+from ..runs import versions
+from .statistics import Interval
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Result:
+    rules: Rules
+    versions: dict[str, str] = dataclasses.field(default_factory=versions, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain JSON data, the rules and versions last."""
+        fields = _plain(dataclasses.asdict(self))
+        return {key: fields[key] for key in sorted(fields, key=lambda key: key in ("rules", "versions"))}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MatchResult(Result):
+    """How one agent did. A win is a lone win, and a tie counts its share in `win_share`.
+
+    `opponent` names the agent in all other seats, or in a line-up the others in seat order.
+    """
+
+    agent: str
+    opponent: str
+    games: int
+    win_share: float
+    ci95: Interval
+    wins: int
+    ties: int
+    losses: int
+    mean_score: float
+    par: float
+    sampled: bool
+    seed: int
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Comparison(Result):
+    """The first candidate's win share less the second's, against one opponent on the same dice."""
+
+    first: MatchResult
+    second: MatchResult
+    difference: float
+    ci95: Interval
+    seed: int
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Rating:
+    agent: str
+    elo: float
+    ci95: Interval
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Tournament(Result):
+    """A round robin: each pairing from both sides, and the ratings from best to worst."""
+
+    matches: tuple[MatchResult, ...]
+    ratings: tuple[Rating, ...]
+    seed: int
+
+    def share(self, agent: str, opponent: str) -> float:
+        """An entry of the cross table."""
+        return {(match.agent, match.opponent): match.win_share for match in self.matches}[agent, opponent]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ExactResult(Result):
+    """What the best response takes from an agent, starting `lead` points ahead of it.
+
+    `by_seat` is its share from seat 0 and from seat 1, and `best_response_share` their mean.
+    The true share is within `truncation_error` of it.
+    """
+
+    agent: str
+    best_response_share: float
+    by_seat: tuple[float, float]
+    lead: int
+    truncation_error: float

@@ -1,0 +1,87 @@
+"""Intervals and ratings. docs/evaluation.md gives the methods."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+Z95 = NormalDist().inv_cdf(0.975)
+Interval = tuple[float, float]
+_ELO_PER_LOGIT = 400 / math.log(10)
+
+
+@dataclasses.dataclass
+class Sample:
+    """Running sums of one number a game, which lies between `low` and `high`."""
+
+    low: float = 0.0
+    high: float = 1.0
+    count: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+
+    def add(self, values: NDArray[np.float64]) -> None:
+        self.count += len(values)
+        self.total += float(values.sum())
+        self.squares += float(np.square(values).sum())
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+    def padded(self) -> tuple[float, float, float]:
+        """The count, mean and variance with z^2 / 2 imagined games at each extreme, after Agresti and Coull.
+
+        The variance is the sample's own, so ties narrow an interval, and the padding keeps it above zero.
+        """
+        pad = Z95**2 / 2
+        count = self.count + 2 * pad
+        mean = (self.total + pad * (self.low + self.high)) / count
+        return count, mean, (self.squares + pad * (self.low**2 + self.high**2)) / count - mean**2
+
+    def interval(self) -> Interval:
+        count, mean, variance = self.padded()
+        half = Z95 * math.sqrt(variance / count)
+        return max(mean - half, self.low), min(mean + half, self.high)
+
+
+def interval_across_seeds(values: Sequence[float]) -> Interval | None:
+    """Student's 95% interval of a mean share. One seed gives none."""
+    if len(values) < 2:
+        return None
+    from scipy.special import stdtrit
+
+    mean = float(np.mean(values))
+    half = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values)))
+    return max(mean - half, 0.0), min(mean + half, 1.0)
+
+
+def bradley_terry(count: int, matches: Mapping[tuple[int, int], Sample]) -> list[tuple[float, Interval]]:
+    """Elo-scale ratings that average 0, with 95% intervals, from the first agent's shares in each pairing."""
+    from scipy.optimize import root
+    from scipy.special import expit
+
+    design = np.zeros((len(matches), count))
+    for row, (first, second) in enumerate(matches):
+        design[row, first], design[row, second] = 1, -1
+    games, shares, variances = np.array([sample.padded() for sample in matches.values()]).T
+
+    def information(strengths: NDArray[np.float64]) -> NDArray[np.float64]:
+        expected = expit(design @ strengths)
+        return design.T * (games * expected * (1 - expected)) @ design
+
+    # The likelihood fixes differences alone. The added sum pins their mean to 0.
+    strengths = root(
+        lambda s: design.T @ (games * (expit(design @ s) - shares)) + s.sum(),
+        np.zeros(count),
+        jac=lambda s: information(s) + 1,
+        method="lm",
+    ).x
+    # A sandwich estimate, because ties make results less noisy than the model's coin flips.
+    bread = np.linalg.inv(information(strengths) + 1)
+    errors = np.sqrt(np.diag(bread @ (design.T * (games * variances) @ design) @ bread))
+    elo, half = (strengths * _ELO_PER_LOGIT).tolist(), (Z95 * errors * _ELO_PER_LOGIT).tolist()
+    return [(e, (e - h, e + h)) for e, h in zip(elo, half, strict=True)]

@@ -1,0 +1,116 @@
+"""One whole evaluation, as `evaluate.py` runs it: the games, the exact answers and the files."""
+
+import contextlib
+import itertools
+from collections.abc import Iterable
+
+from twod_env import Rules
+from twod_env.checks import need_extra, one_of, whole_number
+from twod_env.files import PathLike, check_new_folder, new_folder
+
+from ..loading import BASELINES, load, rules_for
+from .findings import Findings
+from .matches import DEFAULT_GAMES, Referee, listed
+
+
+class Study:
+    """An evaluation, checked when it is made and played by `run`. The arguments are the flags of `evaluate.py`.
+
+    Args:
+        agents, against: Lists of anything that `load` takes. `against` defaults to the four bots.
+        kind: "matches", "tournament", "lineup" or "compare".
+        report, replays: New folders to write.
+    """
+
+    def __init__(
+        self,
+        agents: Iterable[object],
+        against: Iterable[object] | None = None,
+        rules: Rules | None = None,
+        *,
+        kind: str = "matches",
+        games: int = DEFAULT_GAMES,
+        seed: int = 0,
+        workers: int = 1,
+        sample: bool = False,
+        exact: bool = False,
+        report: PathLike | None = None,
+        replays: PathLike | None = None,
+        replay_count: int = 10,
+        replay_outcome: str = "lost",
+        progress: bool = True,
+    ) -> None:
+        self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare"))
+        agents, among_themselves = listed(agents), kind in ("tournament", "lineup")
+        if among_themselves and against is not None:
+            raise ValueError(f"in a {kind} the agents play each other. Drop --against")
+        if kind == "compare" and len(agents) != 2:
+            raise ValueError(f"a comparison needs exactly two agents, not {len(agents)}")
+        opponents = [] if among_themselves else listed(BASELINES if against is None else against)
+        rules = rules_for(
+            rules, [*agents, *opponents], **({"num_players": len(agents)} if kind == "lineup" else {})
+        )
+        self._referee = Referee(rules, games, seed, workers, progress)
+        self._exact, self._report, self._replays = exact, report, replays
+        self._replay_count = whole_number("the number of replays", replay_count, 1, 10_000)
+        self._replay_outcome = one_of("outcome", replay_outcome, ("lost", "won", "tied", "any"))
+        folders = [check_new_folder(folder) for folder in (report, replays) if folder is not None]
+        if len(folders) == 2 and any(one.is_relative_to(other) for one, other in (folders, folders[::-1])):
+            raise ValueError("the report and the replays need a folder each, neither inside the other")
+        if report is not None:
+            need_extra("plot", "matplotlib")
+        self._agents = [load(agent, rules, sample=sample) for agent in agents]
+        self._opponents = [load(agent, rules, sample=sample) for agent in opponents]
+        if exact:
+            from ..solver.best_response import check_judgeable
+
+            for agent in self._agents:
+                check_judgeable(agent, rules)
+
+    def run(self) -> Findings:
+        referee = self._referee
+        with contextlib.ExitStack() as files:
+            report = None
+            if self._report is not None:
+                from .report import Report
+
+                report = Report(files.enter_context(new_folder(self._report)))
+            with report.recording(referee) if report else contextlib.nullcontext():
+                findings = self._find()
+            if report:
+                report.write(findings, referee, self._agents)
+        if self._replays is not None:
+            from .replays import save_replays
+
+            with new_folder(self._replays) as folder:
+                save_replays(folder, referee, self._replay_count, self._replay_outcome)
+        return findings
+
+    def _find(self) -> Findings:
+        referee, agents = self._referee, self._agents
+        referee.played.clear()
+        tournament, comparisons, exact = None, [], []
+        if self._kind == "tournament":
+            tournament = referee.tournament(agents)
+            results = list(tournament.matches)
+        elif self._kind == "lineup":
+            results = referee.lineup(agents)
+        elif self._kind == "compare":
+            comparisons = [referee.compare(agents[0], agents[1], opponent) for opponent in self._opponents]
+            results = [*(each.first for each in comparisons), *(each.second for each in comparisons)]
+        else:
+            results = [referee.match(*pair) for pair in itertools.product(agents, self._opponents)]
+        if self._exact:
+            from ..solver import best_response
+
+            exact = [
+                best_response(agent, referee.rules, progress=referee.progress).result for agent in agents
+            ]
+        return Findings(
+            rules=referee.rules,
+            seed=referee.seed,
+            results=tuple(results),
+            comparisons=tuple(comparisons),
+            tournament=tournament,
+            exact=tuple(exact),
+        )

@@ -1,0 +1,189 @@
+"""The portable policy: an actor and a critic that NumPy runs, saved as safetensors."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from twod_env import Game, Games, Rules
+from twod_env.agent import Agent
+from twod_env.checks import brief, one_of
+from twod_env.files import check_format
+from twod_env.observation import OBSERVATION_VERSION, observation_size
+
+POLICY_VERSION = 1
+MAX_CHECKPOINT_BYTES = 1_000_000_000
+Floats = NDArray[np.float32]
+Layers = list[tuple[Floats, Floats]]
+
+# Under the names of their classes in torch.nn, with its default arguments. They may work in place.
+ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "ReLU": lambda x: np.maximum(x, np.zeros(x.shape[1], np.float32), out=x),
+    "Tanh": lambda x: np.tanh(x, out=x),
+    "LeakyReLU": lambda x: np.maximum(x, np.float32(0.01) * x, out=x),
+    "ELU": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
+    "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
+}
+_ROWS_AT_ONCE = 512  # so that a layer's output stays in the processor's cache
+
+
+@dataclasses.dataclass(frozen=True)
+class Policy:
+    """Two networks, each a list of (weight, bias) with weights as inputs x outputs.
+
+    Attributes:
+        rules: Those that it was trained on. A user's `.zip` gives the number of players alone.
+        training: How it was made, as JSON data.
+    """
+
+    actor: Layers
+    critic: Layers
+    activation: str
+    rules: Rules
+    training: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        one_of("activation", self.activation, ACTIVATIONS)
+        for name, layers, outputs in (
+            ("actor", self.actor, self.rules.num_actions),
+            ("critic", self.critic, 1),
+        ):
+            width = observation_size(self.rules.num_players)
+            for weight, bias in layers:
+                if weight.ndim != 2 or weight.shape[0] != width or bias.shape != weight.shape[1:]:
+                    raise ValueError(
+                        f"its {name} does not fit the observation of {self.rules.num_players} players"
+                    )
+                if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
+                    raise ValueError(f"its {name} has weights that are not finite")
+                width = len(bias)
+            if width != outputs:
+                raise ValueError(f"its {name} has {width} outputs, not {outputs}")
+
+    def run(self, layers: Layers, observations: Floats) -> Floats:
+        out = np.empty((len(observations), len(layers[-1][1])), np.float32)
+        for start in range(0, len(out), _ROWS_AT_ONCE):
+            values = observations[start : start + _ROWS_AT_ONCE]
+            for index, (weight, bias) in enumerate(layers):
+                values = (ACTIVATIONS[self.activation](values) if index else values) @ weight
+                values += bias
+            out[start : start + _ROWS_AT_ONCE] = values
+        return out
+
+    def to_bytes(self) -> bytes:
+        tensors = {}
+        for name, layers in (("actor", self.actor), ("critic", self.critic)):
+            for index, (weight, bias) in enumerate(layers):
+                tensors |= {f"{name}.{index}.weight": weight, f"{name}.{index}.bias": bias}
+        about = {
+            "format": "twod-policy",
+            "version": POLICY_VERSION,
+            "observation_version": OBSERVATION_VERSION,
+            "activation": self.activation,
+            "rules": self.rules.to_dict(),
+            "training": self.training,
+        }
+        return safetensors.numpy.save(tensors, {"twod": json.dumps(about)})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Policy":
+        try:
+            tensors = safetensors.numpy.load(data)
+        except (safetensors.SafetensorError, KeyError, TypeError) as error:
+            raise ValueError(f"it is truncated, or no safetensors file that NumPy reads ({error})") from None
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        about = check_format(
+            json.loads((header.get("__metadata__") or {}).get("twod", "0")), "policy", POLICY_VERSION
+        )
+        try:
+            if about["observation_version"] != OBSERVATION_VERSION:
+                raise ValueError(
+                    f"it reads observations of version {brief(about['observation_version'])}, not 0"
+                )
+            if not isinstance(about["training"], dict):
+                raise ValueError("its record of training is damaged")
+            networks = [
+                layers_of(
+                    tensors, [f"{name}.{i}" for i in range(sum(k.startswith(name) for k in tensors) // 2)]
+                )
+                for name in ("actor", "critic")
+            ]
+            return cls(
+                networks[0],
+                networks[1],
+                about["activation"],
+                Rules.from_dict(about["rules"]),
+                about["training"],
+            )
+        except KeyError as error:
+            raise ValueError(f"{error} is missing from it") from None
+
+    @classmethod
+    def load(cls, path: Path) -> "Policy":
+        try:
+            return cls.from_bytes(read_checkpoint(path))
+        except ValueError as error:
+            raise ValueError(f"cannot load {path}: {error}") from None
+
+
+def read_checkpoint(path: Path) -> bytes:
+    if not path.is_file():
+        raise ValueError("there is no such file")
+    if path.stat().st_size > MAX_CHECKPOINT_BYTES:
+        raise ValueError("it is larger than the limit of 1 GB")
+    return path.read_bytes()
+
+
+def layers_of(tensors: Mapping[str, NDArray[Any]], names: list[str]) -> Layers:
+    return [
+        (
+            np.array(tensors[f"{name}.weight"], np.float32, order="C"),
+            np.array(tensors[f"{name}.bias"], np.float32),
+        )
+        for name in names
+    ]
+
+
+class PolicyAgent(Agent):
+    """Plays a policy's most likely legal action, or samples one."""
+
+    def __init__(self, name: str, policy: Policy, sample: bool = False) -> None:
+        self.name, self.policy, self.sample = name, policy, sample
+        self.reseed(0)
+
+    def reseed(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+
+    def _logits(self, games: Games) -> Floats:
+        check_players(self.name, self.policy, games.rules)
+        logits = self.policy.run(self.policy.actor, games.observations())
+        if not np.isfinite(logits).all():
+            raise ValueError(f"the network of {self.name} overflows: its weights are damaged")
+        return np.where(games.action_masks(), logits, np.float32(-np.inf))
+
+    def act(self, games: Games) -> NDArray[np.int64]:
+        logits = self._logits(games)
+        return (logits + self._random.gumbel(size=logits.shape) if self.sample else logits).argmax(axis=1)
+
+    def win_estimate(self, game: Game) -> float | None:
+        """The critic's estimate of the win share of the seat to act, if it was trained on win rewards."""
+        if self.policy.training.get("settings", {}).get("reward") != "win":
+            return None
+        value = float(self.policy.run(self.policy.critic, Games([game]).observations())[0, 0])
+        players = game.rules.num_players
+        return min(max((value * (players - 1) + 1) / players, 0.0), 1.0)
+
+
+def check_players(name: str, policy: Policy, rules: Rules) -> None:
+    trained, wanted = policy.rules.num_players, rules.num_players
+    if trained != wanted:
+        raise ValueError(
+            f"{name} was trained for {trained} players, but this game has {wanted}. "
+            f"Use --players {trained}, or train one with: python train.py --players {wanted}"
+        )

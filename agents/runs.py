@@ -1,0 +1,41 @@
+"""The run folder, as far as it can be read without torch."""
+
+import importlib.metadata
+import platform
+from pathlib import Path
+from typing import Any
+
+import twod_env
+from twod_env.files import check_format, read_json
+
+RUN_VERSION = 1
+RUNS_FOLDER = Path("runs")
+RUN_FILE = "run.json"
+POLICY_FILE = "policy.safetensors"
+MODEL_FILE = "model.zip"
+CURVE_FILE = "curve.csv"
+CURVE_PICTURE = "curve.png"
+
+
+def read_run(folder: Path) -> dict[str, Any]:
+    if not (folder / RUN_FILE).exists():
+        raise ValueError(f"{folder} is not a run folder: there is no {RUN_FILE} in it")
+    data = read_json(folder / RUN_FILE)
+    try:
+        return check_format(data, "run", RUN_VERSION)
+    except ValueError as error:
+        raise ValueError(f"cannot read {folder / RUN_FILE}: {error}") from None
+
+
+def newest_run() -> Path | None:
+    """The run in ./runs whose policy was saved last."""
+    policies = RUNS_FOLDER.glob(f"*/{POLICY_FILE}")
+    newest = max(policies, key=lambda path: path.stat().st_mtime_ns, default=None)
+    return None if newest is None else newest.parent
+
+
+def versions(*extra: str) -> dict[str, str]:
+    """The versions of everything that a result depends on."""
+    libraries = ("numpy", "numba", "gymnasium", "pettingzoo", *extra)
+    found = {name: importlib.metadata.version(name) for name in libraries}
+    return {"twod_env": twod_env.__version__, "python": platform.python_version(), **found}

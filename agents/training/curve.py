@@ -1,0 +1,51 @@
+"""The learning curve: win shares against fixed agents, for the terminal, a CSV file and TensorBoard."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from twod_env.dice import Stream, root_key
+
+from ..evaluation.matches import evaluate
+from ..policy import Policy, PolicyAgent
+from .checkpoint import Progress
+from .settings import Settings
+
+
+def measure(policy: Policy, settings: Settings, progress: Progress) -> list[dict[str, Any]]:
+    """One point of the curve. Its dice are neither those of training nor those of any plain `--seed`."""
+    seed = root_key(settings.seed, Stream.CURVE)
+    agent = PolicyAgent("learner", policy)
+    point = []
+    for opponent in settings.curve_against:
+        result = evaluate(
+            agent, opponent, policy.rules, games=settings.curve_games, seed=seed, progress=False
+        )
+        share = {"win_share": result.win_share, "ci_low": result.ci95[0], "ci_high": result.ci95[1]}
+        when = {"steps": progress.steps, "seconds": round(progress.seconds, 2)}
+        point.append({**when, "opponent": opponent, **{key: round(value, 5) for key, value in share.items()}})
+    return point
+
+
+class Board:
+    """Writes TensorBoard events as they happen, with no background thread to lose them or hide an error."""
+
+    def __init__(self, folder: Path, steps: int) -> None:
+        folder.mkdir(exist_ok=True)
+        self._path = folder / f"events.out.tfevents.{time.time_ns()}"
+        self._write(file_version="brain.Event:2")
+        # Tells TensorBoard to forget what a killed run logged after its last checkpoint.
+        self._write(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
+
+    def log(self, steps: int, scalars: Mapping[str, float]) -> None:
+        values = [Summary.Value(tag=tag, simple_value=float(value)) for tag, value in scalars.items()]
+        self._write(step=steps, summary=Summary(value=values))
+
+    def _write(self, **fields: Any) -> None:
+        with self._path.open("ab") as file:
+            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())

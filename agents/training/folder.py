@@ -1,0 +1,113 @@
+"""Writing a run folder, which one process at a time may do."""
+
+import contextlib
+import dataclasses
+import itertools
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from twod_env import Rules
+from twod_env.files import write_json
+
+from ..runs import (
+    CURVE_FILE,
+    CURVE_PICTURE,
+    MODEL_FILE,
+    POLICY_FILE,
+    RUN_FILE,
+    RUN_VERSION,
+    RUNS_FOLDER,
+    read_run,
+    versions,
+)
+from .checkpoint import Progress
+from .settings import Settings
+
+_RUN_FILES = (RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE, CURVE_PICTURE)
+
+
+class RunBusyError(ValueError):
+    """Another process is writing the run."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """What a run is to do. `met` names everyone that its weights have trained against."""
+
+    folder: Path
+    rules: Rules
+    settings: Settings
+    met: list[str]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Run":
+        data = read_run(folder)
+        try:
+            return cls(
+                folder,
+                Rules.from_dict(data["rules"]),
+                Settings.from_dict(data["settings"]),
+                list(data["met"]),
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{folder / RUN_FILE} is damaged: {error}") from None
+
+    def share_done(self, progress: Progress) -> float:
+        minutes = self.settings.minutes
+        return min(
+            1.0, progress.seconds / (60 * minutes) if minutes else progress.steps / self.settings.steps
+        )
+
+    def about(self, progress: Progress) -> dict[str, Any]:
+        """The record that goes into both the policy and run.json."""
+        libraries = versions("torch", "stable-baselines3", "sb3-contrib")
+        return {
+            "steps": progress.steps,
+            "met": self.met,
+            "settings": self.settings.to_dict(),
+            "versions": libraries,
+        }
+
+    def write(self, progress: Progress) -> None:
+        state = {"finished": self.share_done(progress) >= 1, "seconds": round(progress.seconds, 1)}
+        header = {"format": "twod-run", "version": RUN_VERSION, "rules": self.rules.to_dict()}
+        write_json(self.folder / RUN_FILE, {**header, **state, **self.about(progress)})
+
+
+def refuse_existing_run(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file, and a run needs a folder")
+    if any((folder / name).exists() for name in _RUN_FILES):
+        raise ValueError(
+            f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}"
+        )
+
+
+def fresh_folder(rules: Rules, seed: int) -> Path:
+    """Make a folder in ./runs that nobody else has."""
+    stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{rules.num_players}p-seed{seed}"
+    RUNS_FOLDER.mkdir(exist_ok=True)
+    for attempt in itertools.count(1):
+        folder = RUNS_FOLDER / (stem if attempt == 1 else f"{stem}-{attempt}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+@contextlib.contextmanager
+def locked(folder: Path, patience: float = 0) -> Iterator[None]:
+    """Hold the folder's lock. The system frees it when its holder dies, however that happens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(timeout=patience)
+    except filelock.Timeout:
+        raise RunBusyError(f"{folder} is in use by another process. Wait for it, or stop it") from None
+    with lock:
+        for left_over in folder.glob(".*.partial"):
+            left_over.unlink()
+        yield

@@ -1,0 +1,126 @@
+"""The settings of a training run. Each field is also a flag of `train.py` and `twod sweep`."""
+
+import dataclasses
+import math
+import numbers
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from twod_env.checks import brief, one_of, whole_number
+
+from ..policy import ACTIVATIONS
+
+
+def _setting(default: Any, help: str, low: float = 0, high: float | None = None, choices: Any = None) -> Any:
+    return dataclasses.field(
+        default=default, metadata={"help": help, "range": (low, high), "choices": choices}
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to train. A step is one decision of the learner; `python train.py --help` describes every field."""
+
+    seed: int = _setting(0, "of the weights, the dice and all sampling")
+    steps: int = _setting(6_000_000, "decisions to learn from, rounded up to a whole update", 1, 10**12)
+    minutes: float = _setting(
+        0.0, "if above 0, train this long instead of for --steps; not repeatable", 0, 10**6
+    )
+    opponent: tuple[str, ...] = _setting((), "train against these fixed agents instead of by self-play")
+    init: str = _setting("", "start from this trained policy, with its network shape")
+    learn_from: str = _setting(
+        "one", "in self-play, learn from the moves of one seat or all", choices=("all", "one")
+    )
+    pool_share: float = _setting(0.0, "share of self-play games that are against a past self", 0, 1)
+    pool_size: int = _setting(16, "past selves to keep", 1, 256)
+    pool_every: int = _setting(10, "updates between additions to the pool", 1)
+    reward: str = _setting("win", "what the learner is paid for", choices=("win", "points"))
+
+    hidden: tuple[int, ...] = _setting(
+        (128, 128), "hidden layer widths of the actor and of the critic", 1, 4096
+    )
+    activation: str = _setting("ReLU", "after each hidden layer", choices=tuple(ACTIVATIONS))
+    envs: int = _setting(2048, "games played at once", 1)
+    rollout_steps: int = _setting(32, "steps in each game between updates", 2)
+    batch_size: int = _setting(2048, "steps in a minibatch", 2)
+    epochs: int = _setting(2, "passes over each rollout", 1, 1000)
+    learning_rate: float = _setting(1e-3, "at the start; it falls linearly to 0", 0, 1)
+    gamma: float = _setting(1.0, "discount for each of a seat's own steps", 0, 1)
+    gae_lambda: float = _setting(0.9, "of advantage estimation", 0, 1)
+    clip_range: float = _setting(0.2, "of PPO's probability ratio", 0, 10)
+    entropy: float = _setting(0.01, "entropy bonus at the start", 0, 10)
+    final_entropy: float = _setting(0.01, "entropy bonus at the end; it changes linearly", 0, 10)
+    value_weight: float = _setting(0.5, "of the critic's loss", 0, 100)
+    max_grad_norm: float = _setting(0.5, "gradients are clipped to this length", 0, 10**6)
+
+    device: str = _setting("cpu", "torch device: cpu, cuda, cuda:1, mps or auto")
+    threads: int = _setting(1, "torch threads; the weights' last digits depend on it", 1, 1024)
+    checkpoint_seconds: float = _setting(20.0, "time between checkpoints", 0, 10**6)
+    curve_against: tuple[str, ...] = _setting(
+        ("odds", "tactician"), "agents of the learning curve; never trained on"
+    )
+    curve_every: int = _setting(1_000_000, "steps between points of the learning curve", 1)
+    curve_games: int = _setting(2000, "games against each agent for a point of the curve", 1, 10**7)
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if isinstance(field.default, tuple):
+                values = value if isinstance(value, list | tuple) else [value]
+                value = tuple(_checked(field, each) for each in values)
+            else:
+                value = _checked(field, value)
+            object.__setattr__(self, field.name, value)
+        if not 1 <= len(self.hidden) <= 8:
+            raise ValueError(f"hidden must have 1 to 8 layers, not {len(self.hidden)}")
+        if self.opponent and self.pool_share:
+            raise ValueError("pool_share is part of self-play, so it cannot go with a fixed opponent")
+        if len(self.opponent) > self.envs:
+            raise ValueError(f"{len(self.opponent)} opponents need at least as many envs, not {self.envs}")
+
+    @property
+    def agents_met(self) -> list[str]:
+        """The agents whose rules a run takes by default."""
+        return [*filter(None, [self.init]), *self.opponent]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()
+        }
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Settings":
+        if not isinstance(fields, Mapping):
+            raise ValueError(f"settings must be a mapping, not {brief(fields)}")
+        for name in fields:
+            one_of("setting", name, [field.name for field in dataclasses.fields(cls)])
+        return cls(**fields)
+
+
+# These change where and how long a run goes on, or how it is watched, so a resumed run may change them.
+CHANGEABLE = ("steps", "minutes", "device", "threads", "checkpoint_seconds", "curve_every", "curve_games")
+
+
+def value_type(field: dataclasses.Field[Any]) -> type:
+    """The type of a setting, or of its items."""
+    return {tuple[int, ...]: int, tuple[str, ...]: str}.get(field.type, field.type)  # type: ignore[return-value,arg-type]
+
+
+def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
+    (low, high), choices, kind = field.metadata["range"], field.metadata["choices"], value_type(field)
+    if kind is int:
+        return whole_number(field.name, value, low, high)
+    if kind is float:
+        if isinstance(value, bool) or not isinstance(value, numbers.Real) or math.isnan(value):
+            raise ValueError(f"{field.name} must be a number, not {brief(value)}")
+        if not low <= value <= high:
+            raise ValueError(f"{field.name} must be from {low} to {high:,}, not {value}")
+        return float(value)
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"{field.name} must be a name or a path, not {brief(value)}")
+    if choices:
+        return one_of(
+            field.name, {name.lower(): name for name in choices}.get(str(value).lower(), value), choices
+        )
+    return os.fspath(value)
