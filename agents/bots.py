@@ -14,7 +14,13 @@ from .tactician import tactician_action
 
 RANDOM, HOLD, ODDS, TACTICIAN = range(4)
 # The even sums, each times its ways out of 36: what one more roll is expected to add, times 36.
-EXPECTED_GAIN = 126
+_EXPECTED_GAIN = 126
+
+
+@inlined
+def banks_for_points(stake: int, odds_seen: int) -> bool:
+    """Whether banking is worth more points than one more roll, and so than any number of them."""
+    return stake * BUST_WAYS[odds_seen] > _EXPECTED_GAIN
 
 
 @inlined
@@ -38,7 +44,7 @@ def bot_action(state: State, kind: int, threshold: int, key: int, counter: int) 
     if state.phase != EXIT:
         return PASS
     stake = int(state.stakes[state.polled])
-    banks = stake >= threshold if kind == HOLD else stake * BUST_WAYS[state.odds_seen] > EXPECTED_GAIN
+    banks = stake >= threshold if kind == HOLD else banks_for_points(stake, state.odds_seen)
     return BANK if banks else PASS
 
 

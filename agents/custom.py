@@ -30,9 +30,7 @@ class CustomAgent(Agent):
         with _blaming(f"the agent {name} could not be made from the rules"):
             self._inner = source(rules) if inspect.isclass(source) else source
         if not (hasattr(self._inner, "act") or hasattr(self._inner, "choose") or callable(self._inner)):
-            raise ValueError(
-                f"{name} is no agent: it has neither act(games) nor choose(game), and is no function"
-            )
+            raise ValueError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
 
     def act(self, games: Games) -> NDArray[np.int64]:
         with _blaming(f"the agent {self.name} failed"):

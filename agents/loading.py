@@ -19,6 +19,7 @@ from .policy import Policy, PolicyAgent, check_players
 from .runs import POLICY_FILE, RUN_FILE
 from .sb3_zip import load_zip
 from .search import DEFAULT_PLAYOUTS, MAX_PLAYOUTS, Rollout
+from .solver.solution import Perfect
 
 BASELINES = ("random", "hold20", "odds", "tactician")
 SHIPPED = ("ppo-2p", "ppo-3p", "ppo-4p", "ppo-nojokers")
@@ -68,9 +69,7 @@ def _bot(name: str, rules: Rules | None) -> Agent:
     if name.startswith("rollout"):
         playouts = int(name[7:] or DEFAULT_PLAYOUTS)
         return Rollout(name, whole_number("the N of rolloutN", playouts, 1, MAX_PLAYOUTS))
-    from .solver import solve
-
-    return copy.copy(solve(rules).agent)
+    return Perfect(rules)
 
 
 def built_in_name(agent: object) -> str | None:
@@ -107,9 +106,7 @@ def load_policy(agent: str | os.PathLike[str]) -> Policy:
     if path.suffix == ".py":
         raise ValueError(f"name the agent inside the file too, as in {agent}:MyAgent")
     if path.is_file():
-        raise ValueError(
-            f"cannot load {agent}: a checkpoint is a run folder, a .safetensors policy or a .zip"
-        )
+        raise ValueError(f"cannot load {agent}: a checkpoint is a run folder, a .safetensors policy or a .zip")
     if len(path.parts) > 1:
         raise ValueError(f"cannot load {agent}: there is no such file or folder")
     raise ValueError(
@@ -126,11 +123,7 @@ def trained_rules(agent: object) -> Rules | None:
         return agent.policy.rules
     if isinstance(agent, Agent):
         return getattr(agent, "rules", None)
-    if (
-        isinstance(agent, str | os.PathLike)
-        and built_in_name(agent) in (None, *SHIPPED)
-        and not is_code(agent)
-    ):
+    if isinstance(agent, str | os.PathLike) and built_in_name(agent) in (None, *SHIPPED) and not is_code(agent):
         return load_policy(agent).rules
     return None
 

@@ -57,9 +57,7 @@ class Policy:
             width = observation_size(self.rules.num_players)
             for weight, bias in layers:
                 if weight.ndim != 2 or weight.shape[0] != width or bias.shape != weight.shape[1:]:
-                    raise ValueError(
-                        f"its {name} does not fit the observation of {self.rules.num_players} players"
-                    )
+                    raise ValueError(f"its {name} does not fit the observation of {self.rules.num_players} players")
                 if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
                     raise ValueError(f"its {name} has weights that are not finite")
                 width = len(bias)
@@ -98,20 +96,14 @@ class Policy:
         except (safetensors.SafetensorError, KeyError, TypeError) as error:
             raise ValueError(f"it is truncated, or no safetensors file that NumPy reads ({error})") from None
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        about = check_format(
-            json.loads((header.get("__metadata__") or {}).get("twod", "0")), "policy", POLICY_VERSION
-        )
+        about = check_format(json.loads((header.get("__metadata__") or {}).get("twod", "0")), "policy", POLICY_VERSION)
         try:
             if about["observation_version"] != OBSERVATION_VERSION:
-                raise ValueError(
-                    f"it reads observations of version {brief(about['observation_version'])}, not 0"
-                )
+                raise ValueError(f"it reads observations of version {brief(about['observation_version'])}, not 0")
             if not isinstance(about["training"], dict):
                 raise ValueError("its record of training is damaged")
             networks = [
-                layers_of(
-                    tensors, [f"{name}.{i}" for i in range(sum(k.startswith(name) for k in tensors) // 2)]
-                )
+                layers_of(tensors, [f"{name}.{i}" for i in range(sum(k.startswith(name) for k in tensors) // 2)])
                 for name in ("actor", "critic")
             ]
             return cls(

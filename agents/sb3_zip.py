@@ -64,9 +64,7 @@ def _rebuild(members: Mapping[str, bytes]) -> Policy:
     except (KeyError, TypeError, ValueError):
         raise ValueError("it is not a stable-baselines3 checkpoint") from None
     if module != "sb3_contrib.common.maskable.policies":
-        raise ValueError(
-            f"its policy comes from {module!r}, and only MaskablePPO's own MlpPolicy can be rebuilt"
-        )
+        raise ValueError(f"its policy comes from {module!r}, and only MaskablePPO's own MlpPolicy can be rebuilt")
     for option in options:
         if option not in _HARMLESS_OPTIONS and not option.startswith(":"):
             raise ValueError(f"its policy option {option!r} cannot be rebuilt without running its code")

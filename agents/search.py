@@ -18,9 +18,7 @@ _MOST_ACTIONS = len(ACTION_NAMES)
 
 
 @batch_kernel
-def _search(
-    states: States, scratch: States, playouts: int, key: int, counter: int, out: NDArray[np.int64]
-) -> None:
+def _search(states: States, scratch: States, playouts: int, key: int, counter: int, out: NDArray[np.int64]) -> None:
     for index in range(len(states)):
         seat, habit = states[index].polled, tactician_action(states[index])
         best = -1.0

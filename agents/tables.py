@@ -41,9 +41,7 @@ class Table:
 
     def text(self) -> str:
         header, *rows = ("  ".join(row) for row in self._cells(str))
-        return "\n".join(
-            line.rstrip() for line in (printable(self.title), header, "-" * cell_len(header), *rows)
-        )
+        return "\n".join(line.rstrip() for line in (printable(self.title), header, "-" * cell_len(header), *rows))
 
     def markdown(self) -> str:
         header, *rows = self._cells(escape_markdown)
@@ -56,9 +54,7 @@ class Table:
         header, *rows = (" & ".join(row) + r" \\" for row in self._cells(_escape_latex))
         columns = "l" * self.labels + "r" * (len(self.header) - self.labels)
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join(
-            [f"% {printable(self.title)}", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"]
-        )
+        return "\n".join([f"% {printable(self.title)}", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
 
 
 def escape_markdown(text: str) -> str:

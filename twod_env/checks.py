@@ -53,9 +53,7 @@ def fits_in_memory(what: str, size: int) -> None:
 
     free = psutil.virtual_memory().available
     if size > free:
-        raise ValueError(
-            f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free"
-        )
+        raise ValueError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free")
 
 
 class MissingExtraError(ImportError):

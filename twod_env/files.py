@@ -94,9 +94,7 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except json.JSONDecodeError as error:
-        raise ValueError(
-            f"{path} is damaged at line {error.lineno}, column {error.colno}: {error.msg}"
-        ) from None
+        raise ValueError(f"{path} is damaged at line {error.lineno}, column {error.colno}: {error.msg}") from None
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8 text at byte {error.start}. Save it as UTF-8") from None
     except RecursionError:

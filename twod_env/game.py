@@ -160,9 +160,7 @@ class Game:
         """Give the dice that are due: two faces for a roll, one for a reroll."""
         if len(faces) != self._dice_due or not faces:
             due = ("no dice are", "1 die is", "2 dice are")[self._dice_due]
-            raise ValueError(
-                f"cannot throw {brief(faces)}: {'the game is over' if self.is_over else f'{due} due'}"
-            )
+            raise ValueError(f"cannot throw {brief(faces)}: {'the game is over' if self.is_over else f'{due} due'}")
         first, second = faces[0], faces[-1]
         if not (type(first) is type(second) is int and 0 < first < 7 and 0 < second < 7):
             first, second = whole_number("a die", first, 1, 6), whole_number("a die", second, 1, 6)
@@ -206,9 +204,7 @@ class Game:
 
     def __repr__(self) -> str:
         position = self.snapshot()
-        shown = ", ".join(
-            f"{key}={position[key]!r}" for key in ("phase", "round", "to_act", "scores", "stakes")
-        )
+        shown = ", ".join(f"{key}={position[key]!r}" for key in ("phase", "round", "to_act", "scores", "stakes"))
         return f"<Game {shown}>"
 
 
@@ -265,9 +261,7 @@ class Games:
             return Game.__new__(Game)._adopt(self._rules, self._states.take([index]))
         chosen = np.arange(len(self))[index]
         if chosen.ndim != 1:
-            raise IndexError(
-                f"index Games with an int, a slice or a flat array, not the shape {chosen.shape}"
-            )
+            raise IndexError(f"index Games with an int, a slice or a flat array, not the shape {chosen.shape}")
         return Games._of(self._rules, self._states.take(chosen))
 
 

@@ -41,17 +41,13 @@ class Replay:
             object.__setattr__(self, field, tuple(getattr(self, field)))
         if len(self.moves) > MAX_MOVES:
             raise ValueError(f"it has {len(self.moves):,} moves, and the limit is {MAX_MOVES:,}")
-        if len(self.names) not in (0, self.rules.num_players) or not all(
-            isinstance(n, str) for n in self.names
-        ):
+        if len(self.names) not in (0, self.rules.num_players) or not all(isinstance(n, str) for n in self.names):
             raise ValueError(f"names must be {self.rules.num_players} strings, not {brief(self.names)}")
         if self.game().rules != self.rules:
             raise ValueError("its start has other rules than the replay")
 
     @classmethod
-    def from_actions(
-        cls, rules: Rules, actions: Iterable[int], *, seed: int, game_number: int = 0
-    ) -> "Replay":
+    def from_actions(cls, rules: Rules, actions: Iterable[int], *, seed: int, game_number: int = 0) -> "Replay":
         """The game that these actions, of all seats in order, make on a seed's dice. For batched games."""
         number = whole_number("the game number", game_number, 0, 2**63 - 1)
         table = Table(Game(rules), subkey(root_key(seed, Stream.DICE), number))
@@ -99,9 +95,7 @@ class Replay:
         data = read_json(user_path(path))
         try:
             check_format(data, "replay", REPLAY_VERSION)
-            return cls(
-                Rules.from_dict(data["rules"]), data["moves"], data.get("names", ()), data.get("start")
-            )
+            return cls(Rules.from_dict(data["rules"]), data["moves"], data.get("names", ()), data.get("start"))
         except KeyError as error:
             raise ValueError(f"cannot open {path}: the key {error} is missing") from None
         except ValueError as error:

@@ -22,9 +22,7 @@ ACTION_NAMES = (
     *(f"{joker}{places}" for places in range(1, MAX_PLAYERS) for joker in ("halve", "eject")),
 )
 # The joker that each action spends, or -1.
-JOKER_OF = tuple(
-    next((j for j, joker in enumerate(JOKERS) if name.startswith(joker)), -1) for name in ACTION_NAMES
-)
+JOKER_OF = tuple(next((j for j, joker in enumerate(JOKERS) if name.startswith(joker)), -1) for name in ACTION_NAMES)
 
 # The three windows come first, so that `phase < THROW` means that a seat is to act.
 PHASES = ("exit", "before_roll", "after_roll", "throw", "over")
@@ -110,9 +108,7 @@ def joker_names(jokers: object) -> tuple[str, ...]:
         jokers = JOKERS if words == ["all"] else () if words == ["none"] else words
     if not isinstance(jokers, Iterable):
         raise ValueError(f"jokers must be names, 'all' or 'none', not {brief(jokers)}")
-    named = {
-        one_of("joker", name.strip().lower() if isinstance(name, str) else name, JOKERS) for name in jokers
-    }
+    named = {one_of("joker", name.strip().lower() if isinstance(name, str) else name, JOKERS) for name in jokers}
     return tuple(name for name in JOKERS if name in named)
 
 

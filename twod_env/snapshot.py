@@ -81,9 +81,7 @@ def _read_seats(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None
     players = rules.num_players
     for key, most in (("scores", MAX_ROUNDS * CAP), ("stakes", CAP), ("banked", CAP)):
         state[key][:players] = [whole_number(key, v, 0, most) for v in _entries(key, snapshot[key], players)]
-    state.in_round[:players] = [
-        flag("in_round", v) for v in _entries("in_round", snapshot["in_round"], players)
-    ]
+    state.in_round[:players] = [flag("in_round", v) for v in _entries("in_round", snapshot["in_round"], players)]
     for seat, held in enumerate(_entries("jokers", snapshot["jokers"], players)):
         for joker, count in enumerate(_entries("a seat's jokers", held, len(JOKERS))):
             state.jokers[seat, joker] = whole_number("a joker count", count, 0, _MAX_COUNT)
@@ -108,12 +106,8 @@ def _read_table(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None
         _require(whole_number("an odd sum", total, 3, 11) % 2, f"odds_seen holds the even sum {total}")
         state.odds_seen |= engine.odd_bit(total)
     if snapshot["dice"] is not None:
-        state.low, state.high = sorted(
-            whole_number("a die", v, 1, 6) for v in _entries("dice", snapshot["dice"], 2)
-        )
-    _require(
-        engine.anyone_in(state) == (state.phase != OVER), "some seat is in until the game is over, then none"
-    )
+        state.low, state.high = sorted(whole_number("a die", v, 1, 6) for v in _entries("dice", snapshot["dice"], 2))
+    _require(engine.anyone_in(state) == (state.phase != OVER), "some seat is in until the game is over, then none")
     _require(state.phase in (EXIT, OVER) or state.in_round[state.roller], "the roller is out of the round")
 
 
@@ -121,20 +115,12 @@ def _read_window(snapshot: Mapping[str, Any], rules: Rules, state: State) -> Non
     players, reroll = rules.num_players, snapshot["reroll"]
     state.to_poll = players - whole_number("passes", snapshot["passes"], 0, players - 1)
     if reroll is not None:
-        _require(
-            state.phase == THROW and isinstance(reroll, Mapping), "reroll must be null unless a die is due"
-        )
-        state.rerolling = (
-            REROLL_LOW if one_of("die", reroll["die"], ("low", "high")) == "low" else REROLL_HIGH
-        )
+        _require(state.phase == THROW and isinstance(reroll, Mapping), "reroll must be null unless a die is due")
+        state.rerolling = REROLL_LOW if one_of("die", reroll["die"], ("low", "high")) == "low" else REROLL_HIGH
         state.polled = whole_number("polled_next", reroll["polled_next"], 0, players - 1)
     rolled = state.phase == AFTER_ROLL or reroll is not None
-    _require(
-        rolled == (state.low > 0), "dice lie on the table from a roll until it is resolved, and only then"
-    )
-    _require(
-        rolled or (state.multiplier == 1 and not state.exit_locked), "a multiplier or exit lock needs a roll"
-    )
+    _require(rolled == (state.low > 0), "dice lie on the table from a roll until it is resolved, and only then")
+    _require(rolled or (state.multiplier == 1 and not state.exit_locked), "a multiplier or exit lock needs a roll")
     if state.phase >= THROW:
         _require(snapshot["to_act"] is None, f"nobody is to act in the phase {snapshot['phase']!r}")
         return

@@ -35,9 +35,7 @@ def _throw_scripted(game: Game, key: int, script: list[int]) -> tuple[int, ...]:
 class Table:
     """A game that throws its own dice: the faces of `script` first, then keyed ones."""
 
-    def __init__(
-        self, game: Game, key: int, script: Sequence[int] = (), start: dict[str, Any] | None = None
-    ) -> None:
+    def __init__(self, game: Game, key: int, script: Sequence[int] = (), start: dict[str, Any] | None = None) -> None:
         self.game, self.key, self.start = game, key, start
         self._whole_script = tuple(script)
         self._script = list(script)
@@ -103,7 +101,5 @@ class Dealer:
             return Game(self.rules), script, None
         game = Game.from_snapshot(options["snapshot"])
         if game.rules != self.rules:
-            raise ValueError(
-                f"the snapshot has other rules ({game.rules}) than the environment ({self.rules})"
-            )
+            raise ValueError(f"the snapshot has other rules ({game.rules}) than the environment ({self.rules})")
         return game, script, game.snapshot()

@@ -25,16 +25,10 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # for names that the terminal's encoding lacks
     if command in ("-h", "--help", "--version"):
         listing = (f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
-        print(
-            __version__
-            if command == "--version"
-            else "\n".join(["usage: twod COMMAND [--help]", "", *listing])
-        )
+        print(__version__ if command == "--version" else "\n".join(["usage: twod COMMAND [--help]", "", *listing]))
         return 0
     try:
-        status: int = importlib.import_module(f".{one_of('command', command, _COMMANDS)}", __package__).run(
-            rest
-        )
+        status: int = importlib.import_module(f".{one_of('command', command, _COMMANDS)}", __package__).run(rest)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

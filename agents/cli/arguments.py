@@ -26,9 +26,7 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, prog: str, description: str | None) -> None:
         # No abbreviations: a new flag would break the scripts that use them.
-        super().__init__(
-            prog, description=description, allow_abbrev=False, argument_default=argparse.SUPPRESS
-        )
+        super().__init__(prog, description=description, allow_abbrev=False, argument_default=argparse.SUPPRESS)
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}. See {self.prog} --help")
@@ -123,9 +121,7 @@ def add_setting_flags(parser: Parser, grid: bool = False) -> None:
             default = ("," if kind is int else " ").join(map(str, default))
         shown = f"{default:_}" if isinstance(default, int) else default
         names = [_flag(field.name), *["--seeds"] * (grid and field.name == "seed")]
-        group.add_argument(
-            *names, help=field.metadata["help"] + f" (default: {shown})" * (shown != ""), **options
-        )
+        group.add_argument(*names, help=field.metadata["help"] + f" (default: {shown})" * (shown != ""), **options)
 
 
 def take_rule_flags(given: dict[str, Any]) -> dict[str, Any]:

@@ -75,9 +75,7 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
     rules = Rules.from_dict(fields)
     if (shipped := shipped_for(rules)) is not None:
         return shipped, f"There is no run in runs/, so evaluating the shipped agent {shipped}."
-    raise ValueError(
-        f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent"
-    )
+    raise ValueError(f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent")
 
 
 def run(arguments: list[str]) -> int:

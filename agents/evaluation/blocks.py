@@ -139,9 +139,7 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
 
     seats = (slots.numbers[:, None] + np.arange(len(lineup))) % len(lineup)
     rows = slots.all[:, None]
-    return Outcomes(
-        slots.numbers, seats, slots.results(slots.all)[0][rows, seats], slots.scores()[rows, seats]
-    )
+    return Outcomes(slots.numbers, seats, slots.results(slots.all)[0][rows, seats], slots.scores()[rows, seats])
 
 
 def play_blocks(blocks: Iterable[Block], workers: int) -> Iterator[Outcomes]:
@@ -151,9 +149,7 @@ def play_blocks(blocks: Iterable[Block], workers: int) -> Iterator[Outcomes]:
         return
     import loky
 
-    pool = loky.get_reusable_executor(
-        workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    )
+    pool = loky.get_reusable_executor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
     pending: collections.deque[Future[Any]] = collections.deque()
     try:
         for block in blocks:

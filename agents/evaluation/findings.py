@@ -60,12 +60,8 @@ class Findings(Result):
             tables += _tournament_tables(self.tournament)
         if self.exact:
             header_ = ("agent", "best response takes", "truncation error")
-            rows_ = [
-                (e.agent, f"{e.best_response_share:.7f}", f"< {e.truncation_error:.0e}") for e in self.exact
-            ]
-            tables.append(
-                Table("Exact best responses, over both seats (0.5 is perfect play)", header_, rows_)
-            )
+            rows_ = [(e.agent, f"{e.best_response_share:.7f}", f"< {e.truncation_error:.0e}") for e in self.exact]
+            tables.append(Table("Exact best responses, over both seats (0.5 is perfect play)", header_, rows_))
         return tables
 
     def _matches(self) -> Table:
@@ -86,8 +82,7 @@ class Findings(Result):
 def _tournament_tables(tournament: Tournament) -> list[Table]:
     names = [rating.agent for rating in tournament.ratings]
     cross = [
-        [one, *("-" if one == other else f"{tournament.share(one, other):.3f}" for other in names)]
-        for one in names
+        [one, *("-" if one == other else f"{tournament.share(one, other):.3f}" for other in names)] for one in names
     ]
     ratings = [(r.agent, f"{r.elo:+.0f}", span(r.ci95, "+.0f")) for r in tournament.ratings]
     return [

@@ -83,9 +83,7 @@ class Referee:
 
     def lineup(self, agents: Sequence[Agent]) -> list[MatchResult]:
         if len(agents) != self.rules.num_players:
-            raise ValueError(
-                f"a line-up for {self.rules.num_players} players needs as many agents, not {len(agents)}"
-            )
+            raise ValueError(f"a line-up for {self.rules.num_players} players needs as many agents, not {len(agents)}")
         return [tally.result(self.rules, self.seed) for tally in self._tally(agents, len(agents))]
 
     def compare(self, first: Agent, second: Agent, opponent: Agent) -> Comparison:
@@ -110,9 +108,7 @@ class Referee:
         if self.rules.num_players != 2:
             raise ValueError("a round robin is for 2 players. With more, play a line-up")
         if len(names) < 2 or len(set(names)) < len(names):
-            raise ValueError(
-                f"a round robin needs two or more agents with different names, not {brief(names)}"
-            )
+            raise ValueError(f"a round robin needs two or more agents with different names, not {brief(names)}")
         pairs = itertools.combinations(range(len(agents)), 2)
         # Each pairing has games of its own, because the ratings' intervals take them as independent.
         tallies = {
@@ -120,9 +116,7 @@ class Referee:
             for index, (one, other) in enumerate(pairs)
         }
         rated = bradley_terry(len(agents), {pair: sides[0].shares for pair, sides in tallies.items()})
-        ratings = [
-            Rating(agent=name, elo=elo, ci95=ci95) for name, (elo, ci95) in zip(names, rated, strict=True)
-        ]
+        ratings = [Rating(agent=name, elo=elo, ci95=ci95) for name, (elo, ci95) in zip(names, rated, strict=True)]
         matches = [side.result(self.rules, self.seed) for sides in tallies.values() for side in sides]
         return Tournament(
             matches=tuple(sorted(matches, key=lambda match: names.index(match.agent))),
@@ -138,14 +132,11 @@ class Referee:
                 tally.add(outcomes)
         return tallies
 
-    def _play(
-        self, lineups: Sequence[Sequence[Agent]], places: int, first: int
-    ) -> Iterator[tuple[Outcomes, ...]]:
+    def _play(self, lineups: Sequence[Sequence[Agent]], places: int, first: int) -> Iterator[tuple[Outcomes, ...]]:
         """Block by block, the outcomes of each line-up on the same dice."""
         size = block_size(itertools.chain(*lineups))
         series = [
-            Series(Block(tuple(each), self.rules, self.seed, first, self.games), size, places)
-            for each in lineups
+            Series(Block(tuple(each), self.rules, self.seed, first, self.games), size, places) for each in lineups
         ]
         self.played += series
         rounds = zip(*(each.blocks() for each in series), strict=True)

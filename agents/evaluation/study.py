@@ -1,6 +1,5 @@
 """One whole evaluation, as `evaluate.py` runs it: the games, the exact answers and the files."""
 
-import contextlib
 import itertools
 from collections.abc import Iterable
 
@@ -9,8 +8,11 @@ from twod_env.checks import need_extra, one_of, whole_number
 from twod_env.files import PathLike, check_new_folder, new_folder
 
 from ..loading import BASELINES, load, rules_for
+from ..solver.best_response import best_response, check_judgeable
 from .findings import Findings
 from .matches import DEFAULT_GAMES, Referee, listed
+from .replays import save_replays
+from .report import recording_games, write_report
 
 
 class Study:
@@ -47,9 +49,7 @@ class Study:
         if kind == "compare" and len(agents) != 2:
             raise ValueError(f"a comparison needs exactly two agents, not {len(agents)}")
         opponents = [] if among_themselves else listed(BASELINES if against is None else against)
-        rules = rules_for(
-            rules, [*agents, *opponents], **({"num_players": len(agents)} if kind == "lineup" else {})
-        )
+        rules = rules_for(rules, [*agents, *opponents], **({"num_players": len(agents)} if kind == "lineup" else {}))
         self._referee = Referee(rules, games, seed, workers, progress)
         self._exact, self._report, self._replays = exact, report, replays
         self._replay_count = whole_number("the number of replays", replay_count, 1, 10_000)
@@ -62,26 +62,19 @@ class Study:
         self._agents = [load(agent, rules, sample=sample) for agent in agents]
         self._opponents = [load(agent, rules, sample=sample) for agent in opponents]
         if exact:
-            from ..solver.best_response import check_judgeable
-
             for agent in self._agents:
                 check_judgeable(agent, rules)
 
     def run(self) -> Findings:
         referee = self._referee
-        with contextlib.ExitStack() as files:
-            report = None
-            if self._report is not None:
-                from .report import Report
-
-                report = Report(files.enter_context(new_folder(self._report)))
-            with report.recording(referee) if report else contextlib.nullcontext():
-                findings = self._find()
-            if report:
-                report.write(findings, referee, self._agents)
+        if self._report is None:
+            findings = self._find()
+        else:
+            with new_folder(self._report) as folder:
+                with recording_games(folder, referee):
+                    findings = self._find()
+                write_report(folder, findings, referee)
         if self._replays is not None:
-            from .replays import save_replays
-
             with new_folder(self._replays) as folder:
                 save_replays(folder, referee, self._replay_count, self._replay_outcome)
         return findings
@@ -101,11 +94,7 @@ class Study:
         else:
             results = [referee.match(*pair) for pair in itertools.product(agents, self._opponents)]
         if self._exact:
-            from ..solver import best_response
-
-            exact = [
-                best_response(agent, referee.rules, progress=referee.progress).result for agent in agents
-            ]
+            exact = [best_response(agent, referee.rules, progress=referee.progress).result for agent in agents]
         return Findings(
             rules=referee.rules,
             seed=referee.seed,

@@ -1,0 +1,1 @@
+"""Exact answers for two players without jokers."""

@@ -56,9 +56,7 @@ class SeatBuffer:
     carried into the next rollout: row s of the buffer holds the open step of seat s.
     """
 
-    def __init__(
-        self, steps: int, games: int, players: int, features: int, actions: int, device: torch.device
-    ) -> None:
+    def __init__(self, steps: int, games: int, players: int, features: int, actions: int, device: torch.device) -> None:
         shape = (players + steps, games)
         self._players, self._device = players, device
         self._row = players
@@ -73,17 +71,13 @@ class SeatBuffer:
             "old_log_prob": np.zeros(shape, np.float32),
         }
 
-    def add(
-        self, seats: NDArray[np.int64], rewards: NDArray[Any], dones: NDArray[np.bool_], **step: Any
-    ) -> None:
+    def add(self, seats: NDArray[np.int64], rewards: NDArray[Any], dones: NDArray[np.bool_], **step: Any) -> None:
         self._seats[self._row], self._rewards[self._row], self._dones[self._row] = seats, rewards, dones
         for name, array in self._steps.items():
             array[self._row] = step[name]
         self._row += 1
 
-    def finish(
-        self, last_seats: NDArray[np.int64], last_values: Floats, gamma: float, gae_lambda: float
-    ) -> None:
+    def finish(self, last_seats: NDArray[np.int64], last_values: Floats, gamma: float, gae_lambda: float) -> None:
         """Make the samples of this rollout, and keep its open steps for the next."""
         values = self._steps["old_values"]
         advantages = np.zeros_like(values)

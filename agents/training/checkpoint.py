@@ -37,9 +37,7 @@ class Checkpoint:
     optimizer: dict[str, Any]
 
 
-def save_checkpoint(
-    path: Path, model: io.BytesIO, progress: Progress, policy: Policy, pool: list[Policy]
-) -> None:
+def save_checkpoint(path: Path, model: io.BytesIO, progress: Progress, policy: Policy, pool: list[Policy]) -> None:
     state = {
         "format": "twod-checkpoint",
         "version": CHECKPOINT_VERSION,

@@ -23,9 +23,7 @@ def measure(policy: Policy, settings: Settings, progress: Progress) -> list[dict
     agent = PolicyAgent("learner", policy)
     point = []
     for opponent in settings.curve_against:
-        result = evaluate(
-            agent, opponent, policy.rules, games=settings.curve_games, seed=seed, progress=False
-        )
+        result = evaluate(agent, opponent, policy.rules, games=settings.curve_games, seed=seed, progress=False)
         share = {"win_share": result.win_share, "ci_low": result.ci95[0], "ci_high": result.ci95[1]}
         when = {"steps": progress.steps, "seconds": round(progress.seconds, 2)}
         point.append({**when, "opponent": opponent, **{key: round(value, 5) for key, value in share.items()}})

@@ -58,9 +58,7 @@ class Run:
 
     def share_done(self, progress: Progress) -> float:
         minutes = self.settings.minutes
-        return min(
-            1.0, progress.seconds / (60 * minutes) if minutes else progress.steps / self.settings.steps
-        )
+        return min(1.0, progress.seconds / (60 * minutes) if minutes else progress.steps / self.settings.steps)
 
     def about(self, progress: Progress) -> dict[str, Any]:
         """The record that goes into both the policy and run.json."""
@@ -82,9 +80,7 @@ def refuse_existing_run(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file, and a run needs a folder")
     if any((folder / name).exists() for name in _RUN_FILES):
-        raise ValueError(
-            f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}"
-        )
+        raise ValueError(f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}")
 
 
 def fresh_folder(rules: Rules, seed: int) -> Path:

@@ -100,9 +100,7 @@ def plan(rules: Rules | None, settings: Settings, folder: Path) -> Run:
 
 
 def _anchored(settings: Settings) -> Settings:
-    agents: dict[str, Any] = {
-        name: tuple(map(portable_spelling, getattr(settings, name))) for name in _AGENT_SETTINGS
-    }
+    agents: dict[str, Any] = {name: tuple(map(portable_spelling, getattr(settings, name))) for name in _AGENT_SETTINGS}
     return dataclasses.replace(settings, init=settings.init and portable_spelling(settings.init), **agents)
 
 
@@ -116,16 +114,12 @@ def _check(run: Run) -> None:
     checked_batch_size(settings.envs, run.rules)
     steps = settings.envs * (settings.rollout_steps + players)
     activations = 32 * min(steps, settings.batch_size) * sum(settings.hidden)
-    fits_in_memory(
-        f"a rollout of {steps:,} steps", steps * (12 * observation_size(players) + 200) + activations
-    )
+    fits_in_memory(f"a rollout of {steps:,} steps", steps * (12 * observation_size(players) + 200) + activations)
     if settings.device not in ("cpu", "auto"):
         try:
             need_extra("train", "torch").zeros(1, device=settings.device).item()
         except Exception as error:  # Each backend has its own way to be absent.
-            raise ValueError(
-                f"cannot use the device {settings.device!r}: {str(error).splitlines()[0]}"
-            ) from None
+            raise ValueError(f"cannot use the device {settings.device!r}: {str(error).splitlines()[0]}") from None
 
 
 @contextlib.contextmanager
@@ -134,10 +128,7 @@ def _catching_signals() -> Iterator[Callable[[], int | None]]:
     caught: list[int] = []
     before = {}
     if threading.current_thread() is threading.main_thread():
-        before = {
-            n: signal.signal(n, lambda number, _: caught.append(number))
-            for n in (signal.SIGINT, signal.SIGTERM)
-        }
+        before = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield lambda: caught[0] if caught else None
     finally:

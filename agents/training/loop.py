@@ -45,18 +45,14 @@ class Learner:
             self.model.policy.optimizer.load_state_dict(checkpoint.optimizer)
             self.model.num_timesteps = self.progress.steps
         self._about = run.about(self.progress)
-        self.opponents = Opponents(
-            self.env._batch, settings, self.policy(), checkpoint.pool if checkpoint else (), key
-        )
+        self.opponents = Opponents(self.env._batch, settings, self.policy(), checkpoint.pool if checkpoint else (), key)
 
     def policy(self) -> Policy:
         try:
             policy = from_state_dict(self.model.policy.state_dict(), self.run.settings.activation)
         except ValueError as error:
             raise ValueError(f"training diverged ({error}). Try a lower --learning-rate") from None
-        return dataclasses.replace(
-            policy, rules=self.run.rules, training={**self._about, "steps": self.progress.steps}
-        )
+        return dataclasses.replace(policy, rules=self.run.rules, training={**self._about, "steps": self.progress.steps})
 
     def update(self) -> None:
         settings, progress = self.run.settings, self.progress
@@ -71,15 +67,11 @@ class Learner:
     def save(self) -> None:
         """The checkpoint goes first. The other files only repeat it, and resuming writes them again."""
         folder, policy, progress = self.run.folder, self.policy(), self.progress
-        save_checkpoint(
-            folder / MODEL_FILE, self.model.to_bytes(), progress, policy, list(self.opponents.pool)
-        )
+        save_checkpoint(folder / MODEL_FILE, self.model.to_bytes(), progress, policy, list(self.opponents.pool))
         write_file(folder / POLICY_FILE, policy.to_bytes())
         write_csv(folder / CURVE_FILE, _CURVE_COLUMNS, progress.curve)
         if progress.curve:
-            draw_curves(
-                folder / CURVE_PICTURE, {"learner": progress.curve}, f"{self.run.rules}; bands: 95% intervals"
-            )
+            draw_curves(folder / CURVE_PICTURE, {"learner": progress.curve}, f"{self.run.rules}; bands: 95% intervals")
         self.run.write(progress)
 
 

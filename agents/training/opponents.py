@@ -22,9 +22,7 @@ def whom_it_meets(settings: Settings) -> list[str]:
 class Opponents:
     """Seats the opponents in a batch, and keeps those of self-play up to date."""
 
-    def __init__(
-        self, batch: SeatBatch, settings: Settings, policy: Policy, pool: Iterable[Policy], seed: int
-    ) -> None:
+    def __init__(self, batch: SeatBatch, settings: Settings, policy: Policy, pool: Iterable[Policy], seed: int) -> None:
         self.pool = collections.deque(pool, maxlen=settings.pool_size)
         self._settings = settings
         self._random = np.random.default_rng(seed)

@@ -86,9 +86,7 @@ class SeatPPO(MaskablePPO):
         self.learn(1, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     @torch.no_grad()
-    def collect_rollouts(
-        self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int, *_: Any
-    ) -> bool:  # type: ignore[override]
+    def collect_rollouts(self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int, *_: Any) -> bool:  # type: ignore[override]
         self.policy.set_training_mode(False)
         for _step in range(n_rollout_steps):
             observations, masks, seats = self._last_obs, env.action_masks(), env._batch.viewers()
@@ -96,9 +94,7 @@ class SeatPPO(MaskablePPO):
             actions, values, log_probs = (tensor.cpu().numpy().ravel() for tensor in outputs)
             self._last_obs, _rewards, dones, _infos = env.step(actions)
             step = {"observations": observations, "action_masks": masks, "actions": actions}
-            rollout_buffer.add(
-                seats, env._all_rewards, dones, old_values=values, old_log_prob=log_probs, **step
-            )
+            rollout_buffer.add(seats, env._all_rewards, dones, old_values=values, old_log_prob=log_probs, **step)
             self.num_timesteps += env.num_envs
         values = self.policy.predict_values(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
         rollout_buffer.finish(env._batch.viewers(), values.ravel(), self.gamma, self.gae_lambda)

@@ -13,9 +13,7 @@ from ..policy import ACTIVATIONS
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float | None = None, choices: Any = None) -> Any:
-    return dataclasses.field(
-        default=default, metadata={"help": help, "range": (low, high), "choices": choices}
-    )
+    return dataclasses.field(default=default, metadata={"help": help, "range": (low, high), "choices": choices})
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -24,22 +22,16 @@ class Settings:
 
     seed: int = _setting(0, "of the weights, the dice and all sampling")
     steps: int = _setting(6_000_000, "decisions to learn from, rounded up to a whole update", 1, 10**12)
-    minutes: float = _setting(
-        0.0, "if above 0, train this long instead of for --steps; not repeatable", 0, 10**6
-    )
+    minutes: float = _setting(0.0, "if above 0, train this long instead of for --steps; not repeatable", 0, 10**6)
     opponent: tuple[str, ...] = _setting((), "train against these fixed agents instead of by self-play")
     init: str = _setting("", "start from this trained policy, with its network shape")
-    learn_from: str = _setting(
-        "one", "in self-play, learn from the moves of one seat or all", choices=("all", "one")
-    )
+    learn_from: str = _setting("one", "in self-play, learn from the moves of one seat or all", choices=("all", "one"))
     pool_share: float = _setting(0.0, "share of self-play games that are against a past self", 0, 1)
     pool_size: int = _setting(16, "past selves to keep", 1, 256)
     pool_every: int = _setting(10, "updates between additions to the pool", 1)
     reward: str = _setting("win", "what the learner is paid for", choices=("win", "points"))
 
-    hidden: tuple[int, ...] = _setting(
-        (128, 128), "hidden layer widths of the actor and of the critic", 1, 4096
-    )
+    hidden: tuple[int, ...] = _setting((128, 128), "hidden layer widths of the actor and of the critic", 1, 4096)
     activation: str = _setting("ReLU", "after each hidden layer", choices=tuple(ACTIVATIONS))
     envs: int = _setting(2048, "games played at once", 1)
     rollout_steps: int = _setting(32, "steps in each game between updates", 2)
@@ -57,9 +49,7 @@ class Settings:
     device: str = _setting("cpu", "torch device: cpu, cuda, cuda:1, mps or auto")
     threads: int = _setting(1, "torch threads; the weights' last digits depend on it", 1, 1024)
     checkpoint_seconds: float = _setting(20.0, "time between checkpoints", 0, 10**6)
-    curve_against: tuple[str, ...] = _setting(
-        ("odds", "tactician"), "agents of the learning curve; never trained on"
-    )
+    curve_against: tuple[str, ...] = _setting(("odds", "tactician"), "agents of the learning curve; never trained on")
     curve_every: int = _setting(1_000_000, "steps between points of the learning curve", 1)
     curve_games: int = _setting(2000, "games against each agent for a point of the curve", 1, 10**7)
 
@@ -85,9 +75,7 @@ class Settings:
         return [*filter(None, [self.init]), *self.opponent]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()
-        }
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Settings":
@@ -120,7 +108,5 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     if not isinstance(value, str | os.PathLike):
         raise ValueError(f"{field.name} must be a name or a path, not {brief(value)}")
     if choices:
-        return one_of(
-            field.name, {name.lower(): name for name in choices}.get(str(value).lower(), value), choices
-        )
+        return one_of(field.name, {name.lower(): name for name in choices}.get(str(value).lower(), value), choices)
     return os.fspath(value)

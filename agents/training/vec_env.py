@@ -33,12 +33,8 @@ class SeatVecEnv(VecEnv):
     ) -> None:
         self.rules = read_rules(rules)
         agents = load_opponents(opponents, self.rules)
-        self._batch = SeatBatch(
-            self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action
-        )
-        super().__init__(
-            self._batch.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions)
-        )
+        self._batch = SeatBatch(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
+        super().__init__(self._batch.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions))
         self._seeds[0] = seed
 
     def reset(self) -> NDArray[np.float32]:
@@ -66,13 +62,9 @@ class SeatVecEnv(VecEnv):
     def action_masks(self) -> NDArray[np.bool_]:
         return self._batch.action_masks()
 
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         if method_name != "action_masks":
-            raise AttributeError(
-                f"the games of a SeatVecEnv have the method action_masks alone, not {method_name}"
-            )
+            raise AttributeError(f"the games of a SeatVecEnv have the method action_masks alone, not {method_name}")
         masks = self.action_masks()
         return list(masks if indices is None else masks[list(self._get_indices(indices))])
 

@@ -52,9 +52,7 @@ class AecEnv(HostedGame, AECEnv):
         self._num_actions = self.rules.num_actions
         self.possible_agents = list(self._names)
         self.state_space = observation_box(self.rules)
-        self.action_spaces: dict[str, Any] = {
-            name: spaces.Discrete(self._num_actions) for name in self._names
-        }
+        self.action_spaces: dict[str, Any] = {name: spaces.Discrete(self._num_actions) for name in self._names}
         self.observation_spaces = {
             name: spaces.Dict(
                 observation=observation_box(self.rules),

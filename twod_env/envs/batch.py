@@ -57,9 +57,7 @@ def _step(
         if len(actions):
             if points:
                 for seat in range(players):
-                    final_scores[index, seat] = state.scores[
-                        seat
-                    ]  # Borrowed, to be exact where float32 is not.
+                    final_scores[index, seat] = state.scores[seat]  # Borrowed, to be exact where float32 is not.
             play_on(state, actions[index], keys[index])
             if points:
                 for seat in range(players):
@@ -110,9 +108,7 @@ class BatchEnv:
         if threads is None:
             threads = max(1, min(_cores(), self.num_envs // _GAMES_PER_THREAD))
         threads = whole_number("threads", threads, 1, 1024)
-        self._parts = [
-            slice(self.num_envs * k // threads, self.num_envs * (k + 1) // threads) for k in range(threads)
-        ]
+        self._parts = [slice(self.num_envs * k // threads, self.num_envs * (k + 1) // threads) for k in range(threads)]
         self._root = root_key(seed, Stream.DICE)
         self._legal = np.zeros(self.num_envs, np.int32)
         self._slots: Slots | None = None

@@ -38,9 +38,7 @@ def _play(states: States, slots: Ints, actions: Ints, keys: Ints) -> None:
 
 
 @batch_kernel
-def _win_shares(
-    states: States, slots: Ints, shares: NDArray[np.float64], rewards: NDArray[np.float64]
-) -> None:
+def _win_shares(states: States, slots: Ints, shares: NDArray[np.float64], rewards: NDArray[np.float64]) -> None:
     for index, slot in enumerate(slots):
         for seat in range(shares.shape[1]):
             shares[index, seat] = engine.win_share(states[slot], seat)
@@ -86,9 +84,7 @@ class Slots:
         _win_shares(self.states, slots, shares, rewards)
         return shares, rewards
 
-    def legal_or_pass(
-        self, actions: object, legal: NDArray[np.int32], policy: IllegalActions
-    ) -> tuple[Ints, Ints]:
+    def legal_or_pass(self, actions: object, legal: NDArray[np.int32], policy: IllegalActions) -> tuple[Ints, Ints]:
         """Check a user's action for each slot. Return those to play, and the slots whose action was illegal."""
         chosen = checked_actions(actions, len(legal), self.rules)
         index = first_illegal(legal, chosen)

@@ -34,20 +34,14 @@ class SingleSeatVectorEnv(VectorEnv[Any, Any, Any]):
         **rules: Any,
     ) -> None:
         if render_mode is not None:
-            raise ValueError(
-                'the batched environment does not render. Pass vectorization_mode="sync" for that'
-            )
+            raise ValueError('the batched environment does not render. Pass vectorization_mode="sync" for that')
         mode = AutoresetMode(autoreset_mode)
         if mode == AutoresetMode.DISABLED:
-            raise ValueError(
-                'the batched environment always autoresets. Pass vectorization_mode="sync" instead'
-            )
+            raise ValueError('the batched environment always autoresets. Pass vectorization_mode="sync" instead')
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.rules = read_rules(rules)
         agents = load_opponents(opponents, self.rules)
-        self._batch = SeatBatch(
-            self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action
-        )
+        self._batch = SeatBatch(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
         self.num_envs = self._batch.num_envs
         self.single_observation_space = observation_box(self.rules)
         self.single_action_space = spaces.Discrete(self.rules.num_actions)
@@ -59,9 +53,7 @@ class SingleSeatVectorEnv(VectorEnv[Any, Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         for option in {"dice", "snapshot", "reset_mask"} & set(options or ()):
-            raise ValueError(
-                f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"'
-            )
+            raise ValueError(f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"')
         self._batch.reset(seed)
         super().reset(seed=None if seed is None else int(seed))
         self._ended = self._ended[:0]

@@ -32,9 +32,7 @@ def target_of(snapshot: Snapshot, seat: int, action: str) -> int:
     return (seat + int(action[-1])) % len(snapshot["scores"])
 
 
-def _tell_action(
-    before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]
-) -> list[str]:
+def _tell_action(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
     who = names[seat]
     if action == "pass":
         return [f"{who} stays in."] if before["phase"] == "exit" else []
@@ -53,15 +51,11 @@ def _tell_action(
     return [f"{who} plays halve: the {what} of {names[target]} falls to {after[key][target]:,}."]
 
 
-def _tell_resolution(
-    before: Snapshot, dice: Sequence[int], after: Snapshot, names: Sequence[str]
-) -> list[str]:
+def _tell_resolution(before: Snapshot, dice: Sequence[int], after: Snapshot, names: Sequence[str]) -> list[str]:
     total = sum(dice)
     inside = [seat for seat, is_in in enumerate(before["in_round"]) if is_in]
     if total in before["odds_seen"]:
-        losses = [
-            f"{names[seat]} loses {before['stakes'][seat]:,}" for seat in inside if before["stakes"][seat]
-        ]
+        losses = [f"{names[seat]} loses {before['stakes'][seat]:,}" for seat in inside if before["stakes"][seat]]
         summary = listed(losses) if 0 < len(losses) <= 2 else f"{len(losses) or 'no'} stakes are lost"
         return [f"Bust: {total} has come up before, so {summary}."]
     if total % 2:

@@ -43,7 +43,9 @@ def _seat_rows(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     score_width, stake_width = (max(5, *map(len, column)) for column in (scores, stakes))
 
     def start(mark: str, name: str, status: str, score: str, stake: str) -> str:
-        return f"{mark} {set_cell_size(name, name_width)}  {status:<8}  {score:>{score_width}}  {stake:>{stake_width}}  "
+        return (
+            f"{mark} {set_cell_size(name, name_width)}  {status:<8}  {score:>{score_width}}  {stake:>{stake_width}}  "
+        )
 
     header = start(" ", "seat", "status", "score", "stake")
     rows = [header + "jokers"]
@@ -53,9 +55,6 @@ def _seat_rows(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
         held = zip(JOKERS, snapshot["jokers"][seat], strict=True)
         jokers = " ".join(joker + f"*{count}" * (count > 1) for joker, count in held if count) or "-"
         first, *more = wrap(jokers, WIDTH - len(header))
-        rows.append(
-            start(">" if seat == snapshot["to_act"] else " ", name, status, scores[seat], stakes[seat])
-            + first
-        )
+        rows.append(start(">" if seat == snapshot["to_act"] else " ", name, status, scores[seat], stakes[seat]) + first)
         rows += [" " * len(header) + line for line in more]
     return rows

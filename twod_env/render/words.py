@@ -28,9 +28,7 @@ def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22)
     def shorten(name: str, room: int) -> str:
         return name if cell_len(name) <= room else set_cell_size(name, room - 3).rstrip() + "..."
 
-    given = [printable(name) for name in names] or [
-        f"player_{seat}" for seat in range(len(snapshot["scores"]))
-    ]
+    given = [printable(name) for name in names] or [f"player_{seat}" for seat in range(len(snapshot["scores"]))]
     short = [shorten(name, longest) for name in given]
     return [
         name if short.count(name) == 1 else f"{shorten(given[seat], longest - 4)} ({seat})"

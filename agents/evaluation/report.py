@@ -1,0 +1,66 @@
+"""The report folder: tables, a row for each game, and pictures."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from twod_env.agent import Agent
+from twod_env.files import write_file, write_json
+from twod_env.render.words import printable
+
+from ..loading import load
+from ..solver.grid import is_solvable
+from ..tables import csv_text, csv_writer, escape_markdown
+from . import pictures
+from .blocks import Outcomes
+from .findings import Findings
+from .habits import watch_habits
+from .matches import Referee
+from .replays import file_stem
+
+
+@contextlib.contextmanager
+def recording_games(folder: Path, referee: Referee) -> Iterator[None]:
+    """Write a row for each game that the referee plays, as it is played."""
+    fields = ("agent", "seat", "score", "share")
+    columns = [f"{field}_{place}" for place in range(referee.rules.num_players) for field in fields]
+    with csv_writer(folder / "games.csv", ["game", *columns]) as writer:
+
+        def record(lineup: Sequence[Agent], outcomes: Outcomes) -> None:
+            table: list[Any] = [outcomes.numbers.tolist()]
+            for place, agent in enumerate(lineup):
+                table.append([csv_text(agent.name)] * len(outcomes.numbers))
+                table += [array[:, place].tolist() for array in (outcomes.seats, outcomes.scores, outcomes.shares)]
+            writer.writerows(zip(*table, strict=True))
+
+        referee.record = record
+        try:
+            yield
+        finally:
+            referee.record = None
+
+
+def write_report(folder: Path, findings: Findings, referee: Referee) -> None:
+    rules, tables = findings.rules, findings.tables()
+    habits = watch_habits(referee.played, load("perfect", rules) if is_solvable(rules) else None)
+    shown = {"shares.png": "Win shares", "cross-table.png": "Cross table"}
+    pictures.draw_shares(folder / "shares.png", findings.results)
+    pictures.draw_cross_table(folder / "cross-table.png", findings.results)
+    for index, (name, each) in enumerate(habits.items(), 1):
+        file = f"banking-{index}-{file_stem(name)}.png"
+        shown[file] = f"When {escape_markdown(printable(name))} banks"
+        pictures.draw_banking(folder / file, name, each)
+    if rules.jokers:
+        shown["jokers.png"] = "Jokers"
+        pictures.draw_jokers(folder / "jokers.png", habits, rules)
+
+    made_with = ", ".join(f"{name} {version}" for name, version in findings.versions.items())
+    parts = [
+        "# Evaluation",
+        *(table.markdown() for table in tables),
+        *(f"![{alt}]({file})" for file, alt in shown.items()),
+    ]
+    write_file(folder / "report.md", "\n\n".join([*parts, escape_markdown(f"Made with {made_with}.")]) + "\n")
+    write_file(folder / "tables.tex", "\n\n".join(table.latex() for table in tables) + "\n")
+    write_json(folder / "results.json", findings.to_dict())
