@@ -2,7 +2,7 @@
 
 from twod_env import engine
 from twod_env.compiler import inlined, subroutine
-from twod_env.engine import BUST_WAYS, State
+from twod_env.engine import BUST_WAYS, State, bust_faces, is_in
 from twod_env.rules import (
     BANK,
     BEFORE_ROLL,
@@ -62,13 +62,13 @@ def _should_bank(state: State, me: int, rival: int) -> bool:
     lead = _total(state, me) - _total(state, rival)
     loss = int(state.stakes[me]) * ways  # 36 times the points that the next roll is expected to cost
     if _last_round(state):
-        if not state.in_round[rival]:
+        if not is_in(state, rival):
             return lead > 0 or (lead == 0 and ways >= 14)
         if lead < 0:
             return False
     if _insured(state, me):
         return loss > 900
-    if state.in_round[rival]:
+    if is_in(state, rival):
         # Sharing the rolls keeps a lead as it is, so a leader waits for the rival to leave first.
         rival_has_stayed = engine.places_after(state, state.roller, rival) < engine.places_after(
             state, state.roller, me
@@ -93,20 +93,11 @@ def _before_roll(state: State, me: int, rival: int) -> int:
     if _can(state, engine.aim(HALVE, places)) and engine.halvable(state, rival) >= (12 if last else 20):
         return engine.aim(HALVE, places)
     if _can(state, engine.aim(EJECT, places)):
-        safe_alone = state.in_round[me] and (ways == 0 or (ways <= 6 and _insured(state, me)))
+        safe_alone = is_in(state, me) and (ways == 0 or (ways <= 6 and _insured(state, me)))
         ends_the_chase = last and (state.scores[me] > _total(state, rival) or (ways == 0 and lead > 0))
         if safe_alone or ends_the_chase or (state.eject_forfeits and theirs >= 16):
             return engine.aim(EJECT, places)
     return PASS
-
-
-@inlined
-def _bust_faces(state: State, kept: int) -> int:
-    """How many faces of a rerolled die bust, beside the one that is kept."""
-    count = 0
-    for face in range(1, 7):
-        count += int(engine.busts(state.odds_seen, int(kept) + face))
-    return count
 
 
 @inlined
@@ -116,23 +107,25 @@ def _after_roll(state: State, me: int, rival: int) -> int:
     last = _last_round(state)
     if engine.busts(state.odds_seen, total):
         losing = last and state.scores[me] <= state.scores[rival]
-        if not state.in_round[me] or not (losing or (mine >= 10 and mine >= theirs and not last)):
+        if not is_in(state, me) or not (losing or (mine >= 10 and mine >= theirs and not last)):
             return PASS
-        if _can(state, REROLL_HIGH) and _bust_faces(state, state.low) < _bust_faces(state, state.high):
+        if _can(state, REROLL_HIGH) and bust_faces(state.odds_seen, state.low) < bust_faces(
+            state.odds_seen, state.high
+        ):
             return REROLL_HIGH
         if _can(state, REROLL_LOW):
             return REROLL_LOW
         return CANCEL if _can(state, CANCEL) else PASS
 
     points = total * int(state.multiplier) if total % 2 == 0 else 0
-    if state.in_round[me]:
-        if _can(state, TRIPLE) and not state.in_round[rival] and (total >= 6 or last):
+    if is_in(state, me):
+        if _can(state, TRIPLE) and not is_in(state, rival) and (total >= 6 or last):
             return TRIPLE
-    elif state.in_round[rival]:
+    elif is_in(state, rival):
         overtaking = last and _total(state, rival) + points >= state.scores[me]
         if _can(state, CANCEL) and points > 0 and (points >= 24 or overtaking):
             return CANCEL
-        low_faces, high_faces = _bust_faces(state, state.high), _bust_faces(state, state.low)
+        low_faces, high_faces = bust_faces(state.odds_seen, state.high), bust_faces(state.odds_seen, state.low)
         if _can(state, REROLL_LOW) and (overtaking or (theirs + points) * max(low_faces, high_faces) >= 80):
             return REROLL_HIGH if high_faces > low_faces else REROLL_LOW
     return PASS

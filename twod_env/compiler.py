@@ -1,4 +1,4 @@
-"""How the game is compiled: two decorators, and a disk cache that cannot go stale."""
+"""How the game is compiled: its decorators, and a disk cache that cannot go stale."""
 
 import contextlib
 import functools
@@ -16,6 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Compiled code never allocates, so it runs without Numba's reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parent
+_OWNERS: list[Any] = []  # Machine code lives as long as its dispatcher.
 
 
 def inlined(function: F) -> F:
@@ -31,6 +32,25 @@ def subroutine(function: F) -> F:
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It checks nothing: validate before calling it."""
     return _compile(function, nogil=False)
+
+
+def direct_kernel(function: F) -> F:
+    """A kernel for the moves of a single game, where Numba's look at the argument types would cost the most.
+
+    Its first call rebinds its name in its module to the machine code itself. So call it by that name, in that
+    module, and always with the same types.
+    """
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher: Any = kernel(function)
+
+    def first_call(*arguments: Any) -> Any:
+        compiled = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        function.__globals__[function.__name__] = compiled
+        return compiled(*arguments)
+
+    _OWNERS.append(dispatcher)
+    return cast(F, first_call)
 
 
 def batch_kernel(function: F) -> F:

@@ -63,10 +63,15 @@ def faces(state: State, key: int) -> tuple[int, int]:
 
 
 @inlined
+def throw(state: State, key: int) -> None:
+    first, second = faces(state, key)
+    engine.throw(state, first, second)
+
+
+@inlined
 def throw_while_due(state: State, key: int) -> None:
     while state.phase == THROW:
-        first, second = faces(state, key)
-        engine.throw(state, first, second)
+        throw(state, key)
 
 
 @inlined

@@ -27,6 +27,7 @@ from .rules import (
     JOKER_OF,
     JOKERS,
     MAX_PLAYERS,
+    MAX_ROUNDS,
     ODD_SUMS,
     OVER,
     PASS,
@@ -56,11 +57,14 @@ _FIELDS = [
     ("high", "i1"),
     ("rerolling", "i1"),  # REROLL_LOW or REROLL_HIGH while that die is due, else 0
     ("exit_locked", "?"),
+    ("in_round", "i2"),  # a bit for each seat
+    # A bit for each seat that holds a joker of that window. Most windows have nobody to ask.
+    ("armed_before", "i2"),
+    ("armed_after", "i2"),
     ("legal", "i4"),  # a bit for each action open to the seat to act; 0 if nobody is
     ("multiplier", "i4"),
     ("rolls", "i4"),  # in this round. With `rerolls` it numbers the throws, for keyed dice
     ("rerolls", "i4"),  # of this roll
-    ("in_round", "i1", MAX_PLAYERS),  # Numba has no arrays of bool in a record
     ("stakes", "i4", MAX_PLAYERS),
     ("banked", "i4", MAX_PLAYERS),  # in this round
     ("scores", "i8", MAX_PLAYERS),
@@ -76,37 +80,63 @@ BUST_WAYS = np.array(
     [sum(6 - abs(total - 7) for bit, total in enumerate(ODD_SUMS) if seen >> bit & 1) for seen in range(32)]
 )
 _JOKER_OF = np.array(JOKER_OF)
+_LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 if bits else MAX_PLAYERS for bits in range(256)], np.int8)
+_REMAINDERS = (np.arange(MAX_ROUNDS + 1) % np.arange(MAX_PLAYERS + 1).clip(1)[:, None]).astype(
+    np.int8
+)  # beats dividing
 
 
 def new_states(rules: Rules, count: int) -> States:
     """`count` games, each before its first roll."""
-    return _opening(rules).repeat(count)
+    return np.frombuffer(_opening(rules) * count, STATE)
+
+
+def copy_of(states: States) -> States:
+    # Through bytes, because NumPy takes microseconds to plan the copy of a record.
+    return np.frombuffer(bytearray(states.tobytes()), STATE)
 
 
 @functools.lru_cache(maxsize=256)
-def _opening(rules: Rules) -> States:
+def _opening(rules: Rules) -> bytearray:
     states = np.zeros(1, STATE)
     for name in ("num_players", "rounds", *VARIANTS):
         states[name] = getattr(rules, name)
     states["jokers_in_play"] = sum(1 << JOKERS.index(name) for name in rules.jokers)
     start_game(states[0])
-    return states
+    return bytearray(states.tobytes())
 
 
 # Seats and dice
 
 
 @inlined
+def wrap(seat: int, players: int) -> int:
+    """A seat number from one that may have gone once round the table."""
+    # The mask changes nothing, but shows the compiler that no index is negative.
+    return (seat - players * int(seat >= players)) & MAX_PLAYERS - 1
+
+
+@inlined
 def seat_after(state: State, seat: int, places: int) -> int:
-    seat = int(seat) + places
-    return seat - int(state.num_players) if seat >= state.num_players else seat
+    return wrap(int(seat) + places, int(state.num_players))
+
+
+@inlined
+def places_to_first(state: State, seat: int, seats: int) -> int:
+    """How many places from `seat` to the first of these seats, a bit each. At least n if there is none."""
+    return int(_LOWEST_BIT[(int(seats) | int(seats) << int(state.num_players)) >> int(seat) & 255])
 
 
 @inlined
 def places_after(state: State, seat: int, other: int) -> int:
     """How many places after `seat` the other seat sits."""
     places = int(other) - int(seat)
-    return places + int(state.num_players) if places < 0 else places
+    return places + int(state.num_players) * (places < 0)
+
+
+@inlined
+def opener_of(state: State, round_number: int) -> int:
+    return int(_REMAINDERS[state.num_players & 15, round_number & 127])
 
 
 @inlined
@@ -116,30 +146,35 @@ def aim(action: int, places: int) -> int:
 
 
 @inlined
-def anyone_in(state: State) -> bool:
-    found = False
-    for seat in range(state.num_players):
-        found |= state.in_round[seat] != 0
-    return found
+def is_in(state: State, seat: int) -> bool:
+    return int(state.in_round) >> int(seat) & 1 == 1
 
 
 @inlined
-def pass_dice(state: State) -> None:
-    """The next seat that is in becomes the roller."""
-    seat = seat_after(state, state.roller, 1)
-    while not state.in_round[seat]:
-        seat = seat_after(state, seat, 1)
-    state.roller = seat
+def pass_dice(state: State, at_least: int) -> None:
+    """The first seat that is in, so many places after the roller or further, becomes the roller."""
+    seat = seat_after(state, state.roller, at_least)
+    state.roller = seat_after(state, seat, places_to_first(state, seat, state.in_round))
 
 
 @inlined
 def odd_bit(total: int) -> int:
-    return 1 << (int(total) - 3) // 2
+    """The sum's bit in `odds_seen`, or 0 for an even sum."""
+    return (total & 1) << (total >> 1) >> 1
 
 
 @inlined
 def busts(odds_seen: int, total: int) -> bool:
-    return total % 2 == 1 and odds_seen & odd_bit(total) != 0
+    return int(odds_seen) & odd_bit(total) != 0
+
+
+@inlined
+def bust_faces(odds_seen: int, kept: int) -> int:
+    """How many faces of a rerolled die bust, beside the die that is kept."""
+    count = 0
+    for face in range(1, 7):
+        count += int(busts(odds_seen, int(kept) + face))
+    return count
 
 
 @inlined
@@ -161,14 +196,13 @@ def pick_up_dice(state: State) -> None:
 
 @inlined
 def start_game(state: State) -> None:
-    for seat in range(state.num_players):
+    for seat in range(MAX_PLAYERS):
         state.scores[seat] = 0
     discard_jokers(state)
     clear_table(state)
     state.round_number = 0
     start_round(state)
-    close_window(state)  # Nobody holds a joker yet.
-    state.legal = 0
+    state.phase, state.legal = THROW, 0  # Nobody holds a joker yet.
 
 
 @inlined
@@ -176,14 +210,25 @@ def discard_jokers(state: State) -> None:
     for seat in range(state.num_players):
         for joker in range(len(JOKERS)):
             state.jokers[seat, joker] = 0
+    state.armed_before = state.armed_after = 0
+
+
+@inlined
+def add_jokers(state: State, seat: int, joker: int, count: int) -> None:
+    held = state.jokers[seat]
+    held[joker] += count
+    before = int(held[HALVE_JOKER] | held[EJECT_JOKER] | held[DOUBLE_JOKER] != 0)
+    after = int(held[REROLL_JOKER] | held[TRIPLE_JOKER] | held[CANCEL_JOKER] != 0)
+    state.armed_before = int(state.armed_before) & ~(1 << seat) | before << seat
+    state.armed_after = int(state.armed_after) & ~(1 << seat) | after << seat
 
 
 @inlined
 def clear_table(state: State) -> None:
-    for seat in range(state.num_players):
-        state.in_round[seat] = False
+    for seat in range(MAX_PLAYERS):
         state.stakes[seat] = 0
         state.banked[seat] = 0
+    state.in_round = 0
     state.odds_seen = 0
     state.rolls = 0
     state.rerolling = 0
@@ -193,9 +238,8 @@ def clear_table(state: State) -> None:
 
 @inlined
 def start_round(state: State) -> None:
-    for seat in range(state.num_players):
-        state.in_round[seat] = True
-    state.roller = state.round_number % state.num_players
+    state.in_round = (1 << int(state.num_players)) - 1
+    state.roller = opener_of(state, state.round_number)
     open_window(state, BEFORE_ROLL)
 
 
@@ -215,8 +259,7 @@ def end_round(state: State) -> None:
 @inlined
 def next_turn(state: State, keep_dice: bool) -> None:
     pick_up_dice(state)
-    if not keep_dice:
-        pass_dice(state)
+    pass_dice(state, int(not keep_dice))
     open_window(state, BEFORE_ROLL if state.exit_locked else EXIT)
     state.exit_locked = False
 
@@ -224,19 +267,19 @@ def next_turn(state: State, keep_dice: bool) -> None:
 @inlined
 def resolve(state: State) -> None:
     total = int(state.low) + int(state.high)
-    if total % 2 == 0:
-        points = total * int(state.multiplier)
-        for seat in range(state.num_players):
-            state.stakes[seat] = min(int(state.stakes[seat]) + points * int(state.in_round[seat]), CAP)
-        joker = state.low - 1
-        if state.low == state.high and state.jokers_in_play >> joker & 1:
-            state.jokers[state.roller, joker] += 1
-        next_turn(state, state.keep_dice_on_even)
-    elif busts(state.odds_seen, total):
+    if busts(state.odds_seen, total):
         end_round(state)
-    else:
-        state.odds_seen |= odd_bit(total)
-        next_turn(state, False)
+        return
+    # Even and new odd sums share one path, since no processor can predict which it will be.
+    even = ~total & 1
+    points = even * total * int(state.multiplier)
+    for seat in range(state.num_players):
+        state.stakes[seat] = min(int(state.stakes[seat]) + points * int(is_in(state, seat)), CAP)
+    state.odds_seen |= odd_bit(total)
+    joker = int(state.low) - 1
+    if state.low == state.high and state.jokers_in_play >> joker & 1:
+        add_jokers(state, int(state.roller), joker, 1)
+    next_turn(state, state.keep_dice_on_even and even == 1)
 
 
 # Windows
@@ -250,27 +293,15 @@ def open_window(state: State, window: int) -> None:
 
 
 @inlined
-def poll_next(state: State) -> None:
-    state.polled = seat_after(state, state.polled, 1)
-    state.to_poll -= 1
-
-
-@inlined
-def close_window(state: State) -> None:
-    if state.phase == EXIT:
-        if not state.in_round[state.roller]:
-            pass_dice(state)
-        open_window(state, BEFORE_ROLL)
-    elif state.phase == BEFORE_ROLL:
-        state.phase = THROW
-    else:
-        resolve(state)
+def poll_on(state: State, places: int) -> None:
+    state.polled = seat_after(state, state.polled, places)
+    state.to_poll -= places
 
 
 @inlined
 def halvable(state: State, seat: int) -> int:
     """The points of a seat that HALVE reaches."""
-    if state.in_round[seat]:
+    if is_in(state, seat):
         return state.stakes[seat]
     return state.banked[seat] if state.halve_banked else 0
 
@@ -281,8 +312,7 @@ def legal_actions(state: State, seat: int) -> int:
     legal = ONLY_PASS
     held = state.jokers[seat]
     if state.phase == EXIT:
-        if state.in_round[seat]:
-            legal |= 1 << BANK
+        legal |= int(is_in(state, seat)) << BANK
     elif state.phase == BEFORE_ROLL:
         if held[HALVE_JOKER] or held[EJECT_JOKER] or held[DOUBLE_JOKER]:
             for places in range(int(state.num_players)):
@@ -291,7 +321,7 @@ def legal_actions(state: State, seat: int) -> int:
                     legal |= 1 << DOUBLE
                 if held[HALVE_JOKER] and target != seat and halvable(state, target) > 0:
                     legal |= 1 << aim(HALVE, places)
-                if held[EJECT_JOKER] and target != seat and state.in_round[target]:
+                if held[EJECT_JOKER] and target != seat and is_in(state, target):
                     legal |= 1 << aim(EJECT, places)
     else:
         if held[REROLL_JOKER]:
@@ -306,17 +336,36 @@ def legal_actions(state: State, seat: int) -> int:
 
 
 @inlined
+def ask_next(state: State, candidates: int) -> bool:
+    """Poll on to the next of these seats that has a choice. False if the window runs out first."""
+    while candidates:
+        places = places_to_first(state, state.polled, candidates)
+        if places >= state.to_poll:
+            break
+        poll_on(state, places)
+        state.legal = legal_actions(state, state.polled)
+        if state.legal != ONLY_PASS:
+            return True
+        poll_on(state, 1)
+    return False
+
+
+@inlined
 def run_on(state: State) -> None:
-    """Poll until a seat has a choice, dice are due or the game is over."""
-    while state.phase < THROW:
-        if state.to_poll == 0:
-            close_window(state)
-            continue
-        legal = legal_actions(state, state.polled)
-        if legal != ONLY_PASS:
-            state.legal = legal
+    """Go through the steps of a turn until a seat has a choice, dice are due or the game is over."""
+    if state.phase == AFTER_ROLL:
+        if ask_next(state, state.armed_after):
             return
-        poll_next(state)
+        resolve(state)
+    if state.phase == EXIT:
+        if ask_next(state, state.in_round):
+            return
+        pass_dice(state, 0)
+        open_window(state, BEFORE_ROLL)
+    if state.phase == BEFORE_ROLL:
+        if ask_next(state, state.armed_before):
+            return
+        state.phase = THROW
     state.legal = 0
 
 
@@ -330,14 +379,14 @@ def leave(state: State, seat: int, keep_stake: bool) -> None:
         state.scores[seat] += state.stakes[seat]
         state.banked[seat] = state.stakes[seat]
     state.stakes[seat] = 0
-    state.in_round[seat] = False
-    if not anyone_in(state):
+    state.in_round &= ~(1 << seat)
+    if not state.in_round:
         end_round(state)
 
 
 @inlined
 def halve(state: State, seat: int) -> None:
-    if state.in_round[seat]:
+    if is_in(state, seat):
         state.stakes[seat] //= 2
     else:
         state.scores[seat] -= state.banked[seat] - state.banked[seat] // 2
@@ -347,14 +396,14 @@ def halve(state: State, seat: int) -> None:
 @inlined
 def eject(state: State, seat: int) -> None:
     leave(state, seat, not state.eject_forfeits)
-    if state.phase != OVER and not state.in_round[state.roller]:
-        pass_dice(state)
+    if state.phase != OVER:
+        pass_dice(state, 0)
 
 
 @subroutine
 def play_joker(state: State, seat: int, action: int) -> None:
-    joker = _JOKER_OF[action]
-    state.jokers[seat, joker] -= 1
+    joker = int(_JOKER_OF[action])
+    add_jokers(state, seat, joker, -1)
     state.to_poll = state.num_players  # Everyone may answer.
     if state.phase == AFTER_ROLL and state.lock_exit_after_any_joker:
         state.exit_locked = True
@@ -384,7 +433,7 @@ def target_of(state: State, seat: int, action: int) -> int:
 def play(state: State, action: int) -> None:
     """The seat to act takes a legal action."""
     seat = int(state.polled)
-    poll_next(state)
+    poll_on(state, 1)
     if action == BANK:
         leave(state, seat, True)
     elif action != PASS:

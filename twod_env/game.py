@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from . import dice, engine
 from .actions import checked_action, refusal
 from .checks import brief, whole_number
-from .compiler import batch_kernel, inlined, kernel
+from .compiler import batch_kernel, direct_kernel, inlined
 from .engine import State, States
 from .observation import observation_size, observe, write_mask
 from .rules import THROW, Rules, checked_rules
 from .snapshot import from_snapshot, to_snapshot
 
 _ROLLS = [((low, high), (1 if low == high else 2) / 36) for low in range(1, 7) for high in range(low, 7)]
+_FLOAT32 = np.dtype(np.float32)
 _REROLLS = [((face,), 1 / 6) for face in range(1, 7)]
 
 
@@ -39,24 +40,24 @@ class _Statuses(dict[int, tuple[int | None, int, tuple[int, ...]]]):
 _STATUSES = _Statuses()
 
 
-@kernel
+@direct_kernel
 def _read_status(states: States) -> int:
     return _status(states[0])
 
 
-@kernel
+@direct_kernel
 def _play(states: States, action: int) -> int:
     engine.play(states[0], action)
     return _status(states[0])
 
 
-@kernel
+@direct_kernel
 def _throw(states: States, first: int, second: int) -> int:
     engine.throw(states[0], first, second)
     return _status(states[0])
 
 
-@kernel
+@direct_kernel
 def _play_on(states: States, action: int, key: int) -> int:
     if action >= 0:
         engine.play(states[0], action)
@@ -64,17 +65,17 @@ def _play_on(states: States, action: int, key: int) -> int:
     return _status(states[0])
 
 
-@kernel
+@direct_kernel
 def _observe(states: States, seat: int, out: NDArray[np.float32]) -> None:
     observe(states[0], seat, out)
 
 
-@kernel
+@direct_kernel
 def _win_share(states: States, seat: int) -> float:
     return engine.win_share(states[0], seat)
 
 
-@kernel
+@direct_kernel
 def _win_reward(states: States, seat: int) -> float:
     return engine.win_reward(states[0], seat)
 
@@ -170,12 +171,12 @@ class Game:
         """The table as that seat sees it. `twod_env.feature_names` names the entries."""
         if type(seat) is not int or not 0 <= seat < self._players:
             seat = whole_number("the seat", seat, 0, self._players - 1)
-        out = np.empty(self._size, np.float32)
+        out = np.empty(self._size, _FLOAT32)
         _observe(self._states, seat, out)
         return out
 
     def copy(self) -> "Game":
-        return Game.__new__(Game)._adopt(self._rules, self._states.repeat(1))
+        return Game.__new__(Game)._adopt(self._rules, engine.copy_of(self._states))
 
     def snapshot(self) -> dict[str, Any]:
         """The whole game as plain JSON data, for `Game.from_snapshot`."""
@@ -218,8 +219,7 @@ class Games:
         if any(game.to_act is None for game in games):
             raise ValueError("every game needs a seat to act, but one has dice due or is over")
         self._rules = games[0].rules
-        self._states = np.empty(len(games), engine.STATE)
-        self._states.view(np.uint8)[:] = np.concatenate([game._states.view(np.uint8) for game in games])
+        self._states = np.frombuffer(bytearray().join(game._states.tobytes() for game in games), engine.STATE)
 
     @classmethod
     def _of(cls, rules: Rules, states: States) -> "Games":
@@ -258,7 +258,7 @@ class Games:
     def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> "Games": ...
     def __getitem__(self, index: Any) -> "Game | Games":
         if isinstance(index, int | np.integer):
-            return Game.__new__(Game)._adopt(self._rules, self._states.take([index]))
+            return Game.__new__(Game)._adopt(self._rules, engine.copy_of(self._states[index, None]))
         chosen = np.arange(len(self))[index]
         if chosen.ndim != 1:
             raise IndexError(f"index Games with an int, a slice or a flat array, not the shape {chosen.shape}")

@@ -42,7 +42,7 @@ def to_snapshot(rules: Rules, states: States) -> dict[str, Any]:
         "multiplier": state["multiplier"],
         "odds_seen": [total for total in ODD_SUMS if engine.busts(state["odds_seen"], total)],
         **{key: state[key][:players].tolist() for key in ("scores", "stakes", "banked", "jokers")},
-        "in_round": [bool(is_in) for is_in in state["in_round"][:players]],
+        "in_round": [state["in_round"] >> seat & 1 == 1 for seat in range(players)],
         "passes": players - state["to_poll"] if phase in (BEFORE_ROLL, AFTER_ROLL) else 0,
         "reroll": {"die": _DIE_NAMES[rerolling], "polled_next": state["polled"]} if rerolling else None,
         **{key: state[key] for key in ("exit_locked", "rolls", "rerolls")},
@@ -81,12 +81,13 @@ def _read_seats(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None
     players = rules.num_players
     for key, most in (("scores", MAX_ROUNDS * CAP), ("stakes", CAP), ("banked", CAP)):
         state[key][:players] = [whole_number(key, v, 0, most) for v in _entries(key, snapshot[key], players)]
-    state.in_round[:players] = [flag("in_round", v) for v in _entries("in_round", snapshot["in_round"], players)]
+    in_round = _entries("in_round", snapshot["in_round"], players)
+    state.in_round = sum(flag("in_round", is_in) << seat for seat, is_in in enumerate(in_round))
     for seat, held in enumerate(_entries("jokers", snapshot["jokers"], players)):
         for joker, count in enumerate(_entries("a seat's jokers", held, len(JOKERS))):
-            state.jokers[seat, joker] = whole_number("a joker count", count, 0, _MAX_COUNT)
+            engine.add_jokers(state, seat, joker, whole_number("a joker count", count, 0, _MAX_COUNT))
             _require(not count or JOKERS[joker] in rules.jokers, f"the joker {JOKERS[joker]} is not in play")
-        _require(state.in_round[seat] or not state.stakes[seat], f"seat {seat} is out but has a stake")
+        _require(in_round[seat] or not state.stakes[seat], f"seat {seat} is out but has a stake")
         _require(
             engine.halvable(state, seat) <= state.scores[seat] + state.stakes[seat],
             f"seat {seat} has banked more than its score",
@@ -107,8 +108,8 @@ def _read_table(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None
         state.odds_seen |= engine.odd_bit(total)
     if snapshot["dice"] is not None:
         state.low, state.high = sorted(whole_number("a die", v, 1, 6) for v in _entries("dice", snapshot["dice"], 2))
-    _require(engine.anyone_in(state) == (state.phase != OVER), "some seat is in until the game is over, then none")
-    _require(state.phase in (EXIT, OVER) or state.in_round[state.roller], "the roller is out of the round")
+    _require((state.in_round != 0) == (state.phase != OVER), "some seat is in until the game is over, then none")
+    _require(state.phase in (EXIT, OVER) or engine.is_in(state, state.roller), "the roller is out of the round")
 
 
 def _read_window(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None:

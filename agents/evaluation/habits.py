@@ -39,7 +39,7 @@ class Habits:
     def count(self, games: Games, actions: Ints) -> None:
         states, seats, rows = games._states, games.to_act, np.arange(len(games))
         jokers = np.array(JOKER_OF[: games.rules.num_actions])
-        masks, is_out = games.action_masks(), states["in_round"][rows, seats] == 0
+        masks, is_out = games.action_masks(), states["in_round"] >> seats & 1 == 0
         for joker in range(len(JOKERS)):
             self.offered[joker] += masks[:, jokers == joker].any(axis=1).sum()
             self.played[joker] += np.bincount(is_out[jokers[actions] == joker], minlength=2)

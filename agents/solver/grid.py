@@ -86,7 +86,7 @@ class Grid:
 @inlined
 def situation_of(state: State) -> int:
     is_roller = state.roller == state.polled
-    if state.in_round[0] and state.in_round[1]:
+    if engine.is_in(state, 0) and engine.is_in(state, 1):
         return FIRST if is_roller else SECOND
     return ALONE if is_roller else AFTER_BANK
 
@@ -98,13 +98,13 @@ def _set_up(state: State, round_number: int, situation: int, seat: int, seen: in
     state.round_number, state.odds_seen = round_number, seen
     state.scores[0], state.scores[1] = stake + max(lead, 0), stake + max(-lead, 0)
     state.stakes[seat] = stake
-    state.in_round[other] = situation < AFTER_BANK
+    state.in_round = 1 << seat | int(situation < AFTER_BANK) << other
     state.stakes[other] = stake * (situation < AFTER_BANK)
     state.banked[other] = stake - state.stakes[other]
     state.roller = seat if situation in (FIRST, ALONE) else other
     engine.open_window(state, EXIT)
     if state.roller != seat:
-        engine.poll_next(state)
+        engine.poll_on(state, 1)
     state.legal = engine.legal_actions(state, seat)
 
 

@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 from .. import engine
 from ..checks import whole_number
 from ..compiler import batch_kernel
-from ..dice import Stream, mix, play_on, root_key
+from ..dice import Stream, mix, root_key, throw
 from ..engine import States
 from ..game import Games
 from ..observation import observation_size, observe, write_mask
-from ..rules import OVER
+from ..rules import THROW
 from .hosted import NOT_RESET
 from .options import IllegalActions, pays_points, read_rules
-from .slots import Ints, Slots, checked_batch_size, deal
+from .recycler import Recycler
+from .slots import Ints, Slots, checked_batch_size
 
+_GAMES_IN_CACHE = 64
 _GAMES_PER_THREAD = 16_384  # With fewer, starting a thread costs about what it saves.
 
 
@@ -52,29 +54,36 @@ def _step(
 ) -> None:
     """Play each game's action, if there are any, and write what its next seat to act sees."""
     players = rewards.shape[1]
-    for index in range(len(states)):
-        state = states[index]
-        if len(actions):
-            if points:
+    # Moving is full of branches and observing has none. Each runs faster in a loop of its own.
+    for start in range(0, len(states), _GAMES_IN_CACHE):
+        stop = min(start + _GAMES_IN_CACHE, len(states))
+        for index in range(start, stop if len(actions) else start):
+            state = states[index]
+            if points:  # `final_scores` holds the old scores for a moment, since float32 would round them.
                 for seat in range(players):
-                    final_scores[index, seat] = state.scores[seat]  # Borrowed, to be exact where float32 is not.
-            play_on(state, actions[index], keys[index])
-            if points:
+                    final_scores[index, seat] = state.scores[seat]
+            engine.play(state, actions[index])
+            while not state.legal:
+                if state.phase == THROW:
+                    throw(state, keys[index])
+                    continue
+                dones[index] = True
+                for seat in range(players):
+                    gain = state.scores[seat] - final_scores[index, seat]
+                    rewards[index, seat] = gain if points else engine.win_reward(state, seat)
+                    final_scores[index, seat] = state.scores[seat]
+                numbers[index] += stride
+                keys[index] = mix(root, numbers[index])
+                engine.start_game(state)
+            if points and not dones[index]:
                 for seat in range(players):
                     rewards[index, seat] = state.scores[seat] - final_scores[index, seat]
                     final_scores[index, seat] = 0
-        if state.phase == OVER:
-            dones[index] = True
-            for seat in range(players):
-                final_scores[index, seat] = state.scores[seat]
-                if not points:
-                    rewards[index, seat] = engine.win_reward(state, seat)
-            numbers[index] += stride
-            keys[index] = mix(root, numbers[index])
-            deal(state, keys[index])
-        to_act[index], legal[index] = state.polled, state.legal
-        observe(state, state.polled, observations[index])
-        write_mask(state.legal, masks[index])
+        for index in range(start, stop):
+            state = states[index]
+            to_act[index], legal[index] = state.polled, state.legal
+            observe(state, state.polled, observations[index])
+            write_mask(state.legal, masks[index])
 
 
 class BatchEnv:
@@ -111,6 +120,15 @@ class BatchEnv:
         self._parts = [slice(self.num_envs * k // threads, self.num_envs * (k + 1) // threads) for k in range(threads)]
         self._root = root_key(seed, Stream.DICE)
         self._legal = np.zeros(self.num_envs, np.int32)
+        count, players = self.num_envs, self.rules.num_players
+        self._outputs = (
+            Recycler((count, observation_size(players)), np.float32),
+            Recycler((count, self.rules.num_actions), np.bool_),
+            Recycler((count,), np.int64),
+            Recycler((count, players), np.float32),
+            Recycler((count,), np.bool_),
+            Recycler((count, players), np.int64),
+        )
         self._slots: Slots | None = None
 
     @property
@@ -148,19 +166,13 @@ class BatchEnv:
         return self._slots
 
     def _advance(self, slots: Slots, actions: Ints) -> BatchStep:
-        count, players = self.num_envs, self.rules.num_players
-        step = BatchStep(
-            np.empty((count, observation_size(players)), np.float32),
-            np.empty((count, self.rules.num_actions), np.bool_),
-            np.empty(count, np.int64),
-            np.zeros((count, players), np.float32),
-            np.zeros(count, np.bool_),
-            np.zeros((count, players), np.int64),
-        )
+        step = BatchStep(*[output.take() for output in self._outputs])
         arrays: tuple[Any, ...] = (slots.states, slots.keys, slots.numbers, self._legal, actions, *step)
 
         def run(part: slice) -> None:
-            arguments: list[Any] = [*(array[part] for array in arrays), slots.root, count, self._pays_points]
+            for sparse in (step.rewards, step.dones, step.final_scores):
+                sparse[part] = 0
+            arguments: list[Any] = [*(array[part] for array in arrays), slots.root, self.num_envs, self._pays_points]
             _step(*arguments)
 
         if len(self._parts) == 1:

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from .. import engine
 from ..actions import checked_actions, first_illegal, refusal
 from ..checks import fits_in_memory, whole_number
-from ..compiler import batch_kernel, inlined
+from ..compiler import batch_kernel
 from ..dice import mix, play_on, throw_while_due
-from ..engine import State, States
+from ..engine import States
 from ..game import Games
 from ..observation import observation_size
 from ..rules import PASS, Rules
@@ -17,18 +17,12 @@ from .options import IllegalActions
 Ints = NDArray[np.int64]
 
 
-@inlined
-def deal(state: State, key: int) -> None:
-    """Start a game and go on to its first decision. No game ends before that."""
-    engine.start_game(state)
-    throw_while_due(state, key)
-
-
 @batch_kernel
 def _deal(states: States, slots: Ints, root: int, numbers: Ints, keys: Ints) -> None:
     for slot in slots:
         keys[slot] = mix(root, numbers[slot])
-        deal(states[slot], keys[slot])
+        engine.start_game(states[slot])
+        throw_while_due(states[slot], keys[slot])
 
 
 @batch_kernel

@@ -1,0 +1,156 @@
+"""Random legal play in our environments and in their peers, each as a function that times one short burst.
+
+The observation and the mask are made at every decision. Compiling and choosing actions are never timed:
+single games are recorded once and then replayed, and batches time their step alone.
+"""
+
+import random
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import twod_env
+
+Burst = Callable[[], float]  # gives decisions a second
+DECISIONS = 8000
+
+
+def aec(make: Callable[[], Any]) -> Burst:
+    env, chooser = make(), random.Random(0)
+    games: list[list[int | None]] = []
+    decisions = 0
+    env.reset(seed=0)
+    while decisions < DECISIONS:
+        games.append([])
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            legal = [] if terminated or truncated else np.flatnonzero(observation["action_mask"]).tolist()
+            games[-1].append(chooser.choice(legal) if legal else None)
+            decisions += bool(legal)
+            env.step(games[-1][-1])
+        env.reset()
+
+    def burst() -> float:
+        env.reset(seed=0)
+        started = time.perf_counter()
+        for actions in games:
+            for _, action in zip(env.agent_iter(), actions, strict=True):
+                env.last()
+                env.step(action)
+            env.reset()
+        return decisions / (time.perf_counter() - started)
+
+    return burst
+
+
+def game() -> Burst:
+    rules, chooser = twod_env.Rules(), random.Random(0)
+    games: list[list[Any]] = []
+    decisions = 0
+    while decisions < 4 * DECISIONS:
+        position = twod_env.Game(rules)
+        games.append([])
+        while not position.is_over:
+            if position.dice_due:
+                games[-1].append(tuple(chooser.randint(1, 6) for _ in range(position.dice_due)))
+                position.throw(*games[-1][-1])
+            else:
+                games[-1].append(chooser.choice(position.legal_actions()))
+                position.play(games[-1][-1])
+                decisions += 1
+
+    def burst() -> float:
+        started = time.perf_counter()
+        for moves in games:
+            position = twod_env.Game(rules)
+            for move in moves:
+                seat = position.to_act
+                if seat is None:
+                    position.throw(*move)
+                else:
+                    position.observation(seat)
+                    position.legal_actions()
+                    position.play(move)
+        return decisions / (time.perf_counter() - started)
+
+    return burst
+
+
+def openspiel_pig(reuse_buffer: bool) -> Burst:
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    pig, chooser = pyspiel.load_game("pig"), random.Random(0)
+    buffer = make_observation(pig)
+    games: list[list[int]] = []
+    decisions = 0
+    while decisions < 4 * DECISIONS:
+        state = pig.new_initial_state()
+        while not state.is_terminal():
+            decisions += not state.is_chance_node()
+            state.apply_action(chooser.choice(state.legal_actions()))
+        games.append(state.history())
+
+    def burst() -> float:
+        started = time.perf_counter()
+        for moves in games:
+            state = pig.new_initial_state()
+            for move in moves:
+                player = state.current_player()
+                if player >= 0:
+                    if reuse_buffer:
+                        buffer.set_from(state, player)
+                    else:
+                        state.observation_tensor(player)
+                    state.legal_actions()
+                state.apply_action(move)
+        return decisions / (time.perf_counter() - started)
+
+    return burst
+
+
+def _batched(size: int, masks: Callable[[], Any], prepare: Callable[[Any], Any], step: Callable[[Any], None]) -> Burst:
+    chooser = np.random.default_rng(0)
+
+    def play(steps: int) -> float:
+        seconds = 0.0
+        for _ in range(steps):
+            legal = np.asarray(masks())
+            actions = prepare((chooser.integers(1, 2**16, legal.shape, np.uint16) * legal).argmax(axis=1))
+            started = time.perf_counter()
+            step(actions)
+            seconds += time.perf_counter() - started
+        return steps * size / seconds
+
+    play(40)  # Until the games are spread over all their stages.
+    return lambda: play(max(2, 300_000 // size))
+
+
+def batch(size: int, threads: int = 1, players: int = 2) -> Burst:
+    env = twod_env.BatchEnv(size, threads=threads, num_players=players)
+    last = env.reset()
+
+    def step(actions: Any) -> None:
+        nonlocal last
+        last = env.step(actions)
+
+    return _batched(size, lambda: last.action_masks, lambda actions: actions, step)
+
+
+def pgx_tic_tac_toe(size: int) -> Burst:
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make("tic_tac_toe")
+    keys = jax.random.split(jax.random.PRNGKey(0), size)
+    state = jax.jit(jax.vmap(env.init))(keys)
+    advance = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+
+    def step(actions: Any) -> None:
+        nonlocal state
+        state = jax.block_until_ready(advance(state, actions, keys))
+
+    return _batched(size, lambda: state.legal_action_mask, lambda a: jax.block_until_ready(jax.numpy.asarray(a)), step)
