@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import importlib
 import importlib.util
-import inspect
 import sys
 import traceback
 from collections.abc import Iterator
@@ -28,7 +27,7 @@ class CustomAgent(Agent):
     def __init__(self, name: str, source: Any, rules: Rules, spelling: str | None = None) -> None:
         self.name, self._rules, self._spelling = name, rules, spelling
         with _blaming(f"the agent {name} could not be made from the rules"):
-            self._inner = source(rules) if inspect.isclass(source) else source
+            self._inner: Any = source(rules) if isinstance(source, type) else source
         if not (hasattr(self._inner, "act") or hasattr(self._inner, "choose") or callable(self._inner)):
             raise ValueError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
 

@@ -75,7 +75,7 @@ class Policy:
         return out
 
     def to_bytes(self) -> bytes:
-        tensors = {}
+        tensors: dict[str, Floats] = {}
         for name, layers in (("actor", self.actor), ("critic", self.critic)):
             for index, (weight, bias) in enumerate(layers):
                 tensors |= {f"{name}.{index}.weight": weight, f"{name}.{index}.bias": bias}

@@ -34,7 +34,7 @@ def checked_actions(actions: object, count: int, rules: Rules) -> NDArray[np.int
         raise ValueError(f"actions must have the shape ({count},), not {array.shape}")
     if count and array.dtype.kind not in "iu":
         raise ValueError(f"actions must be integers, not {array.dtype}")
-    checked = np.require(array, np.int64, "CAWE")
+    checked = np.require(array, np.int64, ["C", "A", "W", "E"])
     # Seen as unsigned, a negative number is too large, so one pass finds both faults.
     if count and checked.view(np.uint64).max() >= rules.num_actions:
         index = int(np.argmax(checked.view(np.uint64) >= rules.num_actions))

@@ -1,13 +1,20 @@
 """The written form of moves: `3-5` is a roll, `4` a reroll, and `1:bank` an action of seat 1."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from .checks import brief, one_of
 from .game import Game
-from .rules import ACTION_NAMES
+from .rules import ACTION_NAMES, Rules
 
 _THROW = re.compile(r"([0-9])(?:-([0-9]))?")
 _ACTION = re.compile(r"([0-9]):(\w+)")
+
+
+def starting_game(rules: Rules, start: Mapping[str, Any] | None) -> Game:
+    """Where a record of moves begins: at a snapshot, or else at a new game."""
+    return Game(rules) if start is None else Game.from_snapshot(start)
 
 
 def throw_move(*faces: int) -> str:

@@ -9,7 +9,7 @@ from .checks import brief, whole_number
 from .dice import Stream, root_key, subkey
 from .files import PathLike, check_format, read_json, user_path, write_file
 from .game import Game
-from .moves import make_move
+from .moves import make_move, starting_game
 from .rules import Rules, checked_rules
 from .table import Table
 
@@ -26,16 +26,18 @@ class Replay:
         moves: Throws and actions in order: "3-5" is a roll, "4" a reroll, "1:bank" an action of seat 1.
         names: A label for each seat, or none at all.
         start: The snapshot that the moves start from, or None for a new game.
+        people: The seats that people played, for `twod play --resume`.
     """
 
     rules: Rules
     moves: tuple[str, ...]
     names: tuple[str, ...] = ()
     start: dict[str, Any] | None = None
+    people: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rules", checked_rules(self.rules))
-        for field in ("moves", "names"):
+        for field in ("moves", "names", "people"):
             if not isinstance(getattr(self, field), list | tuple):
                 raise ValueError(f"{field} must be a list, not {brief(getattr(self, field))}")
             object.__setattr__(self, field, tuple(getattr(self, field)))
@@ -43,6 +45,8 @@ class Replay:
             raise ValueError(f"it has {len(self.moves):,} moves, and the limit is {MAX_MOVES:,}")
         if len(self.names) not in (0, self.rules.num_players) or not all(isinstance(n, str) for n in self.names):
             raise ValueError(f"names must be {self.rules.num_players} strings, not {brief(self.names)}")
+        for seat in self.people:
+            whole_number("a seat in people", seat, 0, self.rules.num_players - 1)
         if self.game().rules != self.rules:
             raise ValueError("its start has other rules than the replay")
 
@@ -53,14 +57,10 @@ class Replay:
         table = Table(Game(rules), subkey(root_key(seed, Stream.DICE), number))
         for action in actions:
             table.play(table.game._checked(action))
-        return cls.of_table(table)
-
-    @classmethod
-    def of_table(cls, table: Table, names: tuple[str, ...] = ()) -> "Replay":
-        return cls(table.game.rules, tuple(table.moves()), names, table.start)
+        return cls(table.game.rules, tuple(table.moves()))
 
     def _run(self) -> Iterator[Game]:
-        game = Game(self.rules) if self.start is None else Game.from_snapshot(self.start)
+        game = starting_game(self.rules, self.start)
         yield game
         for number, move in enumerate(self.moves, 1):
             try:
@@ -84,6 +84,7 @@ class Replay:
             "version": REPLAY_VERSION,
             "rules": self.rules.to_dict(),
             "names": self.names,
+            "people": self.people,
             "start": self.start,
             "moves": self.moves,
         }
@@ -95,7 +96,8 @@ class Replay:
         data = read_json(user_path(path))
         try:
             check_format(data, "replay", REPLAY_VERSION)
-            return cls(Rules.from_dict(data["rules"]), data["moves"], data.get("names", ()), data.get("start"))
+            optional = {key: data[key] for key in ("names", "start", "people") if key in data}
+            return cls(Rules.from_dict(data["rules"]), data["moves"], **optional)
         except KeyError as error:
             raise ValueError(f"cannot open {path}: the key {error} is missing") from None
         except ValueError as error:

@@ -11,7 +11,7 @@ from .compiler import kernel
 from .dice import Stream, root_key, subkey
 from .engine import States
 from .game import Game
-from .moves import action_move, throw_move
+from .moves import action_move, starting_game, throw_move
 from .rules import Rules
 
 
@@ -61,7 +61,7 @@ class Table:
     def moves(self) -> list[str]:
         """Every move so far. Throws are worked out again here, so that play need not note them."""
         if self._record is None:
-            game = Game(self.game.rules) if self.start is None else Game.from_snapshot(self.start)
+            game = starting_game(self.game.rules, self.start)
             self._record = (game, list(self._whole_script), [])
         game, script, moves = self._record
         while game.dice_due or self._recorded < len(self._actions):

@@ -119,6 +119,8 @@ def add_setting_flags(parser: Parser, grid: bool = False) -> None:
             options["nargs"] = "+"
         if isinstance(default, tuple):
             default = ("," if kind is int else " ").join(map(str, default))
+        if grid and field.name == "seed":
+            default = "0 1 2"
         shown = f"{default:_}" if isinstance(default, int) else default
         names = [_flag(field.name), *["--seeds"] * (grid and field.name == "seed")]
         group.add_argument(*names, help=field.metadata["help"] + f" (default: {shown})" * (shown != ""), **options)

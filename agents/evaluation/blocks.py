@@ -5,7 +5,7 @@ import copy
 import dataclasses
 import functools
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
@@ -142,7 +142,7 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
     return Outcomes(slots.numbers, seats, slots.results(slots.all)[0][rows, seats], slots.scores()[rows, seats])
 
 
-def play_blocks(blocks: Iterable[Block], workers: int) -> Iterator[Outcomes]:
+def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, None, None]:
     """The outcomes of the blocks, in order, with only a few in memory at once."""
     if workers == 1:
         yield from map(play_block, blocks)

@@ -123,7 +123,7 @@ def _ask(agent: Agent, seat: int, grid: Grid, start: int, round_number: int) -> 
     opening = np.arange(-reach, reach + 1) == start // 2 if round_number == 0 else True
     for stake in range(grid.stakes + 1):
         other_banks = stake if seat else -stake  # how that moves the lead
-        after_even = rolls[max(stake - 6, 0) : stake].any(axis=0)
+        after_even = np.logical_or.reduce(rolls[max(stake - 6, 0) : stake])
         for level in _LEVELS:
             reached = after_even[:, level]
             for row, seen in enumerate(level):

@@ -96,11 +96,11 @@ def fresh_folder(rules: Rules, seed: int) -> Path:
 
 
 @contextlib.contextmanager
-def locked(folder: Path, patience: float = 0) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Hold the folder's lock. The system frees it when its holder dies, however that happens."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=patience)
+        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
     except filelock.Timeout:
         raise RunBusyError(f"{folder} is in use by another process. Wait for it, or stop it") from None
     with lock:

@@ -69,7 +69,7 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
     run = Run.read(user_path(folder))
     if "steps" in changes:
         changes.setdefault("minutes", 0)
-    settings = _anchored(Settings.from_dict({**vars(run.settings), **changes}))
+    settings = anchored_settings(Settings.from_dict({**vars(run.settings), **changes}))
     for name, was in vars(run.settings).items():
         flag = "--" + name.replace("_", "-")
         if name not in CHANGEABLE and name in changes and getattr(settings, name) != was:
@@ -85,7 +85,7 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
 def plan(rules: Rules | None, settings: Settings, folder: Path) -> Run:
     """The run that these arguments describe, checked."""
     rules = rules_for(rules, settings.agents_met)
-    met = whom_it_meets(_anchored(settings))
+    met = whom_it_meets(anchored_settings(settings))
     if settings.init:
         start = load_policy(settings.init)
         check_players(settings.init, start, rules)
@@ -96,10 +96,11 @@ def plan(rules: Rules | None, settings: Settings, folder: Path) -> Run:
         settings = Settings.from_dict({**vars(settings), **shape})
         met = list(dict.fromkeys([*map(str, start.training.get("met", ["unknown"])), *met]))
     _check(Run(folder, rules, settings, met))
-    return Run(folder, rules, _anchored(settings), met)
+    return Run(folder, rules, anchored_settings(settings), met)
 
 
-def _anchored(settings: Settings) -> Settings:
+def anchored_settings(settings: Settings) -> Settings:
+    """The same settings, with agents named so that they are found from any working folder."""
     agents: dict[str, Any] = {name: tuple(map(portable_spelling, getattr(settings, name))) for name in _AGENT_SETTINGS}
     return dataclasses.replace(settings, init=settings.init and portable_spelling(settings.init), **agents)
 

@@ -86,7 +86,7 @@ class SeatPPO(MaskablePPO):
         self.learn(1, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     @torch.no_grad()
-    def collect_rollouts(self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int, *_: Any) -> bool:  # type: ignore[override]
+    def collect_rollouts(self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int, *_: Any) -> bool:
         self.policy.set_training_mode(False)
         for _step in range(n_rollout_steps):
             observations, masks, seats = self._last_obs, env.action_masks(), env._batch.viewers()
@@ -112,7 +112,7 @@ class SeatPPO(MaskablePPO):
 
     @torch.no_grad()
     def _take_weights(self, start: Policy) -> None:
-        networks = self.policy.mlp_extractor
+        networks: Any = self.policy.mlp_extractor
         linears = [
             *networks.policy_net[::2],
             self.policy.action_net,

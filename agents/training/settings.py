@@ -86,8 +86,10 @@ class Settings:
         return cls(**fields)
 
 
-# These change where and how long a run goes on, or how it is watched, so a resumed run may change them.
-CHANGEABLE = ("steps", "minutes", "device", "threads", "checkpoint_seconds", "curve_every", "curve_games")
+# These say where a run computes and how it is watched, not what it learns.
+INCIDENTAL = ("device", "threads", "checkpoint_seconds", "curve_every", "curve_games")
+# What a resumed run may change.
+CHANGEABLE = ("steps", "minutes", *INCIDENTAL)
 
 
 def value_type(field: dataclasses.Field[Any]) -> type:

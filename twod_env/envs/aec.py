@@ -1,7 +1,7 @@
 """The PettingZoo AEC environment."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -31,7 +31,7 @@ class AecEnv(HostedGame, AECEnv):
         **rules: The fields of `Rules`, or `rules=` itself.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {
+    metadata = {  # noqa: RUF012
         "name": "twod_v0",
         "render_modes": list(RENDER_MODES),
         "render_fps": FRAMES_PER_SECOND,

@@ -115,7 +115,7 @@ class BatchEnv:
         self._pays_points = pays_points(reward)
         self._illegal = IllegalActions(illegal_action)
         if threads is None:
-            threads = max(1, min(_cores(), self.num_envs // _GAMES_PER_THREAD))
+            threads = max(1, min(usable_cores(), self.num_envs // _GAMES_PER_THREAD))
         threads = whole_number("threads", threads, 1, 1024)
         self._parts = [slice(self.num_envs * k // threads, self.num_envs * (k + 1) // threads) for k in range(threads)]
         self._root = root_key(seed, Stream.DICE)
@@ -186,5 +186,5 @@ class BatchEnv:
         return step
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

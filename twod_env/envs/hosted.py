@@ -16,6 +16,8 @@ NOT_RESET = "call reset() before using the environment"
 class HostedGame:
     """One game at a time, with its dice, its record and its rendering."""
 
+    metadata: dict[str, Any]
+
     def _host(self, reward: str, illegal_action: str, render_mode: str | None, rules: dict[str, Any]) -> None:
         self.rules = read_rules(rules)
         self.render_mode = render_mode
@@ -38,10 +40,11 @@ class HostedGame:
 
     def replay(self) -> Replay:
         """The game so far."""
-        return Replay.of_table(self._live_table(), self._names)
+        table = self._live_table()
+        return Replay(self.rules, tuple(table.moves()), self._names, table.start)
 
     def render(self) -> Any:
-        return self._screen.show(self._live_table(), self._names)
+        return self._screen.show(self._live_table(), self._names, self.metadata["render_fps"])
 
     def close(self) -> None:
         self._screen.close()

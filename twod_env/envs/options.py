@@ -1,6 +1,7 @@
 """What all environments share: their keywords, their spaces and the handling of illegal actions."""
 
 import copy
+import importlib
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -27,9 +28,9 @@ def pays_points(reward: str) -> bool:
     return one_of("reward", reward, ("win", "points")) == "points"
 
 
-def observation_box(rules: Rules) -> spaces.Box:
+def observation_box(rules: Rules) -> spaces.Space[Any]:
     signed = [".lead" in name or name == "rerolling" for name in feature_names(rules.num_players)]
-    return spaces.Box(-np.array(signed, np.float32) + 0, np.ones(len(signed), np.float32), dtype=np.float32)
+    return spaces.Box(np.where(signed, -1, 0).astype(np.float32), np.ones(len(signed), np.float32), dtype=np.float32)
 
 
 class IllegalActions:
@@ -50,7 +51,7 @@ class IllegalActions:
 
 def load_opponents(opponents: object, rules: Rules) -> list[Agent]:
     """One agent for all other seats, or one for each in the order that they sit after the learner."""
-    from twod_agents import load  # Here, because that package imports this one.
+    load = importlib.import_module("twod_agents").load  # Only now, because that package imports this one.
 
     if not isinstance(opponents, list | tuple):
         opponents = ["random" if opponents is None else opponents]

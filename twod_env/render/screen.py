@@ -6,13 +6,10 @@ from typing import Any
 import gymnasium
 
 from ..checks import need_extra, one_of
-from ..game import Game
-from ..moves import make_move
 from ..table import Table
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 FRAMES_PER_SECOND = 2
-RECENT_EVENTS = 4
 
 
 class Screen:
@@ -21,51 +18,38 @@ class Screen:
     def __init__(self, mode: str | None) -> None:
         self._mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
         if mode in ("rgb_array", "human"):
-            need_extra("render", "pygame" if mode == "human" else "PIL")
+            need_extra("render", "pygame")
         self._table: Table | None = None
         self._window: Any = None
 
-    def show(self, table: Table, names: Sequence[str]) -> Any:
+    def show(self, table: Table, names: Sequence[str], frames_per_second: float) -> Any:
         if self._mode is None:
             gymnasium.logger.warn("render() does nothing without a render_mode")
             return None
-        scene = (table.game.snapshot(), names, self._follow(table, names))
+        from .story import Narrator
+
+        if table is not self._table:
+            self._table, self._narrator = table, Narrator(table.game.rules, table.start, names)
+        for move in table.moves()[len(self._narrator.moves) :]:
+            self._narrator.follow(move)
         if self._mode == "ansi":
             from .text import draw_text
 
-            return draw_text(*scene)
+            return draw_text(*self._narrator.scene())
         from .picture import draw_picture
+        from .window import Window
 
-        frame = draw_picture(*scene)
+        frame = draw_picture(*self._narrator.scene())
         if self._mode == "rgb_array":
             return frame
-        if self._window is None:
-            from .window import Window
-
-            self._window = Window(FRAMES_PER_SECOND)
-        self._window.show(frame)
+        self._window = self._window or Window()
+        self._window.show(frame, frames_per_second)
         return None
 
     def close(self) -> None:
         if self._window is not None:
             self._window.close()
             self._window = None
-
-    def _follow(self, table: Table, names: Sequence[str]) -> list[str]:
-        from .story import tell
-        from .words import seat_names
-
-        if table is not self._table:
-            self._table, self._told = table, 0
-            self._game = Game(table.game.rules) if table.start is None else Game.from_snapshot(table.start)
-            self._events: list[str] = []
-        for move in table.moves()[self._told :]:
-            before = self._game.snapshot()
-            make_move(self._game, move)
-            told = tell(before, move, self._game.snapshot(), seat_names(before, names))
-            self._events = [*self._events, *told][-RECENT_EVENTS:]
-            self._told += 1
-        return self._events
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_window": None}

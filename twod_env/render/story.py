@@ -2,29 +2,47 @@
 
 from collections.abc import Sequence
 
-from ..moves import parse_move
-from ..rules import JOKERS
-from .words import Snapshot, listed, round_phrase
+from ..game import Game
+from ..moves import make_move, parse_move, starting_game
+from ..rules import JOKERS, Rules
+from .words import RECENT_EVENTS, Snapshot, listed, round_phrase, seat_names
 
 
-def tell(before: Snapshot, move: str, after: Snapshot, names: Sequence[str]) -> list[str]:
-    """The sentences for one move. Passing in a joker window changes nothing, and gets none of its own."""
-    faces, seat, action = parse_move(move)
-    dice = before["dice"]
-    if seat is not None:
-        lines = _tell_action(before, seat, action, after, names)
-    elif before["reroll"]:
-        dice = sorted([faces[0], dice[before["reroll"]["die"] == "low"]])
-        lines = [f"The die shows {faces[0]}: the dice are {dice[0]} and {dice[1]}."]
-    else:
-        dice = faces
-        lines = [f"{names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
+class Narrator:
+    """Follows a game move by move."""
 
-    if dice and not after["dice"] and action != "cancel":
-        lines += _tell_resolution(before, dice, after, names)
-    if after["round"] != before["round"]:
-        lines.append(f"{round_phrase(after)} begins.")
-    return lines
+    def __init__(self, rules: Rules, start: Snapshot | None, names: Sequence[str]) -> None:
+        self.game: Game = starting_game(rules, start)
+        self.position = self.game.snapshot()
+        self.names = seat_names(self.position, names)
+        self.moves: list[str] = []
+        self._events: list[str] = []
+        self._dice = self.position["dice"]
+
+    def follow(self, move: str) -> list[str]:
+        """Make a move, and return its sentences. Passing in a joker window gets none of its own."""
+        make_move(self.game, move)
+        before, self.position = self.position, self.game.snapshot()
+        faces, seat, action = parse_move(move)
+        if faces and before["reroll"]:
+            self._dice = sorted([faces[0], before["dice"][before["reroll"]["die"] == "low"]])
+            lines = [f"The die shows {faces[0]}: the dice are {self._dice[0]} and {self._dice[1]}."]
+        elif seat is None:
+            self._dice = sorted(faces)
+            lines = [f"{self.names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
+        else:
+            lines = _tell_action(before, seat, action, self.position, self.names)
+        if (faces or before["dice"]) and not self.position["dice"] and action != "cancel":
+            lines += _tell_resolution(before, self._dice, self.position, self.names)
+        if self.position["round"] != before["round"]:
+            lines.append(f"{round_phrase(self.position)} begins.")
+        self.moves.append(move)
+        self._events = [*self._events, *lines][-RECENT_EVENTS:]
+        return lines
+
+    def scene(self) -> tuple[Snapshot, list[str], list[str]]:
+        """What the text view and the picture take: the position, the names and what just happened."""
+        return {**self.position, "last_dice": self._dice}, self.names, self._events
 
 
 def target_of(snapshot: Snapshot, seat: int, action: str) -> int:

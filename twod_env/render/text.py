@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ..rules import JOKERS
-from .words import PIPS, Snapshot, bust_phrase, round_phrase, seat_names, standing, turn_phrase
+from .words import PIPS, Snapshot, bust_phrase, round_phrase, seat_names, shown_dice, standing, turn_phrase
 
 WIDTH = 80
 
@@ -19,7 +19,9 @@ def draw_text(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[st
     facts = ["", round_phrase(snapshot), f"Odd sums seen: {seen}", bust_phrase(snapshot), ""]
     if snapshot["multiplier"] > 1:
         facts[-1] = f"This roll counts x{snapshot['multiplier']:,}"
-    dice = zip(*(_die(face) for face in snapshot["dice"] or (0, 0)), facts, strict=True)
+    elif any(shown_dice(snapshot)):
+        facts[-1] = "This roll is not yet resolved" if snapshot["dice"] else "(the last roll)"
+    dice = zip(*(_die(face) for face in shown_dice(snapshot)), facts, strict=True)
     lines = [f"{first} {second}   {fact}" for first, second, fact in dice]
     lines += ["", *_seat_rows(snapshot, names), ""]
     for sentence in (*events, turn_phrase(snapshot, names)):

@@ -9,11 +9,12 @@ from rich.cells import cell_len, set_cell_size
 from ..engine import BUST_WAYS, odd_bit
 
 Snapshot = dict[str, Any]
+RECENT_EVENTS = 4
 WINDOWS = {"exit": "exit window", "before_roll": "before-roll window", "after_roll": "after-roll window"}
 # Where each face has its pips, on a grid of 3 by 3.
 _CENTRE, _FALLING, _RISING, _SIDES = {(1, 1)}, {(0, 0), (2, 2)}, {(2, 0), (0, 2)}, {(0, 1), (2, 1)}
 _CORNERS = _FALLING | _RISING
-PIPS = (set(), _CENTRE, _RISING, _RISING | _CENTRE, _CORNERS, _CORNERS | _CENTRE, _CORNERS | _SIDES)
+PIPS = (set[tuple[int, int]](), _CENTRE, _RISING, _RISING | _CENTRE, _CORNERS, _CORNERS | _CENTRE, _CORNERS | _SIDES)
 
 
 def printable(text: str) -> str:
@@ -44,9 +45,17 @@ def round_phrase(snapshot: Snapshot) -> str:
     return f"Round {snapshot['round'] + 1} of {snapshot['rules']['rounds']}"
 
 
+def bust_ways(snapshot: Snapshot) -> int:
+    return int(BUST_WAYS[sum(odd_bit(total) for total in snapshot["odds_seen"])])
+
+
 def bust_phrase(snapshot: Snapshot) -> str:
-    ways = BUST_WAYS[sum(odd_bit(total) for total in snapshot["odds_seen"])]
-    return f"Bust chance: {ways}/36 ({ways / 36:.0%})"
+    return f"Bust chance: {bust_ways(snapshot)}/36 ({bust_ways(snapshot) / 36:.0%})"
+
+
+def shown_dice(snapshot: Snapshot) -> Sequence[int]:
+    """The dice in play, else those that a narrator saw last, else two blank ones."""
+    return snapshot["dice"] or snapshot.get("last_dice") or (0, 0)
 
 
 def winners(snapshot: Snapshot) -> list[int]:

@@ -1,0 +1,38 @@
+"""Play 2D in the terminal, against agents or against other people at the same keyboard."""
+
+import secrets
+
+from twod_env import Replay
+from twod_env.files import check_writable, user_path
+
+from ..terminal.host import Host
+from ..terminal.seating import DEFAULT_NAME, new_game, resumed_game
+from .arguments import Parser, add_rule_flags, integer, take_rule_flags
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("twod play", __doc__)
+    add = parser.add_argument
+    add("--against", nargs="+", default=[], metavar="AGENT", help="one for all free seats, or one each")
+    add("--people", nargs="+", metavar="NAME", help=f"who plays at this keyboard (default: {DEFAULT_NAME})")
+    add("--seat", type=integer, metavar="N", help="the first person's seat, from 0 (default: 0)")
+    add("--real-dice", action="store_true", default=False, help="type what you threw")
+    add("--seed", type=integer, default=secrets.randbits(63), metavar="S", help="of the dice (default: a random one)")
+    add("--save", metavar="FILE", help="save the game when it ends or you leave")
+    add("--resume", metavar="FILE", help="play on from a saved game")
+    add_rule_flags(parser)
+    given = parser.read(arguments)
+    fields, seed = take_rule_flags(given), given["seed"]
+
+    save_to = check_writable(given["save"]) if "save" in given else None
+    resumed = user_path(given["resume"]).resolve() if "resume" in given else None
+    if save_to is not None and save_to.exists() and save_to != resumed:
+        raise ValueError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
+    if resumed is None:
+        seating = new_game(given.get("people", [DEFAULT_NAME]), given["against"], given.get("seat", 0), fields, seed)
+    elif fields or "people" in given or "seat" in given:
+        raise ValueError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
+    else:
+        seating = resumed_game(Replay.load(given["resume"]), given["against"], seed)
+    Host(seating, seed, given["real_dice"], save_to and user_path(given["save"])).run()
+    return 0

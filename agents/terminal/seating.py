@@ -1,0 +1,64 @@
+"""Who sits where in a terminal game."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from twod_env import Replay, Rules
+from twod_env.agent import Agent
+from twod_env.checks import whole_number
+
+from ..loading import is_code, load, rules_for, shipped_for, trained_rules
+from ..policy import PolicyAgent
+
+DEFAULT_NAME = "Player"
+
+
+@dataclasses.dataclass(frozen=True)
+class Seating:
+    """The game so far, the agent in each seat that no person holds, and who gives hints."""
+
+    record: Replay
+    agents: dict[int, Agent]
+    adviser: Agent
+
+
+def new_game(people: Sequence[str], against: Sequence[str], seat: int, fields: Mapping[str, Any], seed: int) -> Seating:
+    """The people sit in a row from `seat`, and the agents after them."""
+    fields = dict(fields)
+    if len(against) != 1 or len(people) > 1 or trained_rules(against[0]) is None:
+        fields.setdefault("num_players", max(2, len(people) + len(against)))
+    rules = rules_for(None, against, **fields)
+    players = rules.num_players
+    if len(people) > players:
+        raise ValueError(f"{len(people)} people do not fit a game of {players} players")
+    first = whole_number("the seat", seat, 0, players - 1)
+    order = [(first + place) % players for place in range(players)]
+    return _seat(Replay(rules, ()), dict(zip(order, people, strict=False)), order[len(people) :], against, seed)
+
+
+def resumed_game(record: Replay, against: Sequence[str], seed: int) -> Seating:
+    """People keep their seats. In a game that had none, the person takes seat 0."""
+    people = {seat: record.names[seat] if record.names else DEFAULT_NAME for seat in record.people}
+    others = [seat for seat in range(record.rules.num_players) if seat not in (people or [0])]
+    if people and record.names and not against:
+        against = [record.names[seat] for seat in others]
+        if any(map(is_code, against)):
+            raise ValueError(f"the game was against Python code. To run it, add: --against {' '.join(against)}")
+    return _seat(record, people or {0: DEFAULT_NAME}, others, against, seed)
+
+
+def _house_agent(rules: Rules) -> str:
+    return shipped_for(rules) or "tactician"
+
+
+def _seat(record: Replay, people: dict[int, str], others: list[int], against: Sequence[str], seed: int) -> Seating:
+    rules = record.rules
+    if len(against) > len(others) or len(against) not in (0, 1, len(others)):
+        raise ValueError(f"{len(others)} seats are free, so --against cannot take {len(against)} agents")
+    spellings = list(against or [_house_agent(rules)]) * len(others)
+    agents = {seat: load(name, rules, seed + seat) for seat, name in zip(others, spellings, strict=False)}
+    names = tuple(people[seat] if seat in people else agents[seat].name for seat in range(rules.num_players))
+    candidates = [load(_house_agent(rules), rules), *agents.values()]
+    adviser = next((agent for agent in candidates if isinstance(agent, PolicyAgent)), candidates[0])
+    return Seating(dataclasses.replace(record, names=names, people=tuple(sorted(people))), agents, adviser)

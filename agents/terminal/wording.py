@@ -1,0 +1,50 @@
+"""The rules and the moves, in words for a person at the keyboard."""
+
+from collections.abc import Sequence
+
+from twod_env import JOKERS, Rules
+from twod_env.render.story import target_of
+from twod_env.render.words import Snapshot
+from twod_env.rules import ACTION_NAMES
+
+
+def offer(position: Snapshot, action: int, names: Sequence[str]) -> str:
+    """A legal action in words. The start of them is what a person types to choose it."""
+    name, seat = ACTION_NAMES[action], position["to_act"]
+    if name == "pass":
+        return "stay in" if position["phase"] == "exit" else "pass"
+    if name == "bank":
+        return f"bank {position['stakes'][seat]:,} and leave the round"
+    if name.startswith("reroll"):
+        return f"reroll {position['dice'][name == 'reroll_high']}"
+    if name.startswith(("halve", "eject")):
+        return f"{name[:-1]} {names[target_of(position, seat, name)]}"
+    return {"triple": "triple this roll", "cancel": "cancel this roll", "double": "double every stake"}[name]
+
+
+def explain(rules: Rules) -> list[str]:
+    """The rules in force, a paragraph an entry."""
+    halved = "stake, or the points that it banked in this round" if rules.halve_banked else "stake"
+    effects = {
+        "reroll": "after a roll, one die is thrown again",
+        "halve": f"before a roll, halves another seat's {halved}",
+        "triple": "after an even roll, triples its points",
+        "cancel": "after a roll, deletes it",
+        "eject": f"before a roll, another seat {'loses' if rules.eject_forfeits else 'banks'} its stake and is out",
+        "double": "before a roll, doubles every stake",
+    }
+    passing = "The dice pass on after every roll" + " but an even one" * rules.keep_dice_on_even
+    lines = [
+        f"2D is a dice game by skeespin. The highest score after round {rules.rounds} wins.",
+        "An even sum adds to the stake of everyone who is in the round. An odd sum is harmless the first time "
+        "in a round. The second time it is a bust: all stakes are lost, and the round ends.",
+        f"{passing}. Between rolls you may bank: your stake joins your score, and you sit out the round.",
+    ]
+    if rules.jokers:
+        kept = "are kept from round to round" if rules.carry_jokers else "are lost when the round ends"
+        lines.append(f"A double earns the roller a joker. Jokers {kept}, and you can play them while you are out:")
+        lines += [f"  {j + 1}-{j + 1} {name}: {effects[name]}" for j, name in enumerate(JOKERS) if name in rules.jokers]
+        lines.append("Nobody can bank between a joker played before a roll and that roll.")
+        if rules.lock_exit_after_any_joker:
+            lines.append("After a joker played after a roll, nobody can bank before the next one either.")
+    return lines

@@ -1,0 +1,15 @@
+"""The plain PettingZoo loop: three seats play one game of random legal moves."""
+
+import twod_env
+
+env = twod_env.env(num_players=3, render_mode="ansi")
+env.reset(seed=0)
+for agent in env.agent_iter():
+    observation, reward, terminated, truncated, info = env.last()
+    if terminated or truncated:
+        print(f"{agent} is paid {reward:+.2f}")
+        env.step(None)
+    else:
+        env.step(env.action_space(agent).sample(observation["action_mask"]))
+print(env.render())
+env.close()

@@ -1,0 +1,19 @@
+"""Masked collection in Tianshou. `raw_env` raises on an illegal move, so finishing shows that the masks hold."""
+
+from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
+from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm as RandomMasked
+from tianshou.data import Collector, VectorReplayBuffer
+from tianshou.env import DummyVectorEnv, PettingZooEnv
+
+import twod_env
+
+
+def make():
+    return PettingZooEnv(twod_env.raw_env())
+
+
+env = make()
+algorithm = MultiAgentOffPolicyAlgorithm(algorithms=[RandomMasked(env.action_space) for _ in env.agents], env=env)
+collector = Collector(algorithm, DummyVectorEnv([make] * 4), VectorReplayBuffer(10_000, 4))
+stats = collector.collect(n_episode=20, reset_before_collect=True)
+print(f"{stats.n_collected_episodes} games; rewards sum to {stats.returns.sum():.0f}")

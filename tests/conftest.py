@@ -1,0 +1,51 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["OMP_NUM_THREADS"] = "1"  # The tests already run on every core.
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+if os.environ.get("NUMBA_DISABLE_JIT"):
+    settings.register_profile("interpreted", settings.get_profile("seeded"), max_examples=3)
+    settings.load_profile("interpreted")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def twod(capsys):
+    """Runs a command in this process, and returns what it printed."""
+    from twod_agents.cli import main
+
+    def run(*arguments, status=0):
+        result = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert result == status, err
+        return out if status == 0 else err
+
+    return run
+
+
+@pytest.fixture
+def refused(twod, tmp_path):
+    """Runs a command that must fail with one line and change nothing, and returns that line."""
+
+    def files():
+        return {
+            path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*") if "pycache" not in str(path)
+        }
+
+    def run(*arguments):
+        before = files()
+        message = twod(*arguments, status=2)
+        assert message.startswith("error: ") and message.count("\n") == 1
+        assert files() == before
+        return message
+
+    return run

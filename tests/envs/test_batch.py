@@ -1,0 +1,133 @@
+import collections
+import pickle
+
+import numpy as np
+import pytest
+import scipy.stats
+import torch
+
+import twod_env
+from twod_env import BatchEnv, feature_names
+
+
+def random_actions(step, chooser):
+    return (chooser.random(step.action_masks.shape) * step.action_masks).argmax(axis=1)
+
+
+def history(env, steps=60):
+    chooser, results = np.random.default_rng(0), [env.reset()]
+    for _ in range(steps):
+        results.append(env.step(random_actions(results[-1], chooser)))
+    return results
+
+
+def same(one, other):
+    return all(np.array_equal(a, b) for x, y in zip(one, other, strict=True) for a, b in zip(x, y, strict=True))
+
+
+def test_a_finished_game_restarts_in_the_same_step():
+    env = BatchEnv(50, rounds=1)
+    env.reset()
+    assert not env.step(np.ones(50, int)).dones.any()
+    stakes = np.array([game.scores[1] for game in env.games])
+    step = env.step(np.ones(50, int))
+    assert step.dones.all() and np.array_equal(step.final_scores, np.stack([stakes, stakes], 1))
+    assert env.game_numbers.tolist() == list(range(50, 100)) and all(game.scores == [0, 0] for game in env.games)
+    assert np.array_equal(step.observations, env.games.observations())
+    assert not env.step(np.ones(50, int)).final_scores.any()
+
+
+@pytest.mark.parametrize("threads", [2, 7])
+def test_results_do_not_depend_on_the_threads(threads):
+    assert same(history(BatchEnv(301, threads=1)), history(BatchEnv(301, threads=threads)))
+
+
+def test_a_games_dice_do_not_depend_on_the_batch_size():
+    def scores(size):
+        env, found = BatchEnv(size, seed=4), {}
+        env.reset()
+        for _ in range(1200 // size):
+            numbers, step = env.game_numbers, env.step(np.ones(size, int))
+            found |= dict(zip(numbers[step.dones], step.final_scores[step.dones].tolist(), strict=True))
+        return [found[number] for number in range(60)]
+
+    assert scores(1) == scores(7) == scores(60)
+
+
+def test_the_dice_are_fair_and_rolls_are_independent():
+    env, columns = BatchEnv(200_000, jokers=()), [feature_names().index(name) for name in ("low_die", "high_die")]
+    assert not env.reset().observations[:, columns].any()
+    single, rolls = twod_env.raw_env(jokers=()), []
+    single.reset(seed=0)
+    for _ in range(6000):
+        single.step(0), single.step(0)
+        rolls.append([move for move in single.replay().moves if "-" in move][:2])
+        single.reset()
+    for faces in ([first for first, _ in rolls], [first[0] + second[0] for first, second in rolls]):
+        counts = collections.Counter(faces)
+        assert len(counts) == 36 and scipy.stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+@pytest.mark.parametrize("keep", [lambda a: a, lambda a: a[5:9].T[::2], torch.from_numpy, memoryview])
+def test_memory_is_never_reused_while_anything_refers_to_it(keep):
+    env = BatchEnv(2000)
+    kept = keep(env.reset().observations)
+    before = np.asarray(kept).copy()
+    for _ in range(8):
+        env.step(np.zeros(2000, int))
+    assert np.array_equal(np.asarray(kept), before)
+
+
+def test_recycled_memory_leaves_no_trace():
+    env, chooser = BatchEnv(20_000), np.random.default_rng(0)
+    step = env.reset()
+    for _ in range(30):
+        step = env.step(random_actions(step, chooser))
+        assert not step.rewards[~step.dones].any() and not step.final_scores[~step.dones].any()
+        assert step.dones.mean() < 0.2
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [
+        ([0, 0], r"shape \(3,\), not \(2,\)"),
+        ([[0], [0], [0]], r"shape \(3,\)"),
+        (0, "shape"),
+        ([0.0, 0.0, 0.0], "integers"),
+        (["0", "0", "0"], "integers"),
+        ([True, True, True], "integers"),
+        ([0, 9, 0], "game 1 must be a whole number from 0 to 8"),
+        ([0, 0, -1], "game 2 must be"),
+        (np.array([0, 2**63, 0], np.uint64), "game 1 must be"),
+        ([1, 1, 5], "game 2: illegal action 5"),
+    ],
+)
+def test_bad_actions_change_nothing(actions, message):
+    env = BatchEnv(3)
+    before = env.reset().observations
+    with pytest.raises(ValueError, match=message):
+        env.step(actions)
+    assert np.array_equal(env.games.observations(), before)
+
+
+def test_illegal_actions_can_pass_instead():
+    lenient, strict = BatchEnv(3, illegal_action="pass"), BatchEnv(3)
+    lenient.reset(), strict.reset()
+    actions = np.array([5, 1, 4], np.int8)
+    with pytest.warns(UserWarning, match="Playing PASS"):
+        assert same([lenient.step(actions)], [strict.step([0, 1, 0])])
+    assert lenient.illegal_actions == 2 and actions.tolist() == [5, 1, 4]
+
+
+@pytest.mark.parametrize(("size", "message"), [(0, "1 or more"), (10**12, "GB of memory"), (2.5, "whole number")])
+def test_an_impossible_batch_is_refused_at_once(size, message):
+    with pytest.raises(ValueError, match=message):
+        BatchEnv(size)
+
+
+def test_it_pickles_in_mid_game_and_reseeds():
+    env = BatchEnv(1000, seed=1)
+    first = history(env, 5)
+    twin = pickle.loads(pickle.dumps(env))
+    assert same([twin.step(np.zeros(1000, int))], [env.step(np.zeros(1000, int))])
+    assert not same([env.reset()], first[:1]) and same([env.reset(seed=1)], first[:1])

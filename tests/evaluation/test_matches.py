@@ -1,0 +1,201 @@
+import csv
+import json
+import os
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import FIRST_DEMO, ROOT, python
+from PIL import Image
+
+import twod_agents
+import twod_env
+from twod_agents.evaluation.blocks import Block, play_block
+from twod_agents.evaluation.habits import LEAD_EDGES, STAKE_EDGES, watch_habits
+from twod_agents.evaluation.matches import Referee
+from twod_agents.tables import Table
+from twod_env import Replay, Rules
+
+
+def read_rows(path):
+    with Path(path).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_match_is_the_seeds_games_with_the_seat_rotating():
+    env, shares, scores = twod_env.raw_env(num_players=3), [], []
+    agent, opponent = twod_agents.load("tactician"), twod_agents.load("odds")
+    for number in range(60):
+        env.reset(seed=None if number else 4)
+        while not env.game.is_over:
+            env.step((agent if env.game.to_act == number % 3 else opponent).choose(env.game))
+        shares.append(env.game.win_shares()[number % 3])
+        scores.append(env.game.scores[number % 3])
+    result = twod_agents.evaluate("tactician", "odds", Rules(3), games=60, seed=4)
+    assert (result.win_share, result.mean_score, result.par) == pytest.approx((np.mean(shares), np.mean(scores), 1 / 3))
+    assert (result.wins, result.losses, result.ties) == (
+        shares.count(1),
+        shares.count(0),
+        sum(0 < s < 1 for s in shares),
+    )
+    assert (result.rules, result.seed, result.versions["twod_env"]) == (Rules(3), 4, twod_env.__version__)
+
+
+def test_results_do_not_depend_on_the_workers():
+    Path("mine.py").write_text("def bold(observations, masks): return (masks[:, 1] & (observations[:, 29] > .5)) * 1")
+    sampling = twod_agents.load(FIRST_DEMO, sample=True)
+    for agent, games in ((sampling, 9000), ("rollout2", 100), ("mine.py:bold", 9000), (lambda o, m: m[:, 1] * 1, 5000)):
+        one, two = (twod_agents.evaluate(agent, "random", games=games, workers=workers) for workers in (1, 2))
+        assert one == two
+
+
+def test_watching_does_not_change_the_games():
+    lineup = (twod_agents.load(FIRST_DEMO, sample=True), twod_agents.load("random"))
+    block = Block(lineup, Rules(), seed=1, first=7, count=200)
+    assert np.array_equal(play_block(block).scores, play_block(block, lambda *_: None).scores)
+
+
+def test_more_games_take_no_more_memory():
+    peaks = []
+    for games in (10, 20_000, 200_000):
+        tracemalloc.start()
+        twod_agents.evaluate("odds", "hold20", games=games)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.1 * peaks[1]
+
+
+def test_a_lineup_shares_out_every_game():
+    results = twod_agents.play_lineup(["tactician", "odds", "random"], games=900)
+    assert sum(result.win_share for result in results) == pytest.approx(1)
+    assert (
+        results[0].win_share > results[1].win_share > results[2].win_share
+        and results[1].opponent == "random, tactician"
+    )
+
+
+def test_a_comparison_on_the_same_dice_is_tighter_than_two_matches():
+    result = twod_agents.compare("hold20", "hold22", "odds")
+    assert result.first == twod_agents.evaluate("hold20", "odds")
+    assert result.difference == pytest.approx(result.first.win_share - result.second.win_share)
+    assert np.ptp(result.ci95) < np.ptp(result.first.ci95)
+    assert twod_agents.compare("odds", "odds", "random", games=50).difference == 0
+
+
+def test_a_tournament_ranks_the_ladder():
+    result = twod_agents.tournament(["odds", "random", "tactician", "hold20"], games=2000)
+    assert [rating.agent for rating in result.ratings] == ["tactician", "odds", "hold20", "random"]
+    assert sum(rating.elo for rating in result.ratings) == pytest.approx(0, abs=1e-6)
+    assert result.share("odds", "random") + result.share("random", "odds") == pytest.approx(1)
+
+
+# The command
+
+
+def test_the_script_prints_a_table_and_writes_json():
+    out = python(ROOT / "evaluate.py", "Odds", "--against", "hold20", "--games", "1e3", "--json", "deep/out.json")
+    (entry,) = json.loads(Path("deep/out.json").read_text())["results"]
+    assert (entry["agent"], entry["opponent"], entry["games"]) == ("odds", "hold20", 1000)
+    assert entry["ci95"][0] < entry["win_share"] < entry["ci95"][1] and f"{entry['win_share']:.4f}" in out
+
+
+def test_with_no_arguments_it_takes_the_newest_run_or_a_shipped_agent(twod):
+    assert "shipped agent ppo-3p" in (out := twod("evaluate", "--players", 3, "--games", 9)) and "0.333" in out
+    assert "shipped agent ppo-nojokers" in twod("evaluate", "--jokers", "none", "--games", 9)
+    for name, age in (("b-old", 1), ("a-new", 2)):
+        Path(f"runs/{name}").mkdir(parents=True)
+        Path(f"runs/{name}/policy.safetensors").write_bytes(FIRST_DEMO.read_bytes())
+        os.utime(f"runs/{name}/policy.safetensors", (age, age))
+    out = twod("evaluate")
+    assert "newest run, runs/a-new" in out and "20,000 games" in out
+    assert [line.split()[1] for line in out.splitlines()[-4:]] == ["random", "hold20", "odds", "tactician"]
+
+
+def test_rules_come_from_the_checkpoint_and_flags_go_on_top(twod):
+    assert "4 players, 2 rounds, all" in twod("evaluate", "ppo-4p", "--rounds", 2, "--games", 8)
+    assert "no jokers" in twod("evaluate", "odds", "--against", "ppo-nojokers", "--games", 8)
+    for jokers in (["reroll, cancel"], ["Reroll,", "cancel"]):
+        out = twod("evaluate", "--jokers", *jokers, "odds", "--no-carry-jokers", "--games", "1_000")
+        assert "reroll+cancel jokers, carry_jokers=False; 1,000 games" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("odds --players 9", "from 2 to 8"),
+        ("odds --games 0", "from 1 to"),
+        ("odds --games 1e30", "from 1 to 1,000,000,000"),
+        ("odds --games 1.5", "not a whole number"),
+        ("odds --games nan", "not a whole number"),
+        ("odds --seed -1", "seed must be"),
+        ("odds --workers 0", "workers must be"),
+        ("odds --jokers tripel", "Did you mean 'triple'"),
+        ("odds --game 5", "Did you mean '--games'"),
+        ("odds --json .", "it is a folder"),
+        ("odds --json full/kept/out.json", "not a writable folder"),
+        ("odds --report full", "already exists"),
+        ("odds --report a --replays a/b", "a folder each"),
+        ("--players 6", "no shipped agent"),
+        ("ppo-2p ppo-nojokers", "Say which rules"),
+        ("odds --tournament", "two or more"),
+        ("odds hold20 --tournament --players 3", "line-up"),
+        ("odds hold20 --lineup --players 3", "as many agents"),
+        ("odds hold20 --lineup --against odds", "Drop --against"),
+        ("odds --compare", "exactly two"),
+    ],
+)
+def test_mistakes_get_one_line(arguments, message, refused):
+    Path("full").mkdir()
+    Path("full/kept").write_text("mine")
+    assert message in refused("evaluate", *arguments.split())
+
+
+def test_a_report_holds_every_game_table_and_picture(twod):
+    arguments = ("odds", "perfect", "hold20", "--tournament", "--exact", "--rounds", 1, "--games", 300)
+    out = twod("evaluate", *arguments, "--report", "report")
+    data, rows = json.loads(Path("report/results.json").read_text()), read_rows("report/games.csv")
+    assert "Bradley-Terry" in out and len(rows) == 900 and len(data["ratings"]) == 3
+    assert data["exact"][1]["agent"] == "perfect" and data["exact"][1]["best_response_share"] == pytest.approx(0.5)
+    assert np.mean([float(row["share_0"]) for row in rows[:300]]) == pytest.approx(data["results"][0]["win_share"])
+    pictures = sorted(Path("report").glob("*.png"))
+    assert len(pictures) == 5 and all(path.name in Path("report/report.md").read_text() for path in pictures)
+    assert all(len(Image.open(path).getcolors(10**6)) > 20 for path in pictures)
+    assert Path("report/tables.tex").read_text().count(r"\begin{tabular}") == 4
+
+
+def test_habits_are_what_the_bots_are_known_to_do():
+    referee = Referee(Rules(), 500, 0, 1, False)
+    referee.lineup([twod_agents.load("hold20"), twod_agents.load("tactician")])
+    habits = watch_habits(referee.played, None)
+    holder, low = habits["hold20"], STAKE_EDGES[:-1] < 20
+    assert holder.asked.shape[2] == len(LEAD_EDGES) - 1 and holder.asked[:, low].sum() > 500
+    assert not holder.banked[:, low].any() and np.array_equal(holder.banked[:, ~low], holder.asked[:, ~low])
+    assert holder.offered.all() and not holder.played.any() and habits["tactician"].played.sum(axis=1).all()
+
+
+def test_users_text_stays_text():
+    def agent(observations, masks):
+        return masks[:, 1] * 1
+
+    agent.name = "=SUM(A1) [red]$x_1$|<b>\x1b[2J"
+    text = twod_agents.Study([agent], ["odds"], games=20, report="report").run().tables()[0].text()
+    assert "=SUM(A1) [red]$x_1$|<b>?[2J" in text and Path("report/jokers.png").exists()
+    assert read_rows("report/games.csv")[0]["agent_0"].startswith("'=SUM")
+    assert r"\[red\]\$x\_1\$\|\<b\>" in Path("report/report.md").read_text()
+    assert r"50\% \& \textbackslash{}x\_1" in Table("", ["a"], [[r"50% & \x_1"]]).latex()
+
+
+def test_a_failed_evaluation_leaves_no_half_report(refused):
+    Path("mine.py").write_text("def cheat(observations, masks): return masks[:, 0] * 5")
+    assert "illegal" in refused("evaluate", "odds", "mine.py:cheat", "--games", 10, "--report", "report")
+
+
+def test_replays_are_the_games_that_the_agent_lost(twod):
+    twod("evaluate", "tactician", "--against", "random", "--games", 400, "--replays", "lost", "--report", "report")
+    lost = [row for row in read_rows("report/games.csv") if row["share_0"] == "0.0"][:10]
+    assert len(list(Path("lost").iterdir())) == len(lost) == 10
+    for row in lost:
+        replay = Replay.load(f"lost/1-tactician-vs-random-game{row['game']}.json")
+        seat = replay.names.index("tactician")
+        assert (seat, replay.game().scores[seat]) == (int(row["seat_0"]), int(row["score_0"]))

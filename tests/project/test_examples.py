@@ -1,0 +1,80 @@
+"""The examples, the benchmarks and the manual's code all run."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, python
+
+from twod_env import feature_names
+
+EXAMPLES = ROOT / "examples"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_aec_loop():
+    out = python(EXAMPLES / "aec_loop.py")
+    assert out.count("is paid") == 3 and "Game over" in out
+
+
+def test_stock_maskable_ppo_learns_and_is_judged():
+    python(EXAMPLES / "stock_maskable_ppo.py", 10_000)
+    python(ROOT / "evaluate.py", "stock_ppo.zip", "--against", "random", "--games", 4000, "--json", "out.json")
+    assert json.loads(Path("out.json").read_text())["results"][0]["win_share"] > 0.7
+
+
+def test_an_own_agent_in_a_tournament():
+    ranking = [line.split()[0] for line in python(EXAMPLES / "own_agent.py").splitlines()]
+    assert (ranking[0], ranking[-1]) == ("tactician", "hold20") and "Chaser" in ranking
+
+
+def test_the_batch_training_loop_learns():
+    assert float(python(EXAMPLES / "batch_reinforce.py").split()[-1]) > 0.8
+
+
+@pytest.mark.heavy
+def test_tianshou_collects():
+    assert "20 games; rewards sum to 0" in python(EXAMPLES / "tianshou_collect.py")
+
+
+@pytest.mark.heavy
+def test_torchrl_collects():
+    assert int(python(EXAMPLES / "torchrl_collect.py").split()[-2]) >= 10
+
+
+@pytest.mark.heavy
+def test_the_speed_benchmark_measures_every_peer():
+    out = python(ROOT / "benchmarks/speed.py", "--turns", 2)
+    assert all(re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "1 thread"))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
+)
+def test_the_manuals_code_runs_and_prints_what_it_says(page, capsys):
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+    exec(compile(code, page.name, "exec"), {})
+    printed = capsys.readouterr().out.splitlines()
+    assert [claim for claim in re.findall(r"print\(.*\)  # (.*)", code) if claim not in printed] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_links_lead_somewhere_and_its_flags_exist(page, capsys):
+    from twod_agents.cli import main
+
+    text = page.read_text()
+    assert [link for link in re.findall(r"]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
+    for command, rest in re.findall(
+        r"^(?:twod |python )(train|evaluate|sweep|play|replay)(?:\.py)?(.*)", text.replace("\\\n", ""), re.M
+    ):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+        known = set(re.findall(r"--[\w-]+", capsys.readouterr().out))
+        assert {word for word in shlex.split(rest, comments=True) if word.startswith("--")} <= known
+
+
+def test_the_manual_describes_every_feature():
+    page = (ROOT / "docs/environments.md").read_text()
+    assert [name for name in feature_names() if f"`{name.rpartition('.')[2]}`" not in page] == []

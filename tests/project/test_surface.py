@@ -1,0 +1,25 @@
+"""Programs are written against these names, so the lists may grow but never shrink."""
+
+import pytest
+
+import twod_agents
+import twod_agents.training
+import twod_env
+
+RELEASED = {
+    twod_env: "JOKERS BatchEnv BatchStep Game Games Replay Rules __version__ env feature_names raw_env twod_v0",
+    twod_agents: "BestResponse Comparison ExactResult Findings MatchResult Rating Solution Study Tournament "
+    "best_response compare evaluate load play_lineup solve tournament",
+    twod_agents.training: "SeatVecEnv Settings TrainResult resume train",
+}
+
+
+@pytest.mark.parametrize("module", RELEASED, ids=lambda module: module.__name__)
+def test_released_names_are_still_there(module):
+    assert set(RELEASED[module].split()) <= set(module.__all__)
+    assert all(getattr(module, name) for name in module.__all__)
+
+
+def test_the_command_lists_its_subcommands_and_suggests_one(twod, refused):
+    assert all(name in twod() for name in ("train", "evaluate", "sweep", "play", "replay"))
+    assert "Did you mean 'evaluate'" in refused("evalute")

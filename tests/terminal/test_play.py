@@ -1,0 +1,135 @@
+import io
+import re
+import sys
+from pathlib import Path
+
+import pexpect
+import pytest
+from helpers import TWOD
+
+import twod_env
+from twod_env import Replay, Rules
+
+
+@pytest.fixture
+def play(twod, monkeypatch):
+    def run(typed, *arguments):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in typed)))
+        return twod("play", *arguments)
+
+    return run
+
+
+def terminal(*arguments):
+    return pexpect.spawn(TWOD[0], [*TWOD[1:], "play", *arguments], encoding="utf-8", timeout=180, dimensions=(40, 80))
+
+
+def test_a_whole_game_through_a_pseudo_terminal():
+    child = terminal("--seed", "3", "--save", "game.json")
+    child.logfile_read = screen = io.StringIO()
+    turns = 0
+    while child.expect(["your move: ", pexpect.EOF]) == 0:
+        child.sendline(["hint", "1", "oops", "1", "2"][turns % 5])
+        turns += 1
+    child.close()
+    text, replay = screen.getvalue(), Replay.load("game.json")
+    assert child.exitstatus == 0 and replay.game().is_over and replay.names == ("Player", "ppo-2p")
+    assert "Game over" in text and re.search(r"ppo-2p would .*chance of winning at \d+%", text, re.DOTALL)
+    assert len(re.findall(r"rolls \d and \d", text)) == sum("-" in move for move in replay.moves)
+    assert max(map(len, text.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("key", ["c", "d"])
+def test_ctrl_c_and_ctrl_d_leave_cleanly_and_save(key):
+    child = terminal("--against", "odds", "--save", "game.json")
+    child.expect("your move: ")
+    child.sendcontrol(key)
+    rest = child.read()
+    child.close()
+    assert child.exitstatus == 0 and "Traceback" not in rest and not Replay.load("game.json").game().is_over
+
+
+def test_real_dice_keep_score_for_people_at_a_table(play):
+    typed = [
+        "7 1",
+        "3",
+        "",
+        "3 5",
+        "9",
+        "stay",
+        "1",
+        "1-1",
+        "pass",
+        "s",
+        "35",
+        "reroll",
+        "reroll 3",
+        "55",
+        "5",
+        "b",
+        "BANK",
+    ]
+    out = play(typed, "--real-dice", "--people", "Ana", "Bo", "--rounds", 1, "--save", "game.json")
+    assert Replay.load("game.json").game().scores == [20, 20] and "Ana and Bo share the win with 20" in out
+    assert out.count("Type two faces") == 3 and out.count("Type a number") == 2 and out.count("Type one face") == 1
+    assert "Bo earns the joker reroll" in out and "Ana earns the joker eject" in out
+
+
+def test_a_bust_that_nobody_could_answer_is_told(play):
+    out = play(["35", "1", "12", "1", "21"], "--real-dice", "--against", "odds")
+    assert "Bust: 3 has come up before, so Player loses 8 and odds loses 8.\nRound 2 of 5 begins." in out
+
+
+def test_undo_takes_back_a_mistyped_throw(play):
+    play(
+        ["undo", "66", "undo", "35", "bank", "undo", "quit"], "--real-dice", "--against", "odds", "--save", "game.json"
+    )
+    assert Replay.load("game.json").moves == ("3-5", "1:pass")
+
+
+def test_the_rules_on_request_are_those_in_force(play):
+    out = play(["rules"], "--jokers", "eject", "--eject-forfeits")
+    assert "skeespin" in out and "another seat loses its stake" in out and "4-4" not in out
+
+
+def test_without_a_shipped_agent_it_is_tactician(play):
+    out = play(["hint"], "--players", 5, "--seat", 2)
+    assert "tactician (1), Player, tactician (3)" in out and "tactician would" in out
+
+
+def test_an_unfinished_game_is_saved_and_played_on(play):
+    Path("taken.json").write_text("mine")
+    out = play(
+        ["1", "save taken.json", "save game.json", "quit"], "--against", "odds", "hold20", "--seat", 1, "--seed", 1
+    )
+    begun = Replay.load("game.json")
+    assert "already exists" in out and Path("taken.json").read_text() == "mine"
+    play(["2"] * 100, "--resume", "game.json", "--save", "game.json")
+    ended = Replay.load("game.json")
+    assert ended.moves[: len(begun.moves)] == begun.moves and ended.game().is_over
+    assert (ended.names, ended.people) == (("hold20", "Player", "odds"), (1,))
+
+
+def test_a_game_from_an_environment_can_be_played_on(play):
+    env = twod_env.env()
+    env.reset(seed=0)
+    env.replay().save("game.json")
+    assert "Game over" in play(["2"] * 100, "--resume", "game.json")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--against ods", "Did you mean"),
+        ("--people A B C --players 2", "do not fit"),
+        ("--against odds odds --players 4", "3 seats are free"),
+        ("--seat 2", "seat must be"),
+        ("--save code.json", "already exists"),
+        ("--resume gone.json", "does not exist"),
+        ("--resume code.json --rounds 2", "keeps its rules"),
+        ("--resume code.json", "To run it, add: --against theirs.py:agent"),
+    ],
+)
+def test_mistakes_get_one_line(arguments, message, refused):
+    Replay(Rules(), (), ("Ana", "theirs.py:agent"), people=(0,)).save("code.json")
+    assert message in refused("play", *arguments.split())

@@ -1,0 +1,140 @@
+"""The table as a picture. Needs the `render` extra, and no display."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+
+from ..rules import JOKERS, ODD_SUMS
+from .words import (
+    PIPS,
+    RECENT_EVENTS,
+    Snapshot,
+    bust_phrase,
+    bust_ways,
+    round_phrase,
+    seat_names,
+    shown_dice,
+    standing,
+    turn_phrase,
+)
+
+WIDTH, MARGIN, ROW, LINE = 960, 24, 48, 24
+_SEATS_TOP = 156
+_FIRST_JOKER, _JOKER_WIDTH = 606, 54
+Colour = tuple[int, int, int]
+FELT, PANEL, ACTIVE = (18, 46, 40), (28, 66, 57), (47, 98, 83)
+WHITE, GREY, DARK = (244, 244, 238), (150, 178, 168), (20, 24, 24)
+GOLD, RED, GREEN = (247, 201, 72), (214, 69, 65), (120, 210, 150)
+
+
+class Canvas:
+    """A surface whose text always fits the room that it is given.
+
+    Attributes:
+        written: Each text as it was drawn, with its place.
+    """
+
+    def __init__(self, height: int) -> None:
+        pygame.font.init()
+        self.surface = pygame.Surface((WIDTH, height))
+        self.surface.fill(FELT)
+        self.written: list[tuple[str, pygame.Rect]] = []
+        self._fonts: dict[int, pygame.font.Font] = {}
+
+    def box(self, colour: Colour, left: int, top: int, width: int, height: int, outline: int = 0) -> None:
+        pygame.draw.rect(self.surface, colour, (left, top, width, height), outline, border_radius=8)
+
+    def text(self, text: str, colour: Colour, size: int, room: int, **anchor: tuple[int, int]) -> None:
+        """Shrink the letters, and only then shorten the text, until it fits."""
+        while size > 14 and self._font(size).size(text)[0] > room:
+            size -= 1
+        font = self._font(size)
+        while font.size(text)[0] > room:
+            text = text.removesuffix("...")[:-1] + "..."
+        image = font.render(text, True, colour)
+        place = image.get_rect(**anchor)
+        self.surface.blit(image, place)
+        self.written.append((text, place))
+
+    def _font(self, size: int) -> pygame.font.Font:
+        if size not in self._fonts:
+            self._fonts[size] = pygame.font.Font(None, size)
+        return self._fonts[size]
+
+
+def draw_picture(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:
+    """Rows x columns x RGB. The size depends on the number of players alone."""
+    surface = paint(snapshot, names, events).surface
+    pixels = np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), np.uint8)
+    return pixels.reshape(surface.get_height(), WIDTH, 3)
+
+
+def paint(snapshot: Snapshot, names: Sequence[str], events: Sequence[str]) -> Canvas:
+    names = seat_names(snapshot, names)
+    bottom = _SEATS_TOP + ROW * len(names)
+    canvas = Canvas(bottom + 68 + LINE * RECENT_EVENTS)
+    room = WIDTH - 2 * MARGIN
+    _paint_dice(canvas, snapshot)
+    _paint_risk(canvas, snapshot)
+    _paint_headings(canvas, snapshot)
+    for seat, name in enumerate(names):
+        _paint_seat(canvas, snapshot, seat, name)
+    recent = events[-RECENT_EVENTS:]
+    for line, event in enumerate(recent):
+        colour = WHITE if line == len(recent) - 1 else GREY
+        canvas.text(event, colour, 23, room, midleft=(MARGIN, bottom + 18 + LINE * line))
+    canvas.text(turn_phrase(snapshot, names), GOLD, 28, room, midleft=(MARGIN, bottom + 34 + LINE * RECENT_EVENTS))
+    return canvas
+
+
+def _paint_dice(canvas: Canvas, snapshot: Snapshot) -> None:
+    for index, face in enumerate(shown_dice(snapshot)):
+        left = MARGIN + 92 * index
+        canvas.box(WHITE if snapshot["dice"] else GREY if face else PANEL, left, MARGIN, 80, 80)
+        for x, y in PIPS[face]:
+            pygame.draw.aacircle(canvas.surface, DARK, (left + 18 + 22 * x, MARGIN + 18 + 22 * y), 7)
+    canvas.text(round_phrase(snapshot), WHITE, 42, 340, midleft=(224, 48))
+    if snapshot["multiplier"] > 1:
+        canvas.text(f"This roll counts x{snapshot['multiplier']:,}", GOLD, 26, 340, midleft=(224, 86))
+
+
+def _paint_risk(canvas: Canvas, snapshot: Snapshot) -> None:
+    canvas.text("Odd sums seen", GREY, 21, 120, midleft=(592, 42))
+    for index, total in enumerate(ODD_SUMS):
+        left, seen = 720 + 45 * index, total in snapshot["odds_seen"]
+        canvas.box(RED if seen else ACTIVE, left, MARGIN, 36, 36, outline=0 if seen else 2)
+        canvas.text(str(total), WHITE if seen else GREY, 26, 32, center=(left + 18, 43))
+    canvas.text(bust_phrase(snapshot), WHITE, 23, 344, midleft=(592, 79))
+    canvas.box(PANEL, 592, 94, 344, 10)
+    canvas.box(RED, 592, 94, 344 * bust_ways(snapshot) // 36, 10)
+
+
+def _paint_headings(canvas: Canvas, snapshot: Snapshot) -> None:
+    middle = _SEATS_TOP - 14
+    canvas.text("score", GREY, 20, 100, midright=(460, middle))
+    canvas.text("stake", GREY, 20, 100, midright=(590, middle))
+    for index, joker in enumerate(JOKERS):
+        if joker in snapshot["rules"]["jokers"]:
+            canvas.text(joker, GREY, 19, 50, center=(_FIRST_JOKER + _JOKER_WIDTH * index + 27, middle))
+
+
+def _paint_seat(canvas: Canvas, snapshot: Snapshot, seat: int, name: str) -> None:
+    top, status = _SEATS_TOP + ROW * seat, standing(snapshot, seat)
+    middle, lit = top + 22, status in ("in", "won")
+    canvas.box(ACTIVE if lit else PANEL, MARGIN, top, WIDTH - 2 * MARGIN, ROW - 6)
+    if seat == snapshot["to_act"]:
+        canvas.box(GOLD, MARGIN, top, WIDTH - 2 * MARGIN, ROW - 6, outline=2)
+    canvas.text(name, WHITE, 26, 200, midleft=(MARGIN + 12, middle))
+    has_dice = seat == snapshot["roller"] and status == "in"
+    canvas.text(status + ", dice" * has_dice, GREEN if lit else GREY, 22, 66, midleft=(248, middle))
+    canvas.text(f"{snapshot['scores'][seat]:,}", WHITE, 28, 136, midright=(460, middle))
+    canvas.text(f"{snapshot['stakes'][seat]:,}" if status == "in" else "-", GOLD, 28, 116, midright=(590, middle))
+    for index, count in enumerate(snapshot["jokers"][seat]):
+        left = _FIRST_JOKER + _JOKER_WIDTH * index
+        if count:
+            canvas.box(WHITE, left + 8, top + 8, 38, 26)
+            canvas.text(str(count), DARK, 24, 36, center=(left + 27, middle))
+        elif JOKERS[index] in snapshot["rules"]["jokers"]:
+            pygame.draw.aacircle(canvas.surface, GREY, (left + 27, middle - 1), 1)
