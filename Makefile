@@ -18,11 +18,17 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+wheel: $(VENV)/.dev
+	rm -rf build dist
+	$(BIN)/python -m build --wheel --quiet
+	PYTHON=$(PYTHON) .ci/check-install dist/*.whl
+
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py
 
 test-heavy: $(VENV)/.dev $(VENV)/.bench $(VENV)/.trainers
 	$(BIN)/python -m pytest -m heavy
+	PYTHON=$(PYTHON) .ci/check-install "git+file://$(CURDIR)" train
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,7 @@
 """The portable policy: an actor and a critic that NumPy runs, saved as safetensors."""
 
 import dataclasses
+import functools
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,13 +10,17 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+import threadpoolctl
 from numpy.typing import NDArray
 
 from twod_env import Game, Games, Rules
 from twod_env.agent import Agent
 from twod_env.checks import brief, one_of
+from twod_env.compiler import batch_kernel
+from twod_env.engine import States
 from twod_env.files import check_format
 from twod_env.observation import OBSERVATION_VERSION, observation_size
+from twod_env.rules import PASS
 
 POLICY_VERSION = 1
 MAX_CHECKPOINT_BYTES = 1_000_000_000
@@ -31,6 +36,11 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
 }
 _ROWS_AT_ONCE = 512  # so that a layer's output stays in the processor's cache
+
+
+@functools.cache
+def _blas() -> threadpoolctl.ThreadpoolController:
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,12 +76,14 @@ class Policy:
 
     def run(self, layers: Layers, observations: Floats) -> Floats:
         out = np.empty((len(observations), len(layers[-1][1])), np.float32)
-        for start in range(0, len(out), _ROWS_AT_ONCE):
-            values = observations[start : start + _ROWS_AT_ONCE]
-            for index, (weight, bias) in enumerate(layers):
-                values = (ACTIVATIONS[self.activation](values) if index else values) @ weight
-                values += bias
-            out[start : start + _ROWS_AT_ONCE] = values
+        # One thread: on products this small more only get in each other's way, and change the last digits.
+        with _blas().limit(limits=1):
+            for start in range(0, len(out), _ROWS_AT_ONCE):
+                values = observations[start : start + _ROWS_AT_ONCE]
+                for index, (weight, bias) in enumerate(layers):
+                    values = (ACTIVATIONS[self.activation](values) if index else values) @ weight
+                    values += bias
+                out[start : start + _ROWS_AT_ONCE] = values
         return out
 
     def to_bytes(self) -> bytes:
@@ -142,6 +154,17 @@ def layers_of(tensors: Mapping[str, NDArray[Any]], names: list[str]) -> Layers:
     ]
 
 
+@batch_kernel
+def _best_legal(states: States, logits: Floats, out: NDArray[np.int64]) -> None:
+    """Legal whatever the logits are, NaN included."""
+    for index in range(len(states)):
+        best = PASS
+        for action in range(1, logits.shape[1]):
+            if states[index].legal >> action & 1 and logits[index, action] > logits[index, best]:
+                best = action
+        out[index] = best
+
+
 class PolicyAgent(Agent):
     """Plays a policy's most likely legal action, or samples one."""
 
@@ -152,16 +175,14 @@ class PolicyAgent(Agent):
     def reseed(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
 
-    def _logits(self, games: Games) -> Floats:
+    def act(self, games: Games) -> NDArray[np.int64]:
         check_players(self.name, self.policy, games.rules)
         logits = self.policy.run(self.policy.actor, games.observations())
-        if not np.isfinite(logits).all():
-            raise ValueError(f"the network of {self.name} overflows: its weights are damaged")
-        return np.where(games.action_masks(), logits, np.float32(-np.inf))
-
-    def act(self, games: Games) -> NDArray[np.int64]:
-        logits = self._logits(games)
-        return (logits + self._random.gumbel(size=logits.shape) if self.sample else logits).argmax(axis=1)
+        if self.sample:
+            logits += self._random.gumbel(size=logits.shape)
+        actions = np.empty(len(games), np.int64)
+        _best_legal(games._states, logits, actions)
+        return actions
 
     def win_estimate(self, game: Game) -> float | None:
         """The critic's estimate of the win share of the seat to act, if it was trained on win rewards."""

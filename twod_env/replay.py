@@ -47,8 +47,9 @@ class Replay:
             raise ValueError(f"names must be {self.rules.num_players} strings, not {brief(self.names)}")
         for seat in self.people:
             whole_number("a seat in people", seat, 0, self.rules.num_players - 1)
-        if self.game().rules != self.rules:
+        if starting_game(self.rules, self.start).rules != self.rules:
             raise ValueError("its start has other rules than the replay")
+        self.game()  # Refuses an illegal move.
 
     @classmethod
     def from_actions(cls, rules: Rules, actions: Iterable[int], *, seed: int, game_number: int = 0) -> "Replay":

@@ -29,10 +29,7 @@ def run(arguments: list[str]) -> int:
     narrator = Narrator(replay.rules, replay.start, replay.names)
     say(f"2D: {replay.rules}.", f"At the table: {', '.join(narrator.names)}.", "")
     for count, move in enumerate(replay.moves, 1):
-        player = narrator.position["to_act"]
-        lines = narrator.follow(move)
-        if player is not None and not lines:
-            lines = [f"{narrator.names[player]} plays no joker."]
+        lines = narrator.follow(move, tell_passes=True)
         say(*(f"{count if index == 0 else '':>4}  {line}" for index, line in enumerate(lines)))
         if given["tables"] and count < len(replay.moves):
             print(f"\n{draw_text(*narrator.scene()[:2])}\n")

@@ -3,14 +3,12 @@
 import collections
 import copy
 import dataclasses
-import functools
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
-import threadpoolctl
 from numpy.typing import NDArray
 
 from twod_env import Games, Rules
@@ -100,11 +98,6 @@ def _ask_bots(
             play_on(state, actions[index], keys[slot])
 
 
-@functools.cache
-def _blas() -> threadpoolctl.ThreadpoolController:
-    return threadpoolctl.ThreadpoolController()
-
-
 def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
     """Play every game of the block. Watching is slower, and does not change them."""
     slots = Slots(block.rules, block.count, root_key(block.seed, Stream.DICE), block.first)
@@ -121,21 +114,19 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
         return live[going], agents[going], actions[going]
 
     live, agents, actions = ask_bots(slots.all)
-    # One thread, because a network's last digits depend on how its work is divided.
-    with _blas().limit(limits=1, user_api="blas"):
-        while len(live):
-            # Bots go first, so that the others see the same batches whether or not anyone watches.
-            moving = bots[agents, 0] != _NO_BOT
-            if not moving.any():
-                moving = ~moving
-                for place, agent in enumerate(lineup):
-                    theirs = agents == place
-                    if theirs.any():
-                        actions[theirs] = agent.act(slots.games(live[theirs]))
-            if watch is not None:
-                watch(agents[moving], live[moving], slots.games(live[moving]), actions[moving])
-            slots.play(live[moving], actions[moving])
-            live, agents, actions = ask_bots(live)
+    while len(live):
+        # Bots go first, so that the others see the same batches whether or not anyone watches.
+        moving = bots[agents, 0] != _NO_BOT
+        if not moving.any():
+            moving = ~moving
+            for place, agent in enumerate(lineup):
+                theirs = agents == place
+                if theirs.any():
+                    actions[theirs] = agent.act(slots.games(live[theirs]))
+        if watch is not None:
+            watch(agents[moving], live[moving], slots.games(live[moving]), actions[moving])
+        slots.play(live[moving], actions[moving])
+        live, agents, actions = ask_bots(live)
 
     seats = (slots.numbers[:, None] + np.arange(len(lineup))) % len(lineup)
     rows = slots.all[:, None]

@@ -5,6 +5,7 @@ leads are counted in pairs of points. A lead is seat 0's score less seat 1's.
 """
 
 import dataclasses
+import functools
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,7 @@ def check_solvable(rules: Rules) -> None:
         raise ValueError(f"exact play needs 2 players and no jokers (--jokers none), not {rules}")
 
 
+@functools.cache
 def _round_totals() -> NDArray[np.float64]:
     """The distribution of the stake at which a round busts if nobody banks, which is the most it can pay."""
     reach = np.zeros((_LONGEST_ROUND + len(EVEN_CHANCES), SEEN_SETS))

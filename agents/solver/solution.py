@@ -16,6 +16,7 @@ from .induction import Strategy, Values, sweep, value_at
 from .player import follow
 
 TOP_STAKE = 200
+_BAND = 16
 MAX_LEAD = MAX_ROUNDS * CAP
 
 
@@ -41,7 +42,7 @@ class Solution:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self._strategies: dict[int, Strategy] = {}
-        self._layer = functools.lru_cache(maxsize=32)(self._solve_layer)
+        self._band = functools.lru_cache(maxsize=5)(self._solve_band)
 
     def start_value(self, lead: int = 0, round: int = 0) -> float:
         """The win share of seat 0, which is `lead` points ahead as this round (from 0) starts."""
@@ -59,7 +60,7 @@ class Solution:
         stake, lead = max(stakes), position["scores"][0] - position["scores"][1]
         if len(stakes) > 1 or stake % 2 or stake > TOP_STAKE:
             raise ValueError(f"the solver values equal, even stakes of up to {TOP_STAKE}, not {position['stakes']}")
-        values, rolls = self._layer(lead % 2, position["round"], stake // 2)
+        values, rolls = self._band(lead % 2, position["round"], stake // 2 // _BAND)[stake // 2]
         seen = game._states["odds_seen"][0]
         if game.dice_due:
             row = rolls[int(all(position["in_round"])), position["roller"], seen]
@@ -74,11 +75,15 @@ class Solution:
             self._strategies[parity] = Strategy(grid, None, "solving", progress)
         return self._strategies[parity]
 
-    def _solve_layer(self, parity: int, round_number: int, pairs: int) -> tuple[Values, Values]:
-        strategy = self.strategy(parity)
-        layers = sweep(strategy.grid, round_number, strategy.starts[round_number + 1])
-        layer = next(layer for layer in layers if layer.stake == pairs)
-        return layer.values.copy(), layer.rolls
+    def _solve_band(self, parity: int, round_number: int, band: int) -> dict[int, tuple[Values, Values]]:
+        """The values at some neighbouring stakes. Keeping them all would take gigabytes."""
+        strategy, found = self.strategy(parity), {}
+        for layer in sweep(strategy.grid, round_number, strategy.starts[round_number + 1]):
+            if layer.stake // _BAND < band:
+                break
+            if layer.stake // _BAND == band:
+                found[layer.stake] = (layer.values.copy(), layer.rolls.copy())
+        return found
 
 
 class Perfect(Agent):

@@ -8,7 +8,9 @@ import torch
 from numpy.typing import NDArray
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
+from twod_env import Rules
 from twod_env.compiler import batch_kernel
+from twod_env.observation import observation_size
 
 _EMPTY = -1
 Floats = NDArray[np.float32]
@@ -56,9 +58,10 @@ class SeatBuffer:
     carried into the next rollout: row s of the buffer holds the open step of seat s.
     """
 
-    def __init__(self, steps: int, games: int, players: int, features: int, actions: int, device: torch.device) -> None:
+    def __init__(self, steps: int, games: int, rules: Rules, advantage_floor: float, device: torch.device) -> None:
+        players, features, actions = rules.num_players, observation_size(rules.num_players), rules.num_actions
         shape = (players + steps, games)
-        self._players, self._device = players, device
+        self._players, self._advantage_floor, self._device = players, advantage_floor, device
         self._row = players
         self._seats = np.full(shape, _EMPTY)
         self._rewards = np.zeros((*shape, players), np.float32)
@@ -109,4 +112,9 @@ class SeatBuffer:
         order = np.random.permutation(len(self.values))
         for chosen in np.array_split(order, max(1, round(len(order) / batch_size))):
             tensors = {name: torch.from_numpy(array.take(chosen, 0)) for name, array in self.samples.items()}
+            # Where self-play always ties, advantages are mere noise. Scaling that up to unit size would drown
+            # the entropy bonus, and the policy would drift into a corner that it never leaves.
+            advantages = tensors["advantages"]
+            spread = advantages.std().clamp(min=self._advantage_floor)
+            tensors["advantages"] = (advantages - advantages.mean()) / (spread + 1e-8)
             yield MaskableRolloutBufferSamples(**{name: t.to(self._device) for name, t in tensors.items()})

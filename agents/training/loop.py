@@ -5,7 +5,6 @@ import dataclasses
 import time
 from collections.abc import Callable, Iterator
 
-import threadpoolctl
 import torch
 
 from twod_env.dice import Stream, root_key
@@ -118,12 +117,10 @@ def learn(run: Run, checkpoint: Checkpoint | None, show: bool, should_stop: Call
 def computing_on(threads: int) -> Iterator[None]:
     """Set up torch for speed, and put the caller's settings back afterwards."""
     before = torch.get_num_threads()
-    # NumPy runs the opponents, and its idle threads would spin on torch's cores.
-    with threadpoolctl.threadpool_limits(1, user_api="blas"):
-        torch.set_num_threads(threads)
-        torch.set_flush_denormal(True)  # Adam's averages for dead units decay into these slow numbers.
-        try:
-            yield
-        finally:
-            torch.set_flush_denormal(False)
-            torch.set_num_threads(before)
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # Adam's averages for dead units decay into these slow numbers.
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(before)

@@ -9,8 +9,6 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
-from twod_env.observation import observation_size
-
 from ..policy import Layers, Policy
 from .buffer import SeatBuffer
 from .settings import Settings
@@ -61,6 +59,7 @@ class SeatPPO(MaskablePPO):
             gamma=settings.gamma,
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
+            normalize_advantage=False,  # The buffer does it.
             vf_coef=settings.value_weight,
             max_grad_norm=settings.max_grad_norm,
             policy_kwargs={
@@ -71,11 +70,10 @@ class SeatPPO(MaskablePPO):
             seed=seed,
             device=settings.device,
         )
-        players = env.rules.num_players
         self.set_logger(Logger(None, []))
         self.policy.action_dist = _MaskedSoftmax()  # type: ignore[assignment]
         self.rollout_buffer = SeatBuffer(  # type: ignore[assignment]
-            self.n_steps, env.num_envs, players, observation_size(players), env.rules.num_actions, self.device
+            self.n_steps, env.num_envs, env.rules, settings.advantage_floor, self.device
         )
         if start is not None:
             self._take_weights(start)

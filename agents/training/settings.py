@@ -40,6 +40,7 @@ class Settings:
     learning_rate: float = _setting(3e-3, "at the start; it falls linearly to 0", 0, 1)
     gamma: float = _setting(1.0, "discount for each of a seat's own steps", 0, 1)
     gae_lambda: float = _setting(0.7, "of advantage estimation", 0, 1)
+    advantage_floor: float = _setting(0.15, "advantages are divided by their spread, or by this if more", 0, 10**6)
     clip_range: float = _setting(0.2, "of PPO's probability ratio", 0, 10)
     entropy: float = _setting(0.05, "entropy bonus at the start", 0, 10)
     final_entropy: float = _setting(0.0, "entropy bonus at the end; it changes linearly", 0, 10)

@@ -46,8 +46,8 @@ def test_a_games_dice_do_not_depend_on_the_batch_size():
     def scores(size):
         env, found = BatchEnv(size, seed=4), {}
         env.reset()
-        for _ in range(1200 // size):
-            numbers, step = env.game_numbers, env.step(np.ones(size, int))
+        for _ in range(2400 // size):
+            numbers, step = env.game_numbers, env.step(env.games.action_masks()[:, 1] * 1)
             found |= dict(zip(numbers[step.dones], step.final_scores[step.dones].tolist(), strict=True))
         return [found[number] for number in range(60)]
 

@@ -192,7 +192,7 @@ def test_a_failed_evaluation_leaves_no_half_report(refused):
 
 
 def test_replays_are_the_games_that_the_agent_lost(twod):
-    twod("evaluate", "tactician", "--against", "random", "--games", 400, "--replays", "lost", "--report", "report")
+    twod("evaluate", "tactician", "--against", "random", "--games", 1000, "--replays", "lost", "--report", "report")
     lost = [row for row in read_rows("report/games.csv") if row["share_0"] == "0.0"][:10]
     assert len(list(Path("lost").iterdir())) == len(lost) == 10
     for row in lost:

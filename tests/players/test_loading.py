@@ -93,7 +93,7 @@ def test_every_form_of_an_own_agent_plays(name):
         ("mine.py:cheat", r"mine.py:cheat gave a bad answer: illegal action 5"),
         ("mine.py:short", "shape"),
         ("mine.py:floats", "integers"),
-        ("mine.py:crash", "failed at mine.py:21: ZeroDivisionError"),
+        ("mine.py:crash", "failed at mine.py:22: ZeroDivisionError"),
         ("ppo-4p", "trained for 4 players, but this game has 2"),
     ],
 )

@@ -5,6 +5,7 @@ from sb3_contrib.common.maskable.distributions import MaskableCategorical
 
 from twod_agents.training.buffer import SeatBuffer
 from twod_agents.training.ppo import _MaskedSoftmax
+from twod_env import Rules
 
 
 def rollout(buffer, steps, last_seat, last_value, gamma=1.0, gae_lambda=1.0):
@@ -24,11 +25,11 @@ def test_each_seat_gets_its_own_result_also_when_one_acts_twice():
         (3, 1, 0.3, (1, -1), True),
         (4, 0, 0, (0, 0), False),
     ]
-    assert rollout(SeatBuffer(4, 1, 2, 1, 1, "cpu"), steps, 0, 0.5) == pytest.approx({1: 1, 2: -1, 3: -1, 4: 0.5})
+    assert rollout(SeatBuffer(4, 1, Rules(), 0.1, "cpu"), steps, 0, 0.5) == pytest.approx({1: 1, 2: -1, 3: -1, 4: 0.5})
 
 
 def test_a_step_with_no_successor_waits_for_the_next_rollouts():
-    buffer = SeatBuffer(2, 1, 2, 1, 1, "cpu")
+    buffer = SeatBuffer(2, 1, Rules(), 0.1, "cpu")
     assert rollout(buffer, [(1, 0, 0, (2, 0), False), (2, 1, 0, (3, 0), False)], 1, 0.5) == {2: 0.5}
     assert rollout(buffer, [(3, 1, 0, (1, 0), False), (4, 1, 0, (0, 0), False)], 1, 0.25) == {3: 0.25, 4: 0.25}
     assert rollout(buffer, [(5, 1, 0, (0, 0), False), (6, 1, 0, (4, 7), True)], 0, 9) == {1: 10, 5: 7, 6: 7}
@@ -36,16 +37,23 @@ def test_a_step_with_no_successor_waits_for_the_next_rollouts():
 
 def test_discount_and_lambda_count_a_seats_own_steps():
     steps = [(1, 0, 0.0, (0, 0), False), (2, 1, 0.0, (0, 0), False), (3, 0, 0.5, (1, -1), True)]
-    returns = rollout(SeatBuffer(3, 1, 2, 1, 1, "cpu"), steps, 0, 0, gamma=0.9, gae_lambda=0.5)
+    returns = rollout(SeatBuffer(3, 1, Rules(), 0.1, "cpu"), steps, 0, 0, gamma=0.9, gae_lambda=0.5)
     assert returns[1] == pytest.approx(0.9 * 0.5 + 0.9 * 0.5 * (1 - 0.5))
 
 
 def test_no_minibatch_is_left_with_a_single_step():
-    buffer = SeatBuffer(9, 1, 2, 1, 1, "cpu")
+    buffer = SeatBuffer(9, 1, Rules(), 0.1, "cpu")
     rollout(buffer, [(label, 0, 0, (0, 0), False) for label in range(9)], 0, 0)
     for size in range(2, 12):
         batches = [batch.actions.tolist() for batch in buffer.get(size)]
         assert min(map(len, batches)) > 1 and sorted(np.concatenate(batches)) == list(range(9))
+
+
+@pytest.mark.parametrize(("reward", "spread"), [(5, 1), (0.001, 0.01 * (4 / 3) ** 0.5)])
+def test_advantages_are_normalised_but_noise_is_not_blown_up(reward, spread):
+    buffer = SeatBuffer(4, 1, Rules(), 0.1, "cpu")
+    rollout(buffer, [(label, 0, 0, ((-1) ** label * reward, 0), True) for label in range(4)], 0, 0)
+    assert next(buffer.get(4)).advantages.std() == pytest.approx(spread, rel=1e-4)
 
 
 def test_the_quick_distribution_is_the_stock_one():

@@ -22,6 +22,7 @@ from .words import (
 
 WIDTH, MARGIN, ROW, LINE = 960, 24, 48, 24
 _SEATS_TOP = 156
+_FINE = 3  # Letters are drawn this much larger and scaled down, which evens out their spacing.
 _FIRST_JOKER, _JOKER_WIDTH = 606, 54
 Colour = tuple[int, int, int]
 FELT, PANEL, ACTIVE = (18, 46, 40), (28, 66, 57), (47, 98, 83)
@@ -48,19 +49,19 @@ class Canvas:
 
     def text(self, text: str, colour: Colour, size: int, room: int, **anchor: tuple[int, int]) -> None:
         """Shrink the letters, and only then shorten the text, until it fits."""
-        while size > 14 and self._font(size).size(text)[0] > room:
+        while size > 14 and self._font(size).size(text)[0] > _FINE * room:
             size -= 1
         font = self._font(size)
-        while font.size(text)[0] > room:
+        while font.size(text)[0] > _FINE * room:
             text = text.removesuffix("...")[:-1] + "..."
-        image = font.render(text, True, colour)
+        image = pygame.transform.smoothscale_by(font.render(text or " ", True, colour), 1 / _FINE)
         place = image.get_rect(**anchor)
         self.surface.blit(image, place)
         self.written.append((text, place))
 
     def _font(self, size: int) -> pygame.font.Font:
         if size not in self._fonts:
-            self._fonts[size] = pygame.font.Font(None, size)
+            self._fonts[size] = pygame.font.Font(None, _FINE * size)
         return self._fonts[size]
 
 

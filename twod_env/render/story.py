@@ -19,8 +19,8 @@ class Narrator:
         self._events: list[str] = []
         self._dice = self.position["dice"]
 
-    def follow(self, move: str) -> list[str]:
-        """Make a move, and return its sentences. Passing in a joker window gets none of its own."""
+    def follow(self, move: str, tell_passes: bool = False) -> list[str]:
+        """Make a move, and return its sentences. Passing in a joker window gets one only on request."""
         make_move(self.game, move)
         before, self.position = self.position, self.game.snapshot()
         faces, seat, action = parse_move(move)
@@ -30,6 +30,8 @@ class Narrator:
         elif seat is None:
             self._dice = sorted(faces)
             lines = [f"{self.names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
+        elif action == "pass" and before["phase"] != "exit":
+            lines = [f"{self.names[seat]} plays no joker."] * tell_passes
         else:
             lines = _tell_action(before, seat, action, self.position, self.names)
         if (faces or before["dice"]) and not self.position["dice"] and action != "cancel":
@@ -53,7 +55,7 @@ def target_of(snapshot: Snapshot, seat: int, action: str) -> int:
 def _tell_action(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
     who = names[seat]
     if action == "pass":
-        return [f"{who} stays in."] if before["phase"] == "exit" else []
+        return [f"{who} stays in."]
     if action == "bank":
         return [f"{who} banks {before['stakes'][seat]:,}."]
     if action.startswith("reroll"):
