@@ -53,6 +53,17 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
                     panel.fill_between(steps, *band, color=style["color"], alpha=0.2, linewidth=0)
             panel.set(xlabel="million steps", ylabel="win share", title=f"against {label(opponent)}")
             panel.grid(alpha=0.3)
+            _zoom_past_the_start(
+                panel, [row for rows in curves.values() for row in rows if row["opponent"] == opponent]
+            )
         if len(curves) > 1:
             names = [label(name, 80) for name in lines]
             picture.legend(lines.values(), names, loc="outside lower center", frameon=False)
+
+
+def _zoom_past_the_start(panel: Any, rows: Sequence[Mapping[str, Any]]) -> None:
+    """An untrained policy is so weak that showing it would flatten all the rest."""
+    trained = [row for row in rows if row["steps"]]
+    if len({row["steps"] for row in trained}) > 2:
+        lowest = min(row["win_share"] if row["ci_low"] is None else row["ci_low"] for row in trained)
+        panel.set_ylim(bottom=max(lowest - 0.02, 0))

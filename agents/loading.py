@@ -117,8 +117,6 @@ def load_policy(agent: str | os.PathLike[str]) -> Policy:
 
 def trained_rules(agent: object) -> Rules | None:
     """The rules that an agent was made for, if it was made for any."""
-    if built_in_name(agent) == "perfect":
-        return Rules(jokers=())
     if isinstance(agent, PolicyAgent):
         return agent.policy.rules
     if isinstance(agent, Agent):
@@ -139,10 +137,12 @@ def rules_for(rules: Rules | None, agents: Iterable[object], **changes: Any) -> 
     if rules is not None:
         return checked_rules(rules)
     found: dict[Rules, object] = {}
+    agents = list(agents)
     for agent in agents:
         if (trained := trained_rules(agent)) is not None:
             found.setdefault(Rules.from_dict({**vars(trained), **changes}), agent)
     if len(found) > 1:
         (one, first), (other, second), *_ = found.items()
         raise ValueError(f"{first} is for {one}, but {second} is for {other}. Say which rules to play")
-    return next(iter(found), Rules.from_dict(changes))
+    plain = {"jokers": ()} if "perfect" in map(built_in_name, agents) else {}
+    return next(iter(found), Rules.from_dict({**plain, **changes}))

@@ -31,6 +31,9 @@ def read_members(path: Path) -> dict[str, bytes]:
     data = read_checkpoint(path)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            # The weights are zips themselves, and in a file that was cut off zipfile finds the last of those.
+            if archive.infolist()[0].header_offset:
+                raise zipfile.BadZipFile("its end is missing")
             if sum(member.file_size for member in archive.infolist()) <= MAX_CHECKPOINT_BYTES:
                 return {name: archive.read(name) for name in archive.namelist()}
     except Exception as error:  # zipfile raises whatever its decompressors do.

@@ -25,7 +25,7 @@ class Agent(abc.ABC):
         """A legal action for the seat to act."""
         if game.to_act is None:
             raise ValueError(f"{self.name} cannot choose: {'the game is over' if game.is_over else 'dice are due'}")
-        return int(self.act(Games._of(game.rules, game._states))[0])
+        return int(self.act(Games([game]))[0])
 
     def reseed(self, seed: int) -> None:  # noqa: B027 (most agents have no randomness)
         """Start the agent's own randomness afresh."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .checks import brief
+from .checks import whole_number
 
 PathLike = str | os.PathLike[str]
 MAX_JSON_BYTES = 20_000_000
@@ -72,6 +72,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
         scratch.replace(target)
+    except OSError as error:
+        if error.errno is None or error.filename is not None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error  # A full disk names no file.
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -89,6 +93,8 @@ def read_json(path: Path) -> Any:
     """Read JSON in UTF-8, -16 or -32, with or without a byte order mark."""
     if not path.is_file():
         raise ValueError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+    if not path.stat().st_size:
+        raise ValueError(f"{path} is empty")
     if path.stat().st_size > MAX_JSON_BYTES:
         raise ValueError(f"{path} is larger than the limit of {MAX_JSON_BYTES // 1_000_000} MB")
     try:
@@ -110,6 +116,5 @@ def check_format(data: object, kind: str, version: int) -> dict[str, Any]:
 
 
 def check_version(found: object, kind: str, version: int) -> None:
-    if type(found) is not int or found != version:
-        advice = ". Upgrade twod_env" if isinstance(found, int) and found > version else ""
-        raise ValueError(f"the {kind} has version {brief(found)}, and this release reads {version}{advice}")
+    if whole_number(f"the {kind}'s version", found, 1) > version:
+        raise ValueError(f"the {kind} has version {found}, and this release reads {version}. Upgrade twod_env")

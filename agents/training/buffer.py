@@ -110,7 +110,7 @@ class SeatBuffer:
     def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
         """Shuffled minibatches of equal size, so that no last one of a single step can break the update."""
         order = np.random.permutation(len(self.values))
-        for chosen in np.array_split(order, max(1, round(len(order) / batch_size))):
+        for chosen in np.array_split(order, max(1, min(round(len(order) / batch_size), len(order) // 2))):
             tensors = {name: torch.from_numpy(array.take(chosen, 0)) for name, array in self.samples.items()}
             # Where self-play always ties, advantages are mere noise. Scaling that up to unit size would drown
             # the entropy bonus, and the policy would drift into a corner that it never leaves.

@@ -115,6 +115,8 @@ def test_with_no_arguments_it_takes_the_newest_run_or_a_shipped_agent(twod):
 def test_rules_come_from_the_checkpoint_and_flags_go_on_top(twod):
     assert "4 players, 2 rounds, all" in twod("evaluate", "ppo-4p", "--rounds", 2, "--games", 8)
     assert "no jokers" in twod("evaluate", "odds", "--against", "ppo-nojokers", "--games", 8)
+    short = twod_agents.load("perfect", Rules(rounds=1, jokers=()))
+    assert twod_agents.evaluate(short, "perfect", games=2).rules == Rules(rounds=1, jokers=())
     for jokers in (["reroll, cancel"], ["Reroll,", "cancel"]):
         out = twod("evaluate", "--jokers", *jokers, "odds", "--no-carry-jokers", "--games", "1_000")
         assert "reroll+cancel jokers, carry_jokers=False; 1,000 games" in out

@@ -77,8 +77,13 @@ def test_a_bad_replay_is_refused_with_the_place_named(change, message, refused):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b'{\n"format": "tw', "line 2, column 11"), (b"\x89PNG\xff", "not UTF-8"), (b"[" * 10**5, "nest")],
-    ids=["cut", "binary", "deep"],
+    [
+        (b'{\n"format": "tw', "line 2, column 11"),
+        (b"\x89PNG\xff", "not UTF-8"),
+        (b"[" * 10**5, "nest"),
+        (b"", "is empty"),
+    ],
+    ids=["cut", "binary", "deep", "empty"],
 )
 def test_a_damaged_file_is_refused(content, message, refused):
     Path("bad.json").write_bytes(content)

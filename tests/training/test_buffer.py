@@ -41,12 +41,13 @@ def test_discount_and_lambda_count_a_seats_own_steps():
     assert returns[1] == pytest.approx(0.9 * 0.5 + 0.9 * 0.5 * (1 - 0.5))
 
 
-def test_no_minibatch_is_left_with_a_single_step():
-    buffer = SeatBuffer(9, 1, Rules(), 0.1, "cpu")
-    rollout(buffer, [(label, 0, 0, (0, 0), False) for label in range(9)], 0, 0)
+@pytest.mark.parametrize("steps", [2, 3, 7, 9])
+def test_no_minibatch_is_left_with_a_single_step(steps):
+    buffer = SeatBuffer(steps, 1, Rules(), 0.1, "cpu")
+    rollout(buffer, [(label, 0, 0, (0, 0), False) for label in range(steps)], 0, 0)
     for size in range(2, 12):
         batches = [batch.actions.tolist() for batch in buffer.get(size)]
-        assert min(map(len, batches)) > 1 and sorted(np.concatenate(batches)) == list(range(9))
+        assert min(map(len, batches)) > 1 and sorted(np.concatenate(batches)) == list(range(steps))
 
 
 @pytest.mark.parametrize(("reward", "spread"), [(5, 1), (0.001, 0.01 * (4 / 3) ** 0.5)])

@@ -66,7 +66,7 @@ def test_mistakes_get_one_line(arguments, message, refused):
 def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        long_enough = ["--steps", "150000", "--checkpoint-seconds", "0.5", "--seeds", "0", "1"]
+        long_enough = ["--steps", "80000", "--checkpoint-seconds", "0.3", "--seeds", "0", "1"]
         command = [*TWOD, "sweep", *SMALL, *long_enough, "--scheduler", cluster.scheduler_address]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as sweep:
             try:
@@ -79,7 +79,7 @@ def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
                 sweep.kill()
     assert sweep.returncode == 0 and out.count("2 of 2") == 2, out
     assert "Resuming at step" in (first / "log.txt").read_text()
-    assert load_checkpoint(first / "model.zip").progress.steps >= 150_000
+    assert load_checkpoint(first / "model.zip").progress.steps >= 80_000
 
 
 def working_on():

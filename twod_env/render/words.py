@@ -20,7 +20,10 @@ PIPS = (set[tuple[int, int]](), _CENTRE, _RISING, _RISING | _CENTRE, _CORNERS, _
 def printable(text: str) -> str:
     """Users' text without the characters that a terminal would obey."""
     unsafe = ("Cc", "Cf", "Cs", "Zl", "Zp")
-    return "".join("?" if unicodedata.category(letter) in unsafe else letter for letter in text)
+    joiners = "\u200c\u200d"  # Some scripts and emoji are spelled with these.
+    return "".join(
+        "?" if unicodedata.category(letter) in unsafe and letter not in joiners else letter for letter in text
+    )
 
 
 def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22) -> list[str]:
@@ -29,7 +32,7 @@ def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22)
     def shorten(name: str, room: int) -> str:
         return name if cell_len(name) <= room else set_cell_size(name, room - 3).rstrip() + "..."
 
-    given = [printable(name) for name in names] or [f"player_{seat}" for seat in range(len(snapshot["scores"]))]
+    given = [printable(name.strip()) for name in names] or [f"player_{seat}" for seat in range(len(snapshot["scores"]))]
     short = [shorten(name, longest) for name in given]
     return [
         name if short.count(name) == 1 else f"{shorten(given[seat], longest - 4)} ({seat})"
