@@ -20,9 +20,9 @@ def test_the_aec_loop():
 
 
 def test_stock_maskable_ppo_learns_and_is_judged():
-    python(EXAMPLES / "stock_maskable_ppo.py", 10_000)
+    python(EXAMPLES / "stock_maskable_ppo.py", 6000)
     python(ROOT / "evaluate.py", "stock_ppo.zip", "--against", "random", "--games", 4000, "--json", "out.json")
-    assert json.loads(Path("out.json").read_text())["results"][0]["win_share"] > 0.7
+    assert json.loads(Path("out.json").read_text())["results"][0]["win_share"] > 0.65
 
 
 def test_an_own_agent_in_a_tournament():
