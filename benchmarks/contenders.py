@@ -1,7 +1,7 @@
 """Random legal play in our environments and in their peers, each as a function that times one short burst.
 
 The observation and the mask are made at every decision. Compiling and choosing actions are never timed:
-single games are recorded once and then replayed, and batches time their step alone.
+the moves are recorded first, and the clock runs while they are replayed.
 """
 
 import random
@@ -14,6 +14,7 @@ import numpy as np
 import twod_env
 
 Burst = Callable[[], float]  # gives decisions a second
+Step = Callable[[Any], Any]
 DECISIONS = 8000
 
 
@@ -111,32 +112,33 @@ def openspiel_pig(reuse_buffer: bool) -> Burst:
     return burst
 
 
-def _batched(size: int, masks: Callable[[], Any], prepare: Callable[[Any], Any], step: Callable[[Any], None]) -> Burst:
+def _batched(size: int, make: Callable[[], tuple[Step, Any]], prepare: Callable[[Any], Any]) -> Burst:
+    """`make` gives a step function, from actions to masks, and the first masks. Both calls must give the same games."""
+    (scout, masks), (step, _) = make(), make()
     chooser = np.random.default_rng(0)
 
     def play(steps: int) -> float:
-        seconds = 0.0
+        nonlocal masks
+        recorded = []
         for _ in range(steps):
-            legal = np.asarray(masks())
-            actions = prepare((chooser.integers(1, 2**16, legal.shape, np.uint16) * legal).argmax(axis=1))
-            started = time.perf_counter()
+            legal = np.asarray(masks)
+            recorded.append(prepare((chooser.integers(1, 2**16, legal.shape, np.uint16) * legal).argmax(axis=1)))
+            masks = scout(recorded[-1])
+        started = time.perf_counter()
+        for actions in recorded:
             step(actions)
-            seconds += time.perf_counter() - started
-        return steps * size / seconds
+        return steps * size / (time.perf_counter() - started)
 
-    play(40)  # Until the games are spread over all their stages.
-    return lambda: play(max(2, 300_000 // size))
+    play(25)  # Until the games are spread over all their stages.
+    return lambda: play(max(2, min(100, 1_300_000 // size)))
 
 
 def batch(size: int, threads: int = 1, players: int = 2) -> Burst:
-    env = twod_env.BatchEnv(size, threads=threads, num_players=players)
-    last = env.reset()
+    def make() -> tuple[Step, Any]:
+        env = twod_env.BatchEnv(size, threads=threads, num_players=players)
+        return lambda actions: env.step(actions).action_masks, env.reset().action_masks
 
-    def step(actions: Any) -> None:
-        nonlocal last
-        last = env.step(actions)
-
-    return _batched(size, lambda: last.action_masks, lambda actions: actions, step)
+    return _batched(size, make, lambda actions: actions)
 
 
 def pgx_tic_tac_toe(size: int) -> Burst:
@@ -146,11 +148,16 @@ def pgx_tic_tac_toe(size: int) -> Burst:
 
     env = pgx.make("tic_tac_toe")
     keys = jax.random.split(jax.random.PRNGKey(0), size)
-    state = jax.jit(jax.vmap(env.init))(keys)
     advance = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
 
-    def step(actions: Any) -> None:
-        nonlocal state
-        state = jax.block_until_ready(advance(state, actions, keys))
+    def make() -> tuple[Step, Any]:
+        state = jax.jit(jax.vmap(env.init))(keys)
 
-    return _batched(size, lambda: state.legal_action_mask, lambda a: jax.block_until_ready(jax.numpy.asarray(a)), step)
+        def step(actions: Any) -> Any:
+            nonlocal state
+            state = jax.block_until_ready(advance(state, actions, keys))
+            return state.legal_action_mask
+
+        return step, state.legal_action_mask
+
+    return _batched(size, make, lambda actions: jax.block_until_ready(jax.numpy.asarray(actions)))

@@ -81,9 +81,8 @@ BUST_WAYS = np.array(
 )
 _JOKER_OF = np.array(JOKER_OF)
 _LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 if bits else MAX_PLAYERS for bits in range(256)], np.int8)
-_REMAINDERS = (np.arange(MAX_ROUNDS + 1) % np.arange(MAX_PLAYERS + 1).clip(1)[:, None]).astype(
-    np.int8
-)  # beats dividing
+# By the number of players and the round: looking it up is quicker than dividing.
+_OPENER = np.array([np.arange(MAX_ROUNDS + 1) % max(players, 1) for players in range(MAX_PLAYERS + 1)], np.int8)
 
 
 def new_states(rules: Rules, count: int) -> States:
@@ -136,7 +135,7 @@ def places_after(state: State, seat: int, other: int) -> int:
 
 @inlined
 def opener_of(state: State, round_number: int) -> int:
-    return int(_REMAINDERS[state.num_players & 15, round_number & 127])
+    return int(_OPENER[state.num_players & 15, round_number & 127])
 
 
 @inlined
@@ -314,15 +313,14 @@ def legal_actions(state: State, seat: int) -> int:
     if state.phase == EXIT:
         legal |= int(is_in(state, seat)) << BANK
     elif state.phase == BEFORE_ROLL:
-        if held[HALVE_JOKER] or held[EJECT_JOKER] or held[DOUBLE_JOKER]:
-            for places in range(int(state.num_players)):
-                target = seat_after(state, seat, places)
-                if held[DOUBLE_JOKER] and state.stakes[target] > 0:
-                    legal |= 1 << DOUBLE
-                if held[HALVE_JOKER] and target != seat and halvable(state, target) > 0:
-                    legal |= 1 << aim(HALVE, places)
-                if held[EJECT_JOKER] and target != seat and is_in(state, target):
-                    legal |= 1 << aim(EJECT, places)
+        for places in range(int(state.num_players)):
+            target = seat_after(state, seat, places)
+            if held[DOUBLE_JOKER] and state.stakes[target] > 0:
+                legal |= 1 << DOUBLE
+            if held[HALVE_JOKER] and target != seat and halvable(state, target) > 0:
+                legal |= 1 << aim(HALVE, places)
+            if held[EJECT_JOKER] and target != seat and is_in(state, target):
+                legal |= 1 << aim(EJECT, places)
     else:
         if held[REROLL_JOKER]:
             legal |= 1 << REROLL_LOW

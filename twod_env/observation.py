@@ -86,9 +86,8 @@ _DICE = np.pad(_tabulate(_dice_features, 32, 7, 7), [(0, 0), (0, 0), (0, 0), (0,
 _BIT = np.array([0, 1], np.float32)
 _SIGN = np.array([-1, 0, 1], np.float32)
 # By the number of players, and by MAX_PLAYERS plus the seats that are still to be polled from a seat on.
-_QUEUE = _tabulate(lambda players, left: [max(left - MAX_PLAYERS, 0) / max(players, 1)], MAX_PLAYERS + 1, 17)[
-    ..., 0
-].copy()
+_LEFT = np.arange(-MAX_PLAYERS, MAX_PLAYERS + 1).clip(0)
+_QUEUE = np.array([_LEFT / max(n, 1) for n in range(MAX_PLAYERS + 1)], np.float32)
 _BITS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.bool_)
 _FEW = 64
 _JOKER_COUNT = np.array([count / (count + 1) for count in range(_FEW)], np.float32)
@@ -121,7 +120,7 @@ def _sign(value: int) -> np.float32:
 def observe(state: State, observer: int, out: NDArray[np.float32]) -> None:
     """Fill `out` with what the observer sees."""
     _write_table(state, observer, out)
-    _write_seats(state, observer, int(state.num_players), out)
+    _write_seats(state, observer, out)
 
 
 @inlined
@@ -140,7 +139,8 @@ def _write_table(state: State, observer: int, out: NDArray[np.float32]) -> None:
 
 
 @inlined
-def _write_seats(state: State, observer: int, players: int, out: NDArray[np.float32]) -> None:
+def _write_seats(state: State, observer: int, out: NDArray[np.float32]) -> None:
+    players = int(state.num_players)
     best = second = best_total = second_total = 0
     for seat in range(players):
         score = int(state.scores[seat])
