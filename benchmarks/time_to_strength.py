@@ -61,12 +61,13 @@ def race(name: str, stages: Stages, limit: float) -> float | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    seed = parser.parse_args().seed
-    with computing_on(1):
-        if our_time := race("ours", ours(seed), float("inf")):
-            their_time = race("usual recipe", usual(seed), PATIENCE * our_time)
-            print(f"ratio: {their_time / our_time:.1f}x" if their_time else f"ratio: more than {PATIENCE}x")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    for seed in parser.parse_args().seeds:
+        print(f"seed {seed}")
+        with computing_on(1):
+            if our_time := race("ours", ours(seed), float("inf")):
+                their_time = race("usual recipe", usual(seed), PATIENCE * our_time)
+                print(f"ratio: {their_time / our_time:.1f}x" if their_time else f"ratio: more than {PATIENCE}x")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Many games in one compiled call, all seats."""
 
+import functools
 import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -10,18 +11,18 @@ from numpy.typing import NDArray
 from .. import engine
 from ..checks import whole_number
 from ..compiler import batch_kernel
-from ..dice import Stream, mix, root_key, throw
+from ..dice import Stream, mix, play_on, root_key, throw_while_due
 from ..engine import States
 from ..game import Games
 from ..observation import observation_size, observe, write_mask
-from ..rules import THROW
 from .hosted import NOT_RESET
 from .options import IllegalActions, pays_points, read_rules
 from .recycler import Recycler
 from .slots import Ints, Slots, checked_batch_size
 
-_GAMES_IN_CACHE = 64
-_GAMES_PER_THREAD = 16_384  # With fewer, starting a thread costs about what it saves.
+Floats = NDArray[np.float32]
+_GAMES_AT_ONCE = 4096  # so that a part is still in the processor's cache for its next pass
+_GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it saves.
 
 
 class BatchStep(NamedTuple):
@@ -36,54 +37,44 @@ class BatchStep(NamedTuple):
 
 
 @batch_kernel
-def _step(
+def _move(states: States, keys: Ints, actions: Ints, dones: NDArray[np.bool_]) -> None:
+    for index in range(len(states)):
+        play_on(states[index], actions[index], keys[index])
+        dones[index] = not states[index].legal
+
+
+@batch_kernel
+def _finish(
     states: States,
     keys: Ints,
     numbers: Ints,
-    legal: NDArray[np.int32],
-    actions: Ints,
-    observations: NDArray[np.float32],
-    masks: NDArray[np.bool_],
-    to_act: Ints,
-    rewards: NDArray[np.float32],
-    dones: NDArray[np.bool_],
-    final_scores: Ints,
     root: int,
     stride: int,
-    points: bool,
+    dones: NDArray[np.bool_],
+    rewards: Floats,
+    scores: Ints,
 ) -> None:
-    """Play each game's action, if there are any, and write what its next seat to act sees."""
-    players = rewards.shape[1]
-    # Moving is full of branches and observing has none. Each runs faster in a loop of its own.
-    for start in range(0, len(states), _GAMES_IN_CACHE):
-        stop = min(start + _GAMES_IN_CACHE, len(states))
-        for index in range(start, stop if len(actions) else start):
+    """Pay the win rewards of the games that are over, and start their next ones."""
+    for index in range(len(states)):
+        if dones[index]:
             state = states[index]
-            if points:  # `final_scores` holds the old scores for a moment, since float32 would round them.
-                for seat in range(players):
-                    final_scores[index, seat] = state.scores[seat]
-            engine.play(state, actions[index])
-            while not state.legal:
-                if state.phase == THROW:
-                    throw(state, keys[index])
-                    continue
-                dones[index] = True
-                for seat in range(players):
-                    gain = state.scores[seat] - final_scores[index, seat]
-                    rewards[index, seat] = gain if points else engine.win_reward(state, seat)
-                    final_scores[index, seat] = state.scores[seat]
-                numbers[index] += stride
-                keys[index] = mix(root, numbers[index])
-                engine.start_game(state)
-            if points and not dones[index]:
-                for seat in range(players):
-                    rewards[index, seat] = state.scores[seat] - final_scores[index, seat]
-                    final_scores[index, seat] = 0
-        for index in range(start, stop):
-            state = states[index]
-            to_act[index], legal[index] = state.polled, state.legal
-            observe(state, state.polled, observations[index])
-            write_mask(state.legal, masks[index])
+            for seat in range(state.num_players):
+                scores[index, seat], rewards[index, seat] = state.scores[seat], engine.win_reward(state, seat)
+            numbers[index] += stride
+            keys[index] = mix(root, numbers[index])
+            engine.start_game(state)
+            throw_while_due(state, keys[index])
+
+
+@batch_kernel
+def _look(
+    states: States, legal: NDArray[np.int32], observations: Floats, masks: NDArray[np.bool_], to_act: Ints
+) -> None:
+    for index in range(len(states)):
+        state = states[index]
+        to_act[index], legal[index] = state.polled, state.legal
+        observe(state, state.polled, observations[index])
+        write_mask(state.legal, masks[index])
 
 
 class BatchEnv:
@@ -116,8 +107,9 @@ class BatchEnv:
         self._illegal = IllegalActions(illegal_action)
         if threads is None:
             threads = max(1, min(usable_cores(), self.num_envs // _GAMES_PER_THREAD))
-        threads = whole_number("threads", threads, 1, 1024)
-        self._parts = [slice(self.num_envs * k // threads, self.num_envs * (k + 1) // threads) for k in range(threads)]
+        self._threads = whole_number("threads", threads, 1, 1024)
+        size = min(_GAMES_AT_ONCE, -(-self.num_envs // self._threads))
+        self._parts = [slice(start, start + size) for start in range(0, self.num_envs, size)]
         self._root = root_key(seed, Stream.DICE)
         self._legal = np.zeros(self.num_envs, np.int32)
         count, players = self.num_envs, self.rules.num_players
@@ -151,7 +143,7 @@ class BatchEnv:
         else:
             self._slots.deal_next(self._slots.all)
         self.illegal_actions = 0
-        return self._advance(self._slots, np.empty(0, np.int64))
+        return self._advance(self._slots, None)
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game."""
@@ -165,25 +157,44 @@ class BatchEnv:
             raise RuntimeError(NOT_RESET)
         return self._slots
 
-    def _advance(self, slots: Slots, actions: Ints) -> BatchStep:
+    def _advance(self, slots: Slots, actions: Ints | None) -> BatchStep:
         step = BatchStep(*[output.take() for output in self._outputs])
-        arrays: tuple[Any, ...] = (slots.states, slots.keys, slots.numbers, self._legal, actions, *step)
+        parts = iter(self._parts)
 
-        def run(part: slice) -> None:
-            for sparse in (step.rewards, step.dones, step.final_scores):
-                sparse[part] = 0
-            arguments: list[Any] = [*(array[part] for array in arrays), slots.root, self.num_envs, self._pays_points]
-            _step(*arguments)
+        def work() -> None:
+            for part in parts:  # Shared, so that a thread on a busy core takes fewer.
+                self._advance_part(slots, actions, step, part)
 
-        if len(self._parts) == 1:
-            run(self._parts[0])
-            return step
-        # Threads that end with the step leave nothing behind for a fork or a pickle to trip over.
-        with ThreadPoolExecutor(len(self._parts) - 1) as pool:
-            others = pool.map(run, self._parts[1:])
-            run(self._parts[0])
-            list(others)
+        helping = [_helpers(self._threads - 1).submit(work) for _ in range(self._threads - 1)]
+        work()
+        for helper in helping:
+            helper.result()
         return step
+
+    def _advance_part(self, slots: Slots, actions: Ints | None, step: BatchStep, part: slice) -> None:
+        states, keys, dones = slots.states[part], slots.keys[part], step.dones[part]
+        rewards, final_scores = step.rewards[part], step.final_scores[part]
+        rewards.fill(0)
+        final_scores.fill(0)
+        if actions is None:
+            dones.fill(False)
+        else:
+            before = slots.scores(part) if self._pays_points else None
+            _move(states, keys, actions[part], dones)
+            points = None if before is None else slots.scores(part) - before
+            _finish(states, keys, slots.numbers[part], slots.root, self.num_envs, dones, rewards, final_scores)
+            if points is not None:
+                rewards[:] = points
+        _look(states, self._legal[part], step.observations[part], step.action_masks[part], step.to_act[part])
+
+
+@functools.cache
+def _helpers(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, "twod_env")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.cache_clear)  # A forked child has none of its parent's threads.
 
 
 def usable_cores() -> int:

@@ -69,8 +69,8 @@ class Slots:
         """Take actions that are known to be legal, and go on to each game's next decision or end."""
         _play(self.states, slots, actions, self.keys)
 
-    def scores(self) -> Ints:
-        return self.states["scores"][:, : self.rules.num_players].copy()
+    def scores(self, part: slice = slice(None)) -> Ints:
+        return self.states["scores"][part, : self.rules.num_players].copy()
 
     def results(self, slots: Ints) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each seat's share of the win and its win reward, in games that are over."""
