@@ -92,6 +92,11 @@ class _SourceTiedCache(FunctionCache):
             source_stamp=(_digest(_PACKAGE), _digest(package)),
         )
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first load its whole compiler, half a second that cached code with no allocations never needs.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
     @contextlib.contextmanager
     def _guard_against_spurious_io_errors(self) -> Iterator[None]:
         with contextlib.suppress(OSError):  # A full disk costs a compile, not the program.

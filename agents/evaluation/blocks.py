@@ -21,6 +21,7 @@ from twod_env.rules import OVER
 
 from ..bots import Bot, bot_action
 from ..search import Rollout
+from ..solver.solution import Perfect
 
 _NO_BOT = -1
 # Called with the agents' places in the line-up, the games' rows in the block, the positions and the actions.
@@ -49,8 +50,9 @@ class Outcomes:
 
 
 def block_size(agents: Iterable[Agent]) -> int:
-    """Searching is slow, and small blocks keep its workers evenly busy and its progress visible."""
-    return 24 if any(isinstance(agent, Rollout) for agent in agents) else 4096
+    """Small blocks keep slow agents' workers evenly busy, and large ones spare quick agents Python's overhead."""
+    kinds = {type(agent) for agent in agents} - {Bot}
+    return 24 if Rollout in kinds else 16_384 if kinds == {Perfect} else 4096
 
 
 @dataclasses.dataclass(frozen=True)

@@ -13,7 +13,7 @@ from twod_env.rules import BANK, EXIT, JOKER_OF
 
 from .blocks import Series, play_block
 
-WATCHED_BLOCKS = 5  # of each series: about 20,000 games, or 120 with a searching agent
+WATCHED_BLOCKS = 5  # of each series: 20,480 games as a rule, and 120 with a searching agent
 RISK_EDGES = np.array([1, 5, 9, 13, 19])  # ways out of 36 to bust
 STAKE_EDGES = np.arange(0, 81, 4)
 LEAD_EDGES = np.arange(-68, 69, 8)
