@@ -70,12 +70,13 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
     if "steps" in changes:
         changes.setdefault("minutes", 0)
     settings = anchored_settings(Settings.from_dict({**vars(run.settings), **changes}))
-    for name, was in vars(run.settings).items():
+    for name, was in vars(anchored_settings(run.settings)).items():
         flag = "--" + name.replace("_", "-")
         if name not in CHANGEABLE and name in changes and getattr(settings, name) != was:
             raise ValueError(f"{folder} was started with {flag} {was!r}, which cannot change. Drop {flag}")
-        if name in _AGENT_SETTINGS and name not in changes and any(map(is_code, was)):
-            raise ValueError(f"{folder} uses Python code as an agent. To run it, add: {flag} {' '.join(was)}")
+        # Judged as they will be loaded, since resolving a path can turn it into the name of code.
+        if name in _AGENT_SETTINGS and name not in changes and any(map(is_code, agents := getattr(settings, name))):
+            raise ValueError(f"{folder} uses Python code as an agent. To run it, add: {flag} {' '.join(agents)}")
     run = dataclasses.replace(run, settings=settings)
     _check(run)
     with _catching_signals() as caught, locked(run.folder):

@@ -111,7 +111,7 @@ class SeatPPO(MaskablePPO):
     @torch.no_grad()
     def _take_weights(self, start: Policy) -> None:
         networks: Any = self.policy.mlp_extractor
-        linears = [
+        linears: list[Any] = [
             *networks.policy_net[::2],
             self.policy.action_net,
             *networks.value_net[::2],

@@ -119,12 +119,12 @@ def test_evaluating_and_resuming_unpickle_nothing(monkeypatch):
     assert twod_agents.evaluate(MODEL, games=50).win_share == twod_agents.evaluate("run", games=50).win_share
 
 
-@pytest.mark.parametrize("setting", ["opponent", "curve_against"])
-def test_a_run_folder_cannot_make_resume_import_code(setting, refused, twod):
+@pytest.mark.parametrize(("setting", "disguise"), [("opponent", ""), ("curve_against", ""), ("opponent", "/.")])
+def test_a_run_folder_cannot_make_resume_import_code(setting, disguise, refused, twod):
     twod("train", "--out", "run", *flags(TINY))
     Path("theirs.py").write_text("open('ran', 'w').close()\ndef agent(o, masks): return masks[:, 1] * 1")
     record = json.loads(Path("run/run.json").read_text())
-    record["settings"][setting] = [f"{Path('theirs.py').resolve()}:agent"]
+    record["settings"][setting] = [f"{Path('theirs.py').resolve()}:agent{disguise}"]
     Path("run/run.json").write_text(json.dumps(record))
     assert "uses Python code" in refused("train", "--resume", "run")
     twod("train", "--resume", "run", *flags({setting: "theirs.py:agent"}))
