@@ -54,7 +54,11 @@ def some_games(players=2):
 
 
 def stock_model(**policy_kwargs):
-    return MaskablePPO("MlpPolicy", gymnasium.make("twod_env/twod-v0", num_players=3), policy_kwargs=policy_kwargs)
+    env = gymnasium.make("twod_env/twod-v0", num_players=3)
+    model = MaskablePPO("MlpPolicy", env, policy_kwargs=policy_kwargs, seed=0)
+    # A fresh head's logits are so close together that rounding would pick the action.
+    model.policy.action_net.weight.data *= 1000
+    return model
 
 
 def rewrite_zip(path, name, content):
