@@ -144,6 +144,10 @@ def read_checkpoint(path: Path) -> bytes:
     return path.read_bytes()
 
 
+def hidden_widths(layers: Layers) -> list[int]:
+    return [len(bias) for _, bias in layers[:-1]]
+
+
 def layers_of(tensors: Mapping[str, NDArray[Any]], names: list[str]) -> Layers:
     return [
         (

@@ -75,6 +75,13 @@ def throw_while_due(state: State, key: int) -> None:
 
 
 @inlined
+def deal(state: State, key: int) -> None:
+    """Start a game and go on to its first decision. No game ends before that."""
+    engine.start_game(state)
+    throw_while_due(state, key)
+
+
+@inlined
 def play_on(state: State, action: int, key: int) -> None:
     """Take a legal action and go on to the next decision or the end."""
     engine.play(state, action)

@@ -10,7 +10,7 @@ from twod_env import JOKERS
 from twod_env.checks import brief, nearest
 from twod_env.rules import VARIANTS
 
-from ..training.settings import Settings, value_type
+from ..training.settings import Settings, flag_of, value_type
 
 _VARIANT_HELP = {
     "carry_jokers": "keep jokers from round to round (default: yes)",
@@ -81,10 +81,6 @@ def yes_or_no(text: str) -> bool:
     return answers[text.lower()]
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def add_rule_flags(parser: Parser, grid: bool = False) -> None:
     """With `grid`, each flag takes several values."""
     group = parser.add_argument_group("rules")
@@ -99,7 +95,7 @@ def add_rule_flags(parser: Parser, grid: bool = False) -> None:
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if grid:
             how = {"type": yes_or_no, "metavar": "yes|no", **several}
-        group.add_argument(_flag(name), help=_VARIANT_HELP[name], **how)
+        group.add_argument(flag_of(name), help=_VARIANT_HELP[name], **how)
 
 
 def add_setting_flags(parser: Parser, grid: bool = False) -> None:
@@ -122,7 +118,7 @@ def add_setting_flags(parser: Parser, grid: bool = False) -> None:
         if grid and field.name == "seed":
             default = "0 1 2"
         shown = f"{default:_}" if isinstance(default, int) else default
-        names = [_flag(field.name), *["--seeds"] * (grid and field.name == "seed")]
+        names = [flag_of(field.name), *["--seeds"] * (grid and field.name == "seed")]
         group.add_argument(*names, help=field.metadata["help"] + f" (default: {shown})" * (shown != ""), **options)
 
 

@@ -161,9 +161,10 @@ def listed(agents: Iterable[object]) -> list[object]:
     return agents
 
 
-def _prepare(agents: Sequence[object], rules: Rules | None, *terms: int) -> tuple[Referee, list[Agent]]:
-    games, seed, workers, progress = terms
-    referee = Referee(rules_for(rules, agents), games, seed, workers, bool(progress))
+def _prepare(
+    agents: Sequence[object], rules: Rules | None, games: int, seed: int, workers: int, progress: bool
+) -> tuple[Referee, list[Agent]]:
+    referee = Referee(rules_for(rules, agents), games, seed, workers, progress)
     return referee, [load(agent, referee.rules) for agent in agents]
 
 

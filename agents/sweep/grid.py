@@ -15,7 +15,7 @@ from twod_env.checks import whole_number
 from ..evaluation.matches import MAX_GAMES
 from ..loading import load, portable_spelling
 from ..training.launch import anchored_settings
-from ..training.settings import INCIDENTAL, Settings
+from ..training.settings import INCIDENTAL, Settings, flag_of
 
 MAX_RUNS = 10_000
 _RULES = [field.name for field in dataclasses.fields(Rules)]
@@ -72,7 +72,7 @@ def plan_jobs(out: Path, grid: Mapping[str, Sequence[Any]], against: Sequence[st
         raise ValueError(f"the grid has {count:,} runs, and the limit is {MAX_RUNS:,}")
     varied = [name for name, values in axes.items() if len(values) > 1 and name != "seed"]
     for name in set(varied) & set(INCIDENTAL):
-        raise ValueError(f"--{name.replace('_', '-')} does not change what is learned, so it takes one value")
+        raise ValueError(f"{flag_of(name)} does not change what is learned, so it takes one value")
 
     jobs = {}
     opponents = tuple(dict.fromkeys(map(portable_spelling, against)))

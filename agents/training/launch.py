@@ -16,12 +16,12 @@ from twod_env.files import PathLike, user_path
 from twod_env.observation import observation_size
 
 from ..loading import is_code, load, load_policy, portable_spelling, rules_for
-from ..policy import check_players
+from ..policy import check_players, hidden_widths
 from ..runs import MODEL_FILE, POLICY_FILE
 from .checkpoint import Progress, load_checkpoint
 from .folder import Run, fresh_folder, locked, refuse_existing_run
 from .opponents import whom_it_meets
-from .settings import CHANGEABLE, Settings
+from .settings import CHANGEABLE, Settings, flag_of
 
 _AGENT_SETTINGS = ("opponent", "curve_against")
 
@@ -71,7 +71,7 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
         changes.setdefault("minutes", 0)
     settings = anchored_settings(Settings.from_dict({**vars(run.settings), **changes}))
     for name, was in vars(anchored_settings(run.settings)).items():
-        flag = "--" + name.replace("_", "-")
+        flag = flag_of(name)
         if name not in CHANGEABLE and name in changes and getattr(settings, name) != was:
             raise ValueError(f"{folder} was started with {flag} {was!r}, which cannot change. Drop {flag}")
         # Judged as they will be loaded, since resolving a path can turn it into the name of code.
@@ -90,7 +90,7 @@ def plan(rules: Rules | None, settings: Settings, folder: Path) -> Run:
     if settings.init:
         start = load_policy(settings.init)
         check_players(settings.init, start, rules)
-        shape = {"hidden": tuple(len(bias) for _, bias in start.actor[:-1]), "activation": start.activation}
+        shape = {"hidden": tuple(hidden_widths(start.actor)), "activation": start.activation}
         for name, value in shape.items():
             if getattr(settings, name) not in (value, getattr(Settings, name)):
                 raise ValueError(f"--init brings its own network, with --{name} {value}. Drop --{name}")

@@ -9,7 +9,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
-from ..policy import Layers, Policy
+from ..policy import Policy, hidden_widths
 from .buffer import SeatBuffer
 from .settings import Settings
 from .vec_env import SeatVecEnv
@@ -48,7 +48,7 @@ class SeatPPO(MaskablePPO):
     def __init__(self, env: SeatVecEnv, settings: Settings, seed: int, start: Policy | None) -> None:
         widths = {"pi": list(settings.hidden), "vf": list(settings.hidden)}
         if start is not None:
-            widths = {"pi": _widths(start.actor), "vf": _widths(start.critic)}
+            widths = {"pi": hidden_widths(start.actor), "vf": hidden_widths(start.critic)}
         super().__init__(
             "MlpPolicy",
             env,
@@ -120,7 +120,3 @@ class SeatPPO(MaskablePPO):
         for linear, (weight, bias) in zip(linears, [*start.actor, *start.critic], strict=True):
             linear.weight.copy_(torch.from_numpy(np.ascontiguousarray(weight.T)))
             linear.bias.copy_(torch.from_numpy(bias))
-
-
-def _widths(layers: Layers) -> list[int]:
-    return [len(bias) for _, bias in layers[:-1]]

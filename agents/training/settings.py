@@ -93,6 +93,11 @@ INCIDENTAL = ("device", "threads", "checkpoint_seconds", "curve_every", "curve_g
 CHANGEABLE = ("steps", "minutes", *INCIDENTAL)
 
 
+def flag_of(name: str) -> str:
+    """The command-line flag of a setting or a variant."""
+    return "--" + name.replace("_", "-")
+
+
 def value_type(field: dataclasses.Field[Any]) -> type:
     """The type of a setting, or of its items."""
     return {tuple[int, ...]: int, tuple[str, ...]: str}.get(field.type, field.type)  # type: ignore[return-value,arg-type]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import engine
 from ..checks import whole_number
 from ..compiler import batch_kernel
-from ..dice import Stream, mix, play_on, root_key, throw_while_due
+from ..dice import Stream, deal, mix, play_on, root_key
 from ..engine import States
 from ..game import Games
 from ..observation import observation_size, observe, write_mask
@@ -62,8 +62,7 @@ def _finish(
                 scores[index, seat], rewards[index, seat] = state.scores[seat], engine.win_reward(state, seat)
             numbers[index] += stride
             keys[index] = mix(root, numbers[index])
-            engine.start_game(state)
-            throw_while_due(state, keys[index])
+            deal(state, keys[index])
 
 
 @batch_kernel

@@ -7,7 +7,7 @@ from .. import engine
 from ..actions import checked_actions, first_illegal, refusal
 from ..checks import fits_in_memory, whole_number
 from ..compiler import batch_kernel
-from ..dice import mix, play_on, throw_while_due
+from ..dice import deal, mix, play_on
 from ..engine import States
 from ..game import Games
 from ..observation import observation_size
@@ -21,8 +21,7 @@ Ints = NDArray[np.int64]
 def _deal(states: States, slots: Ints, root: int, numbers: Ints, keys: Ints) -> None:
     for slot in slots:
         keys[slot] = mix(root, numbers[slot])
-        engine.start_game(states[slot])
-        throw_while_due(states[slot], keys[slot])
+        deal(states[slot], keys[slot])
 
 
 @batch_kernel
