@@ -3,12 +3,12 @@
 The names in `__all__` here and in `twod_agents.training` are the public interface.
 """
 
+from .evaluation.exact import BestResponse, best_response
 from .evaluation.findings import Findings
 from .evaluation.matches import compare, evaluate, play_lineup, tournament
 from .evaluation.results import Comparison, ExactResult, MatchResult, Rating, Tournament
 from .evaluation.study import Study
 from .loading import load
-from .solver.best_response import BestResponse, best_response
 from .solver.solution import Solution, solve
 
 __all__ = [

@@ -3,28 +3,43 @@
 import copy
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from twod_env import Rules
-from twod_env.agent import Agent
-from twod_env.checks import brief, nearest, whole_number
-from twod_env.files import user_path
-from twod_env.rules import CAP, checked_rules
+from twod_env import InputError, Rules
+from twod_env.checks import brief, explaining, nearest, whole_number
+from twod_env.game import Agent, checked_rules
+from twod_env.records import PathLike, user_path
 
-from . import bots
-from .custom import CustomAgent, anchored, import_agent, names_code
-from .policy import Policy, PolicyAgent, check_players
+from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
+from .players.custom import CustomAgent, anchored, import_agent, names_code
+from .players.policy import Policy, PolicyAgent
+from .players.rollout import Rollout
+from .players.sb3_zip import load_zip
+from .players.weights import read_checkpoint, unpack_weights
 from .runs import POLICY_FILE, RUN_FILE
-from .sb3_zip import load_zip
-from .search import DEFAULT_PLAYOUTS, MAX_PLAYOUTS, Rollout
 from .solver.solution import Perfect
 
 BASELINES = ("random", "hold20", "odds", "tactician")
-SHIPPED = ("ppo-2p", "ppo-3p", "ppo-4p", "ppo-nojokers")
-_NAMES = (*BASELINES, "rollout", "perfect", *SHIPPED)
-_KINDS = {"random": bots.RANDOM, "odds": bots.ODDS, "tactician": bots.TACTICIAN}
+_SHIPPED_FOLDER = Path(__file__).parent / "pretrained"
+SHIPPED = None
+
+# Every built-in name, with what makes its agent from the name as it was given, the rules and the N of the name.
+# A SHIPPED agent is the file of that name in pretrained/.
+BUILT_IN: dict[str, Callable[..., Agent] | None] = {
+    "random": lambda name, rules: Bot(name, RANDOM),
+    "holdN": lambda name, rules, n: Bot(name, HOLD, n),
+    "odds": lambda name, rules: Bot(name, ODDS),
+    "tactician": lambda name, rules: Bot(name, TACTICIAN),
+    "rollout": lambda name, rules: Rollout(name),
+    "rolloutN": lambda name, rules, n: Rollout(name, n),
+    "perfect": lambda name, rules: Perfect(rules),
+    "ppo-2p": SHIPPED,
+    "ppo-3p": SHIPPED,
+    "ppo-4p": SHIPPED,
+    "ppo-nojokers": SHIPPED,
+}
 
 
 def load(agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False) -> Agent:
@@ -37,45 +52,86 @@ def load(agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bo
         seed: Of the agent's own randomness, if it has any.
         sample: A trained policy samples its actions instead of playing the most likely one.
     """
-    seed = whole_number("the seed", seed, 0)
-    made = _make(agent, None if rules is None else checked_rules(rules))
-    if isinstance(made, PolicyAgent):
-        check_players(made.name, made.policy, rules or made.policy.rules)
-        made.sample |= sample
-    made.reseed(seed)
-    return made
+    return Loader().load(agent, rules, seed, sample=sample)
 
 
-def _make(agent: object, rules: Rules | None) -> Agent:
-    if isinstance(agent, Agent) and type(agent).__module__.startswith(f"{__package__}."):
+class Loader:
+    """Loads the agents of one piece of work. It reads a checkpoint once, so its rules and weights are one file's."""
+
+    def __init__(self) -> None:
+        self._read: dict[str, Agent] = {}
+
+    def open(self, agent: object) -> Any:
+        """A checkpoint as its agent, and anything else as it is, since that is made to fit the rules."""
+        name = built_in_name(agent)
+        if not isinstance(agent, str | os.PathLike) or is_code(agent) or (name and BUILT_IN[_row(name)[0]]):
+            return agent
+        place = portable_spelling(os.fspath(agent))
+        if place not in self._read:
+            self._read[place] = _read_agent(
+                _SHIPPED_FOLDER / f"{name}.safetensors" if name else _checkpoint_file(agent)
+            )
+        opened = copy.copy(self._read[place])
+        opened.name = name or os.fspath(agent)
+        return opened
+
+    def load(self, agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False) -> Agent:
+        seed = whole_number("the seed", seed, 0)
+        made = _make(self.open(agent), None if rules is None else checked_rules(rules))
+        if rules is not None:
+            made.check_rules(rules)
+        if hasattr(made, "sample"):
+            made.sample |= sample
+        made.reseed(seed)
+        return made
+
+    def trained_rules(self, agent: object) -> Rules | None:
+        opened = self.open(agent)
+        return opened.rules if _is_ours(opened) else None
+
+    def rules_for(self, rules: Rules | None, agents: Iterable[object], **changes: Any) -> Rules:
+        """The given rules, or else those that the agents were trained on, with `changes` on top."""
+        if rules is not None:
+            return checked_rules(rules)
+        found: dict[Rules, object] = {}
+        agents = list(agents)
+        for agent in agents:
+            if (trained := self.trained_rules(agent)) is not None:
+                found.setdefault(Rules.from_dict({**vars(trained), **changes}), agent)
+        if len(found) > 1:
+            (one, first), (other, second), *_ = ((key, self.open(each).name) for key, each in found.items())
+            raise InputError(f"{first} is for {one}, but {second} is for {other}. Say which rules to play")
+        plain = {"jokers": ()} if "perfect" in map(built_in_name, agents) else {}
+        return next(iter(found), Rules.from_dict({**plain, **changes}))
+
+
+def _is_ours(agent: object) -> bool:
+    """Whether its answers may go to compiled code unchecked."""
+    return isinstance(agent, Agent) and type(agent).__module__.startswith(f"{__package__}.")
+
+
+def _make(agent: Any, rules: Rules | None) -> Agent:
+    if _is_ours(agent):
         return copy.copy(agent)
-    if not isinstance(agent, str | os.PathLike):
+    if not isinstance(agent, str):
         name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
         return CustomAgent(str(name), agent, checked_rules(rules))
-    name = built_in_name(agent)
-    if name is not None and name not in SHIPPED:
-        return _bot(name, rules)
-    spelling = name or os.fspath(agent)
-    if is_code(agent):
-        return import_agent(spelling, checked_rules(rules), spelling)
-    return PolicyAgent(spelling, load_policy(agent))
+    if (name := built_in_name(agent)) is None:
+        return import_agent(agent, checked_rules(rules), agent)
+    row, numbers = _row(name)
+    return cast(Callable[..., Agent], BUILT_IN[row])(name, rules, *numbers)
 
 
-def _bot(name: str, rules: Rules | None) -> Agent:
-    if name in _KINDS:
-        return bots.Bot(name, _KINDS[name])
-    if name.startswith("hold"):
-        return bots.Bot(name, bots.HOLD, whole_number("the N of holdN", int(name[4:]), 0, CAP))
-    if name.startswith("rollout"):
-        playouts = int(name[7:] or DEFAULT_PLAYOUTS)
-        return Rollout(name, whole_number("the N of rolloutN", playouts, 1, MAX_PLAYOUTS))
-    return Perfect(rules)
+def _row(name: str) -> tuple[str, list[int]]:
+    """Where the table would have this name, and its N if it has one."""
+    numbered = None if name in BUILT_IN else re.fullmatch(r"([a-z]+)([0-9]{1,20})", name)
+    return (f"{numbered[1]}N", [int(numbered[2])]) if numbered else (name, [])
 
 
 def built_in_name(agent: object) -> str | None:
     """The name of the bot or shipped agent that this spells, if any. Names win over folders."""
     name = agent.strip().lower() if isinstance(agent, str) else ""
-    return name if name in _NAMES or re.fullmatch(r"(hold|rollout)[0-9]{1,20}", name) else None
+    return name if _row(name)[0] in BUILT_IN else None
 
 
 def is_code(agent: object) -> bool:
@@ -87,62 +143,36 @@ def portable_spelling(agent: str) -> str:
     return built_in_name(agent) or (anchored(agent) if is_code(agent) else str(user_path(agent).resolve()))
 
 
-def load_policy(agent: str | os.PathLike[str]) -> Policy:
-    name = built_in_name(agent)
-    if name in SHIPPED:
-        return Policy.load(Path(__file__).parent / "pretrained" / f"{name}.safetensors")
-    if name is not None or is_code(agent):
-        raise ValueError(f"{agent} is not a trained policy")
+def shipped_for(rules: Rules) -> str | None:
+    """The shipped policy that suits these rules best."""
+    name = "ppo-nojokers" if rules.num_players == 2 and not rules.jokers else f"ppo-{rules.num_players}p"
+    return name if name in BUILT_IN else None
+
+
+def _read_agent(path: Path) -> Agent:
+    with explaining(f"cannot load {path}"):
+        if path.suffix.lower() == ".zip":
+            return PolicyAgent(path.name, load_zip(path))
+        return PolicyAgent(path.name, Policy.from_weights(*unpack_weights(read_checkpoint(path))))
+
+
+def _checkpoint_file(agent: PathLike) -> Path:
     path = user_path(agent)
     if path.is_dir() and os.fspath(agent):
         if not (path / POLICY_FILE).exists():
             reason = "it has no checkpoint yet" if (path / RUN_FILE).exists() else "it is not a run folder"
-            raise ValueError(f"cannot load {agent}: {reason} (there is no {POLICY_FILE} in it)")
-        return Policy.load(path / POLICY_FILE)
-    if path.suffix.lower() == ".safetensors":
-        return Policy.load(path)
-    if path.suffix.lower() == ".zip":
-        return load_zip(path)
+            raise InputError(f"cannot load {agent}: {reason} (there is no {POLICY_FILE} in it)")
+        return path / POLICY_FILE
+    if path.suffix.lower() in (".safetensors", ".zip"):
+        return path
     if path.suffix == ".py":
-        raise ValueError(f"name the agent inside the file too, as in {agent}:MyAgent")
+        raise InputError(f"name the agent inside the file too, as in {agent}:MyAgent")
     if path.is_file():
-        raise ValueError(f"cannot load {agent}: a checkpoint is a run folder, a .safetensors policy or a .zip")
+        raise InputError(f"cannot load {agent}: a checkpoint is a run folder, a .safetensors policy or a .zip")
     if len(path.parts) > 1:
-        raise ValueError(f"cannot load {agent}: there is no such file or folder")
-    raise ValueError(
-        f"unknown agent {brief(os.fspath(agent))}.{nearest(agent, _NAMES)} "
-        f"Give one of {', '.join(_NAMES)}, a checkpoint's path, or file.py:name"
+        raise InputError(f"cannot load {agent}: there is no such file or folder")
+    names = [name.replace("N", "20") for name in BUILT_IN]
+    raise InputError(
+        f"unknown agent {brief(os.fspath(agent))}.{nearest(agent, names)} "
+        f"Give one of {', '.join(BUILT_IN)}, a checkpoint's path, or file.py:name"
     )
-
-
-def trained_rules(agent: object) -> Rules | None:
-    """The rules that an agent was made for, if it was made for any."""
-    if isinstance(agent, PolicyAgent):
-        return agent.policy.rules
-    if isinstance(agent, Agent):
-        return getattr(agent, "rules", None)
-    if isinstance(agent, str | os.PathLike) and built_in_name(agent) in (None, *SHIPPED) and not is_code(agent):
-        return load_policy(agent).rules
-    return None
-
-
-def shipped_for(rules: Rules) -> str | None:
-    """The shipped agent that suits these rules best."""
-    name = "ppo-nojokers" if rules.num_players == 2 and not rules.jokers else f"ppo-{rules.num_players}p"
-    return name if name in SHIPPED else None
-
-
-def rules_for(rules: Rules | None, agents: Iterable[object], **changes: Any) -> Rules:
-    """The given rules, or else those that the agents were trained on, with `changes` on top."""
-    if rules is not None:
-        return checked_rules(rules)
-    found: dict[Rules, object] = {}
-    agents = list(agents)
-    for agent in agents:
-        if (trained := trained_rules(agent)) is not None:
-            found.setdefault(Rules.from_dict({**vars(trained), **changes}), agent)
-    if len(found) > 1:
-        (one, first), (other, second), *_ = found.items()
-        raise ValueError(f"{first} is for {one}, but {second} is for {other}. Say which rules to play")
-    plain = {"jokers": ()} if "perfect" in map(built_in_name, agents) else {}
-    return next(iter(found), Rules.from_dict({**plain, **changes}))

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import twod_env
-from twod_env.files import check_format, read_json
+from twod_env import InputError
+from twod_env.checks import check_format, explaining
+from twod_env.records import read_json
 
 RUN_VERSION = 1
 RUNS_FOLDER = Path("runs")
@@ -19,12 +21,10 @@ CURVE_PICTURE = "curve.png"
 
 def read_run(folder: Path) -> dict[str, Any]:
     if not (folder / RUN_FILE).exists():
-        raise ValueError(f"{folder} is not a run folder: there is no {RUN_FILE} in it")
+        raise InputError(f"{folder} is not a run folder: there is no {RUN_FILE} in it")
     data = read_json(folder / RUN_FILE)
-    try:
+    with explaining(f"cannot read {folder / RUN_FILE}"):
         return check_format(data, "run", RUN_VERSION)
-    except ValueError as error:
-        raise ValueError(f"cannot read {folder / RUN_FILE}: {error}") from None
 
 
 def newest_run() -> Path | None:

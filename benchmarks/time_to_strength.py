@@ -14,11 +14,11 @@ import gymnasium
 from sb3_contrib import MaskablePPO
 
 import twod_agents
-from twod_agents.policy import Policy, PolicyAgent
-from twod_agents.sb3_zip import from_state_dict
+from twod_agents.players.policy import Policy, PolicyAgent
+from twod_agents.players.sb3_zip import from_state_dict
 from twod_agents.training import Settings
 from twod_agents.training.folder import Run
-from twod_agents.training.loop import Learner, computing_on
+from twod_agents.training.ppo.learner import PpoLearner, computing_on
 from twod_env import Rules
 
 TARGET, GAMES, PATIENCE = 0.78, 10_000, 30
@@ -27,8 +27,8 @@ Stages = Iterator[tuple[float, int, Policy]]  # seconds, steps and the policy, a
 
 def ours(seed: int) -> Stages:
     run = Run(Path(), Rules(), Settings(seed=seed), [])
-    Learner(dataclasses.replace(run, settings=Settings(envs=8)), None).update()  # Loads the compiled code.
-    learner = Learner(run, None)
+    PpoLearner(dataclasses.replace(run, settings=Settings(envs=8)), None).update()  # Loads the compiled code.
+    learner = PpoLearner(run, None)
     while run.share_done(learner.progress) < 1:
         learner.update()
         yield learner.progress.seconds, learner.progress.steps, learner.policy()

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
+import twod_agents
 from twod_env import JOKERS, Game, Rules
-from twod_env.moves import make_move
-from twod_env.rules import VARIANTS
+from twod_env.core import VARIANTS
+from twod_env.records.moves import make_move
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -97,3 +98,15 @@ def wait_until(condition, seconds=180):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.002)
     return result
+
+
+def load_policy(spelling):
+    return twod_agents.load(spelling).policy
+
+
+def lively_positions(rules, seed):
+    """Every position of a lively game, the last one too."""
+    found = []
+    for game, _ in lively_game(rules, seed):
+        found.append(game.copy())
+    return [*found, game]

@@ -3,17 +3,19 @@
 The names in `__all__` are the public interface. The modules behind them may change.
 """
 
+import sys
+
 import gymnasium
 import pettingzoo
 
 from . import twod_v0
+from .checks import InputError
+from .core import JOKERS
 from .envs.aec import env, raw_env
 from .envs.batch import BatchEnv, BatchStep
 from .envs.options import ENV_ID as _ENV_ID
-from .game import Game, Games
-from .observation import feature_names
-from .replay import Replay
-from .rules import JOKERS, Rules
+from .game import Game, Games, Positions, Rules, feature_names
+from .records import Replay
 from .version import __version__
 
 __all__ = [
@@ -22,6 +24,8 @@ __all__ = [
     "BatchStep",
     "Game",
     "Games",
+    "InputError",
+    "Positions",
     "Replay",
     "Rules",
     "__version__",
@@ -30,6 +34,10 @@ __all__ = [
     "raw_env",
     "twod_v0",
 ]
+
+# Where the pickles of the first release look for these classes.
+sys.modules[f"{__name__}.rules"] = sys.modules[Rules.__module__]
+sys.modules[f"{__name__}.replay"] = sys.modules[Replay.__module__]
 
 pettingzoo.register("aec", _ENV_ID, "twod_env:env")
 gymnasium.register(

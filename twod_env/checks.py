@@ -1,12 +1,18 @@
-"""Checks of users' values. Each raises a ValueError of one line that names the cause."""
+"""Checks of users' values. Each raises an InputError of one line that names the cause."""
 
+import contextlib
 import difflib
 import importlib
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from types import ModuleType
+from typing import Any
 
 import numpy as np
+
+
+class InputError(ValueError):
+    """Something that a user got wrong. The commands print it as one line, and any bug of ours with its traceback."""
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
@@ -18,18 +24,18 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
         if low <= value and (high is None or value <= high):
             return value
     allowed = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
-    raise ValueError(f"{name} must be a whole number {allowed}, not {brief(value)}")
+    raise InputError(f"{name} must be a whole number {allowed}, not {brief(value)}")
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {brief(value)}")
+        raise InputError(f"{name} must be True or False, not {brief(value)}")
     return bool(value)
 
 
 def one_of(kind: str, value: object, known: Collection[str]) -> str:
     if not isinstance(value, str) or value not in known:
-        raise ValueError(f"unknown {kind} {brief(value)}.{nearest(value, known)} Known: {', '.join(known)}")
+        raise InputError(f"unknown {kind} {brief(value)}.{nearest(value, known)} Known: {', '.join(known)}")
     return value
 
 
@@ -53,7 +59,7 @@ def fits_in_memory(what: str, size: int) -> None:
 
     free = psutil.virtual_memory().available
     if size > free:
-        raise ValueError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free")
+        raise InputError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free")
 
 
 class MissingExtraError(ImportError):
@@ -68,3 +74,25 @@ def need_extra(extra: str, module: str) -> ModuleType:
         raise MissingExtraError(
             f'this needs {module}. In the twod_env checkout, run: pip install ".[{extra}]"'
         ) from error
+
+
+def check_format(data: object, kind: str, version: int) -> dict[str, Any]:
+    """Return `data` if it declares itself a twod file of this kind, in a version that we read."""
+    if not isinstance(data, dict) or data.get("format") != f"twod-{kind}":
+        raise InputError(f"it is not a twod {kind}")
+    check_version(data.get("version"), kind, version)
+    return data
+
+
+def check_version(found: object, kind: str, version: int) -> None:
+    if whole_number(f"the {kind}'s version", found, 1) > version:
+        raise InputError(f"the {kind} has version {found}, and this release reads {version}. Upgrade twod_env")
+
+
+@contextlib.contextmanager
+def explaining(what: str) -> Iterator[None]:
+    """Put `what` before the message of any InputError, to say which input it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from error.__cause__

@@ -5,9 +5,9 @@ import os
 import sys
 import traceback
 
-from twod_env import __version__
+from twod_env import InputError, __version__
 from twod_env.checks import MissingExtraError, one_of
-from twod_env.render.words import printable
+from twod_env.render import printable
 
 _COMMANDS = {
     "train": "train an agent by self-play",
@@ -19,7 +19,7 @@ _COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Run a command and return its exit status. A mistake in the input ends in one line on standard error."""
+    """Run a command and return its exit status. A user's mistake gets one line, and a bug of ours its traceback."""
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # for names that the terminal's encoding lacks
@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError, MemoryError, MissingExtraError) as error:
+    except (InputError, OSError, MemoryError, MissingExtraError) as error:
         if os.environ.get("TWOD_TRACEBACK"):
             traceback.print_exc()
         message = " ".join(str(error).splitlines()) or type(error).__name__

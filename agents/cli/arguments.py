@@ -6,9 +6,9 @@ import decimal
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from twod_env import JOKERS
+from twod_env import JOKERS, InputError
 from twod_env.checks import brief, nearest
-from twod_env.rules import VARIANTS
+from twod_env.core import VARIANTS
 
 from ..training.settings import Settings, flag_of, value_type
 
@@ -29,13 +29,13 @@ class Parser(argparse.ArgumentParser):
         super().__init__(prog, description=description, allow_abbrev=False, argument_default=argparse.SUPPRESS)
 
     def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message}. See {self.prog} --help")
+        raise InputError(f"{message}. See {self.prog} --help")
 
     def read(self, arguments: list[str]) -> dict[str, Any]:
         for word in arguments:
             flag = word.partition("=")[0]
             if flag.startswith("--") and flag != "--" and flag not in self._option_string_actions:
-                raise ValueError(
+                raise InputError(
                     f"unknown flag {flag}.{nearest(flag, self._option_string_actions)} See {self.prog} --help"
                 )
         return vars(self.parse_intermixed_args(_rejoined(arguments)))

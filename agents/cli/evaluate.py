@@ -7,13 +7,13 @@ file.py:name. Rules default to those that the agents were trained on.
 
 from typing import Any
 
-from twod_env import Rules
-from twod_env.files import check_writable, write_json
-from twod_env.render.words import printable
+from twod_env import InputError, Rules
+from twod_env.records import check_writable, write_json
+from twod_env.render import printable
 
 from ..evaluation.matches import DEFAULT_GAMES
 from ..evaluation.study import Study
-from ..loading import BASELINES, rules_for, shipped_for
+from ..loading import BASELINES, Loader, shipped_for
 from ..runs import newest_run
 from .arguments import Parser, add_rule_flags, integer, take_rule_flags
 
@@ -75,7 +75,7 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
     rules = Rules.from_dict(fields)
     if (shipped := shipped_for(rules)) is not None:
         return shipped, f"There is no run in runs/, so evaluating the shipped agent {shipped}."
-    raise ValueError(f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent")
+    raise InputError(f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent")
 
 
 def run(arguments: list[str]) -> int:
@@ -89,7 +89,9 @@ def run(arguments: list[str]) -> int:
         given["agents"], notes = [agent], [note]
     if json_file is not None:
         check_writable(json_file)
-    study = Study(rules=rules_for(None, [*given["agents"], *given.get("against", ())], **fields), **given)
+    loader = Loader()
+    given |= {key: [loader.open(agent) for agent in given[key]] for key in ("agents", "against") if key in given}
+    study = Study(rules=loader.rules_for(None, [*given["agents"], *given.get("against", ())], **fields), **given)
     for note in notes:
         print(printable(note), flush=True)
     findings = study.run()

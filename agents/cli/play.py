@@ -2,10 +2,10 @@
 
 import secrets
 
-from twod_env import Replay
-from twod_env.files import check_writable, user_path
+from twod_env import InputError, Replay
+from twod_env.records import check_writable, user_path
 
-from ..terminal.host import Host
+from ..terminal.playing import TerminalGame
 from ..terminal.seating import DEFAULT_NAME, new_game, resumed_game
 from .arguments import Parser, add_rule_flags, integer, take_rule_flags
 
@@ -27,12 +27,12 @@ def run(arguments: list[str]) -> int:
     save_to = check_writable(given["save"]) if "save" in given else None
     resumed = user_path(given["resume"]).resolve() if "resume" in given else None
     if save_to is not None and save_to.exists() and save_to != resumed:
-        raise ValueError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
+        raise InputError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
     if resumed is None:
         seating = new_game(given.get("people", [DEFAULT_NAME]), given["against"], given.get("seat", 0), fields, seed)
     elif fields or "people" in given or "seat" in given:
-        raise ValueError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
+        raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
     else:
         seating = resumed_game(Replay.load(given["resume"]), given["against"], seed)
-    Host(seating, seed, given["real_dice"], save_to and user_path(given["save"])).run()
+    TerminalGame(seating, seed, given["real_dice"], save_to and user_path(given["save"])).run()
     return 0

@@ -1,12 +1,10 @@
 """Tell a saved game move by move, or write a GIF of it."""
 
-from twod_env import Replay
-from twod_env.files import check_writable, user_path
-from twod_env.render.animation import write_gif
-from twod_env.render.story import Narrator
-from twod_env.render.text import draw_text
+from twod_env import InputError, Replay
+from twod_env.records import Narrator, check_writable, user_path, write_gif
+from twod_env.render import draw_text
 
-from ..terminal.host import say
+from ..terminal.playing import say
 from .arguments import Parser, number
 
 
@@ -22,7 +20,7 @@ def run(arguments: list[str]) -> int:
 
     if "gif" in given:
         if check_writable(given["gif"]) == user_path(given["file"]).resolve():
-            raise ValueError("the GIF would overwrite the replay. Choose another file")
+            raise InputError("the GIF would overwrite the replay. Choose another file")
         write_gif(replay, given["gif"], given["seconds"])
         say(f"Wrote {given['gif']}")
         return 0

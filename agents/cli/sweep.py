@@ -6,12 +6,12 @@ Run the same command again to skip finished runs and resume broken ones.
 import sys
 
 from twod_env.checks import need_extra
-from twod_env.files import check_writable, user_path
-from twod_env.render.words import printable
+from twod_env.records import check_writable, user_path
+from twod_env.render import printable
 
 from ..evaluation.matches import DEFAULT_GAMES
-from ..progress import progress_bar
-from ..sweep.grid import plan_jobs
+from ..output.progress import progress_bar
+from ..sweep.planning import plan_jobs
 from ..sweep.running import executor_for, run_jobs
 from ..sweep.summary import summarise
 from .arguments import Parser, add_rule_flags, add_setting_flags, integer

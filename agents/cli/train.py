@@ -2,13 +2,13 @@
 
 import shlex
 
-from twod_env import Rules
-from twod_env.files import user_path
-from twod_env.render.words import printable
+from twod_env import InputError, Rules
+from twod_env.records import user_path
+from twod_env.render import printable
 
-from ..loading import rules_for
-from ..training import Settings, resume, train
 from ..training.folder import Run
+from ..training.launch import plan, resume, start
+from ..training.settings import Settings
 from .arguments import Parser, add_rule_flags, add_setting_flags, take_rule_flags
 
 
@@ -26,12 +26,11 @@ def run(arguments: list[str]) -> int:
         folder = given.pop("resume")
         rules = Run.read(user_path(folder)).rules
         if Rules.from_dict({**vars(rules), **fields}) != rules:
-            raise ValueError(f"{folder} is a run of {rules}, which cannot change. Drop the rule flags")
+            raise InputError(f"{folder} is a run of {rules}, which cannot change. Drop the rule flags")
         result = resume(folder, **given)
     else:
         out = given.pop("out", None)
-        settings = Settings(**given)
-        result = train(rules_for(None, settings.agents_met, **fields), settings, out)
+        result = start(plan(None, Settings(**given), **fields), out, True)
 
     folder = printable(shlex.quote(str(result.folder)))
     if result.stopped_by is not None:

@@ -4,28 +4,21 @@ import collections
 import copy
 import dataclasses
 import signal
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from twod_env import Games, Rules
-from twod_env.agent import Agent
-from twod_env.compiler import batch_kernel
-from twod_env.dice import Stream, play_on, root_key
-from twod_env.engine import States, places_after
-from twod_env.envs.slots import Ints, Slots
-from twod_env.rules import OVER
+from twod_env import Rules
+from twod_env.core import OVER, Ints, States, batch_kernel, places_after, play_on
+from twod_env.envs import NOBODY, Slots, Watcher, let_agents_move
+from twod_env.game import Agent, Stream, root_key
 
-from ..bots import Bot, bot_action
-from ..search import Rollout
-from ..solver.solution import Perfect
+from ..players.bots import bot_action
 
 _NO_BOT = -1
-# Called with the agents' places in the line-up, the games' rows in the block, the positions and the actions.
-Watcher = Callable[[Ints, Ints, Games, Ints], None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,9 +43,8 @@ class Outcomes:
 
 
 def block_size(agents: Iterable[Agent]) -> int:
-    """Small blocks keep slow agents' workers evenly busy, and large ones spare quick agents Python's overhead."""
-    kinds = {type(agent) for agent in agents} - {Bot}
-    return 24 if Rollout in kinds else 16_384 if kinds == {Perfect} else 4096
+    """The smallest that any of the agents asks for."""
+    return min(filter(None, (agent.block_size for agent in agents)), default=4096)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,7 +73,7 @@ def _ask_bots(
     agents: Ints,
     actions: Ints,
 ) -> None:
-    """Find the agent to act in each game (-1 if it is over) and, for a compiled bot, its action.
+    """Find the agent to act in each game (NOBODY if it is over) and, for a compiled bot, its action.
 
     With `play_them` it plays those actions too, until another kind of agent is to act.
     """
@@ -89,9 +81,9 @@ def _ask_bots(
     for index, slot in enumerate(slots):
         state, first_seat = states[slot], numbers[slot] % players
         while True:
-            agent = -1 if state.phase == OVER else places_after(state, first_seat, state.polled)
+            agent = NOBODY if state.phase == OVER else places_after(state, first_seat, state.polled)
             agents[index] = agent
-            if agent < 0 or bots[agent, 0] == _NO_BOT:
+            if agent == NOBODY or bots[agent, 0] == _NO_BOT:
                 break
             draws[slot] += 1
             actions[index] = bot_action(state, bots[agent, 0], bots[agent, 1], bots[agent, 2], draws[slot])
@@ -106,33 +98,24 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
     lineup = [copy.copy(agent) for agent in block.lineup]
     for place, agent in enumerate(lineup):
         agent.reseed(root_key(block.seed, Stream.AGENTS, block.first, place))
-    bots = np.array([(a.kind, a.threshold, a.key) if isinstance(a, Bot) else (_NO_BOT, 0, 0) for a in lineup])
+    bots = np.array([getattr(agent, "bot_arguments", lambda: (_NO_BOT, 0, 0))() for agent in lineup])
     draws = slots.all << 32  # Each game has its own stretch of the bots' random streams.
 
-    def ask_bots(live: Ints) -> tuple[Ints, Ints, Ints]:
-        agents, actions = np.empty((2, len(live)), np.int64)
-        _ask_bots(slots.states, live, slots.keys, slots.numbers, draws, bots, watch is None, agents, actions)
-        going = agents >= 0
-        return live[going], agents[going], actions[going]
+    def whose_turn(live: Ints) -> Ints:
+        """Bots move here, so that the others see the same batches whether or not anyone watches."""
+        turns, actions = np.empty((2, len(live)), np.int64)
+        while True:
+            _ask_bots(slots.states, live, slots.keys, slots.numbers, draws, bots, watch is None, turns, actions)
+            if watch is None or not (moving := (turns != NOBODY) & (bots[turns, 0] != _NO_BOT)).any():
+                return turns
+            for place in np.unique(turns[moving]).tolist():
+                watch(place, live[turns == place], slots.games(live[turns == place]), actions[turns == place])
+            slots.play(live[moving], actions[moving])
 
-    live, agents, actions = ask_bots(slots.all)
-    while len(live):
-        # Bots go first, so that the others see the same batches whether or not anyone watches.
-        moving = bots[agents, 0] != _NO_BOT
-        if not moving.any():
-            moving = ~moving
-            for place, agent in enumerate(lineup):
-                theirs = agents == place
-                if theirs.any():
-                    actions[theirs] = agent.act(slots.games(live[theirs]))
-        if watch is not None:
-            watch(agents[moving], live[moving], slots.games(live[moving]), actions[moving])
-        slots.play(live[moving], actions[moving])
-        live, agents, actions = ask_bots(live)
-
+    let_agents_move(slots, slots.all, lineup, whose_turn, watch)
     seats = (slots.numbers[:, None] + np.arange(len(lineup))) % len(lineup)
     rows = slots.all[:, None]
-    return Outcomes(slots.numbers, seats, slots.results(slots.all)[0][rows, seats], slots.scores()[rows, seats])
+    return Outcomes(slots.numbers, seats, slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats])
 
 
 def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, None, None]:

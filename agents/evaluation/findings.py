@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from ..tables import Table, span
+from ..output.tables import ResultTable, span
 from .results import Comparison, ExactResult, MatchResult, Result, Tournament
 
 RESULTS_VERSION = 1
@@ -41,7 +41,7 @@ class Findings(Result):
             **{key: value for key, value in extras.items() if value},
         }
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultTable]:
         tables = [self._matches()]
         if self.comparisons:
             header = ("first", "second", "against", "difference", "95% interval")
@@ -55,16 +55,16 @@ class Findings(Result):
                 )
                 for c in self.comparisons
             ]
-            tables.append(Table("The first's win share less the second's, on the same dice", header, rows, 3))
+            tables.append(ResultTable("The first's win share less the second's, on the same dice", header, rows, 3))
         if self.tournament:
             tables += _tournament_tables(self.tournament)
         if self.exact:
             header_ = ("agent", "best response takes", "truncation error")
             rows_ = [(e.agent, f"{e.best_response_share:.7f}", f"< {e.truncation_error:.0e}") for e in self.exact]
-            tables.append(Table("Exact best responses, over both seats (0.5 is perfect play)", header_, rows_))
+            tables.append(ResultTable("Exact best responses, over both seats (0.5 is perfect play)", header_, rows_))
         return tables
 
-    def _matches(self) -> Table:
+    def _matches(self) -> ResultTable:
         par = self.rules.num_players > 2
         header = ["agent", "against", "win share", "95% interval", *["par"] * par, "wins", "ties", "losses"]
         rows = [
@@ -76,18 +76,18 @@ class Findings(Result):
         ]
         sampling = "; policies sample" * any(result.sampled for result in self.results)
         title = f"{self.rules}; {self.results[0].games:,} games a row, seed {self.seed}{sampling}"
-        return Table(title, [*header, "mean score"], rows, 2)
+        return ResultTable(title, [*header, "mean score"], rows, 2)
 
 
-def _tournament_tables(tournament: Tournament) -> list[Table]:
+def _tournament_tables(tournament: Tournament) -> list[ResultTable]:
     names = [rating.agent for rating in tournament.ratings]
     cross = [
         [one, *("-" if one == other else f"{tournament.share(one, other):.3f}" for other in names)] for one in names
     ]
     ratings = [(r.agent, f"{r.elo:+.0f}", span(r.ci95, "+.0f")) for r in tournament.ratings]
     return [
-        Table("Cross table: the row's win share against the column", ["agent", *names], cross),
-        Table(
+        ResultTable("Cross table: the row's win share against the column", ["agent", *names], cross),
+        ResultTable(
             "Bradley-Terry ratings on the Elo scale, with a mean of 0",
             ("agent", "rating", "95% interval"),
             ratings,

@@ -6,10 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from twod_env import JOKERS, Games
-from twod_env.agent import Agent
-from twod_env.engine import BUST_WAYS
-from twod_env.envs.slots import Ints
-from twod_env.rules import BANK, EXIT, JOKER_OF
+from twod_env.core import BANK, BUST_WAYS, EXIT, JOKER_OF, Ints
+from twod_env.game import Agent, states_of
 
 from .blocks import Series, play_block
 
@@ -37,7 +35,7 @@ class Habits:
         self.played = np.zeros((len(JOKERS), 2))
 
     def count(self, games: Games, actions: Ints) -> None:
-        states, seats, rows = games._states, games.to_act, np.arange(len(games))
+        states, seats, rows = states_of(games), games.to_act, np.arange(len(games))
         jokers = np.array(JOKER_OF[: games.rules.num_actions])
         masks, is_out = games.action_masks(), states["in_round"] >> seats & 1 == 0
         for joker in range(len(JOKERS)):
@@ -65,10 +63,9 @@ def watch_habits(played: Iterable[Series], reference: Agent | None) -> dict[str,
     for series in played:
         watched = [habits.setdefault(agent.name, Habits(reference)) for agent in series.whole.lineup[: series.places]]
 
-        def watch(agents: Ints, _rows: Ints, games: Games, actions: Ints, watched: list[Habits] = watched) -> None:
-            for place, each in enumerate(watched):
-                if (theirs := agents == place).any():
-                    each.count(games[theirs], actions[theirs])
+        def watch(place: int, _rows: Ints, games: Games, actions: Ints, watched: list[Habits] = watched) -> None:
+            if place < len(watched):
+                watched[place].count(games, actions)
 
         for block in itertools.islice(series.blocks(), WATCHED_BLOCKS):
             play_block(block, watch)

@@ -4,13 +4,14 @@ import contextlib
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
-from twod_env import Rules
-from twod_env.agent import Agent
+from twod_env import InputError, Rules
 from twod_env.checks import brief, whole_number
+from twod_env.game import Agent
 
-from ..loading import load, rules_for
-from ..progress import progress_bar
+from ..loading import Loader
+from ..output.progress import progress_bar
 from .blocks import Block, Outcomes, Series, block_size, play_blocks
 from .results import Comparison, MatchResult, Rating, Tournament
 from .statistics import Sample, bradley_terry
@@ -56,7 +57,7 @@ class _Tally:
 
 
 @dataclasses.dataclass
-class Referee:
+class MatchRunner:
     """Plays line-ups on fixed terms. `record` is shown the line-up and the outcomes of every block.
 
     `played` keeps every series, so that its games can be played again and watched.
@@ -83,7 +84,7 @@ class Referee:
 
     def lineup(self, agents: Sequence[Agent]) -> list[MatchResult]:
         if len(agents) != self.rules.num_players:
-            raise ValueError(f"a line-up for {self.rules.num_players} players needs as many agents, not {len(agents)}")
+            raise InputError(f"a line-up for {self.rules.num_players} players needs as many agents, not {len(agents)}")
         return [tally.result(self.rules, self.seed) for tally in self._tally(agents, len(agents))]
 
     def compare(self, first: Agent, second: Agent, opponent: Agent) -> Comparison:
@@ -106,9 +107,9 @@ class Referee:
     def tournament(self, agents: Sequence[Agent]) -> Tournament:
         names = [agent.name for agent in agents]
         if self.rules.num_players != 2:
-            raise ValueError("a round robin is for 2 players. With more, play a line-up")
+            raise InputError("a round robin is for 2 players. With more, play a line-up")
         if len(names) < 2 or len(set(names)) < len(names):
-            raise ValueError(f"a round robin needs two or more agents with different names, not {brief(names)}")
+            raise InputError(f"a round robin needs two or more agents with different names, not {brief(names)}")
         pairs = itertools.combinations(range(len(agents)), 2)
         # Each pairing has games of its own, because the ratings' intervals take them as independent.
         tallies = {
@@ -155,17 +156,18 @@ class Referee:
 
 def listed(agents: Iterable[object]) -> list[object]:
     if isinstance(agents, str) or not isinstance(agents, Iterable):
-        raise ValueError(f"agents must be a list, not {brief(agents)}")
+        raise InputError(f"agents must be a list, not {brief(agents)}")
     if not (agents := list(agents)):
-        raise ValueError("the list of agents is empty")
+        raise InputError("the list of agents is empty")
     return agents
 
 
 def _prepare(
-    agents: Sequence[object], rules: Rules | None, games: int, seed: int, workers: int, progress: bool
-) -> tuple[Referee, list[Agent]]:
-    referee = Referee(rules_for(rules, agents), games, seed, workers, progress)
-    return referee, [load(agent, referee.rules) for agent in agents]
+    agents: Sequence[object], rules: Rules | None, games: int, seed: int, workers: int, progress: bool, **changes: Any
+) -> tuple[MatchRunner, list[Agent]]:
+    loader = Loader()
+    runner = MatchRunner(loader.rules_for(rules, agents, **changes), games, seed, workers, progress)
+    return runner, [loader.load(agent, runner.rules) for agent in agents]
 
 
 def evaluate(
@@ -188,8 +190,8 @@ def evaluate(
         workers: Processes to play in. The result does not depend on it.
         progress: Show a bar on a terminal.
     """
-    referee, agents = _prepare([agent, against], rules, games, seed, workers, progress)
-    return referee.match(*agents)
+    runner, agents = _prepare([agent, against], rules, games, seed, workers, progress)
+    return runner.match(*agents)
 
 
 def play_lineup(
@@ -203,9 +205,8 @@ def play_lineup(
 ) -> list[MatchResult]:
     """Seat one agent in each seat, rotate the table from game to game, and give each one's result."""
     agents = listed(agents)
-    rules = rules_for(rules, agents, num_players=len(agents))
-    referee, loaded = _prepare(agents, rules, games, seed, workers, progress)
-    return referee.lineup(loaded)
+    runner, loaded = _prepare(agents, rules, games, seed, workers, progress, num_players=len(agents))
+    return runner.lineup(loaded)
 
 
 def compare(
@@ -220,8 +221,8 @@ def compare(
     progress: bool = True,
 ) -> Comparison:
     """Play two candidates against one opponent on the same dice and seats, and give their difference."""
-    referee, agents = _prepare([first, second, against], rules, games, seed, workers, progress)
-    return referee.compare(*agents)
+    runner, agents = _prepare([first, second, against], rules, games, seed, workers, progress)
+    return runner.compare(*agents)
 
 
 def tournament(
@@ -234,5 +235,5 @@ def tournament(
     progress: bool = True,
 ) -> Tournament:
     """Play a two-player round robin of `games` games a pairing, and rate the agents."""
-    referee, loaded = _prepare(listed(agents), rules, games, seed, workers, progress)
-    return referee.tournament(loaded)
+    runner, loaded = _prepare(listed(agents), rules, games, seed, workers, progress)
+    return runner.tournament(loaded)

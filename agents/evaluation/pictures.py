@@ -8,7 +8,7 @@ import numpy as np
 
 from twod_env import JOKERS, Rules
 
-from ..charts import figure, label
+from ..output.charts import figure, label
 from .habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
 from .results import MatchResult
 

@@ -10,7 +10,7 @@ import numpy as np
 from twod_env import Replay
 
 from .blocks import Block, Series, play_block
-from .matches import Referee
+from .matches import MatchRunner
 
 
 def file_stem(name: str) -> str:
@@ -18,9 +18,9 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", name)[-40:].strip("-") or "agent"
 
 
-def save_replays(folder: Path, referee: Referee, count: int, outcome: str) -> None:
+def save_replays(folder: Path, runner: MatchRunner, count: int, outcome: str) -> None:
     """Play the evaluation's games again, and save the first ones with this outcome for each result."""
-    results = [(series, place) for series in referee.played for place in range(series.places)]
+    results = [(series, place) for series in runner.played for place in range(series.places)]
     for index, (series, place) in enumerate(results, 1):
         lineup = series.whole.lineup
         stem = f"{index}-{file_stem(lineup[place].name)}-vs-{file_stem(lineup[(place + 1) % len(lineup)].name)}"
@@ -35,7 +35,7 @@ def _replays(series: Series, place: int, outcome: str) -> Iterator[tuple[int, Re
 
 def _block_replays(block: Block, place: int, outcome: str) -> Iterator[tuple[int, Replay]]:
     log = []
-    outcomes = play_block(block, lambda _agents, rows, _games, actions: log.append((rows, actions)))
+    outcomes = play_block(block, lambda _place, rows, _games, actions: log.append((rows, actions)))
     rows, actions = (np.concatenate(column) for column in zip(*log, strict=True))
     shares = outcomes.shares[:, place]
     wanted = {"lost": shares == 0, "won": shares == 1, "tied": shares % 1 > 0, "any": shares >= 0}[outcome]

@@ -5,26 +5,26 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from twod_env.agent import Agent
-from twod_env.files import write_file, write_json
-from twod_env.render.words import printable
+from twod_env.game import Agent
+from twod_env.records import write_file, write_json
+from twod_env.render import printable
 
 from ..loading import load
-from ..solver.grid import is_solvable
-from ..tables import csv_text, csv_writer, escape_markdown
-from . import pictures
+from ..output.tables import csv_text, csv_writer, escape_markdown
+from ..solver.tabulation import is_solvable
 from .blocks import Outcomes
 from .findings import Findings
 from .habits import watch_habits
-from .matches import Referee
+from .matches import MatchRunner
+from .pictures import draw_banking, draw_cross_table, draw_jokers, draw_shares
 from .replays import file_stem
 
 
 @contextlib.contextmanager
-def recording_games(folder: Path, referee: Referee) -> Iterator[None]:
-    """Write a row for each game that the referee plays, as it is played."""
+def recording_games(folder: Path, runner: MatchRunner) -> Iterator[None]:
+    """Write a row for each game that the runner plays, as it is played."""
     fields = ("agent", "seat", "score", "share")
-    columns = [f"{field}_{place}" for place in range(referee.rules.num_players) for field in fields]
+    columns = [f"{field}_{place}" for place in range(runner.rules.num_players) for field in fields]
     with csv_writer(folder / "games.csv", ["game", *columns]) as writer:
 
         def record(lineup: Sequence[Agent], outcomes: Outcomes) -> None:
@@ -34,26 +34,26 @@ def recording_games(folder: Path, referee: Referee) -> Iterator[None]:
                 table += [array[:, place].tolist() for array in (outcomes.seats, outcomes.scores, outcomes.shares)]
             writer.writerows(zip(*table, strict=True))
 
-        referee.record = record
+        runner.record = record
         try:
             yield
         finally:
-            referee.record = None
+            runner.record = None
 
 
-def write_report(folder: Path, findings: Findings, referee: Referee) -> None:
+def write_report(folder: Path, findings: Findings, runner: MatchRunner) -> None:
     rules, tables = findings.rules, findings.tables()
-    habits = watch_habits(referee.played, load("perfect", rules) if is_solvable(rules) else None)
+    habits = watch_habits(runner.played, load("perfect", rules) if is_solvable(rules) else None)
     shown = {"shares.png": "Win shares", "cross-table.png": "Cross table"}
-    pictures.draw_shares(folder / "shares.png", findings.results)
-    pictures.draw_cross_table(folder / "cross-table.png", findings.results)
+    draw_shares(folder / "shares.png", findings.results)
+    draw_cross_table(folder / "cross-table.png", findings.results)
     for index, (name, each) in enumerate(habits.items(), 1):
         file = f"banking-{index}-{file_stem(name)}.png"
         shown[file] = f"When {escape_markdown(printable(name))} banks"
-        pictures.draw_banking(folder / file, name, each)
+        draw_banking(folder / file, name, each)
     if rules.jokers:
         shown["jokers.png"] = "Jokers"
-        pictures.draw_jokers(folder / "jokers.png", habits, rules)
+        draw_jokers(folder / "jokers.png", habits, rules)
 
     made_with = ", ".join(f"{name} {version}" for name, version in findings.versions.items())
     parts = [

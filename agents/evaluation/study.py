@@ -3,14 +3,15 @@
 import itertools
 from collections.abc import Iterable
 
-from twod_env import Rules
+from twod_env import InputError, Rules
 from twod_env.checks import need_extra, one_of, whole_number
-from twod_env.files import PathLike, check_new_folder, new_folder
+from twod_env.records import PathLike, check_new_folder, new_folder
 
-from ..loading import BASELINES, load, rules_for
-from ..solver.best_response import best_response, check_judgeable
+from ..loading import BASELINES, Loader
+from ..solver.best_response import check_judgeable
+from .exact import best_response
 from .findings import Findings
-from .matches import DEFAULT_GAMES, Referee, listed
+from .matches import DEFAULT_GAMES, MatchRunner, listed
 from .replays import save_replays
 from .report import recording_games, write_report
 
@@ -45,59 +46,62 @@ class Study:
         self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare"))
         agents, among_themselves = listed(agents), kind in ("tournament", "lineup")
         if among_themselves and against is not None:
-            raise ValueError(f"in a {kind} the agents play each other. Drop --against")
+            raise InputError(f"in a {kind} the agents play each other. Drop --against")
         if kind == "compare" and len(agents) != 2:
-            raise ValueError(f"a comparison needs exactly two agents, not {len(agents)}")
+            raise InputError(f"a comparison needs exactly two agents, not {len(agents)}")
         opponents = [] if among_themselves else listed(BASELINES if against is None else against)
-        rules = rules_for(rules, [*agents, *opponents], **({"num_players": len(agents)} if kind == "lineup" else {}))
-        self._referee = Referee(rules, games, seed, workers, progress)
+        loader = Loader()
+        rules = loader.rules_for(
+            rules, [*agents, *opponents], **({"num_players": len(agents)} if kind == "lineup" else {})
+        )
+        self._runner = MatchRunner(rules, games, seed, workers, progress)
         self._exact, self._report, self._replays = exact, report, replays
         self._replay_count = whole_number("the number of replays", replay_count, 1, 10_000)
         self._replay_outcome = one_of("outcome", replay_outcome, ("lost", "won", "tied", "any"))
         folders = [check_new_folder(folder) for folder in (report, replays) if folder is not None]
         if len(folders) == 2 and any(one.is_relative_to(other) for one, other in (folders, folders[::-1])):
-            raise ValueError("the report and the replays need a folder each, neither inside the other")
+            raise InputError("the report and the replays need a folder each, neither inside the other")
         if report is not None:
             need_extra("plot", "matplotlib")
-        self._agents = [load(agent, rules, sample=sample) for agent in agents]
-        self._opponents = [load(agent, rules, sample=sample) for agent in opponents]
+        self._agents = [loader.load(agent, rules, sample=sample) for agent in agents]
+        self._opponents = [loader.load(agent, rules, sample=sample) for agent in opponents]
         if exact:
             for agent in self._agents:
                 check_judgeable(agent, rules)
 
     def run(self) -> Findings:
-        referee = self._referee
+        runner = self._runner
         if self._report is None:
             findings = self._find()
         else:
             with new_folder(self._report) as folder:
-                with recording_games(folder, referee):
+                with recording_games(folder, runner):
                     findings = self._find()
-                write_report(folder, findings, referee)
+                write_report(folder, findings, runner)
         if self._replays is not None:
             with new_folder(self._replays) as folder:
-                save_replays(folder, referee, self._replay_count, self._replay_outcome)
+                save_replays(folder, runner, self._replay_count, self._replay_outcome)
         return findings
 
     def _find(self) -> Findings:
-        referee, agents = self._referee, self._agents
-        referee.played.clear()
+        runner, agents = self._runner, self._agents
+        runner.played.clear()
         tournament, comparisons, exact = None, [], []
         if self._kind == "tournament":
-            tournament = referee.tournament(agents)
+            tournament = runner.tournament(agents)
             results = list(tournament.matches)
         elif self._kind == "lineup":
-            results = referee.lineup(agents)
+            results = runner.lineup(agents)
         elif self._kind == "compare":
-            comparisons = [referee.compare(agents[0], agents[1], opponent) for opponent in self._opponents]
+            comparisons = [runner.compare(agents[0], agents[1], opponent) for opponent in self._opponents]
             results = [*(each.first for each in comparisons), *(each.second for each in comparisons)]
         else:
-            results = [referee.match(*pair) for pair in itertools.product(agents, self._opponents)]
+            results = [runner.match(*pair) for pair in itertools.product(agents, self._opponents)]
         if self._exact:
-            exact = [best_response(agent, referee.rules, progress=referee.progress).result for agent in agents]
+            exact = [best_response(agent, runner.rules, progress=runner.progress).result for agent in agents]
         return Findings(
-            rules=referee.rules,
-            seed=referee.seed,
+            rules=runner.rules,
+            seed=runner.seed,
             results=tuple(results),
             comparisons=tuple(comparisons),
             tournament=tournament,

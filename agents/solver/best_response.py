@@ -1,38 +1,30 @@
 """The exact best response to an agent."""
 
-import dataclasses
 import functools
 
 import numpy as np
-from numpy.typing import NDArray
 
-from twod_env import BatchEnv, Games, Rules
-from twod_env.agent import Agent
-from twod_env.checks import whole_number
-from twod_env.rules import BANK, ODD_SUMS, PASS
+from twod_env import BatchEnv, Games, InputError, Rules
+from twod_env.core import BANK, ODD_SUMS, PASS, Bools, Doubles, Ints
+from twod_env.game import Agent
 
-from ..bots import RANDOM, Bot
-from ..evaluation.results import ExactResult
-from ..loading import load, rules_for
-from ..search import Rollout
-from .grid import (
+from ..players.capabilities import certainly
+from .induction import FREE, STAYS, Choices, Strategy
+from .player import follow
+from .solution import check_same_game
+from .tabulation import (
     AFTER_BANK,
     ALONE,
     FIRST,
     SECOND,
     SEEN_SETS,
     SITUATIONS,
-    TRUNCATION_ERROR,
     Grid,
     check_solvable,
-    positions,
     stand_ins,
+    stand_ins_at,
 )
-from .induction import FREE, STAYS, Choices, Strategy
-from .player import follow
-from .solution import MAX_LEAD, check_same_game
 
-Marks = NDArray[np.bool_]
 # The sets of odd sums by their size. A set can follow only from a smaller one.
 _LEVELS = [[seen for seen in range(SEEN_SETS) if seen.bit_count() == size] for size in range(len(ODD_SUMS) + 1)]
 
@@ -40,74 +32,58 @@ _LEVELS = [[seen for seen in range(SEEN_SETS) if seen.bit_count() == size] for s
 class Responder(Agent):
     """Plays a best response, in either seat, in games that start from the lead that it was made for."""
 
+    rules: Rules
+
     def __init__(self, name: str, by_seat: list[Strategy]) -> None:
         self.name, self._by_seat = name, by_seat
         self.rules = by_seat[0].grid.rules
 
-    def act(self, games: Games) -> NDArray[np.int64]:
-        check_same_game(self.name, self.rules, games.rules)
+    def check_rules(self, rules: Rules) -> None:
+        check_same_game(self.name, self.rules, rules)
+
+    def probabilities(self, games: Games) -> Doubles:
+        return certainly(self.act(games), self.rules)
+
+    def decide(self, games: Games) -> Ints:
         return np.choose(games.to_act, [follow(each, games, 2 * each.grid.stakes) for each in self._by_seat])
 
 
-@dataclasses.dataclass(frozen=True)
-class BestResponse:
-    """What the best response takes, and an agent that plays it."""
-
-    result: ExactResult
-    agent: Agent
-
-
-def best_response(agent: object, rules: Rules | None = None, *, lead: int = 0, progress: bool = True) -> BestResponse:
-    """The most that anyone can take from an agent whose play depends on the position alone.
-
-    Args:
-        agent: Anything that `load` takes.
-        rules: By default the agent's own, without jokers.
-        lead: The points by which the responder leads as the game starts.
-    """
-    rules = rules_for(rules, [agent], jokers=())
-    lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
-    check_solvable(rules)
-    judged = load(agent, rules)
+def respond(judged: Agent, rules: Rules, lead: int, progress: bool) -> tuple[Responder, tuple[float, float]]:
+    """The best response, and its share from each seat when it starts `lead` points ahead."""
     check_judgeable(judged, rules)
     grid = Grid.covering(rules, lead % 2)
-    strategies, shares = [], []
-    for seat, start in enumerate((lead, -lead)):
-        fixed = functools.partial(_ask, judged, 1 - seat, grid, start)
-        strategies.append(Strategy(grid, fixed, f"judging {judged.name} in seat {1 - seat}", progress))
-        value = strategies[-1].start_value(0, start)
-        shares.append(1 - value if seat else value)
-    result = ExactResult(
-        agent=judged.name,
-        best_response_share=sum(shares) / 2,
-        by_seat=(shares[0], shares[1]),
-        lead=lead,
-        truncation_error=TRUNCATION_ERROR,
-        rules=rules,
-    )
-    return BestResponse(result, Responder(f"best response to {judged.name}", strategies))
+    strategies = [
+        Strategy(
+            grid,
+            functools.partial(_ask, judged, 1 - seat, grid, start),
+            f"judging {judged.name} in seat {1 - seat}",
+            progress,
+        )
+        for seat, start in enumerate((lead, -lead))
+    ]
+    shares = strategies[0].start_value(0, lead), 1 - strategies[1].start_value(0, -lead)
+    return Responder(f"best response to {judged.name}", strategies), shares
 
 
 def check_judgeable(agent: Agent, rules: Rules) -> None:
     """Refuse an agent that is random, or that minds what the table leaves out, as far as a sample shows."""
     check_solvable(rules)
     refusal = f"cannot judge {agent.name} exactly: its play"
-    known_random = isinstance(agent, Rollout) or (isinstance(agent, Bot) and agent.kind == RANDOM)
-    if known_random or getattr(agent, "sample", False):
-        raise ValueError(f"{refusal} is random")
+    if agent.is_random:
+        raise InputError(f"{refusal} is random")
     env, random = BatchEnv(256, rules=rules), np.random.default_rng(0)
     env.reset()
     for _ in range(64):
         games = env.games
         actions = agent.act(games).copy()
         if (agent.act(games) != actions).any():
-            raise ValueError(f"{refusal} is random, or depends on what it has seen before")
+            raise InputError(f"{refusal} is random, or depends on what it has seen before")
         if any((agent.act(stand_ins(games, extra_score)) != actions).any() for extra_score in (0, 100)):
-            raise ValueError(f"{refusal} depends on more than the round, the odd sums, the stakes and the lead")
+            raise InputError(f"{refusal} depends on more than the round, the odd sums, the stakes and the lead")
         env.step(np.where(random.random(len(games)) < 0.15, BANK, PASS))
 
 
-def _shifted(marks: Marks, columns: int) -> Marks:
+def _shifted(marks: Bools, columns: int) -> Bools:
     moved = np.roll(marks, columns, axis=-1)
     moved[..., : max(columns, 0)] = False
     moved[..., marks.shape[-1] + min(columns, 0) :] = False
@@ -136,7 +112,7 @@ def _ask(agent: Agent, seat: int, grid: Grid, start: int, round_number: int) -> 
             situations, rows, columns = np.unravel_index(np.flatnonzero(asked), asked.shape)
             if len(rows):
                 sets, leads = np.array(level)[rows], 2 * (columns - reach) + grid.parity
-                games = positions(grid.rules, round_number, situations.copy(), seat, sets, 2 * stake, leads)
+                games = stand_ins_at(grid.rules, round_number, situations.copy(), seat, sets, 2 * stake, leads)
                 choices[stake, situations, seat, sets, columns] = agent.act(games) == BANK
             stays = choices[stake, :, seat][:, level] == STAYS
             rolls[stake, 0, level] = stays[FIRST] | stays[SECOND]

@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from twod_env.compiler import batch_kernel, inlined, subroutine
-from twod_env.engine import BUST_WAYS
+from twod_env.core import BUST_WAYS, Doubles, batch_kernel, inlined, subroutine
 
-from ..bots import banks_for_points
-from ..progress import progress_bar
-from .grid import AFTER_BANK, ALONE, EVEN_CHANCES, FIRST, ODD_CHANCES, SECOND, SEEN_SETS, SITUATIONS, Grid
+from ..output.progress import progress_bar
+from ..players.bots import banks_for_points
+from .tabulation import AFTER_BANK, ALONE, EVEN_CHANCES, FIRST, ODD_CHANCES, SECOND, SEEN_SETS, SITUATIONS, Grid
 
-Values = NDArray[np.float64]
 Choices = NDArray[np.int8]
 FREE, STAYS, BANKS = -1, 0, 1
 _RING = len(EVEN_CHANCES) + 1  # a stake's values need those of the six stakes above it, and no more
@@ -21,13 +19,13 @@ _EQUAL = 1e-12
 
 
 @inlined
-def _at(row: Values, column: int) -> float:
+def _at(row: Doubles, column: int) -> float:
     """A lead beyond the table is decisive."""
     return 0.0 if column < 0 else 1.0 if column >= len(row) else row[column]
 
 
 @subroutine
-def _roll(on_even: Values, on_odd: Values, stake: int, seen: int, after: Values, out: Values) -> None:
+def _roll(on_even: Doubles, on_odd: Doubles, stake: int, seen: int, after: Doubles, out: Doubles) -> None:
     """The value of rolling at each lead, from those of the decisions after an even and a new odd sum."""
     for column in range(len(out)):
         out[column] = after[column] * (BUST_WAYS[seen] / 36)
@@ -39,14 +37,21 @@ def _roll(on_even: Values, on_odd: Values, stake: int, seen: int, after: Values,
 
 
 @inlined
-def _add(out: Values, chance: float, row: Values) -> None:
+def _add(out: Doubles, chance: float, row: Doubles) -> None:
     for column in range(len(out)):
         out[column] += chance * row[column]
 
 
 @subroutine
 def _decide(
-    seat: int, stake: int, seen: int, last_round: bool, banking: Values, staying: Values, choices: Choices, out: Values
+    seat: int,
+    stake: int,
+    seen: int,
+    last_round: bool,
+    banking: Doubles,
+    staying: Doubles,
+    choices: Choices,
+    out: Doubles,
 ) -> None:
     """Make the free choices, and value all. `banking` is by the lead once the stake is banked."""
     side = 1 - 2 * seat
@@ -64,7 +69,7 @@ def _decide(
 
 @batch_kernel
 def _solve_stake(
-    stake: int, keep_dice: bool, last_round: bool, after: Values, values: Values, rolls: Values, choices: Choices
+    stake: int, keep_dice: bool, last_round: bool, after: Doubles, values: Doubles, rolls: Doubles, choices: Choices
 ) -> None:
     """Fill in one stake.
 
@@ -95,12 +100,11 @@ class Layer:
     """One stake of a round, in arrays that the next layer overwrites."""
 
     stake: int
-    values: Values
-    rolls: Values
+    rolls: Doubles
     choices: Choices
 
 
-def sweep(grid: Grid, round_number: int, next_start: Values, fixed: Choices | None = None) -> Iterator[Layer]:
+def solve_round(grid: Grid, round_number: int, next_start: Doubles, fixed: Choices | None = None) -> Iterator[Layer]:
     """Solve a round from the highest stake down. `fixed` is [stake, situation, seat, seen, lead]."""
     width = grid.width(round_number)
     after = np.pad(next_start, (width - len(next_start)) // 2, constant_values=(0, 1))
@@ -117,7 +121,7 @@ def sweep(grid: Grid, round_number: int, next_start: Values, fixed: Choices | No
         _solve_stake(
             stake, grid.rules.keep_dice_on_even, round_number == grid.rules.rounds - 1, after, values, rolls, choices
         )
-        yield Layer(stake, values[:, :, stake % _RING], rolls, choices)
+        yield Layer(stake, rolls, choices)
 
 
 class Strategy:
@@ -134,7 +138,7 @@ class Strategy:
         counts, switches = [np.zeros(1, np.int64)], []
         with progress_bar(label, sum(map(grid.width, range(rounds))), progress) as advance:
             for number in reversed(range(rounds)):
-                for layer in sweep(grid, number, self.starts[number + 1], fixed(number) if fixed else None):
+                for layer in solve_round(grid, number, self.starts[number + 1], fixed(number) if fixed else None):
                     choices = layer.choices.reshape(-1, grid.width(number)) == BANKS
                     rows, columns = np.divmod(np.flatnonzero(np.diff(choices, prepend=False)), grid.width(number))
                     counts.append(np.bincount(rows, minlength=len(choices)))
@@ -147,5 +151,5 @@ class Strategy:
         return value_at(self.starts[round_number], lead)
 
 
-def value_at(row: Values, lead: int) -> float:
+def value_at(row: Doubles, lead: int) -> float:
     return float(_at(row, len(row) // 2 + lead // 2))

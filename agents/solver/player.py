@@ -4,13 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twod_env import Games
-from twod_env.compiler import batch_kernel
-from twod_env.engine import States
-from twod_env.rules import BANK, PASS
+from twod_env.core import BANK, PASS, Ints, States, batch_kernel
+from twod_env.game import states_of
 
-from ..bots import banks_for_points
-from .grid import AFTER_BANK, FIRST, SEEN_SETS, SITUATIONS, Ints, situation_of
+from ..players.bots import banks_for_points
 from .induction import Strategy
+from .tabulation import AFTER_BANK, FIRST, SEEN_SETS, SITUATIONS, situation_of
 
 
 def follow(strategy: Strategy, games: Games, top_stake: int) -> Ints:
@@ -21,7 +20,7 @@ def follow(strategy: Strategy, games: Games, top_stake: int) -> Ints:
     """
     out = np.empty(len(games), np.int64)
     grid = strategy.grid
-    _follow(games._states, np.array(grid.leads), grid.stakes, strategy.rows, strategy.switches, top_stake, out)
+    _follow(states_of(games), np.array(grid.leads), grid.stakes, strategy.rows, strategy.switches, top_stake, out)
     return out
 
 

@@ -11,7 +11,9 @@ import threading
 import time
 from typing import Any
 
-from twod_env.files import read_json, write_json
+from twod_env import InputError
+from twod_env.checks import MissingExtraError
+from twod_env.records import read_json, write_json
 
 from ..evaluation.study import Study
 from ..loading import load
@@ -19,7 +21,7 @@ from ..runs import CURVE_FILE, RUN_FILE, read_run
 from ..training.folder import Run, RunBusyError
 from ..training.launch import plan, resume, train
 from ..training.settings import CHANGEABLE, INCIDENTAL
-from .grid import Job
+from .planning import Job
 
 RESULTS_FILE, LOG_FILE = "results.json", "log.txt"
 _PATIENCE_SECONDS = 60  # for a lost worker's run to save and let go of its folder
@@ -27,14 +29,14 @@ _children: set["subprocess.Popen[bytes]"] = set()
 
 
 def do_job(job: Job) -> dict[str, Any]:
-    """Train, resume or skip the run. Return its win shares and its curve, or raise ValueError."""
+    """Train, resume or skip the run. Return its win shares and its curve, or raise InputError."""
     job.folder.mkdir(parents=True, exist_ok=True)
     skipped = _finished_results(job) is not None
     if not skipped:
         _run_child(job)
     results = _finished_results(job)
     if results is None:
-        raise ValueError("it ended without results")
+        raise InputError("it ended without results")
     with (job.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
         curve = [(int(row["steps"]), row["opponent"], float(row["win_share"])) for row in csv.DictReader(file)]
     return {"skipped": skipped, "shares": {row["opponent"]: row["win_share"] for row in results}, "curve": curve}
@@ -50,11 +52,11 @@ def stop_children() -> None:
 def _finished_results(job: Job) -> list[dict[str, Any]] | None:
     if not (job.folder / RUN_FILE).exists():
         return None
-    run, wanted = Run.read(job.folder), plan(job.rules, job.settings, job.folder)
+    run, wanted = Run.read(job.folder), plan(job.rules, job.settings)
     changed = [name for name, value in vars(wanted.settings).items() if value != getattr(run.settings, name)]
     if run.rules != job.rules or set(changed) - set(INCIDENTAL):
-        raise ValueError(f"{job.folder} holds a run with other rules or settings. Move it, or choose another --out")
-    with contextlib.suppress(ValueError, KeyError, TypeError):  # No usable results: the child makes them again.
+        raise InputError(f"{job.folder} holds a run with other rules or settings. Move it, or choose another --out")
+    with contextlib.suppress(InputError, KeyError, TypeError):  # No usable results: the child makes them again.
         results: list[dict[str, Any]] = read_json(job.folder / RESULTS_FILE)["results"]
         terms = [(row["opponent"], row["games"]) for row in results]
         if read_run(job.folder)["finished"] and terms == [(name, job.games) for name in job.against]:
@@ -71,10 +73,10 @@ def _run_child(job: Job) -> None:
         status = child.wait()
     _children.discard(child)
     if status < 0:
-        raise ValueError(f"it was killed by {signal.Signals(-status).name}")
+        raise InputError(f"it was killed by {signal.Signals(-status).name}")
     if status:
         lines = (job.folder / LOG_FILE).read_text(errors="replace").strip().splitlines()
-        raise ValueError(lines[-1] if lines else f"it ended with status {status}")
+        raise InputError(lines[-1] if lines else f"it ended with status {status}")
 
 
 def _stop_with_parent() -> None:
@@ -84,8 +86,7 @@ def _stop_with_parent() -> None:
 
 
 def _work(job: Job) -> None:
-    for agent in job.against:
-        load(agent, job.rules)
+    against = [load(agent, job.rules) for agent in job.against]
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
@@ -100,9 +101,9 @@ def _work(job: Job) -> None:
                 raise
             time.sleep(0.5)
     if not done.finished:
-        raise ValueError(f"it was stopped at step {done.steps:,}")
+        raise InputError(f"it was stopped at step {done.steps:,}")
     # Each seed has its own dice, so that the interval across seeds takes in the luck of the games too.
-    findings = Study([job.folder], job.against, job.rules, games=job.games, seed=job.settings.seed).run()
+    findings = Study([job.folder], against, job.rules, games=job.games, seed=job.settings.seed).run()
     write_json(job.folder / RESULTS_FILE, findings.to_dict())
 
 
@@ -110,5 +111,5 @@ if __name__ == "__main__":
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
         _work(Job.from_dict(json.loads(sys.argv[1])))
-    except (ValueError, OSError, ImportError) as error:
+    except (InputError, OSError, MissingExtraError) as error:
         sys.exit(str(error))

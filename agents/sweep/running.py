@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from typing import Any
 
+from twod_env import InputError
 from twod_env.checks import need_extra, whole_number
-from twod_env.envs.batch import usable_cores
+from twod_env.envs import usable_cores
 
-from .grid import Job
 from .job import do_job, stop_children
+from .planning import Job
 
 
 @contextlib.contextmanager
@@ -29,7 +30,7 @@ def _cluster(address: str) -> Iterator[Executor]:
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise ValueError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         yield client.get_executor(pure=False)
 
@@ -40,7 +41,7 @@ def executor_for(jobs: Sequence[Job], workers: int | None, scheduler: str | None
         default = max(1, usable_cores() // jobs[0].settings.threads)
         return _local(default if workers is None else whole_number("the number of workers", workers, 1, 1024))
     if workers is not None:
-        raise ValueError("--workers counts local processes, and a cluster brings its own. Drop one of the two")
+        raise InputError("--workers counts local processes, and a cluster brings its own. Drop one of the two")
     return _cluster(scheduler)
 
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from twod_env.files import write_file, write_json
+from twod_env.records import write_file, write_json
 
-from ..charts import draw_curves
 from ..evaluation.statistics import interval_across_seeds
+from ..output.charts import draw_curves
+from ..output.tables import ResultTable, span
 from ..runs import versions
-from ..tables import Table, span
-from .grid import Job
+from .planning import Job
 
 SWEEP_VERSION = 1
 
@@ -32,7 +32,7 @@ def _curve(outcomes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     return rows
 
 
-def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str, Any]]) -> Table:
+def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str, Any]]) -> ResultTable:
     """Write the sweep's files, and return its table."""
     rows, entries, curves = [], [], {}
     for cell in dict.fromkeys(job.cell for job in jobs):
@@ -52,7 +52,7 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
             )
 
     title = f"Mean win share across seeds; greedy play, {jobs[0].games:,} games for each seed"
-    table = Table(title, ("runs", "against", "win share", "95% interval", "par", "seeds"), rows, labels=2)
+    table = ResultTable(title, ("runs", "against", "win share", "95% interval", "par", "seeds"), rows, labels=2)
     failed = [{"run": str(job.folder), "error": outcomes[job]["error"]} for job in jobs if "error" in outcomes[job]]
     header = {"format": "twod-sweep", "version": SWEEP_VERSION, "versions": versions()}
     write_json(out / "sweep.json", {**header, "results": entries, "failed": failed})

@@ -4,12 +4,11 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from twod_env import Replay, Rules
-from twod_env.agent import Agent
+from twod_env import InputError, Replay, Rules
 from twod_env.checks import whole_number
+from twod_env.game import Agent
 
-from ..loading import is_code, load, rules_for, shipped_for, trained_rules
-from ..policy import PolicyAgent
+from ..loading import Loader, is_code, shipped_for
 
 DEFAULT_NAME = "Player"
 
@@ -25,16 +24,16 @@ class Seating:
 
 def new_game(people: Sequence[str], against: Sequence[str], seat: int, fields: Mapping[str, Any], seed: int) -> Seating:
     """The people sit in a row from `seat`, and the agents after them."""
-    fields = dict(fields)
-    if len(against) != 1 or len(people) > 1 or trained_rules(against[0]) is None:
+    fields, loader = dict(fields), Loader()
+    if len(against) != 1 or len(people) > 1 or loader.trained_rules(against[0]) is None:
         fields.setdefault("num_players", max(2, len(people) + len(against)))
-    rules = rules_for(None, against, **fields)
+    rules = loader.rules_for(None, against, **fields)
     players = rules.num_players
     if len(people) > players:
-        raise ValueError(f"{len(people)} people do not fit a game of {players} players")
+        raise InputError(f"{len(people)} people do not fit a game of {players} players")
     first = whole_number("the seat", seat, 0, players - 1)
     order = [(first + place) % players for place in range(players)]
-    return _seat(Replay(rules, ()), dict(zip(order, people, strict=False)), order[len(people) :], against, seed)
+    return _seat(Replay(rules, ()), dict(zip(order, people, strict=False)), order[len(people) :], against, seed, loader)
 
 
 def resumed_game(record: Replay, against: Sequence[str], seed: int) -> Seating:
@@ -44,21 +43,23 @@ def resumed_game(record: Replay, against: Sequence[str], seed: int) -> Seating:
     if people and record.names and not against:
         against = [record.names[seat] for seat in others]
         if any(map(is_code, against)):
-            raise ValueError(f"the game was against Python code. To run it, add: --against {' '.join(against)}")
-    return _seat(record, people or {0: DEFAULT_NAME}, others, against, seed)
+            raise InputError(f"the game was against Python code. To run it, add: --against {' '.join(against)}")
+    return _seat(record, people or {0: DEFAULT_NAME}, others, against, seed, Loader())
 
 
 def _house_agent(rules: Rules) -> str:
     return shipped_for(rules) or "tactician"
 
 
-def _seat(record: Replay, people: dict[int, str], others: list[int], against: Sequence[str], seed: int) -> Seating:
+def _seat(
+    record: Replay, people: dict[int, str], others: list[int], against: Sequence[str], seed: int, loader: Loader
+) -> Seating:
     rules = record.rules
     if len(against) > len(others) or len(against) not in (0, 1, len(others)):
-        raise ValueError(f"{len(others)} seats are free, so --against cannot take {len(against)} agents")
+        raise InputError(f"{len(others)} seats are free, so --against cannot take {len(against)} agents")
     spellings = list(against or [_house_agent(rules)]) * len(others)
-    agents = {seat: load(name, rules, seed + seat) for seat, name in zip(others, spellings, strict=False)}
+    agents = {seat: loader.load(name, rules, seed + seat) for seat, name in zip(others, spellings, strict=False)}
     names = tuple(people[seat] if seat in people else agents[seat].name for seat in range(rules.num_players))
-    candidates = [load(_house_agent(rules), rules), *agents.values()]
-    adviser = next((agent for agent in candidates if isinstance(agent, PolicyAgent)), candidates[0])
+    candidates = [loader.load(_house_agent(rules), rules), *agents.values()]
+    adviser = next((agent for agent in candidates if hasattr(agent, "win_estimate")), candidates[0])
     return Seating(dataclasses.replace(record, names=names, people=tuple(sorted(people))), agents, adviser)

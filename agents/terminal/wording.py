@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from twod_env import JOKERS, Rules
-from twod_env.render.story import target_of
-from twod_env.render.words import Snapshot
-from twod_env.rules import ACTION_NAMES
+from twod_env.core import ACTION_NAMES
+from twod_env.records import aimed_at
+from twod_env.render import Snapshot
 
 
 def offer(position: Snapshot, action: int, names: Sequence[str]) -> str:
@@ -18,7 +18,7 @@ def offer(position: Snapshot, action: int, names: Sequence[str]) -> str:
     if name.startswith("reroll"):
         return f"reroll {position['dice'][name == 'reroll_high']}"
     if name.startswith(("halve", "eject")):
-        return f"{name[:-1]} {names[target_of(position, seat, name)]}"
+        return f"{name[:-1]} {names[aimed_at(position, seat, name)]}"
     return {"triple": "triple this roll", "cancel": "cancel this roll", "double": "double every stake"}[name]
 
 

@@ -8,7 +8,7 @@ from .launch import TrainResult, resume, train
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from .vec_env import SeatVecEnv
+    from .ppo.vec_env import SeatVecEnv
 
 __all__ = ["SeatVecEnv", "Settings", "TrainResult", "resume", "train"]
 
@@ -17,6 +17,6 @@ def __getattr__(name: str) -> Any:
     if name != "SeatVecEnv":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     need_extra("train", "stable_baselines3")
-    from .vec_env import SeatVecEnv
+    from .ppo.vec_env import SeatVecEnv
 
     return SeatVecEnv

@@ -9,28 +9,25 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from twod_env.dice import Stream, root_key
+from twod_env.game import Agent, Stream, root_key
 
 from ..evaluation.matches import evaluate
-from ..policy import Policy, PolicyAgent
-from .checkpoint import Progress
-from .settings import Settings
+from .folder import Progress, Run
 
 
-def measure(policy: Policy, settings: Settings, progress: Progress) -> list[dict[str, Any]]:
+def measure(agent: Agent, run: Run, progress: Progress) -> list[dict[str, Any]]:
     """One point of the curve. Its dice are neither those of training nor those of any plain `--seed`."""
-    seed = root_key(settings.seed, Stream.CURVE)
-    agent = PolicyAgent("learner", policy)
+    settings, seed = run.settings, root_key(run.settings.seed, Stream.CURVE)
     point = []
     for opponent in settings.curve_against:
-        result = evaluate(agent, opponent, policy.rules, games=settings.curve_games, seed=seed, progress=False)
+        result = evaluate(agent, run.agent(opponent), run.rules, games=settings.curve_games, seed=seed, progress=False)
         share = {"win_share": result.win_share, "ci_low": result.ci95[0], "ci_high": result.ci95[1]}
         when = {"steps": progress.steps, "seconds": round(progress.seconds, 2)}
         point.append({**when, "opponent": opponent, **{key: round(value, 5) for key, value in share.items()}})
     return point
 
 
-class Board:
+class TensorBoardLog:
     """Writes TensorBoard events as they happen, with no background thread to lose them or hide an error."""
 
     def __init__(self, folder: Path, steps: int) -> None:

@@ -10,9 +10,11 @@ from typing import Any
 
 import filelock
 
-from twod_env import Rules
-from twod_env.files import write_json
+from twod_env import InputError, Rules
+from twod_env.game import Agent
+from twod_env.records import write_json
 
+from ..loading import Loader
 from ..runs import (
     CURVE_FILE,
     CURVE_PICTURE,
@@ -24,14 +26,23 @@ from ..runs import (
     read_run,
     versions,
 )
-from .checkpoint import Progress
 from .settings import Settings
 
 _RUN_FILES = (RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE, CURVE_PICTURE)
 
 
-class RunBusyError(ValueError):
+class RunBusyError(InputError):
     """Another process is writing the run."""
+
+
+@dataclasses.dataclass
+class Progress:
+    """How far a run has come. `seconds` counts learning alone, without the curve and the checkpoints."""
+
+    steps: int = 0
+    updates: int = 0
+    seconds: float = 0.0
+    curve: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,6 +53,7 @@ class Run:
     rules: Rules
     settings: Settings
     met: list[str]
+    loader: Loader = dataclasses.field(default_factory=Loader, compare=False)
 
     @classmethod
     def read(cls, folder: Path) -> "Run":
@@ -53,8 +65,11 @@ class Run:
                 Settings.from_dict(data["settings"]),
                 list(data["met"]),
             )
-        except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"{folder / RUN_FILE} is damaged: {error}") from None
+        except (KeyError, TypeError, InputError) as error:
+            raise InputError(f"{folder / RUN_FILE} is damaged: {error}") from None
+
+    def agent(self, spelling: str) -> Agent:
+        return self.loader.load(spelling, self.rules)
 
     def share_done(self, progress: Progress) -> float:
         minutes = self.settings.minutes
@@ -78,9 +93,9 @@ class Run:
 
 def refuse_existing_run(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file, and a run needs a folder")
+        raise InputError(f"{folder} is a file, and a run needs a folder")
     if any((folder / name).exists() for name in _RUN_FILES):
-        raise ValueError(f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}")
+        raise InputError(f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}")
 
 
 def fresh_folder(rules: Rules, seed: int) -> Path:

@@ -7,21 +7,19 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from twod_env import Rules
-from twod_env.checks import fits_in_memory, need_extra, whole_number
-from twod_env.envs.slots import checked_batch_size
-from twod_env.files import PathLike, user_path
-from twod_env.observation import observation_size
+from twod_env import InputError, Rules
+from twod_env.checks import fits_in_memory, need_extra
+from twod_env.core import observation_size
+from twod_env.envs import checked_batch_size
+from twod_env.records import PathLike, user_path
 
-from ..loading import is_code, load, load_policy, portable_spelling, rules_for
-from ..policy import check_players, hidden_widths
-from ..runs import MODEL_FILE, POLICY_FILE
-from .checkpoint import Progress, load_checkpoint
-from .folder import Run, fresh_folder, locked, refuse_existing_run
-from .opponents import whom_it_meets
-from .settings import CHANGEABLE, Settings, flag_of
+from ..loading import Loader, is_code, portable_spelling
+from ..players.policy import PolicyAgent
+from ..players.weights import hidden_widths
+from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run
+from .settings import CHANGEABLE, Settings, flag_of, whom_it_meets
 
 _AGENT_SETTINGS = ("opponent", "curve_against")
 
@@ -49,9 +47,11 @@ def train(
     Ctrl-C and SIGTERM save a checkpoint and return. `rules` default to those that `settings.init` or
     the opponents were trained on, else to `Rules()`.
     """
-    run = plan(rules, settings or Settings(), Path() if out is None else user_path(out))
-    if out is None:
-        run = dataclasses.replace(run, folder=fresh_folder(run.rules, run.settings.seed))
+    return start(plan(rules, settings or Settings()), out, progress)
+
+
+def start(run: Run, out: PathLike | None, progress: bool) -> TrainResult:
+    run = dataclasses.replace(run, folder=fresh_folder(run.rules, run.settings.seed) if out is None else user_path(out))
     refuse_existing_run(run.folder)
     with _catching_signals() as caught, locked(run.folder):
         refuse_existing_run(run.folder)  # Another process may have been quicker.
@@ -73,31 +73,33 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
     for name, was in vars(anchored_settings(run.settings)).items():
         flag = flag_of(name)
         if name not in CHANGEABLE and name in changes and getattr(settings, name) != was:
-            raise ValueError(f"{folder} was started with {flag} {was!r}, which cannot change. Drop {flag}")
+            raise InputError(f"{folder} was started with {flag} {was!r}, which cannot change. Drop {flag}")
         # Judged as they will be loaded, since resolving a path can turn it into the name of code.
         if name in _AGENT_SETTINGS and name not in changes and any(map(is_code, agents := getattr(settings, name))):
-            raise ValueError(f"{folder} uses Python code as an agent. To run it, add: {flag} {' '.join(agents)}")
+            raise InputError(f"{folder} uses Python code as an agent. To run it, add: {flag} {' '.join(agents)}")
     run = dataclasses.replace(run, settings=settings)
     _check(run)
     with _catching_signals() as caught, locked(run.folder):
         return _go(run, progress, caught)
 
 
-def plan(rules: Rules | None, settings: Settings, folder: Path) -> Run:
-    """The run that these arguments describe, checked."""
-    rules = rules_for(rules, settings.agents_met)
+def plan(rules: Rules | None, settings: Settings, **changes: Any) -> Run:
+    """The run that these arguments describe, checked, and as yet without a folder."""
+    loader = Loader()
+    rules = loader.rules_for(rules, settings.agents_met, **changes)
     met = whom_it_meets(anchored_settings(settings))
     if settings.init:
-        start = load_policy(settings.init)
-        check_players(settings.init, start, rules)
-        shape = {"hidden": tuple(hidden_widths(start.actor)), "activation": start.activation}
+        if not hasattr(loader.open(settings.init), "policy"):
+            raise InputError(f"{settings.init} is not a trained policy")
+        first = cast(PolicyAgent, loader.load(settings.init, rules)).policy
+        shape = {"hidden": tuple(hidden_widths(first.actor)), "activation": first.activation}
         for name, value in shape.items():
             if getattr(settings, name) not in (value, getattr(Settings, name)):
-                raise ValueError(f"--init brings its own network, with --{name} {value}. Drop --{name}")
+                raise InputError(f"--init brings its own network, with --{name} {value}. Drop --{name}")
         settings = Settings.from_dict({**vars(settings), **shape})
-        met = list(dict.fromkeys([*map(str, start.training.get("met", ["unknown"])), *met]))
-    _check(Run(folder, rules, settings, met))
-    return Run(folder, rules, anchored_settings(settings), met)
+        met = list(dict.fromkeys([*map(str, first.training.get("met", ["unknown"])), *met]))
+    _check(Run(Path(), rules, settings, met, loader))
+    return Run(Path(), rules, anchored_settings(settings), met, loader)
 
 
 def anchored_settings(settings: Settings) -> Settings:
@@ -112,7 +114,7 @@ def _check(run: Run) -> None:
         if importlib.util.find_spec(module) is None:
             need_extra("train", module)
     for agent in (*settings.opponent, *settings.curve_against):
-        load(agent, run.rules)
+        run.agent(agent)
     checked_batch_size(settings.envs, run.rules)
     steps = settings.envs * (settings.rollout_steps + players)
     activations = 32 * min(steps, settings.batch_size) * sum(settings.hidden)
@@ -121,7 +123,7 @@ def _check(run: Run) -> None:
         try:
             need_extra("train", "torch").zeros(1, device=settings.device).item()
         except Exception as error:  # Each backend has its own way to be absent.
-            raise ValueError(f"cannot use the device {settings.device!r}: {str(error).splitlines()[0]}") from None
+            raise InputError(f"cannot use the device {settings.device!r}: {str(error).splitlines()[0]}") from None
 
 
 @contextlib.contextmanager
@@ -139,14 +141,10 @@ def _catching_signals() -> Iterator[Callable[[], int | None]]:
 
 
 def _go(run: Run, show: bool, caught: Callable[[], int | None]) -> TrainResult:
-    checkpoint = None
-    if (run.folder / MODEL_FILE).exists() or (run.folder / POLICY_FILE).exists():
-        checkpoint = load_checkpoint(run.folder / MODEL_FILE)
-        if checkpoint.policy.rules != run.rules:
-            raise ValueError(f"the checkpoint in {run.folder} has other rules than the run ({run.rules})")
-        whole_number("the checkpoint's step count", checkpoint.progress.steps, 0)
     from .loop import learn
+    from .ppo.learner import open_learner
 
-    done = learn(run, checkpoint, show, lambda: caught() is not None)
+    with open_learner(run) as learner:
+        done = learn(run, learner, show, lambda: caught() is not None)
     finished = run.share_done(done) >= 1
     return TrainResult(run.folder, done.steps, done.seconds, finished, None if finished else caught())

@@ -7,9 +7,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from twod_env import InputError
 from twod_env.checks import brief, one_of, whole_number
 
-from ..policy import ACTIVATIONS
+from ..players.policy import ACTIVATIONS
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float | None = None, choices: Any = None) -> Any:
@@ -64,11 +65,11 @@ class Settings:
                 value = _checked(field, value)
             object.__setattr__(self, field.name, value)
         if not 1 <= len(self.hidden) <= 8:
-            raise ValueError(f"hidden must have 1 to 8 layers, not {len(self.hidden)}")
+            raise InputError(f"hidden must have 1 to 8 layers, not {len(self.hidden)}")
         if self.opponent and self.pool_share:
-            raise ValueError("pool_share is part of self-play, so it cannot go with a fixed opponent")
+            raise InputError("pool_share is part of self-play, so it cannot go with a fixed opponent")
         if len(self.opponent) > self.envs:
-            raise ValueError(f"{len(self.opponent)} opponents need at least as many envs, not {self.envs}")
+            raise InputError(f"{len(self.opponent)} opponents need at least as many envs, not {self.envs}")
 
     @property
     def agents_met(self) -> list[str]:
@@ -81,7 +82,7 @@ class Settings:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Settings":
         if not isinstance(fields, Mapping):
-            raise ValueError(f"settings must be a mapping, not {brief(fields)}")
+            raise InputError(f"settings must be a mapping, not {brief(fields)}")
         for name in fields:
             one_of("setting", name, [field.name for field in dataclasses.fields(cls)])
         return cls(**fields)
@@ -109,12 +110,18 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
         return whole_number(field.name, value, low, high)
     if kind is float:
         if isinstance(value, bool) or not isinstance(value, numbers.Real) or math.isnan(value):
-            raise ValueError(f"{field.name} must be a number, not {brief(value)}")
+            raise InputError(f"{field.name} must be a number, not {brief(value)}")
         if not low <= value <= high:
-            raise ValueError(f"{field.name} must be from {low} to {high:,}, not {value}")
+            raise InputError(f"{field.name} must be from {low} to {high:,}, not {value}")
         return float(value)
     if not isinstance(value, str | os.PathLike):
-        raise ValueError(f"{field.name} must be a name or a path, not {brief(value)}")
+        raise InputError(f"{field.name} must be a name or a path, not {brief(value)}")
     if choices:
         return one_of(field.name, {name.lower(): name for name in choices}.get(str(value).lower(), value), choices)
     return os.fspath(value)
+
+
+def whom_it_meets(settings: Settings) -> list[str]:
+    if settings.opponent:
+        return list(settings.opponent)
+    return ["itself"] * (settings.pool_share < 1) + ["past selves"] * (settings.pool_share > 0)

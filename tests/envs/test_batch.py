@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import scipy.stats
 import torch
+from helpers import lively_positions
 
 import twod_env
-from twod_env import BatchEnv, feature_names
+from twod_env import BatchEnv, Game, InputError, Positions, Rules, feature_names
 
 
 def random_actions(step, chooser):
@@ -78,7 +79,7 @@ def test_memory_is_never_reused_while_anything_refers_to_it(keep):
     assert np.array_equal(np.asarray(kept), before)
 
 
-def test_recycled_memory_leaves_no_trace():
+def test_only_games_that_ended_are_paid():
     env, chooser = BatchEnv(20_000), np.random.default_rng(0)
     step = env.reset()
     for _ in range(30):
@@ -131,3 +132,35 @@ def test_it_pickles_in_mid_game_and_reseeds():
     twin = pickle.loads(pickle.dumps(env))
     assert same([twin.step(np.zeros(1000, int))], [env.step(np.zeros(1000, int))])
     assert not same([env.reset()], first[:1]) and same([env.reset(seed=1)], first[:1])
+
+
+@pytest.mark.parametrize("reward", ["win", "points"])
+def test_a_batch_starts_from_positions_and_plays_them_as_a_single_game_would(reward):
+    games = lively_positions(Rules(3, 2), 5)[-40:]
+    env, single = (
+        BatchEnv(len(games), 9, rules=games[0].rules, reward=reward),
+        twod_env.raw_env(rules=games[0].rules, reward=reward),
+    )
+    steps = [env.reset(start=Positions(games))]
+    steps += [env.step(np.zeros(len(games), int)) for _ in range(150)]
+    assert steps[0].dones[-1] and not steps[0].dones[0] and np.array_equal(steps[0].action_masks[:, 0], [True] * 40)
+    for slot, game in enumerate(games):
+        single.reset(seed=None if slot else 9, options={"snapshot": game.snapshot()})
+        for step in steps:
+            assert step.rewards[slot] == pytest.approx(list(single.rewards.values()))
+            if step.dones[slot]:
+                break
+            assert np.array_equal(step.observations[slot], single.last()[0]["observation"])
+            single.step(0)
+        assert single.game.is_over and step.final_scores[slot].tolist() == single.game.scores
+
+
+@pytest.mark.parametrize(
+    ("start", "message"), [([Game()], "each of the 2 games"), ([Game(Rules(3))] * 2, "other rules")]
+)
+def test_a_start_that_does_not_fit_changes_nothing(start, message):
+    env = BatchEnv(2)
+    before = env.reset().observations
+    with pytest.raises(InputError, match=message):
+        env.reset(seed=1, start=Positions(start))
+    assert np.array_equal(env.games.observations(), before)

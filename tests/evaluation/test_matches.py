@@ -13,8 +13,8 @@ import twod_agents
 import twod_env
 from twod_agents.evaluation.blocks import Block, play_block
 from twod_agents.evaluation.habits import LEAD_EDGES, STAKE_EDGES, watch_habits
-from twod_agents.evaluation.matches import Referee
-from twod_agents.tables import Table
+from twod_agents.evaluation.matches import MatchRunner
+from twod_agents.output.tables import ResultTable
 from twod_env import Replay, Rules
 
 
@@ -167,9 +167,9 @@ def test_a_report_holds_every_game_table_and_picture(twod):
 
 
 def test_habits_are_what_the_bots_are_known_to_do():
-    referee = Referee(Rules(), 500, 0, 1, False)
-    referee.lineup([twod_agents.load("hold20"), twod_agents.load("tactician")])
-    habits = watch_habits(referee.played, None)
+    runner = MatchRunner(Rules(), 500, 0, 1, False)
+    runner.lineup([twod_agents.load("hold20"), twod_agents.load("tactician")])
+    habits = watch_habits(runner.played, None)
     holder, low = habits["hold20"], STAKE_EDGES[:-1] < 20
     assert holder.asked.shape[2] == len(LEAD_EDGES) - 1 and holder.asked[:, low].sum() > 500
     assert not holder.banked[:, low].any() and np.array_equal(holder.banked[:, ~low], holder.asked[:, ~low])
@@ -185,7 +185,7 @@ def test_users_text_stays_text():
     assert "=SUM(A1) [red]$x_1$|<b>?[2J" in text and Path("report/jokers.png").exists()
     assert read_rows("report/games.csv")[0]["agent_0"].startswith("'=SUM")
     assert r"\[red\]\$x\_1\$\|\<b\>" in Path("report/report.md").read_text()
-    assert r"50\% \& \textbackslash{}x\_1" in Table("", ["a"], [[r"50% & \x_1"]]).latex()
+    assert r"50\% \& \textbackslash{}x\_1" in ResultTable("", ["a"], [[r"50% & \x_1"]]).latex()
 
 
 def test_a_failed_evaluation_leaves_no_half_report(refused):

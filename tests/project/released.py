@@ -39,7 +39,7 @@ def signatures():
     """The parameters of every public function, class and method. A property or a constant has None."""
     found = {}
     for name, thing in _public_callables():
-        found[name] = _parameters(thing) if callable(thing) else None
+        found[name] = _parameters(thing) if callable(thing) and not name.endswith("Error") else None
         ours = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("twod_")]
         for member in {member for base in ours for member in vars(base) if not member.startswith("_")}:
             value = getattr(thing, member)

@@ -30,6 +30,10 @@ def test_an_own_agent_in_a_tournament():
     assert (ranking[0], ranking[-1]) == ("tactician", "hold20") and "Chaser" in ranking
 
 
+def test_the_one_move_search_beats_random():
+    assert float(python(EXAMPLES / "one_move_search.py").split()[-1]) > 0.65
+
+
 def test_the_batch_training_loop_learns():
     assert float(python(EXAMPLES / "batch_reinforce.py").split()[-1]) > 0.8
 

@@ -1,6 +1,9 @@
 """Programs are written against these names, so the lists may grow but never shrink."""
 
+import tomllib
+
 import pytest
+from helpers import ROOT
 
 import twod_agents
 import twod_agents.training
@@ -23,3 +26,19 @@ def test_released_names_are_still_there(module):
 def test_the_command_lists_its_subcommands_and_suggests_one(twod, refused):
     assert all(name in twod() for name in ("train", "evaluate", "sweep", "play", "replay"))
     assert "Did you mean 'evaluate'" in refused("evalute")
+
+
+def test_a_users_mistake_is_an_input_error_and_a_bug_of_ours_shows_its_traceback(twod, monkeypatch):
+    with pytest.raises(twod_env.InputError):
+        twod_agents.evaluate("ods")
+    monkeypatch.setattr(twod_agents.Study, "run", lambda _: int("ours"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        twod("evaluate", "odds")
+
+
+@pytest.mark.parametrize("package", ["twod_env", "agents"])
+def test_a_package_has_few_loose_modules_and_ships_every_folder(package):
+    assert len(list((ROOT / package).glob("*.py"))) <= 5
+    shipped = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / package).rglob("*.py")}
+    assert {folder.replace("agents", "twod_agents") for folder in folders} <= set(shipped)

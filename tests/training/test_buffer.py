@@ -3,8 +3,8 @@ import pytest
 import torch
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
 
-from twod_agents.training.buffer import SeatBuffer
-from twod_agents.training.ppo import _MaskedSoftmax
+from twod_agents.training.ppo.buffer import SeatBuffer
+from twod_agents.training.ppo.model import _MaskedSoftmax
 from twod_env import Rules
 
 

@@ -14,9 +14,9 @@ from helpers import FIXTURES, TINY, TWOD, flags, python, wait_until
 
 import twod_agents
 from twod_agents.training import Settings, resume, train
-from twod_agents.training.checkpoint import load_checkpoint
 from twod_agents.training.folder import Run
-from twod_agents.training.loop import Learner
+from twod_agents.training.ppo.checkpoint import load_checkpoint
+from twod_agents.training.ppo.learner import PpoLearner
 
 POOLED = TINY | {"pool_share": 0.5, "pool_every": 1, "curve_against": ()}
 MODEL = Path("run/model.zip")
@@ -38,14 +38,14 @@ def test_resuming_restores_the_steps_optimiser_schedule_and_pool_but_not_the_dic
     train(None, Settings(**POOLED), "run", progress=False)
     saved = load_checkpoint(MODEL)
     run = Run(Path("run"), saved.policy.rules, Settings(**POOLED | {"steps": 4096}), [])
-    fresh, resumed = Learner(run, None), Learner(run, load_checkpoint(MODEL))
+    fresh, resumed = PpoLearner(run, None), PpoLearner(run, load_checkpoint(MODEL))
     optimiser = resumed.model.policy.optimizer
     assert torch.equal(optimiser.state_dict()["state"][0]["exp_avg"], saved.optimizer["state"][0]["exp_avg"])
     assert [past.training["steps"] for past in resumed.opponents.pool] == [0, 512]
     assert np.array_equal(resumed.policy().actor[0][0], saved.policy.actor[0][0])
     fresh.update(), resumed.update()
     assert resumed.progress.steps == 1536 and optimiser.param_groups[0]["lr"] == 0.75 * Settings.learning_rate
-    assert not set(fresh.env._batch.slots.keys) & set(resumed.env._batch.slots.keys)
+    assert not set(fresh.env.batch.slots.keys) & set(resumed.env.batch.slots.keys)
 
 
 def test_a_finished_run_stays_as_it_is_unless_given_more_steps(twod, refused):

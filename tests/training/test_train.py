@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FIRST_DEMO, TINY, flags, python
+from helpers import FIRST_DEMO, TINY, flags, load_policy, python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twod_agents
-from twod_agents.loading import load_policy
 from twod_agents.training import Settings, train
 from twod_agents.training.folder import Run
-from twod_agents.training.loop import Learner
+from twod_agents.training.ppo.learner import PpoLearner
 from twod_env import Rules
 
 QUIET = TINY | {"curve_against": ()}
@@ -99,7 +98,7 @@ def test_a_time_budget_ends_the_run():
 
 
 def test_the_learning_rate_falls_and_never_turns_negative():
-    learner, rates = Learner(Run(Path(), Rules(), Settings(**QUIET), []), None), []
+    learner, rates = PpoLearner(Run(Path(), Rules(), Settings(**QUIET), []), None), []
     for _ in range(4):
         learner.update()
         rates.append(learner.model.policy.optimizer.param_groups[0]["lr"] / Settings.learning_rate)

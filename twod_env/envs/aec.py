@@ -8,12 +8,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from ..checks import one_of
-from ..game import Game, mask_of
-from ..render.screen import FRAMES_PER_SECOND, RENDER_MODES
-from ..rules import PASS
-from .hosted import NOT_RESET, HostedGame
-from .options import observation_box
+from ..checks import InputError, one_of
+from ..core import PASS
+from ..records.dealt import DealtGame
+from .options import NOT_RESET, observation_box
+from .screen import FRAMES_PER_SECOND, RENDER_MODES
+from .single_game import SingleGameEnv, mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
@@ -21,12 +21,12 @@ def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
     return AecEnv(illegal_action=illegal_action, **options)
 
 
-class AecEnv(HostedGame, AECEnv):
+class AecEnv(SingleGameEnv, AECEnv):
     """2D as a PettingZoo AEC environment with action masks.
 
     Args:
         reward: "win" pays at the end and sums to zero. "points" pays each change of a seat's score.
-        illegal_action: "raise" raises ValueError for a masked-out action. "pass" plays PASS and counts it.
+        illegal_action: "raise" raises InputError for a masked-out action. "pass" plays PASS and counts it.
         render_mode: None, "ansi", "rgb_array" or "human".
         **rules: The fields of `Rules`, or `rules=` itself.
     """
@@ -46,7 +46,7 @@ class AecEnv(HostedGame, AECEnv):
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
-        self._host(reward, illegal_action, render_mode, rules)
+        self._set_up(reward, illegal_action, render_mode, rules)
         self._names = tuple(f"player_{seat}" for seat in range(self.rules.num_players))
         self._seats = {name: seat for seat, name in enumerate(self._names)}
         self._num_actions = self.rules.num_actions
@@ -69,7 +69,7 @@ class AecEnv(HostedGame, AECEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start game 0 of a seed, or the next game. Options: "dice", faces to use first, and "snapshot"."""
-        self._table = table = self._dealer.deal(seed, options)
+        self._dealt = dealt = self._sequence.deal(seed, options)
         names = self._names
         self.agents = list(names)
         self.rewards = dict.fromkeys(names, 0.0)
@@ -78,45 +78,39 @@ class AecEnv(HostedGame, AECEnv):
         self.truncations = self.terminations.copy()
         self.infos = {name: {"illegal_actions": 0} for name in names}
         self._skip_agent_selection = None
-        self._scores = table.start["scores"] if table.start else [0] * len(names)
-        if table.game.to_act is None:  # Only a snapshot can end before its first decision.
-            self._settle(table.game)
-        self.agent_selection = names[table.game.to_act or 0]
+        if dealt.game.to_act is None:  # Only a snapshot can end before its first decision.
+            self._settle(dealt)
+        self.agent_selection = names[dealt.game.to_act or 0]
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
-        table = self._table
-        if table is None:
+        dealt = self._dealt
+        if dealt is None:
             raise RuntimeError(NOT_RESET)
-        game, agent = table.game, self.agent_selection
-        if game._to_act is None:
+        game, agent = dealt.game, self.agent_selection
+        if game.to_act is None:
             self._retire(agent, action)
             return
         if type(action) is np.int64:
             action = int(action)
-        if type(action) is not int or action not in game._legal:
+        if type(action) is not int or action not in game.legal_actions():
             action, illegal = self._legal_or_pass(game, action)
             self.infos[agent] = {"illegal_actions": self.infos[agent]["illegal_actions"] + illegal}
         self._cumulative_rewards[agent] = 0.0
-        table.play(action)
-        seat = game._to_act
+        dealt.play(action)
+        seat = game.to_act
         if seat is None or self._pays_points:
-            self._settle(game)
+            self._settle(dealt)
         self.agent_selection = self._names[seat or 0]
         if self.render_mode == "human":
             self.render()
 
-    def _settle(self, game: Game) -> None:
+    def _settle(self, dealt: DealtGame) -> None:
         """Pay the step's rewards, and end the episode if the game is over."""
-        if self._pays_points:
-            before, self._scores = self._scores, game.scores
-            paid = [float(now - then) for now, then in zip(self._scores, before, strict=True)]
-        else:
-            paid = game._win_rewards()
-        self.rewards = dict(zip(self._names, paid, strict=True))
+        self.rewards = dict(zip(self._names, dealt.rewards(self._pays_points), strict=True))
         self._accumulate_rewards()
-        if game._to_act is None:
+        if dealt.game.is_over:
             self.terminations = dict.fromkeys(self._names, True)
 
     def _retire(self, agent: str, action: object) -> None:
@@ -124,7 +118,7 @@ class AecEnv(HostedGame, AECEnv):
         if not self.agents:
             raise RuntimeError("the game is over and every agent has left: call reset()")
         if action is not None:
-            raise ValueError(f"the game is over, so the only action for {agent} is None")
+            raise InputError(f"the game is over, so the only action for {agent} is None")
         self.agents.remove(agent)
         del (
             self.terminations[agent],
@@ -137,22 +131,23 @@ class AecEnv(HostedGame, AECEnv):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
-        table = self._table
-        if table is None:
+        dealt = self._dealt
+        if dealt is None:
             raise RuntimeError(NOT_RESET)
         seat = self._seats.get(agent)
         if seat is None:
             seat = self._seats[one_of("agent", agent, self._names)]
-        game = table.game
+        game = dealt.game
         # At the end every seat may PASS, because an empty mask breaks samplers.
-        legal = game._legal if seat == game._to_act else (PASS,) if game._to_act is None else ()
+        to_act = game.to_act
+        legal = (*game.legal_actions(),) if seat == to_act else (PASS,) if to_act is None else ()
         return {
             "observation": game.observation(seat),
             "action_mask": mask_of(legal, self._num_actions).copy(),
         }
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self._table is None:
+        if self._dealt is None:
             raise RuntimeError(NOT_RESET)
         agent = self.agent_selection
         return (
@@ -164,7 +159,7 @@ class AecEnv(HostedGame, AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
-        self._live_table()
+        self._live_game()
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection

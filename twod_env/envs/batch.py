@@ -8,19 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import engine
-from ..checks import whole_number
-from ..compiler import batch_kernel
-from ..dice import Stream, deal, mix, play_on, root_key
-from ..engine import States
-from ..game import Games
-from ..observation import observation_size, observe, write_mask
-from .hosted import NOT_RESET
-from .options import IllegalActions, pays_points, read_rules
+from ..checks import InputError, whole_number
+from ..core import Bools, Floats, Ints, States, batch_kernel, observation_size, play_on
+from ..core.engine import pay
+from ..core.observation import observe, write_mask
+from ..game import Games, Positions, Stream, root_key
+from .options import NOT_RESET, IllegalActions, pays_points, read_rules
 from .recycler import Recycler
-from .slots import Ints, Slots, checked_batch_size
+from .slots import Slots, checked_batch_size, deal_slot
 
-Floats = NDArray[np.float32]
 _GAMES_AT_ONCE = 4096  # so that a part is still in the processor's cache for its next pass
 _GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it saves.
 
@@ -37,32 +33,35 @@ class BatchStep(NamedTuple):
 
 
 @batch_kernel
-def _move(states: States, keys: Ints, actions: Ints, dones: NDArray[np.bool_]) -> None:
+def _move(states: States, keys: Ints, actions: Ints) -> None:
     for index in range(len(states)):
         play_on(states[index], actions[index], keys[index])
-        dones[index] = not states[index].legal
 
 
 @batch_kernel
-def _finish(
+def _settle(
     states: States,
     keys: Ints,
     numbers: Ints,
+    paid: Ints,
     root: int,
     stride: int,
-    dones: NDArray[np.bool_],
+    for_points: bool,
     rewards: Floats,
+    dones: Bools,
     scores: Ints,
 ) -> None:
-    """Pay the win rewards of the games that are over, and start their next ones."""
+    """Pay the rewards, and start the next game wherever one is over."""
     for index in range(len(states)):
+        state = states[index]
+        dones[index] = not state.legal
+        if dones[index] or for_points:
+            pay(state, for_points, paid[index], rewards[index])
         if dones[index]:
-            state = states[index]
             for seat in range(state.num_players):
-                scores[index, seat], rewards[index, seat] = state.scores[seat], engine.win_reward(state, seat)
+                scores[index, seat] = state.scores[seat]
             numbers[index] += stride
-            keys[index] = mix(root, numbers[index])
-            deal(state, keys[index])
+            deal_slot(states, index, root, numbers, keys, paid)
 
 
 @batch_kernel
@@ -133,14 +132,26 @@ class BatchEnv:
         """Which game of the seed each slot is playing."""
         return self._live_slots().numbers.copy()
 
-    def reset(self, seed: int | None = None) -> BatchStep:
-        """Start the first games of a seed, or else each slot's next game."""
+    def reset(self, seed: int | None = None, *, start: Positions | None = None) -> BatchStep:
+        """Start the first games of a seed, or else each slot's next game.
+
+        With `start`, which has a position for each slot, those games begin there. One that ends before anybody
+        acts is reported in the result of this call, as `step` would report it.
+        """
+        if start is not None:
+            start = Positions(start)
+            if start.rules != self.rules:
+                raise InputError(f"the positions have other rules ({start.rules}) than the environment ({self.rules})")
+            if len(start) != self.num_envs:
+                raise InputError(f"start needs a position for each of the {self.num_envs:,} games, not {len(start):,}")
         if seed is not None:
             self._root, self._slots = root_key(seed, Stream.DICE), None
         if self._slots is None:
             self._slots = Slots(self.rules, self.num_envs, self._root)
         else:
             self._slots.deal_next(self._slots.all)
+        if start is not None:
+            self._slots.start_from(start)
         self.illegal_actions = 0
         return self._advance(self._slots, None)
 
@@ -171,19 +182,14 @@ class BatchEnv:
         return step
 
     def _advance_part(self, slots: Slots, actions: Ints | None, step: BatchStep, part: slice) -> None:
-        states, keys, dones = slots.states[part], slots.keys[part], step.dones[part]
-        rewards, final_scores = step.rewards[part], step.final_scores[part]
+        states, keys = slots.states[part], slots.keys[part]
+        if actions is not None:
+            _move(states, keys, actions[part])
+        rewards, dones, scores = step.rewards[part], step.dones[part], step.final_scores[part]
         rewards.fill(0)
-        final_scores.fill(0)
-        if actions is None:
-            dones.fill(False)
-        else:
-            before = slots.scores(part) if self._pays_points else None
-            _move(states, keys, actions[part], dones)
-            points = None if before is None else slots.scores(part) - before
-            _finish(states, keys, slots.numbers[part], slots.root, self.num_envs, dones, rewards, final_scores)
-            if points is not None:
-                rewards[:] = points
+        scores.fill(0)
+        numbers, paid = slots.numbers[part], slots.paid[part]
+        _settle(states, keys, numbers, paid, slots.root, self.num_envs, self._pays_points, rewards, dones, scores)
         _look(states, self._legal[part], step.observations[part], step.action_masks[part], step.to_act[part])
 
 

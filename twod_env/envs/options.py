@@ -1,7 +1,5 @@
 """What all environments share: their keywords, their spaces and the handling of illegal actions."""
 
-import copy
-import importlib
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -9,13 +7,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ..agent import Agent
-from ..checks import one_of, whole_number
-from ..dice import Stream, root_key
-from ..observation import feature_names
-from ..rules import Rules, checked_rules
+from ..checks import InputError, one_of, whole_number
+from ..game import Rules, checked_rules, feature_names
 
 ENV_ID = "twod_env/twod-v0"
+NOT_RESET = "call reset() before using the environment"
 
 
 def read_rules(keywords: Mapping[str, Any]) -> Rules:
@@ -43,29 +39,10 @@ class IllegalActions:
     def report(self, reason: str) -> None:
         """Raise, or return so that the caller plays PASS."""
         if self._raises:
-            raise ValueError(reason)
+            raise InputError(reason)
         if not self._warned:
             self._warned = True
             warnings.warn(f"{reason}. Playing PASS for this and any later illegal action", stacklevel=4)
-
-
-def load_opponents(opponents: object, rules: Rules) -> list[Agent]:
-    """One agent for all other seats, or one for each in the order that they sit after the learner."""
-    load = importlib.import_module("twod_agents").load  # Only now, because that package imports this one.
-
-    if not isinstance(opponents, list | tuple):
-        opponents = ["random" if opponents is None else opponents]
-    elif len(opponents) != rules.num_players - 1:
-        raise ValueError(
-            f"opponents must be one agent or a list of {rules.num_players - 1}, not a list of {len(opponents)}"
-        )
-    # Copies, so that reseeding them leaves the caller's agents alone.
-    return [copy.copy(load(opponent, rules)) for opponent in opponents]
-
-
-def reseed_opponents(opponents: list[Agent], seed: int | None) -> None:
-    for index, opponent in enumerate(opponents):
-        opponent.reseed(root_key(seed, Stream.AGENTS, index))
 
 
 def checked_seat(seat: object, rules: Rules) -> int | None:

@@ -5,17 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..agent import Agent
-from ..compiler import batch_kernel
-from ..dice import Stream, mix, root_key
-from ..game import mask_all, observe_all
-from ..observation import observation_size
-from ..rules import Rules
-from .hosted import NOT_RESET
-from .options import IllegalActions, checked_seat, pays_points, reseed_opponents
-from .slots import Ints, Slots, checked_batch_size
+from ..core import PASS, Ints, batch_kernel, mix
+from ..game import Agent, Rules, Stream, root_key
+from .opponents import NOBODY, holders_after_the_learner, let_agents_move, reseed_opponents
+from .options import NOT_RESET, IllegalActions, checked_seat, pays_points
+from .slots import Slots, checked_batch_size
 
-LEARNER = -1
 _ANY_ACTION = np.int32(-1)  # every bit set
 
 
@@ -31,7 +26,7 @@ class SeatBatch:
     Attributes:
         seats: The learner's own seat in each slot's game.
         holders: For each slot, who holds the seat so many places after that one: an index into
-            `opponents`, or LEARNER. By default the learner holds its own seat alone.
+            `opponents`, or NOBODY for the learner. By default the learner holds its own seat alone.
     """
 
     def __init__(
@@ -51,9 +46,7 @@ class SeatBatch:
         self._illegal = IllegalActions(illegal_action)
         self.seats = np.zeros(self.num_envs, np.int64)
         self.illegal_actions = np.zeros(self.num_envs, np.int64)
-        others = [place % len(opponents) for place in range(rules.num_players - 1)]
-        self.holders = np.tile([LEARNER, *others], (self.num_envs, 1))
-        self._paid = np.zeros((self.num_envs, rules.num_players), np.int64)
+        self.holders = np.tile(holders_after_the_learner(rules.num_players, opponents), (self.num_envs, 1))
         self._slots: Slots | None = None
 
     @property
@@ -84,17 +77,10 @@ class SeatBatch:
         chosen, illegal = slots.legal_or_pass(actions, np.where(legal, legal, _ANY_ACTION), self._illegal)
         self.illegal_actions[illegal] += 1
         slots.play(live, chosen[live])
-        self._play_opponents(live)
-
-        ended = live[legal[live] == 0]
+        let_agents_move(slots, live, self.opponents, self._whose_turn)
         dones = np.zeros(self.num_envs, np.bool_)
-        dones[ended] = True
-        if self._pays_points:
-            before, self._paid = self._paid, slots.scores()
-            return (self._paid - before).astype(np.float64), dones
-        rewards = np.zeros(self._paid.shape)
-        rewards[ended] = slots.results(ended)[1]
-        return rewards, dones
+        dones[live] = legal[live] == 0
+        return slots.rewards(live, self._pays_points), dones
 
     def viewers(self) -> Ints:
         """The seat to act in each game, or the learner's own seat once the game is over."""
@@ -102,17 +88,13 @@ class SeatBatch:
         return np.where(states["legal"], states["polled"], self.seats)
 
     def observations(self, which: Ints | None = None) -> NDArray[np.float32]:
-        states, seats = self.slots.states, self.viewers()
-        if which is not None:
-            states, seats = states.take(which), seats[which]
-        out = np.empty((len(seats), observation_size(self.rules.num_players)), np.float32)
-        observe_all(states, seats, out)
-        return out
+        positions, seats = self.slots.positions(), self.viewers()
+        return positions.observations(seats) if which is None else positions[which].observations(seats[which])
 
     def action_masks(self) -> NDArray[np.bool_]:
-        out = np.empty((self.num_envs, self.rules.num_actions), np.bool_)
-        mask_all(self.slots.states, out)
-        return out
+        masks = self.slots.positions().action_masks()
+        masks[:, PASS] = True  # Also in a game that is over, because an empty mask breaks samplers.
+        return masks
 
     def _begin(self, which: Ints) -> None:
         seats = np.full(len(which), self._fixed_seat or 0)
@@ -120,18 +102,10 @@ class SeatBatch:
             _draw_seats(self._seat_key, self.slots.numbers[which], self.rules.num_players, seats)
         self.seats[which] = seats
         self.illegal_actions[which] = 0
-        self._paid[which] = 0
         # The first exit window asks every seat, so no game ends before the learner has acted.
-        self._play_opponents(which)
+        let_agents_move(self.slots, which, self.opponents, self._whose_turn)
 
-    def _play_opponents(self, which: Ints) -> None:
-        slots = self.slots
-        legal, polled = slots.states["legal"], slots.states["polled"]
-        while len(which):
-            holder = self.holders[which, (polled[which] - self.seats[which]) % self.rules.num_players]
-            waiting = (holder != LEARNER) & (legal[which] != 0)
-            which, holder = which[waiting], holder[waiting]
-            for index, opponent in enumerate(self.opponents):
-                theirs = which[holder == index]
-                if len(theirs):
-                    slots.play(theirs, opponent.act(slots.games(theirs)))
+    def _whose_turn(self, which: Ints) -> Ints:
+        states = self.slots.states
+        places = (states["polled"][which] - self.seats[which]) % self.rules.num_players
+        return np.where(states["legal"][which], self.holders[which, places], NOBODY)

@@ -7,16 +7,37 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..dice import Stream, root_key, subkey
-from ..game import mask_of
-from ..render.screen import FRAMES_PER_SECOND, RENDER_MODES
-from ..rules import PASS
-from ..table import Table
-from .hosted import HostedGame
-from .options import checked_seat, load_opponents, observation_box, reseed_opponents
+from ..core import PASS, Ints
+from ..core.dice import subkey
+from ..core.state import copy_of
+from ..game import Games, Stream, games_of, root_key
+from ..game.game import state_array
+from ..records.dealt import DealtGame
+from .opponents import NOBODY, holders_after_the_learner, let_agents_move, load_opponents, reseed_opponents
+from .options import checked_seat, observation_box
+from .screen import FRAMES_PER_SECOND, RENDER_MODES
+from .single_game import SingleGameEnv, mask_of
+
+_ONLY_SLOT = np.zeros(1, np.int64)
 
 
-class SingleSeatEnv(HostedGame, gymnasium.Env[NDArray[np.float32], Any]):
+class _OneSlot:
+    """A single game, in the form in which agents are let to move."""
+
+    def __init__(self, dealt: DealtGame, holders: list[int]) -> None:
+        self._dealt, self._game, self._holders = dealt, dealt.game, holders
+
+    def whose_turn(self, _slots: Ints) -> Ints:
+        return np.array([NOBODY if self._game.to_act is None else self._holders[self._game.to_act]])
+
+    def games(self, _slots: Ints) -> Games:
+        return games_of(self._game.rules, copy_of(state_array(self._game)))
+
+    def play(self, _slots: Ints, actions: Ints) -> None:
+        self._dealt.play(int(actions[0]))
+
+
+class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
     """One seat of 2D. The opponents move inside `reset` and `step`.
 
     Args:
@@ -38,7 +59,7 @@ class SingleSeatEnv(HostedGame, gymnasium.Env[NDArray[np.float32], Any]):
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
-        self._host(reward, illegal_action, render_mode, rules)
+        self._set_up(reward, illegal_action, render_mode, rules)
         self._fixed_seat = checked_seat(seat, self.rules)
         self._opponents = load_opponents(opponents, self.rules)
         self._seat_key: int | None = None
@@ -48,49 +69,41 @@ class SingleSeatEnv(HostedGame, gymnasium.Env[NDArray[np.float32], Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        self._table = table = self._dealer.deal(seed, options)
+        self._dealt = dealt = self._sequence.deal(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         if seed is not None or self._seat_key is None:
             self._seat_key = root_key(seed, Stream.SEATS)
             reseed_opponents(self._opponents, seed)
         players = self.rules.num_players
-        drawn = subkey(self._seat_key, self._dealer.game_number) % players
+        drawn = subkey(self._seat_key, self._sequence.game_number) % players
         self.seat = drawn if self._fixed_seat is None else self._fixed_seat
-        self._names = tuple("learner" if s == self.seat else self._opponent(s).name for s in range(players))
+        self._holders = np.roll(holders_after_the_learner(players, self._opponents), self.seat).tolist()
+        self._names = tuple("learner" if h == NOBODY else self._opponents[h].name for h in self._holders)
         self._illegal_actions = 0
-        self._score = table.start["scores"][self.seat] if table.start else 0
         self._ended = False
-        return self._play_opponents(table)
+        return self._play_opponents(dealt)
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
-        table = self._live_table()
+        dealt = self._live_game()
         if self._ended:
             raise RuntimeError("the game is over: call reset()")
-        game = table.game
+        game = dealt.game
         if not game.is_over:  # From a snapshot it can end before the learner's first decision.
             action, illegal = self._legal_or_pass(game, action)
             self._illegal_actions += illegal
-            table.play(action)
-        observation, info = self._play_opponents(table)
+            dealt.play(action)
+        observation, info = self._play_opponents(dealt)
         self._ended = game.is_over
-        if self._pays_points:
-            before, self._score = self._score, game.scores[self.seat]
-            reward = float(self._score - before)
-        else:
-            reward = game._win_rewards()[self.seat] if self._ended else 0.0
+        reward = dealt.rewards(self._pays_points)[self.seat]
         return observation, reward, self._ended, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where sb3-contrib looks for them. PASS alone once the game is over."""
-        return mask_of(self.game._legal or (PASS,), self.rules.num_actions).astype(np.bool_)
+        return mask_of((*self.game.legal_actions(),) or (PASS,), self.rules.num_actions).astype(np.bool_)
 
-    def _opponent(self, seat: int) -> Any:
-        return self._opponents[((seat - self.seat) % self.rules.num_players - 1) % len(self._opponents)]
-
-    def _play_opponents(self, table: Table) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        game = table.game
-        while game.to_act is not None and game.to_act != self.seat:
-            table.play(game._checked(self._opponent(game.to_act).choose(game)))
+    def _play_opponents(self, dealt: DealtGame) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        game, slot = dealt.game, _OneSlot(dealt, self._holders)
+        let_agents_move(slot, _ONLY_SLOT, self._opponents, slot.whose_turn)
         if self.render_mode == "human":
             self.render()
         mask = self.action_masks().view(np.int8)

@@ -3,25 +3,35 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import engine
-from ..actions import checked_actions, first_illegal, refusal
 from ..checks import fits_in_memory, whole_number
-from ..compiler import batch_kernel
-from ..dice import deal, mix, play_on
-from ..engine import States
-from ..game import Games
-from ..observation import observation_size
-from ..rules import PASS, Rules
+from ..core import PASS, STATE, Doubles, Ints, States, batch_kernel, inlined, mix, observation_size, play_on
+from ..core.batches import first_illegal
+from ..core.dice import deal, throw_while_due
+from ..core.engine import pay
+from ..core.state import copy_of
+from ..game import Games, Positions, Rules, games_of, new_states, positions_of, states_of
+from ..game.actions import checked_actions, refusal
 from .options import IllegalActions
 
-Ints = NDArray[np.int64]
+
+@inlined
+def deal_slot(states: States, slot: int, root: int, numbers: Ints, keys: Ints, paid: Ints) -> None:
+    keys[slot] = mix(root, numbers[slot])
+    for seat in range(paid.shape[1]):
+        paid[slot, seat] = 0
+    deal(states[slot], keys[slot])
 
 
 @batch_kernel
-def _deal(states: States, slots: Ints, root: int, numbers: Ints, keys: Ints) -> None:
+def _deal(states: States, slots: Ints, root: int, numbers: Ints, keys: Ints, paid: Ints) -> None:
     for slot in slots:
-        keys[slot] = mix(root, numbers[slot])
-        deal(states[slot], keys[slot])
+        deal_slot(states, slot, root, numbers, keys, paid)
+
+
+@batch_kernel
+def _throw_while_due(states: States, keys: Ints) -> None:
+    for slot in range(len(states)):
+        throw_while_due(states[slot], keys[slot])
 
 
 @batch_kernel
@@ -31,18 +41,16 @@ def _play(states: States, slots: Ints, actions: Ints, keys: Ints) -> None:
 
 
 @batch_kernel
-def _win_shares(states: States, slots: Ints, shares: NDArray[np.float64], rewards: NDArray[np.float64]) -> None:
-    for index, slot in enumerate(slots):
-        for seat in range(shares.shape[1]):
-            shares[index, seat] = engine.win_share(states[slot], seat)
-            rewards[index, seat] = engine.win_reward(states[slot], seat)
+def _pay(states: States, slots: Ints, for_points: bool, paid: Ints, rewards: Doubles) -> None:
+    for slot in slots:
+        pay(states[slot], for_points, paid[slot], rewards[slot])
 
 
 def checked_batch_size(num_envs: object, rules: Rules) -> int:
     count = whole_number("num_envs", num_envs, 1)
     # Two steps' results are alive at once: the caller holds the last while the next is made.
     results = 4 * observation_size(rules.num_players) + rules.num_actions + 12 * rules.num_players + 9
-    fits_in_memory(f"a batch of {count:,} games", count * (engine.STATE.itemsize + 40 + 2 * results))
+    fits_in_memory(f"a batch of {count:,} games", count * (STATE.itemsize + 40 + 8 * rules.num_players + 2 * results))
     return count
 
 
@@ -52,30 +60,41 @@ class Slots:
     def __init__(self, rules: Rules, count: int, root: int, first: int = 0) -> None:
         self.rules, self.root = rules, root
         self.all = np.arange(count)
-        self.states = engine.new_states(rules, count)
+        self.states = new_states(rules, count)
         self.numbers = self.all + first
         self.keys = np.empty(count, np.int64)
-        _deal(self.states, self.all, root, self.numbers, self.keys)
+        self.paid = np.empty((count, rules.num_players), np.int64)
+        _deal(self.states, self.all, root, self.numbers, self.keys, self.paid)
 
     def deal_next(self, slots: Ints) -> None:
         self.numbers[slots] += len(self.all)
-        _deal(self.states, slots, self.root, self.numbers, self.keys)
+        _deal(self.states, slots, self.root, self.numbers, self.keys, self.paid)
+
+    def start_from(self, positions: Positions) -> None:
+        """Put these in the place of the games just dealt, and throw the dice that are due in them."""
+        self.states = copy_of(states_of(positions))
+        self.paid = self.scores()
+        _throw_while_due(self.states, self.keys)
 
     def games(self, slots: Ints) -> Games:
-        return Games._of(self.rules, self.states.take(slots))
+        return games_of(self.rules, self.states.take(slots))
 
     def play(self, slots: Ints, actions: Ints) -> None:
         """Take actions that are known to be legal, and go on to each game's next decision or end."""
         _play(self.states, slots, actions, self.keys)
 
-    def scores(self, part: slice = slice(None)) -> Ints:
-        return self.states["scores"][part, : self.rules.num_players].copy()
+    def positions(self) -> Positions:
+        """A view that changes as the games go on, so not one to hand out."""
+        return positions_of(self.rules, self.states)
 
-    def results(self, slots: Ints) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Each seat's share of the win and its win reward, in games that are over."""
-        shares, rewards = np.empty((2, len(slots), self.rules.num_players))
-        _win_shares(self.states, slots, shares, rewards)
-        return shares, rewards
+    def scores(self) -> Ints:
+        return self.states["scores"][:, : self.rules.num_players].copy()
+
+    def rewards(self, slots: Ints, for_points: bool) -> Doubles:
+        """Every seat's reward in these slots since the last call, and 0 in the other slots."""
+        rewards = np.zeros(self.paid.shape)
+        _pay(self.states, slots, for_points, self.paid, rewards)
+        return rewards
 
     def legal_or_pass(self, actions: object, legal: NDArray[np.int32], policy: IllegalActions) -> tuple[Ints, Ints]:
         """Check a user's action for each slot. Return those to play, and the slots whose action was illegal."""
@@ -83,7 +102,7 @@ class Slots:
         index = first_illegal(legal, chosen)
         if index < 0:
             return chosen, self.all[:0]
-        game = Games._of(self.rules, self.states)[index]
+        game = self.positions()[index]
         policy.report(f"game {index}: {refusal(game.snapshot(), chosen[index], game.legal_actions())}")
         illegal = legal >> chosen & 1 == 0
         return np.where(illegal, PASS, chosen), np.flatnonzero(illegal)

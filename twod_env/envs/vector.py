@@ -8,7 +8,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from .options import load_opponents, observation_box, read_rules
+from ..checks import InputError, one_of
+from .opponents import load_opponents
+from .options import observation_box, read_rules
 from .seat_batch import SeatBatch
 
 
@@ -34,10 +36,11 @@ class SingleSeatVectorEnv(VectorEnv[Any, Any, Any]):
         **rules: Any,
     ) -> None:
         if render_mode is not None:
-            raise ValueError('the batched environment does not render. Pass vectorization_mode="sync" for that')
-        mode = AutoresetMode(autoreset_mode)
+            raise InputError('the batched environment does not render. Pass vectorization_mode="sync" for that')
+        name = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        mode = AutoresetMode(one_of("autoreset_mode", name, [each.value for each in AutoresetMode]))
         if mode == AutoresetMode.DISABLED:
-            raise ValueError('the batched environment always autoresets. Pass vectorization_mode="sync" instead')
+            raise InputError('the batched environment always autoresets. Pass vectorization_mode="sync" instead')
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.rules = read_rules(rules)
         agents = load_opponents(opponents, self.rules)
@@ -53,7 +56,7 @@ class SingleSeatVectorEnv(VectorEnv[Any, Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         for option in {"dice", "snapshot", "reset_mask"} & set(options or ()):
-            raise ValueError(f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"')
+            raise InputError(f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"')
         self._batch.reset(seed)
         super().reset(seed=None if seed is None else int(seed))
         self._ended = self._ended[:0]

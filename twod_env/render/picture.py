@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from ..rules import JOKERS, ODD_SUMS
+from ..core import JOKERS, ODD_SUMS
 from .words import (
     PIPS,
     RECENT_EVENTS,
@@ -20,7 +20,7 @@ from .words import (
     turn_phrase,
 )
 
-WIDTH, MARGIN, ROW, LINE = 960, 24, 48, 24
+PICTURE_WIDTH, MARGIN, ROW, LINE = 960, 24, 48, 24
 _SEATS_TOP = 156
 _FINE = 3  # Letters are drawn this much larger and scaled down, which evens out their spacing.
 _FIRST_JOKER, _JOKER_WIDTH = 606, 54
@@ -39,7 +39,7 @@ class Canvas:
 
     def __init__(self, height: int) -> None:
         pygame.font.init()
-        self.surface = pygame.Surface((WIDTH, height))
+        self.surface = pygame.Surface((PICTURE_WIDTH, height))
         self.surface.fill(FELT)
         self.written: list[tuple[str, pygame.Rect]] = []
         self._fonts: dict[int, pygame.font.Font] = {}
@@ -69,14 +69,14 @@ def draw_picture(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence
     """Rows x columns x RGB. The size depends on the number of players alone."""
     surface = paint(snapshot, names, events).surface
     pixels = np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), np.uint8)
-    return pixels.reshape(surface.get_height(), WIDTH, 3)
+    return pixels.reshape(surface.get_height(), PICTURE_WIDTH, 3)
 
 
 def paint(snapshot: Snapshot, names: Sequence[str], events: Sequence[str]) -> Canvas:
     names = seat_names(snapshot, names)
     bottom = _SEATS_TOP + ROW * len(names)
     canvas = Canvas(bottom + 68 + LINE * RECENT_EVENTS)
-    room = WIDTH - 2 * MARGIN
+    room = PICTURE_WIDTH - 2 * MARGIN
     _paint_dice(canvas, snapshot)
     _paint_risk(canvas, snapshot)
     _paint_headings(canvas, snapshot)
@@ -124,9 +124,9 @@ def _paint_headings(canvas: Canvas, snapshot: Snapshot) -> None:
 def _paint_seat(canvas: Canvas, snapshot: Snapshot, seat: int, name: str) -> None:
     top, status = _SEATS_TOP + ROW * seat, standing(snapshot, seat)
     middle, lit = top + 22, status in ("in", "won")
-    canvas.box(ACTIVE if lit else PANEL, MARGIN, top, WIDTH - 2 * MARGIN, ROW - 6)
+    canvas.box(ACTIVE if lit else PANEL, MARGIN, top, PICTURE_WIDTH - 2 * MARGIN, ROW - 6)
     if seat == snapshot["to_act"]:
-        canvas.box(GOLD, MARGIN, top, WIDTH - 2 * MARGIN, ROW - 6, outline=2)
+        canvas.box(GOLD, MARGIN, top, PICTURE_WIDTH - 2 * MARGIN, ROW - 6, outline=2)
     canvas.text(name, WHITE, 26, 200, midleft=(MARGIN + 12, middle))
     has_dice = seat == snapshot["roller"] and status == "in"
     canvas.text(status + ", dice" * has_dice, GREEN if lit else GREY, 22, 66, midleft=(248, middle))

@@ -6,7 +6,7 @@ from rich.cells import set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from ..rules import JOKERS
+from ..core import JOKERS
 from .words import PIPS, Snapshot, bust_phrase, round_phrase, seat_names, shown_dice, standing, turn_phrase
 
 WIDTH = 80
@@ -25,11 +25,11 @@ def draw_text(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[st
     lines = [f"{first} {second}   {fact}" for first, second, fact in dice]
     lines += ["", *_seat_rows(snapshot, names), ""]
     for sentence in (*events, turn_phrase(snapshot, names)):
-        lines += wrap(sentence, WIDTH)
+        lines += wrap_text(sentence, WIDTH)
     return "\n".join(line.rstrip() for line in lines)
 
 
-def wrap(sentence: str, width: int) -> list[str]:
+def wrap_text(sentence: str, width: int) -> list[str]:
     """Lines of at most `width` terminal cells; some letters take two."""
     return [line.plain.rstrip() for line in Text(sentence).wrap(Console(width=width), width)]
 
@@ -56,7 +56,7 @@ def _seat_rows(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
         status = standing(snapshot, seat) + ", dice" * has_dice
         held = zip(JOKERS, snapshot["jokers"][seat], strict=True)
         jokers = " ".join(joker + f"*{count}" * (count > 1) for joker, count in held if count) or "-"
-        first, *more = wrap(jokers, WIDTH - len(header))
+        first, *more = wrap_text(jokers, WIDTH - len(header))
         rows.append(start(">" if seat == snapshot["to_act"] else " ", name, status, scores[seat], stakes[seat]) + first)
         rows += [" " * len(header) + line for line in more]
     return rows

@@ -6,7 +6,8 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from ..engine import BUST_WAYS, odd_bit
+from ..core import BUST_WAYS
+from ..core.engine import odd_bit
 
 Snapshot = dict[str, Any]
 RECENT_EVENTS = 4
@@ -40,7 +41,7 @@ def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22)
     ]
 
 
-def listed(words: Sequence[str]) -> str:
+def in_words(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
@@ -76,7 +77,7 @@ def turn_phrase(snapshot: Snapshot, names: Sequence[str]) -> str:
     """Who is to act in which window, or who has won."""
     if snapshot["phase"] == "over":
         best = [names[seat] for seat in winners(snapshot)]
-        who = f"{len(best)} seats" if len(best) > 2 else listed(best)
+        who = f"{len(best)} seats" if len(best) > 2 else in_words(best)
         return f"Game over: {who} {'wins' if len(best) == 1 else 'share the win'} with {max(snapshot['scores']):,}"
     if snapshot["reroll"]:
         return f"The {snapshot['reroll']['die']} die is to be thrown again"

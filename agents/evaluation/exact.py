@@ -1,0 +1,46 @@
+"""Judging an agent exactly, by its best response."""
+
+import dataclasses
+
+from twod_env import Rules
+from twod_env.checks import whole_number
+from twod_env.game import Agent
+
+from ..loading import Loader
+from ..solver.best_response import respond
+from ..solver.solution import MAX_LEAD
+from ..solver.tabulation import TRUNCATION_ERROR, check_solvable
+from .results import ExactResult
+
+
+@dataclasses.dataclass(frozen=True)
+class BestResponse:
+    """What the best response takes, and an agent that plays it."""
+
+    result: ExactResult
+    agent: Agent
+
+
+def best_response(agent: object, rules: Rules | None = None, *, lead: int = 0, progress: bool = True) -> BestResponse:
+    """The most that anyone can take from an agent whose play depends on the position alone.
+
+    Args:
+        agent: Anything that `load` takes.
+        rules: By default the agent's own, without jokers.
+        lead: The points by which the responder leads as the game starts.
+    """
+    loader = Loader()
+    rules = loader.rules_for(rules, [agent], jokers=())
+    lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
+    check_solvable(rules)
+    judged = loader.load(agent, rules)
+    responder, shares = respond(judged, rules, lead, progress)
+    result = ExactResult(
+        agent=judged.name,
+        best_response_share=sum(shares) / 2,
+        by_seat=shares,
+        lead=lead,
+        truncation_error=TRUNCATION_ERROR,
+        rules=rules,
+    )
+    return BestResponse(result, responder)

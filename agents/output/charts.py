@@ -1,0 +1,69 @@
+"""What all pictures share, and the learning curves. Needs the `plot` extra."""
+
+import contextlib
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from twod_env.checks import need_extra
+from twod_env.records import replacing
+from twod_env.render import printable
+
+_STYLE = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
+
+
+@contextlib.contextmanager
+def figure(path: Path, width: float, height: float, title: str) -> Iterator[Any]:
+    """Give a Matplotlib figure of so many inches, and save it. It leaves pyplot's state alone."""
+    matplotlib = need_extra("plot", "matplotlib")
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        made = Figure(figsize=(width, height), layout="constrained")
+        made.suptitle(textwrap.fill(printable(title), int(width * 12)), fontsize=10)
+        yield made
+        with replacing(path) as scratch:
+            made.savefig(scratch, format="png", dpi=120)
+
+
+def label(name: str, longest: int = 30) -> str:
+    """A name that fits a picture. Paths differ most at their ends, so that part is kept."""
+    name = printable(name)
+    return name if len(name) <= longest else f"...{name[3 - longest :]}"
+
+
+def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], title: str) -> None:
+    """A panel for each opponent, with a line and its band for each curve."""
+    opponents = list(dict.fromkeys(row["opponent"] for rows in curves.values() for row in rows))
+    legend_height = 0.2 * len(curves) if len(curves) > 1 else 0
+    with figure(path, max(6, 4.2 * len(opponents)), 3.6 + legend_height, title) as picture:
+        panels = picture.subplots(1, len(opponents), squeeze=False)[0]
+        lines = {}
+        for panel, opponent in zip(panels, opponents, strict=True):
+            for index, (name, rows) in enumerate(curves.items()):
+                own = [row for row in rows if row["opponent"] == opponent]
+                steps = [row["steps"] / 1e6 for row in own]
+                style = {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
+                (lines[name],) = panel.plot(steps, [row["win_share"] for row in own], marker=".", **style)
+                if all(row["ci_low"] is not None for row in own):
+                    band = ([row[key] for row in own] for key in ("ci_low", "ci_high"))
+                    panel.fill_between(steps, *band, color=style["color"], alpha=0.2, linewidth=0)
+            panel.set(xlabel="million steps", ylabel="win share", title=f"against {label(opponent)}")
+            panel.grid(alpha=0.3)
+            _zoom_past_the_start(
+                panel, [row for rows in curves.values() for row in rows if row["opponent"] == opponent]
+            )
+        if len(curves) > 1:
+            names = [label(name, 80) for name in lines]
+            picture.legend(lines.values(), names, loc="outside lower center", frameon=False)
+
+
+def _zoom_past_the_start(panel: Any, rows: Sequence[Mapping[str, Any]]) -> None:
+    """An untrained policy is so weak that showing it would flatten all the rest."""
+    trained = [row for row in rows if row["steps"]]
+    if len({row["steps"] for row in trained}) > 2:
+        lowest = min(row["win_share"] if row["ci_low"] is None else row["ci_low"] for row in trained)
+        panel.set_ylim(bottom=max(lowest - 0.02, 0))

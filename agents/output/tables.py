@@ -1,0 +1,90 @@
+"""Tables for the terminal, Markdown, LaTeX and CSV. In each of them users' text stays text."""
+
+import contextlib
+import csv
+import dataclasses
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.cells import cell_len
+
+from twod_env.records import replacing
+from twod_env.render import printable
+
+_LATEX = {
+    **{letter: "\\" + letter for letter in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"},
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class ResultTable:
+    """Cells of text. The first `labels` columns are names, and the rest are numbers."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 1
+
+    def _cells(self, escape: Callable[[str], str]) -> list[list[str]]:
+        rows = [[escape(printable(cell)) for cell in row] for row in (self.header, *self.rows)]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+        def pad(index: int, cell: str) -> str:
+            gap = " " * (widths[index] - cell_len(cell))
+            return cell + gap if index < self.labels else gap + cell
+
+        return [[pad(index, cell) for index, cell in enumerate(row)] for row in rows]
+
+    def text(self) -> str:
+        header, *rows = ("  ".join(row) for row in self._cells(str))
+        return "\n".join(line.rstrip() for line in (printable(self.title), header, "-" * cell_len(header), *rows))
+
+    def markdown(self) -> str:
+        header, *rows = self._cells(escape_markdown)
+        rule = [":--" if index < self.labels else "--:" for index in range(len(header))]
+        lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        return "\n".join([escape_markdown(printable(self.title)), "", *lines])
+
+    def latex(self) -> str:
+        """A tabular for the booktabs package."""
+        header, *rows = (" & ".join(row) + r" \\" for row in self._cells(_escape_latex))
+        columns = "l" * self.labels + "r" * (len(self.header) - self.labels)
+        body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        return "\n".join([f"% {printable(self.title)}", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|~&$#])", r"\\\1", text)
+
+
+def _escape_latex(text: str) -> str:
+    return "".join(_LATEX.get(letter, letter) for letter in text)
+
+
+def span(interval: tuple[float, float] | None, style: str = ".4f") -> str:
+    return "-" if interval is None else f"{interval[0]:{style}} to {interval[1]:{style}}"
+
+
+def csv_text(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+@contextlib.contextmanager
+def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Any]:
+    """Give a `csv.writer` whose file appears once it is whole."""
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        yield writer
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with csv_writer(path, columns) as writer:
+        for row in rows:
+            writer.writerow(csv_text(row[key]) if isinstance(row[key], str) else row[key] for key in columns)

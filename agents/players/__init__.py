@@ -1,0 +1,1 @@
+"""Agents that need no search of values: bots, policies, and users' own."""

@@ -1,0 +1,101 @@
+"""Reading a MaskablePPO `.zip` without running any of its code."""
+
+import dataclasses
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from twod_env import InputError, Rules
+from twod_env.checks import need_extra
+from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
+from twod_env.records import parse_json
+
+from .policy import Policy
+from .weights import MAX_CHECKPOINT_BYTES, layers_of, read_checkpoint, unpack_weights
+
+# Our own checkpoints carry their portable policy, and with it their rules.
+POLICY_MEMBER = "twod/policy.safetensors"
+_LAYER = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)")
+_HARMLESS_OPTIONS = {"net_arch", "activation_fn", "ortho_init", "optimizer_class", "optimizer_kwargs"} | {
+    "share_features_extractor",
+    "normalize_images",
+}
+
+
+def read_members(path: Path) -> dict[str, bytes]:
+    """Every file in a zip, checked against its checksum."""
+    data = read_checkpoint(path)
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            # The weights are zips themselves, and in a file that was cut off zipfile finds the last of those.
+            if archive.infolist()[0].header_offset:
+                raise zipfile.BadZipFile("its end is missing")
+            if sum(member.file_size for member in archive.infolist()) <= MAX_CHECKPOINT_BYTES:
+                return {name: archive.read(name) for name in archive.namelist()}
+    except Exception as error:  # zipfile raises whatever its decompressors do.
+        raise InputError(f"it is truncated, damaged or no zip file ({error})") from None
+    raise InputError("it unpacks to more than the limit of 1 GB")
+
+
+def read_tensors(data: bytes) -> Any:
+    torch = need_extra("train", "torch")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    except Exception:  # torch raises many kinds, and its message advises the unsafe way.
+        raise InputError("its weights are damaged, or hold code, which is never run") from None
+
+
+def load_zip(path: Path) -> Policy:
+    members = read_members(path)
+    return (
+        Policy.from_weights(*unpack_weights(members[POLICY_MEMBER])) if POLICY_MEMBER in members else _rebuild(members)
+    )
+
+
+def _rebuild(members: Mapping[str, bytes]) -> Policy:
+    try:
+        data = parse_json(members["data"], "its data")
+        module, options = data["policy_class"]["__module__"], dict(data["policy_kwargs"])
+        pickled = members["policy.pth"]
+    except (KeyError, TypeError, ValueError):
+        raise InputError("it is not a stable-baselines3 checkpoint") from None
+    if module != "sb3_contrib.common.maskable.policies":
+        raise InputError(f"its policy comes from {module!r}, and only MaskablePPO's own MlpPolicy can be rebuilt")
+    for option in options:
+        if option not in _HARMLESS_OPTIONS and not option.startswith(":"):
+            raise InputError(f"its policy option {option!r} cannot be rebuilt without running its code")
+    activation = str(options.get("activation_fn", "<class 'torch.nn.modules.activation.Tanh'>"))
+    stock = re.fullmatch(r"<class 'torch\.nn\.modules\.activation\.(\w+)'>", activation)
+    policy = from_state_dict(read_tensors(pickled), stock[1] if stock else activation)
+    return dataclasses.replace(policy, training={"steps": data.get("num_timesteps")})
+
+
+def from_state_dict(state: Any, activation: str) -> Policy:
+    """The policy in the weights of a MaskablePPO MlpPolicy, under default rules for its number of players."""
+    try:
+        unknown = [key for key in state if not _LAYER.fullmatch(key)]
+        if unknown:
+            raise InputError(f"its layer {unknown[0]} is no part of a plain MlpPolicy")
+        tensors = {key: tensor.detach().cpu().numpy().T for key, tensor in state.items()}
+        actor, critic = (
+            layers_of(tensors, [*_hidden(tensors, body), head])
+            for body, head in (("policy_net", "action_net"), ("value_net", "value_net"))
+        )
+        inputs = len(actor[0][0])
+    except (KeyError, TypeError, AttributeError):
+        raise InputError("its weights are not those of a MaskablePPO MlpPolicy") from None
+    for players in range(MIN_PLAYERS, MAX_PLAYERS + 1):
+        if observation_size(players) == inputs:
+            return Policy(actor, critic, activation, Rules(num_players=players), {})
+    raise InputError(f"it was trained on another environment, with {inputs} features")
+
+
+def _hidden(tensors: Mapping[str, Any], body: str) -> list[str]:
+    # An activation follows each linear layer, and takes the odd number.
+    count = sum(key.startswith(f"mlp_extractor.{body}.") for key in tensors) // 2
+    return [f"mlp_extractor.{body}.{2 * index}" for index in range(count)]

@@ -1,0 +1,55 @@
+"""Files of weights: safetensors, with a record in JSON that says what they are."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from twod_env import InputError
+from twod_env.core import Floats
+from twod_env.records import parse_json
+
+MAX_CHECKPOINT_BYTES = 1_000_000_000
+Tensors = Mapping[str, NDArray[Any]]
+Layers = list[tuple[Floats, Floats]]
+
+
+def read_checkpoint(path: Path) -> bytes:
+    if not path.is_file():
+        raise InputError("there is no such file")
+    if path.stat().st_size > MAX_CHECKPOINT_BYTES:
+        raise InputError("it is larger than the limit of 1 GB")
+    return path.read_bytes()
+
+
+def hidden_widths(layers: Layers) -> list[int]:
+    return [len(bias) for _, bias in layers[:-1]]
+
+
+def layers_of(tensors: Mapping[str, NDArray[Any]], names: list[str]) -> Layers:
+    return [
+        (
+            np.array(tensors[f"{name}.weight"], np.float32, order="C"),
+            np.array(tensors[f"{name}.bias"], np.float32),
+        )
+        for name in names
+    ]
+
+
+def pack_weights(tensors: Tensors, about: Mapping[str, Any]) -> bytes:
+    return safetensors.numpy.save(dict(tensors), {"twod": json.dumps(about)})
+
+
+def unpack_weights(data: bytes) -> tuple[Tensors, Any]:
+    """The tensors and the record, which is None in a stranger's file."""
+    try:
+        tensors = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+        raise InputError(f"it is truncated, or no safetensors file that NumPy reads ({error})") from None
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return tensors, parse_json((header.get("__metadata__") or {}).get("twod", "null"), "its record")

@@ -1,0 +1,1 @@
+"""The method `ppo`: MaskablePPO self-play. It needs torch."""

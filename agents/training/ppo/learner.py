@@ -1,0 +1,93 @@
+"""One run of PPO: its model, games and opponents."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+
+import torch
+
+from twod_env import InputError
+from twod_env.checks import whole_number
+from twod_env.game import Agent, Stream, root_key
+from twod_env.records import write_file
+
+from ...players.policy import Policy, PolicyAgent
+from ...players.sb3_zip import from_state_dict
+from ...runs import MODEL_FILE, POLICY_FILE
+from ..folder import Progress, Run
+from .checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from .model import SeatPPO
+from .opponents import Opponents
+from .vec_env import AllSeatsVecEnv
+
+
+class PpoLearner:
+    """A model with its games and opponents, new or restored."""
+
+    def __init__(self, run: Run, checkpoint: Checkpoint | None) -> None:
+        self.run, settings = run, run.settings
+        self.progress = checkpoint.progress if checkpoint else Progress()
+        # The step count is part of the seed, so that a resumed run meets new dice.
+        key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
+        start = checkpoint.policy if checkpoint else run.loader.open(settings.init).policy if settings.init else None
+        self.env = AllSeatsVecEnv(settings.envs, rules=run.rules, reward=settings.reward, illegal_action="raise")
+        self.model = SeatPPO(self.env, settings, key % 2**32, start)
+        self.env.seed(key)
+        if checkpoint:
+            self.model.policy.optimizer.load_state_dict(checkpoint.optimizer)
+            self.model.num_timesteps = self.progress.steps
+        self._about = run.about(self.progress)
+        self.opponents = Opponents(self.env.batch, run, self.policy(), checkpoint.pool if checkpoint else (), key)
+
+    def policy(self) -> Policy:
+        try:
+            policy = from_state_dict(self.model.policy.state_dict(), self.run.settings.activation)
+        except InputError as error:
+            raise InputError(f"training diverged ({error}). Try a lower --learning-rate") from None
+        return dataclasses.replace(policy, rules=self.run.rules, training={**self._about, "steps": self.progress.steps})
+
+    def update(self) -> None:
+        settings, progress = self.run.settings, self.progress
+        done = self.run.share_done(progress)
+        self.opponents.refresh(self.policy(), progress.updates)
+        entropy = settings.entropy + done * (settings.final_entropy - settings.entropy)
+        self.model.update(settings.learning_rate * (1 - done), entropy)
+        progress.steps = self.model.num_timesteps
+        progress.updates += 1
+
+    def agent(self) -> Agent:
+        return PolicyAgent("learner", self.policy())
+
+    def scalars(self) -> dict[str, float]:
+        return self.model.logger.name_to_value
+
+    def save(self) -> None:
+        folder, policy, progress = self.run.folder, self.policy(), self.progress
+        save_checkpoint(folder / MODEL_FILE, self.model.to_bytes(), progress, policy, list(self.opponents.pool))
+        write_file(folder / POLICY_FILE, policy.to_bytes())
+
+
+@contextlib.contextmanager
+def open_learner(run: Run) -> Iterator[PpoLearner]:
+    """The run's learner, from its checkpoint if it has one."""
+    checkpoint = None
+    if (run.folder / MODEL_FILE).exists() or (run.folder / POLICY_FILE).exists():
+        checkpoint = load_checkpoint(run.folder / MODEL_FILE)
+        if checkpoint.policy.rules != run.rules:
+            raise InputError(f"the checkpoint in {run.folder} has other rules than the run ({run.rules})")
+        whole_number("the checkpoint's step count", checkpoint.progress.steps, 0)
+    with computing_on(run.settings.threads):
+        yield PpoLearner(run, checkpoint)
+
+
+@contextlib.contextmanager
+def computing_on(threads: int) -> Iterator[None]:
+    """Set up torch for speed, and put the caller's settings back afterwards."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # Adam's averages for dead units decay into these slow numbers.
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(before)

@@ -1,0 +1,59 @@
+"""The ways in which compiled code goes wrong outside the happy path."""
+
+import os
+
+import pytest
+from helpers import ROOT, python
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_threads_leave_torch_alone_and_survive_a_fork():
+    script = """
+import os, numpy, torch, twod_env
+torch.set_num_threads(1)
+env = twod_env.BatchEnv(1000, threads=2)
+env.reset()
+child = os.fork()
+total = env.step(numpy.zeros(1000, int)).observations.sum()
+if not child:
+    os._exit(int(total) % 100 + 1)
+print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == int(total) % 100 + 1, torch.get_num_threads())
+"""
+    assert python("-c", script) == "True 1\n"
+
+
+def test_importing_and_playing_loads_nothing_heavy():
+    script = """
+import sys, twod_env
+heavy = {"torch", "pygame", "stable_baselines3", "matplotlib", "twod_agents"}
+env = twod_env.env(render_mode="ansi"); env.reset(); env.step(0); env.render()
+print(heavy & set(sys.modules))
+import twod_agents.cli
+twod_agents.cli.main(["evaluate", "ppo-2p", "--games", "10"])
+print(heavy & set(sys.modules))
+"""
+    lines = python("-c", script).splitlines()
+    assert (lines[0], lines[-1]) == ("set()", "{'twod_agents'}")
+
+
+@pytest.mark.parametrize("switch", ["NUMBA_BOUNDSCHECK", "NUMBA_DISABLE_JIT"])
+def test_the_rules_hold_with_bounds_checks_and_without_the_compiler(switch, tmp_path):
+    environment = {switch: "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    checked = (
+        "core/test_rules.py",
+        "core/test_worked_games.py",
+        "core/test_observation.py",
+        "core/test_properties.py",
+        "game",
+    )
+    arguments = (
+        "-m",
+        "pytest",
+        *(ROOT / "tests" / path for path in checked),
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-W",
+        "error::RuntimeWarning",
+    )
+    assert " passed" in python(*arguments, **environment)

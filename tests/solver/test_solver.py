@@ -1,0 +1,114 @@
+import random
+
+import numpy as np
+import pytest
+from helpers import FIRST_DEMO, go, lively_move, position
+
+import twod_agents
+from twod_agents.solver.induction import Strategy
+from twod_agents.solver.tabulation import Grid
+from twod_env import Game, Rules
+
+PLAIN = {"jokers": ()}
+SHORT = Rules(rounds=2, jokers=())
+
+
+def test_the_known_values():
+    solution = twod_agents.solve()
+    assert solution.start_value() == pytest.approx(0.5, abs=1e-9)
+    assert solution.start_value(10) == pytest.approx(0.7055748, abs=1e-7)
+    assert solution.start_value(10, round=4) == pytest.approx(0.8729331, abs=1e-7)
+    assert (solution.start_value(10**6), solution.start_value(-(10**6))) == (1, 0)
+
+
+@pytest.mark.parametrize(("rounds", "keep_dice", "lead"), [(2, False, 0), (3, True, 0), (1, False, 3), (2, True, -7)])
+def test_values_follow_the_engines_own_transitions(rounds, keep_dice, lead):
+    rules = {"rounds": rounds, "keep_dice_on_even": keep_dice, **PLAIN}
+    solution, perfect = twod_agents.solve(Rules(**rules)), twod_agents.load("perfect", Rules(**rules))
+    chooser = random.Random(rounds)
+    for _ in range(3):
+        game = position(rules=rules, scores=[10 + lead, 10])
+        while not game.is_over:
+            if game.dice_due:
+                after = [(go(game.copy(), f"{a}-{b}"), chance) for (a, b), chance in game.chance_outcomes()]
+                assert solution.value(game) == pytest.approx(sum(solution.value(g) * p for g, p in after), abs=1e-9)
+            else:
+                seat = game.to_act
+                values = [solution.value(go(game.copy(), f"{seat}:{move}"), seat) for move in ("pass", "bank")]
+                assert solution.value(game, seat) == pytest.approx(max(values), abs=1e-9)
+                assert values[perfect.choose(game)] == pytest.approx(max(values), abs=1e-9)
+            go(game, lively_move(game, chooser))
+
+
+def test_a_larger_table_moves_nothing_by_more_than_the_stated_error():
+    small, large = (Strategy(Grid.covering(SHORT, 0, spare), None, "", False) for spare in (0, 150))
+    errors = [abs(small.start_value(0, lead) - large.start_value(0, lead)) for lead in range(-700, 700, 2)]
+    assert 0 < max(errors) < twod_agents.Solution.truncation_error
+
+
+def test_the_best_response_to_hold20_has_its_known_share_and_takes_it_in_play():
+    response = twod_agents.best_response("hold20")
+    assert response.result.best_response_share == pytest.approx(0.8393631, abs=1e-7)
+    assert twod_agents.evaluate(response.agent, "hold20", games=100_000).win_share == pytest.approx(0.8394, abs=0.004)
+
+
+@pytest.mark.parametrize("lead", [0, 10, -3])
+def test_nothing_beats_perfect_from_any_lead(lead):
+    solution = twod_agents.solve(SHORT)
+    result = twod_agents.best_response("perfect", SHORT, lead=lead).result
+    assert result.by_seat == pytest.approx((solution.start_value(lead), 1 - solution.start_value(-lead)), abs=1e-6)
+
+
+@pytest.mark.parametrize(("agent", "keep_dice"), [(FIRST_DEMO, False), ("tactician", True)])
+def test_a_computed_share_is_what_the_engine_gives(agent, keep_dice):
+    rules = Rules(rounds=2, jokers=(), keep_dice_on_even=keep_dice)
+    response = twod_agents.best_response(agent, rules)
+    share = twod_agents.evaluate(response.agent, agent, rules, games=100_000).win_share
+    assert share == pytest.approx(response.result.best_response_share, abs=0.004) and share > 0.5
+
+
+@pytest.mark.parametrize(
+    ("round_", "scores", "stake", "seen", "action"),
+    [
+        (4, [0, 5000], 4990, [7], "pass"),  # Banking loses.
+        (4, [0, 5000], 5010, [7], "bank"),  # Banking wins.
+        (4, [0, 5000], 40, [3, 5, 7], "pass"),  # Nearly hopeless is better than hopeless.
+        (4, [0, 600], 40, [3, 5, 7], "pass"),
+        (1, [0, 20], 10**9, [3], "bank"),
+        (1, [0, 20], 10**6, [], "pass"),  # Nothing can bust.
+        (4, [30, 0], 10, [7], "pass"),  # Won either way, so it plays for points.
+        (4, [30, 0], 30, [7], "bank"),
+        (0, [10**6, 0], 10, [7], "pass"),
+        (0, [10**6, 0], 30, [7], "bank"),
+    ],
+)
+def test_perfect_is_sound_when_the_table_is_indifferent_or_ends(round_, scores, stake, seen, action):
+    fields = {"round": round_, "scores": scores, "stakes": [stake, 0], "in_round": [True, False], "odds_seen": seen}
+    game = position(rules=PLAIN, phase="exit", to_act=0, **fields)
+    assert game.rules.action_names[twod_agents.load("perfect").choose(game)] == action
+
+
+class Moody:
+    def act(self, games):
+        return np.random.default_rng().integers(2, size=len(games))
+
+
+class Greedy:
+    def choose(self, game):
+        return int(game.scores[game.to_act] > 50)
+
+
+@pytest.mark.parametrize(
+    ("agent", "reason"), [("random", "random"), ("rollout", "random"), (Moody(), "random"), (Greedy(), "more than")]
+)
+def test_agents_that_cannot_be_judged_are_refused(agent, reason):
+    with pytest.raises(ValueError, match=f"cannot judge .*{reason}"):
+        twod_agents.best_response(agent, SHORT)
+
+
+def test_rules_that_cannot_be_solved_are_refused(refused):
+    assert "--jokers none" in refused("evaluate", "odds", "--exact")
+    assert "2 players" in refused("evaluate", "odds", "--exact", "--jokers", "none", "--players", 3)
+    assert "is random" in refused("evaluate", FIRST_DEMO, "--exact", "--jokers", "none", "--sample")
+    with pytest.raises(ValueError, match="this game has"):
+        twod_agents.solve(SHORT).value(Game(Rules(jokers=())))

@@ -1,0 +1,90 @@
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from helpers import TINY, TWOD, flags, wait_until
+
+from twod_agents.sweep.planning import plan_jobs
+from twod_agents.training.ppo.checkpoint import load_checkpoint
+
+SMALL = ["--out", "out", "--games", "200", *flags(TINY)]
+
+
+def summary():
+    return json.loads(Path("out/sweep.json").read_text())
+
+
+def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
+    arguments = ["sweep", *SMALL, "--seeds", 0, 1, "--rounds", 1, "--jokers", "none", "all", "--against", "perfect"]
+    assert "2 of 4 runs failed" in twod(*arguments, status=1)
+    solved, failed = summary()["results"]
+    shares = list(solved["by_seed"].values())
+    assert len(shares) == 2 and solved["win_share"] == pytest.approx(np.mean(shares)) and failed["win_share"] is None
+    assert "no jokers" in summary()["failed"][0]["error"] and "2 of 2" in Path("out/table.md").read_text()
+    assert Path("out/curves.png").exists()
+
+    whole, broken = sorted(path.parent for path in Path("out").rglob("model.zip"))
+    saved = (whole / "model.zip").stat().st_mtime_ns
+    for name in ("results.json", "model.zip", "policy.safetensors"):
+        (broken / name).unlink()
+    arguments.remove("all")
+    out = twod(*arguments)
+    assert "seed 0: skipped" in out and "seed 1: done" in out and (whole / "model.zip").stat().st_mtime_ns == saved
+    assert summary()["results"][0]["by_seed"] == solved["by_seed"]
+
+
+def test_a_run_keeps_its_folder_when_the_grid_grows():
+    small = plan_jobs(Path("out"), {"num_players": [4], "seed": [0]}, ["odds"], 10)
+    grid = {"num_players": [2, 4, 4], "seed": [0, 1], "hidden": [(64, 64), (8,)], "threads": [2]}
+    large = plan_jobs(Path("out"), grid, ["odds"], 10)
+    assert len(large) == 8 and small[0].folder in [job.folder for job in large]
+    assert large[-1].cell == "players=4 hidden=8"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--players 2 9", "from 2 to 8"),
+        ("--against ods", "Did you mean 'odds'"),
+        ("--halve-banked maybe", "neither yes nor no"),
+        ("--threads 1 2", "takes one value"),
+        ("--workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
+        ("--scheduler nonsense://127.0.0.1", "cannot reach"),
+        (f"--seeds {' '.join(map(str, range(5001)))} --players 2 3", "limit is 10,000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_mistakes_get_one_line(arguments, message, refused):
+    assert message in refused("sweep", *arguments.split())
+
+
+def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
+    options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "scheduler_port": 0}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        long_enough = ["--steps", "80000", "--checkpoint-seconds", "0.3", "--seeds", "0", "1"]
+        command = [*TWOD, "sweep", *SMALL, *long_enough, "--scheduler", cluster.scheduler_address]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as sweep:
+            try:
+                wait_until(lambda: list(Path("out").rglob("model.zip")) or sweep.poll() is not None)
+                first = next(Path("out").rglob("model.zip")).parent.resolve()
+                workers = client.run(working_on)
+                os.kill(next(pid for pid, jobs in workers.values() if str(first) in jobs), signal.SIGKILL)
+                out = sweep.communicate(timeout=300)[0]
+            finally:
+                sweep.kill()
+    assert sweep.returncode == 0 and out.count("2 of 2") == 2, out
+    assert "Resuming at step" in (first / "log.txt").read_text()
+    assert load_checkpoint(first / "model.zip").progress.steps >= 80_000
+
+
+def working_on():
+    import os
+
+    import psutil
+
+    return os.getpid(), " ".join(word for child in psutil.Process().children() for word in child.cmdline())

@@ -1,0 +1,237 @@
+import dataclasses
+import io
+import json
+import pickle
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from helpers import FIRST_DEMO, load_policy, played
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+
+import twod_agents
+from twod_agents.loading import BUILT_IN, SHIPPED
+from twod_agents.players.bots import HOLD, Bot
+from twod_agents.players.policy import ACTIVATIONS
+from twod_env import BatchEnv, Game, Rules
+
+OWN_AGENTS = """
+import numpy as np
+
+class Chooser:
+    def __init__(self, rules):
+        self.rules = rules
+    def choose(self, game):
+        return int(1 in game.legal_actions() and game.snapshot()["stakes"][game.to_act] >= 20)
+
+class Actor(Chooser):
+    def act(self, games):
+        return [self.choose(game) for game in games]
+
+instance = Chooser(None)
+
+def function(observations, masks):
+    return (masks[:, 1] & (observations[:, 29] > 19.5 / 51.5)).astype(int)
+
+def cheat(observations, masks): return np.full(len(masks), 5)
+def short(observations, masks): return [0]
+def floats(observations, masks): return np.zeros(len(masks))
+def crash(observations, masks): return 1 / 0
+number = 3
+"""
+
+
+def some_games(players=2):
+    env = BatchEnv(300, num_players=players)
+    env.reset()
+    for _ in range(12):
+        env.step(np.zeros(300, int))
+    return env.games
+
+
+def stock_model(**policy_kwargs):
+    env = gymnasium.make("twod_env/twod-v0", num_players=3)
+    model = MaskablePPO("MlpPolicy", env, policy_kwargs=policy_kwargs, seed=0)
+    # A fresh head's logits are so close together that rounding would pick the action.
+    model.policy.action_net.weight.data *= 1000
+    return model
+
+
+def rewrite_zip(path, name, content):
+    with zipfile.ZipFile(path) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()} | {name: content}
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, data in members.items():
+            archive.writestr(member, data)
+
+
+@pytest.mark.parametrize("name", ["mine.py:Chooser", "./mine.py:Actor", "mine.py:instance", "mine_too:function"])
+def test_every_form_of_an_own_agent_plays(name):
+    Path("mine.py").write_text(OWN_AGENTS)
+    Path("mine_too.py").write_text(OWN_AGENTS)
+    own, bot = (twod_agents.evaluate(agent, "odds", games=60) for agent in (name, "hold20"))
+    assert dataclasses.replace(own, agent="hold20") == bot
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("ods", "Did you mean 'odds'"),
+        ("Tactitian", "Did you mean 'tactician'"),
+        ("", "unknown agent"),
+        ("rollout0", "from 1 to 100,000"),
+        ("perfect", "needs 2 players and no jokers"),
+        ("runs/gone", "no such file or folder"),
+        ("gone.zip", "no such file"),
+        ("gone.safetensors", "no such file"),
+        (".", "not a run folder"),
+        ("mine.py", "name the agent inside"),
+        ("gone.py:x", "no file gone.py"),
+        ("no_such_module:x", "No module named"),
+        ("mine.py:Choser", "Did you mean 'Chooser'"),
+        ("mine.py:number", "is no agent"),
+        ("mine.py:cheat", r"mine.py:cheat gave a bad answer: illegal action 5"),
+        ("mine.py:short", "shape"),
+        ("mine.py:floats", "integers"),
+        ("mine.py:crash", "failed at mine.py:22: ZeroDivisionError"),
+        ("ppo-4p", "trained for 4 players, but this game has 2"),
+    ],
+)
+def test_a_bad_agent_gets_one_line(name, message, refused):
+    Path("mine.py").write_text(OWN_AGENTS)
+    assert message in refused("evaluate", name, "--players", 2, "--jokers", "all", "--games", 10, "--json", "out.json")
+
+
+def test_names_ignore_case_and_paths_take_a_tilde_and_a_slash(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("runs/a").mkdir(parents=True)
+    Path("runs/a/policy.safetensors").write_bytes(FIRST_DEMO.read_bytes())
+    assert twod_agents.load(" Odds").name == "odds" and twod_agents.load("HOLD15").name == "hold15"
+    assert np.array_equal(
+        twod_agents.load("~/runs/a/").act(some_games()), twod_agents.load(FIRST_DEMO).act(some_games())
+    )
+
+
+def test_an_agent_refuses_a_game_with_nobody_to_act_or_other_players():
+    with pytest.raises(ValueError, match="dice are due"):
+        twod_agents.load("odds").choose(Game())
+    with pytest.raises(ValueError, match="trained for 2 players"):
+        twod_agents.load(FIRST_DEMO).choose(played("3-5", num_players=3))
+
+
+def test_a_policy_is_greedy_unless_asked_to_sample():
+    games, greedy = some_games(), twod_agents.load(FIRST_DEMO)
+    assert np.array_equal(greedy.act(games), twod_agents.load(FIRST_DEMO, seed=9).act(games))
+    sampled = twod_agents.load(greedy, sample=True).act(games)
+    assert games.action_masks()[np.arange(len(games)), sampled].all() and (sampled != greedy.act(games)).any()
+
+
+@pytest.mark.parametrize("activation", [None, *ACTIVATIONS])
+def test_a_users_zip_plays_as_stable_baselines_would(activation):
+    options = (
+        {"activation_fn": getattr(torch.nn, activation), "net_arch": {"pi": [8, 9, 7], "vf": []}} if activation else {}
+    )
+    model, games = stock_model(**options), some_games(3)
+    model.save("mine.zip")
+    expected, _ = model.predict(games.observations(), action_masks=games.action_masks(), deterministic=True)
+    agent = twod_agents.load("mine.zip")
+    assert agent.policy.rules == Rules(3) and np.array_equal(agent.act(games), expected)
+    values = model.policy.predict_values(torch.from_numpy(games.observations())).detach().numpy()
+    np.testing.assert_allclose(agent.policy.run(agent.policy.critic, games.observations()), values, atol=1e-5)
+
+
+def test_zips_that_cannot_be_rebuilt_are_refused(refused):
+    stock_model(activation_fn=torch.nn.Softsign).save("odd.zip")
+    PPO("MlpPolicy", "CartPole-v1").save("ppo.zip")
+    MaskablePPO("MlpPolicy", "CartPole-v1").save("cartpole.zip")
+    Path("cut.zip").write_bytes(Path("ppo.zip").read_bytes()[:5000])
+    with zipfile.ZipFile("holiday.zip", "w") as archive:
+        archive.writestr("beach.jpg", "sand")
+    reasons = {"odd": "Softsign", "ppo": "only MaskablePPO", "cartpole": "another environment", "cut": "truncated"}
+    for name, reason in (reasons | {"holiday": "not a stable-baselines3"}).items():
+        assert reason in refused("evaluate", f"{name}.zip")
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("sprung"),)
+
+
+def test_loading_a_zip_runs_none_of_its_code_and_reseeds_nothing(refused):
+    model = stock_model()
+    model.souvenir = Trap()
+    model.save("pickled.zip")
+    before = np.random.get_state()[1].copy(), torch.get_rng_state()
+    twod_agents.load("pickled.zip")
+    assert np.array_equal(np.random.get_state()[1], before[0]) and torch.equal(torch.get_rng_state(), before[1])
+    torch.save({"action_net.weight": Trap()}, weights := io.BytesIO())
+    for content in (weights.getvalue(), pickle.dumps(Trap())):
+        rewrite_zip("pickled.zip", "policy.pth", content)
+        assert "never run" in refused("evaluate", "pickled.zip")
+    assert not Path("sprung").exists()
+
+
+def test_damaged_and_foreign_policy_files_are_refused(refused):
+    data = FIRST_DEMO.read_bytes()
+    tensors = safetensors.numpy.load(data)
+    with safetensors.safe_open(FIRST_DEMO, "np") as file:
+        about = json.loads(file.metadata()["twod"])
+
+    def saved(change=None, **changed):
+        return safetensors.numpy.save(tensors | (change or {}), {"twod": json.dumps(about | changed)})
+
+    for content, reason in [
+        (b"", "truncated"),
+        (data[:-100], "truncated"),
+        (safetensors.numpy.save(tensors), "not a twod policy"),
+        (saved(version=2), "Upgrade"),
+        (saved(observation_version=1), "observations of version 1"),
+        (saved(rules={"num_players": 3}), "does not fit"),
+        (saved({"actor.0.bias": np.full(128, np.nan, np.float32)}), "not finite"),
+    ]:
+        Path("bad.safetensors").write_bytes(content)
+        assert reason in refused("evaluate", "bad.safetensors")
+
+
+@pytest.mark.parametrize("name", [name for name, row in BUILT_IN.items() if row is SHIPPED and name.startswith("ppo")])
+def test_shipped_agents_are_small_strong_and_met_no_bot(name):
+    policy = load_policy(name)
+    assert len(policy.to_bytes()) < 1_000_000 and policy.training["met"] == ["itself"]
+    floor = {"ppo-2p": 0.80, "ppo-3p": 0.68, "ppo-4p": 0.65, "ppo-nojokers": 0.55}[name]
+    assert twod_agents.evaluate(name, "odds").win_share > floor
+
+
+def test_ppo_2p_beats_the_first_demo_policy():
+    assert twod_agents.evaluate("ppo-2p", FIRST_DEMO, games=30_000).win_share > 0.515
+
+
+def test_a_new_bot_takes_one_row(monkeypatch):
+    monkeypatch.setitem(BUILT_IN, "timid", lambda name, rules: Bot(name, HOLD, 0))
+    assert dataclasses.replace(twod_agents.evaluate("Timid", games=50), agent="hold0") == twod_agents.evaluate(
+        "hold0", games=50
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "evaluate a.safetensors --against ./a.safetensors --games 9",
+        "train --init a.safetensors --opponent a.safetensors --curve-against a.safetensors --envs 8 --steps 9",
+        "play --against a.safetensors",
+    ],
+    ids=lambda arguments: arguments.split()[0],
+)
+def test_a_command_reads_a_checkpoint_once(arguments, twod, monkeypatch):
+    shutil.copy(FIRST_DEMO, "a.safetensors")
+    read, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or read_bytes(path))
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    twod(*arguments.split())
+    assert read.count("a.safetensors") == 1

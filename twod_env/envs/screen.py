@@ -1,0 +1,53 @@
+"""The render modes of the single-game environments. The picture's code is imported on first use."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+
+from ..checks import need_extra, one_of
+from ..records import Narrator
+from ..records.dealt import DealtGame
+from ..render import draw_text
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+FRAMES_PER_SECOND = 2
+
+
+class Screen:
+    """Follows a game, and shows it with the last things that happened."""
+
+    def __init__(self, mode: str | None) -> None:
+        self._mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+        if mode in ("rgb_array", "human"):
+            need_extra("render", "pygame")
+        self._dealt: DealtGame | None = None
+        self._window: Any = None
+
+    def show(self, dealt: DealtGame, names: Sequence[str], frames_per_second: float) -> Any:
+        if self._mode is None:
+            gymnasium.logger.warn("render() does nothing without a render_mode")
+            return None
+        if dealt is not self._dealt:
+            self._dealt, self._narrator = dealt, Narrator(dealt.game.rules, dealt.start, names)
+        for move in dealt.moves()[len(self._narrator.moves) :]:
+            self._narrator.follow(move)
+        if self._mode == "ansi":
+            return draw_text(*self._narrator.scene())
+        from ..render.picture import draw_picture
+        from ..render.window import Window
+
+        frame = draw_picture(*self._narrator.scene())
+        if self._mode == "rgb_array":
+            return frame
+        self._window = self._window or Window()
+        self._window.show(frame, frames_per_second)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_window": None}

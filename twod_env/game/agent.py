@@ -1,0 +1,58 @@
+"""What an agent is, as the environments need it. The agents themselves are in `twod_agents`."""
+
+import abc
+from collections.abc import Iterable
+
+from ..checks import InputError
+from ..core import Ints
+from .game import Game
+from .positions import Batch, Games
+from .rules import Rules
+
+
+class Agent(abc.ABC):
+    """Something that plays. `twod_agents.load` makes one from any spelling.
+
+    It may also offer `probabilities(games)`, `values(positions)` and `action_values(games)`: ask with `hasattr`.
+
+    Compiled code plays the answers of these agents unchecked, so users' own agents do not derive
+    from this class: `load` wraps them in one that checks.
+
+    Attributes:
+        rules: Those that it was made for, if it was made for any.
+        is_random: It is known to draw some of its moves.
+        block_size: The games that an evaluation plays at once with it, if that matters. Seeded results depend on it.
+    """
+
+    name: str
+    rules: Rules | None = None
+    is_random = False
+    block_size: int | None = 4096
+
+    @abc.abstractmethod
+    def decide(self, games: Games) -> Ints:
+        """`act`, for games that are known to suit the agent."""
+
+    def act(self, games: Games) -> Ints:
+        """A legal action for the seat to act in each game."""
+        return self.decide(self._suitable(games, Games))
+
+    def choose(self, game: Game) -> int:
+        """A legal action for the seat to act."""
+        if game.to_act is None:
+            raise InputError(f"{self.name} cannot choose: {'the game is over' if game.is_over else 'dice are due'}")
+        return int(self.act(Games([game]))[0])
+
+    def check_rules(self, rules: Rules) -> None:  # noqa: B027 (bots play any)
+        """Refuse rules that it cannot play under."""
+
+    def reseed(self, seed: int) -> None:  # noqa: B027 (most agents have no randomness)
+        """Start the agent's own randomness afresh."""
+
+    def _suitable(self, games: Iterable[Game], kind: type[Batch]) -> Batch:
+        batch = games if isinstance(games, kind) else kind(games)
+        self.check_rules(batch.rules)
+        return batch
+
+    def __repr__(self) -> str:
+        return f"<Agent {self.name}>"

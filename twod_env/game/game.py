@@ -1,0 +1,213 @@
+"""`Game`: a checked, friendly view on the engine. It does not know the dice to come."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import InputError, brief, whole_number
+from ..core import THROW, THROWS, Ints, State, States, inlined, observation_size, win_share
+from ..core.compiler import direct_kernel
+from ..core.dice import throw_while_due
+from ..core.engine import dice_due, play, show_faces
+from ..core.observation import observe
+from ..core.state import copy_of
+from ..core.tree import key_size, write_key
+from ..render import draw_text
+from .actions import checked_action, refusal
+from .rules import Rules, checked_rules, new_states
+from .snapshot import from_snapshot, to_snapshot
+
+_FLOAT32 = np.dtype(np.float32)
+
+
+@inlined
+def _status(state: State) -> int:
+    """All that Python asks between moves, in one number: reading fields one by one costs more than a move."""
+    polled = int(state.polled) if state.phase < THROW else 0
+    return int(state.legal) << 5 | polled << 2 | dice_due(state)
+
+
+class _Statuses(dict[int, tuple[int | None, int, tuple[int, ...]]]):
+    """From a status to the seat to act, the dice due and the legal actions."""
+
+    def __missing__(self, status: int) -> tuple[int | None, int, tuple[int, ...]]:
+        legal = tuple(action for action in range(status.bit_length()) if status >> 5 + action & 1)
+        self[status] = (status >> 2 & 7 if legal else None, status & 3, legal)
+        return self[status]
+
+
+_STATUSES = _Statuses()
+
+
+@direct_kernel
+def _read_status(states: States) -> int:
+    return _status(states[0])
+
+
+@direct_kernel
+def _play(states: States, action: int) -> int:
+    play(states[0], action)
+    return _status(states[0])
+
+
+@direct_kernel
+def _throw(states: States, first: int, second: int) -> int:
+    show_faces(states[0], first, second)
+    return _status(states[0])
+
+
+@direct_kernel
+def _play_on(states: States, action: int, key: int) -> int:
+    if action >= 0:
+        play(states[0], action)
+    throw_while_due(states[0], key)
+    return _status(states[0])
+
+
+@direct_kernel
+def _observe(states: States, seat: int, out: NDArray[np.float32]) -> None:
+    observe(states[0], seat, out)
+
+
+@direct_kernel
+def _win_share(states: States, seat: int) -> float:
+    return win_share(states[0], seat)
+
+
+@direct_kernel
+def _write_key(states: States, key: Ints) -> None:
+    write_key(states[0], key)
+
+
+class Game:
+    """One game. The caller throws the dice, so it suits search, scripts and real tables.
+
+    Whatever is illegal raises InputError, says why, and changes nothing.
+    """
+
+    __slots__ = ("_dice_due", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
+
+    def __init__(self, rules: Rules | None = None) -> None:
+        rules = checked_rules(rules)
+        self._adopt(rules, new_states(rules, 1))
+
+    def _adopt(self, rules: Rules, states: States) -> "Game":
+        self._rules, self._states = rules, states
+        self._players = rules.num_players
+        self._size = observation_size(rules.num_players)
+        self._to_act, self._dice_due, self._legal = _STATUSES[_read_status(states)]
+        return self
+
+    @classmethod
+    def from_snapshot(cls, snapshot: Mapping[str, Any]) -> "Game":
+        return cls.__new__(cls)._adopt(*from_snapshot(snapshot))  # noqa: SLF001
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def to_act(self) -> int | None:
+        """The seat that must decide. None while dice are due and when the game is over."""
+        return self._to_act
+
+    @property
+    def dice_due(self) -> int:
+        """2 for a roll, 1 for a reroll, else 0."""
+        return self._dice_due
+
+    @property
+    def is_over(self) -> bool:
+        return not (self._legal or self._dice_due)
+
+    @property
+    def scores(self) -> list[int]:
+        return self._states["scores"][0, : self._players].tolist()
+
+    def win_shares(self) -> list[float]:
+        """Each seat's share of the win: 1 for a lone winner, and equal parts in a tie."""
+        if not self.is_over:
+            raise InputError("the game is not over, so nobody has won yet")
+        return [_win_share(self._states, seat) for seat in range(self._players)]
+
+    def legal_actions(self) -> list[int]:
+        """The actions of the seat to act, ascending. Empty when nobody is to act."""
+        return [*self._legal]
+
+    def chance_outcomes(self) -> list[tuple[tuple[int, ...], float]]:
+        """The distinct throws that are possible now, as (faces, probability). Empty when none is due."""
+        return [*THROWS[self._dice_due]]
+
+    def play(self, action: int) -> None:
+        if type(action) is not int or action not in self._legal:
+            action = legal_action(self, action)
+        self._to_act, self._dice_due, self._legal = _STATUSES[_play(self._states, action)]
+
+    def throw(self, *faces: int) -> None:
+        """Give the dice that are due: two faces for a roll, one for a reroll."""
+        if len(faces) != self._dice_due or not faces:
+            due = ("no dice are", "1 die is", "2 dice are")[self._dice_due]
+            raise InputError(f"cannot throw {brief(faces)}: {'the game is over' if self.is_over else f'{due} due'}")
+        first, second = faces[0], faces[-1]
+        if not (type(first) is type(second) is int and 0 < first < 7 and 0 < second < 7):
+            first, second = whole_number("a die", first, 1, 6), whole_number("a die", second, 1, 6)
+        self._to_act, self._dice_due, self._legal = _STATUSES[_throw(self._states, first, second)]
+
+    def observation(self, seat: int) -> NDArray[np.float32]:
+        """The table as that seat sees it. `twod_env.feature_names` names the entries."""
+        if type(seat) is not int or not 0 <= seat < self._players:
+            seat = whole_number("the seat", seat, 0, self._players - 1)
+        out = np.empty(self._size, _FLOAT32)
+        _observe(self._states, seat, out)
+        return out
+
+    def copy(self) -> "Game":
+        return game_of(self._rules, copy_of(self._states))
+
+    def snapshot(self) -> dict[str, Any]:
+        """The whole game as plain JSON data, for `Game.from_snapshot`."""
+        return to_snapshot(self._rules, self._states)
+
+    def key(self) -> bytes:
+        """Equal for games that have the same futures and look the same to every seat, however they came about."""
+        key = np.empty(key_size(self._players), np.int64)
+        _write_key(self._states, key)
+        return key.tobytes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Game.from_snapshot, (self.snapshot(),)
+
+    def __str__(self) -> str:
+        return draw_text(self.snapshot())
+
+    def __repr__(self) -> str:
+        position = self.snapshot()
+        shown = ", ".join(f"{key}={position[key]!r}" for key in ("phase", "round", "to_act", "scores", "stakes"))
+        return f"<Game {shown}>"
+
+
+# What the rest of the two packages may do with a Game, and users may not: none of it is checked.
+
+
+def game_of(rules: Rules, states: States) -> Game:
+    """A Game that owns this array of one state."""
+    return Game.__new__(Game)._adopt(rules, states)  # noqa: SLF001
+
+
+def state_array(game: Game) -> States:
+    return game._states  # noqa: SLF001
+
+
+def play_keyed(game: Game, action: int, key: int) -> None:
+    """Take a legal action (none if negative), then throw keyed dice while any are due."""
+    game._to_act, game._dice_due, game._legal = _STATUSES[_play_on(game._states, action, key)]  # noqa: SLF001
+
+
+def legal_action(game: Game, action: object) -> int:
+    """`action` as an int, if the seat to act may take it."""
+    number, legal = checked_action(action, game.rules), game.legal_actions()
+    if number not in legal:
+        raise InputError(refusal(game.snapshot(), number, legal))
+    return number

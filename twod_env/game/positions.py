@@ -1,0 +1,194 @@
+"""`Positions` and `Games`: read-only batches of games, for agents to act on and for searches to look ahead from."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Self, TypeVar, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import InputError, brief, fits_in_memory
+from ..core import OVER, STATE, THROW, Bools, Doubles, Floats, Ints, States, observation_size
+from ..core.batches import first_illegal, mask_all, observe_all, play_all, share_all, throw_all
+from ..core.state import copy_of
+from ..core.tree import count_all_children, expand_all, key_all, key_size
+from .actions import checked_actions, refusal, whole_numbers
+from .game import Game, game_of, state_array
+from .rules import Rules
+
+
+class Children(NamedTuple):
+    """What `Positions.expand` returns, with an entry for each child."""
+
+    positions: "Positions"
+    parents: Ints  #: the index of its parent
+    actions: Ints  #: the action that led to it, or -1 for a throw
+    probabilities: Doubles  #: of the throw that led to it, or 1 for an action
+
+
+class Positions:
+    """A read-only batch of games in any phase, under the same rules. `Positions([game, ...])` copies them in."""
+
+    _rules: Rules
+    _states: States
+
+    def __init__(self, games: Iterable[Game]) -> None:
+        if isinstance(games, Positions):
+            self._rules, self._states = games.rules, states_of(games)
+            return
+        games = list(games) if isinstance(games, Iterable) else []
+        if not games or not all(isinstance(game, Game) and game.rules == games[0].rules for game in games):
+            raise InputError(
+                f"{type(self).__name__} needs a list of one or more Game objects, all under the same rules"
+            )
+        self._rules = games[0].rules
+        self._states = np.frombuffer(bytearray().join(state_array(game).tobytes() for game in games), STATE)
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def to_act(self) -> Ints:
+        """The seat that must decide in each game, or -1."""
+        return np.where(self._states["legal"], self._states["polled"].astype(np.int64), -1)
+
+    @property
+    def dice_due(self) -> Ints:
+        """2 for a roll, 1 for a reroll, else 0."""
+        return (self._states["phase"] == THROW) * np.where(self._states["rerolling"], 1, 2)
+
+    @property
+    def is_over(self) -> Bools:
+        return self._states["phase"] == OVER
+
+    def observations(self, seats: Any = None) -> Floats:
+        """A row for each game, as one seat sees them all or as a seat for each does. By default the seat to act."""
+        if seats is None:
+            seats = self._needing_a_seat("name the seats to observe").to_act
+        else:
+            each = seats if isinstance(seats, list | tuple) or np.ndim(seats) else np.full(len(self), seats)
+            seats = whole_numbers("seat", each, (len(self),), 0, self._rules.num_players - 1)
+        out = np.empty((len(self), observation_size(self._rules.num_players)), np.float32)
+        observe_all(self._states, seats, out)
+        return out
+
+    def action_masks(self) -> Bools:
+        """The legal actions in each game. A row is empty where nobody is to act."""
+        out = np.empty((len(self), self._rules.num_actions), np.bool_)
+        mask_all(self._states, out)
+        return out
+
+    def win_shares(self) -> Doubles:
+        """Each seat's share of the win in each game. A row is NaN unless its game is over."""
+        out = np.empty((len(self), self._rules.num_players))
+        share_all(self._states, out)
+        return out
+
+    def keys(self) -> list[bytes]:
+        """`Game.key()` of each game."""
+        keys = np.empty((len(self), key_size(self._rules.num_players)), np.int64)
+        key_all(self._states, keys)
+        return keys.view(f"V{8 * keys.shape[1]}").ravel().tolist()
+
+    def play(self, actions: Any) -> "Positions":
+        """The positions after one action in each game."""
+        chosen, states = checked_moves(self, actions), copy_of(self._states)
+        play_all(states, chosen)
+        return positions_of(self._rules, states)
+
+    def throw(self, faces: Any) -> "Positions":
+        """The positions after a throw in each game: a row of two faces, of which a reroll needs only the first."""
+        due = self.dice_due
+        if not due.all():
+            raise InputError(f"game {due.argmin()}: no dice are due")
+        if isinstance(faces, list | tuple) or np.shape(faces) in ((len(self),), (len(self), 1)):
+            faces = [_two_faces(row) for row in faces]
+        faces = whole_numbers("face", faces if len(self) else np.empty((0, 2)), (len(self), 2), 0, 6)
+        if (missing := (faces[:, 0] == 0) | ((faces[:, 1] == 0) & (due == 2))).any():
+            index = missing.argmax()
+            raise InputError(f"game {index}: {('one face', 'two faces')[due[index] - 1]} from 1 to 6 must be given")
+        states = copy_of(self._states)
+        throw_all(states, faces)
+        return positions_of(self._rules, states)
+
+    def expand(self) -> Children:
+        """Every child of every game: by parent, then in the order of `legal_actions()` or `chance_outcomes()`."""
+        counts = np.empty(len(self), np.int64)
+        count_all_children(self._states, counts)
+        total = int(counts.sum())
+        fits_in_memory(f"{total:,} children", total * (STATE.itemsize + 24))
+        states, actions, chances = np.empty(total, STATE), np.empty(total, np.int64), np.empty(total)
+        expand_all(self._states, states, actions, chances)
+        return Children(positions_of(self._rules, states), np.arange(len(self)).repeat(counts), actions, chances)
+
+    def _needing_a_seat(self, advice: str) -> Self:
+        if not (legal := self._states["legal"]).all():
+            raise InputError(f"game {legal.argmin()} has dice due or is over, so {advice}")
+        return self
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __iter__(self) -> Iterator[Game]:
+        return (self[index] for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int | np.integer[Any]) -> Game: ...
+    @overload
+    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> Self: ...
+    def __getitem__(self, index: Any) -> Game | Self:
+        if isinstance(index, int | np.integer) and not isinstance(index, bool):
+            return game_of(self._rules, copy_of(self._states[index, None]))
+        chosen = np.arange(len(self))[index]
+        if chosen.ndim != 1:
+            raise IndexError(f"an index must be an int, a slice or a flat array, not {brief(index)}")
+        return _batch_of(type(self), self._rules, self._states.take(chosen))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} of {self._rules}>"
+
+
+class Games(Positions):
+    """Positions that each have a seat to act: what agents are handed."""
+
+    def __init__(self, games: Iterable[Game]) -> None:
+        super().__init__(games)
+        self._needing_a_seat("it has no seat to act. Positions holds such games")
+
+
+def _two_faces(row: Any) -> Any:
+    faces = [*row] if isinstance(row, list | tuple) or np.ndim(row) else [row]
+    return faces + [0] * (2 - len(faces))
+
+
+def checked_moves(positions: Positions, actions: object) -> Ints:
+    """`actions` as an array that is safe for compiled code, if each is legal in its game."""
+    chosen = checked_actions(actions, len(positions), positions.rules)
+    if (index := first_illegal(states_of(positions)["legal"].copy(), chosen)) >= 0:
+        game = positions[index]
+        raise InputError(f"{refusal(game.snapshot(), chosen[index], game.legal_actions())} (game {index})")
+    return chosen
+
+
+# What the rest of the two packages may do with a batch, and users may not: none of it is checked.
+
+Batch = TypeVar("Batch", bound=Positions)
+
+
+def _batch_of(kind: type[Batch], rules: Rules, states: States) -> Batch:
+    batch = kind.__new__(kind)
+    batch._rules, batch._states = rules, states  # noqa: SLF001
+    return batch
+
+
+def positions_of(rules: Rules, states: States) -> Positions:
+    return _batch_of(Positions, rules, states)
+
+
+def games_of(rules: Rules, states: States) -> Games:
+    return _batch_of(Games, rules, states)
+
+
+def states_of(positions: Positions) -> States:
+    """The batch's own array, which must not be changed."""
+    return positions._states  # noqa: SLF001

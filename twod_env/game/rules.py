@@ -1,0 +1,118 @@
+"""The fixed description of a game: its options."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..checks import InputError, brief, flag, one_of, whole_number
+from ..core import ACTION_NAMES, JOKERS, MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS, STATE, VARIANTS, States
+from ..core.engine import start_game
+from ..core.observation import SEAT_FEATURES, TABLE_FEATURES
+
+
+@dataclasses.dataclass(frozen=True)
+class Rules:
+    """The options of a game. docs/rules.md explains each.
+
+    Attributes:
+        num_players: Seats at the table, 2 to 8.
+        rounds: Rounds in a game, 1 to 100.
+        jokers: The jokers in play: names, or a string such as "all", "none" or "reroll, cancel".
+            Stored as a tuple in the order of the doubles.
+        carry_jokers: Jokers are kept from round to round.
+        eject_forfeits: An ejected seat loses its stake.
+        halve_banked: HALVE also reaches the points that a seat banked in this round.
+        keep_dice_on_even: The roller keeps the dice after an even sum.
+        lock_exit_after_any_joker: A joker played after a roll skips the next exit window.
+    """
+
+    num_players: int = 2
+    rounds: int = 5
+    jokers: tuple[str, ...] | list[str] | str = JOKERS
+    carry_jokers: bool = True
+    eject_forfeits: bool = False
+    halve_banked: bool = False
+    keep_dice_on_even: bool = False
+    lock_exit_after_any_joker: bool = False
+
+    def __post_init__(self) -> None:
+        checked = {
+            "num_players": whole_number("the number of players", self.num_players, MIN_PLAYERS, MAX_PLAYERS),
+            "rounds": whole_number("the number of rounds", self.rounds, 1, MAX_ROUNDS),
+            "jokers": joker_names(self.jokers),
+            **{name: flag(name, getattr(self, name)) for name in VARIANTS},
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def num_actions(self) -> int:
+        return 5 + 2 * self.num_players
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """A name for each action. `halve2` aims at the seat two places after the actor."""
+        return ACTION_NAMES[: self.num_actions]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain JSON data."""
+        return {**vars(self), "jokers": list(self.jokers)}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Rules":
+        """Like `Rules(**fields)`, but an unknown name gets a suggestion."""
+        if not isinstance(fields, Mapping):
+            raise InputError(f"rules must be a mapping of options, not {brief(fields)}")
+        for name in fields:
+            one_of("rule", name, [field.name for field in dataclasses.fields(cls)])
+        return cls(**fields)
+
+    def __str__(self) -> str:
+        jokers = "all" if self.jokers == JOKERS else "+".join(self.jokers) or "no"
+        changed = [f"{v}={getattr(self, v)}" for v in VARIANTS if getattr(self, v) != getattr(Rules, v)]
+        rounds = f"{self.rounds} round{'s' * (self.rounds > 1)}"
+        return ", ".join([f"{self.num_players} players", rounds, f"{jokers} jokers", *changed])
+
+
+def joker_names(jokers: object) -> tuple[str, ...]:
+    """The jokers that a user named, in the order of the doubles."""
+    if isinstance(jokers, str):
+        words = jokers.lower().replace(",", " ").split()
+        jokers = JOKERS if words == ["all"] else () if words == ["none"] else words
+    if not isinstance(jokers, Iterable):
+        raise InputError(f"jokers must be names, 'all' or 'none', not {brief(jokers)}")
+    named = {one_of("joker", name.strip().lower() if isinstance(name, str) else name, JOKERS) for name in jokers}
+    return tuple(name for name in JOKERS if name in named)
+
+
+def checked_rules(rules: object) -> Rules:
+    """The rules that a caller passed, or the default ones for None."""
+    if rules is None:
+        return Rules()
+    if not isinstance(rules, Rules):
+        raise InputError(f"rules must be a twod_env.Rules, not {brief(rules)}")
+    return rules
+
+
+def new_states(rules: Rules, count: int) -> States:
+    """`count` games, each before its first roll."""
+    return np.frombuffer(_opening(rules) * count, STATE)
+
+
+@functools.lru_cache(maxsize=256)
+def _opening(rules: Rules) -> bytearray:
+    states = np.zeros(1, STATE)
+    for name in ("num_players", "rounds", *VARIANTS):
+        states[name] = getattr(rules, name)
+    states["jokers_in_play"] = sum(1 << JOKERS.index(name) for name in rules.jokers)
+    start_game(states[0])
+    return bytearray(states.tobytes())
+
+
+def feature_names(num_players: int = 2) -> tuple[str, ...]:
+    """A name for each entry of the observation. `seat0` is the observer, `seat1` the seat after it."""
+    players = whole_number("the number of players", num_players, MIN_PLAYERS, MAX_PLAYERS)
+    return (*TABLE_FEATURES, *(f"seat{k}.{name}" for k in range(players) for name in SEAT_FEATURES))

@@ -1,0 +1,104 @@
+"""Recorded games."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..checks import InputError, brief, check_format, whole_number
+from ..game import Game, Rules, checked_rules, game_key
+from ..game.game import legal_action
+from .dealt import DealtGame
+from .files import PathLike, read_json, user_path, write_file
+from .moves import make_move, starting_game
+
+REPLAY_VERSION = 1
+MAX_MOVES = 200_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Replay:
+    """A game, finished or not, as its rules and moves. It is checked when it is made.
+
+    Attributes:
+        rules: The rules that it was played under.
+        moves: Throws and actions in order: "3-5" is a roll, "4" a reroll, "1:bank" an action of seat 1.
+        names: A label for each seat, or none at all.
+        start: The snapshot that the moves start from, or None for a new game.
+        people: The seats that people played, for `twod play --resume`.
+    """
+
+    rules: Rules
+    moves: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    start: dict[str, Any] | None = None
+    people: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rules", checked_rules(self.rules))
+        for field in ("moves", "names", "people"):
+            if not isinstance(getattr(self, field), list | tuple):
+                raise InputError(f"{field} must be a list, not {brief(getattr(self, field))}")
+            object.__setattr__(self, field, tuple(getattr(self, field)))
+        if len(self.moves) > MAX_MOVES:
+            raise InputError(f"it has {len(self.moves):,} moves, and the limit is {MAX_MOVES:,}")
+        if len(self.names) not in (0, self.rules.num_players) or not all(isinstance(n, str) for n in self.names):
+            raise InputError(f"names must be {self.rules.num_players} strings, not {brief(self.names)}")
+        for seat in self.people:
+            whole_number("a seat in people", seat, 0, self.rules.num_players - 1)
+        if starting_game(self.rules, self.start).rules != self.rules:
+            raise InputError("its start has other rules than the replay")
+        self.game()  # Refuses an illegal move.
+
+    @classmethod
+    def from_actions(cls, rules: Rules, actions: Iterable[int], *, seed: int, game_number: int = 0) -> "Replay":
+        """The game that these actions, of all seats in order, make on a seed's dice. For batched games."""
+        number = whole_number("the game number", game_number, 0, 2**63 - 1)
+        dealt = DealtGame(Game(rules), game_key(seed, number))
+        for action in actions:
+            dealt.play(legal_action(dealt.game, action))
+        return cls(dealt.game.rules, tuple(dealt.moves()))
+
+    def _run(self) -> Iterator[Game]:
+        game = starting_game(self.rules, self.start)
+        yield game
+        for number, move in enumerate(self.moves, 1):
+            try:
+                make_move(game, move)
+            except InputError as error:
+                raise InputError(f"move {number} ({brief(move)}): {error}") from None
+            yield game
+
+    def snapshots(self) -> Iterator[dict[str, Any]]:
+        """The position at the start, and after each move."""
+        return (game.snapshot() for game in self._run())
+
+    def game(self) -> Game:
+        """The position after the last move, to look at or to play on from."""
+        *_, game = self._run()
+        return game
+
+    def save(self, path: PathLike) -> None:
+        data = {
+            "format": "twod-replay",
+            "version": REPLAY_VERSION,
+            "rules": self.rules.to_dict(),
+            "names": self.names,
+            "people": self.people,
+            "start": self.start,
+            "moves": self.moves,
+        }
+        lines = (f'  "{key}": {json.dumps(value)}' for key, value in data.items())
+        write_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Replay":
+        data = read_json(user_path(path))
+        try:
+            check_format(data, "replay", REPLAY_VERSION)
+            optional = {key: data[key] for key in ("names", "start", "people") if key in data}
+            return cls(Rules.from_dict(data["rules"]), data["moves"], **optional)
+        except KeyError as error:
+            raise InputError(f"cannot open {path}: the key {error} is missing") from None
+        except InputError as error:
+            raise InputError(f"cannot open {path}: {error}") from None

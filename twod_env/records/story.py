@@ -1,0 +1,89 @@
+"""Moves told in words, with all that the engine did on its own after each."""
+
+from collections.abc import Sequence
+
+from ..core import JOKERS
+from ..game import Game, Rules
+from ..render import Snapshot
+from ..render.words import RECENT_EVENTS, in_words, round_phrase, seat_names
+from .moves import make_move, parse_move, starting_game
+
+
+class Narrator:
+    """Follows a game move by move."""
+
+    def __init__(self, rules: Rules, start: Snapshot | None, names: Sequence[str]) -> None:
+        self.game: Game = starting_game(rules, start)
+        self.position = self.game.snapshot()
+        self.names = seat_names(self.position, names)
+        self.moves: list[str] = []
+        self._events: list[str] = []
+        self._dice = self.position["dice"]
+
+    def follow(self, move: str, tell_passes: bool = False) -> list[str]:
+        """Make a move, and return its sentences. Passing in a joker window gets one only on request."""
+        make_move(self.game, move)
+        before, self.position = self.position, self.game.snapshot()
+        faces, seat, action = parse_move(move)
+        if faces and before["reroll"]:
+            self._dice = sorted([faces[0], before["dice"][before["reroll"]["die"] == "low"]])
+            lines = [f"The die shows {faces[0]}: the dice are {self._dice[0]} and {self._dice[1]}."]
+        elif seat is None:
+            self._dice = sorted(faces)
+            lines = [f"{self.names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
+        elif action == "pass" and before["phase"] != "exit":
+            lines = [f"{self.names[seat]} plays no joker."] * tell_passes
+        else:
+            lines = _tell_action(before, seat, action, self.position, self.names)
+        if (faces or before["dice"]) and not self.position["dice"] and action != "cancel":
+            lines += _tell_resolution(before, self._dice, self.position, self.names)
+        if self.position["round"] != before["round"]:
+            lines.append(f"{round_phrase(self.position)} begins.")
+        self.moves.append(move)
+        self._events = [*self._events, *lines][-RECENT_EVENTS:]
+        return lines
+
+    def scene(self) -> tuple[Snapshot, list[str], list[str]]:
+        """What the text view and the picture take: the position, the names and what just happened."""
+        return {**self.position, "last_dice": self._dice}, self.names, self._events
+
+
+def aimed_at(snapshot: Snapshot, seat: int, action: str) -> int:
+    """The seat that an action such as `halve2` aims at."""
+    return (seat + int(action[-1])) % len(snapshot["scores"])
+
+
+def _tell_action(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
+    who = names[seat]
+    if action == "pass":
+        return [f"{who} stays in."]
+    if action == "bank":
+        return [f"{who} banks {before['stakes'][seat]:,}."]
+    if action.startswith("reroll"):
+        return [f"{who} plays reroll on the {before['dice'][action == 'reroll_high']}."]
+    if action in ("triple", "cancel", "double"):
+        effect = {"triple": "the roll's points triple", "cancel": "the roll has no effect"}
+        return [f"{who} plays {action}: {effect.get(action, 'every stake doubles')}."]
+    target = aimed_at(before, seat, action)
+    if action.startswith("eject"):
+        fate = "loses" if before["rules"]["eject_forfeits"] else "banks"
+        return [f"{who} plays eject: {names[target]} {fate} {before['stakes'][target]:,} and is out."]
+    key, what = ("stakes", "stake") if before["in_round"][target] else ("scores", "score")
+    return [f"{who} plays halve: the {what} of {names[target]} falls to {after[key][target]:,}."]
+
+
+def _tell_resolution(before: Snapshot, dice: Sequence[int], after: Snapshot, names: Sequence[str]) -> list[str]:
+    total = sum(dice)
+    inside = [seat for seat, is_in in enumerate(before["in_round"]) if is_in]
+    if total in before["odds_seen"]:
+        losses = [f"{names[seat]} loses {before['stakes'][seat]:,}" for seat in inside if before["stakes"][seat]]
+        summary = in_words(losses) if 0 < len(losses) <= 2 else f"{len(losses) or 'no'} stakes are lost"
+        return [f"Bust: {total} has come up before, so {summary}."]
+    if total % 2:
+        return [f"{total} is odd and new: the next {total} busts."]
+    gain = max(after["stakes"][seat] - before["stakes"][seat] for seat in inside)
+    whose = f"the stake of {names[inside[0]]}" if len(inside) == 1 else "every stake still in"
+    lines = [f"{total} is even: {whose} grows by {gain:,}."]
+    if dice[0] == dice[1] and JOKERS[dice[0] - 1] in before["rules"]["jokers"]:
+        lines.append(f"{names[before['roller']]} earns the joker {JOKERS[dice[0] - 1]}.")
+    return lines
