@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# pip leaves the bytecode to the first import. Without it, each process would take seconds more to start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel bench test-heavy
 

@@ -1,7 +1,7 @@
 """Random legal play in our environments and in their peers, each as a function that times one short burst.
 
 The observation and the mask are made at every decision. Compiling and choosing actions are never timed:
-the moves are recorded first, and the clock runs while they are replayed.
+the moves are recorded first and the clock runs while they are replayed, or it stops while they are sampled.
 """
 
 import random
@@ -112,36 +112,43 @@ def openspiel_pig(reuse_buffer: bool) -> Burst:
     return burst
 
 
-def _batched(size: int, make: Callable[[], tuple[Step, Any]], prepare: Callable[[Any], Any]) -> Burst:
-    """`make` gives a step function, from actions to masks, and the first masks. Both calls must give the same games."""
+def _batched(size: int, make: Callable[[], tuple[Step, Any]], prepare: Callable[[Any], Any], sampled: bool) -> Burst:
+    """`make` gives a step function, from actions to masks, and the first masks. Both calls must give the same games.
+
+    With `sampled`, actions are drawn between the steps, which takes the processor's caches as a real loop does.
+    """
     (scout, masks), (step, _) = make(), make()
     chooser = np.random.default_rng(0)
 
     def play(steps: int) -> float:
         nonlocal masks
-        recorded = []
+        recorded, seconds = [], 0.0
         for _ in range(steps):
             legal = np.asarray(masks)
             recorded.append(prepare((chooser.integers(1, 2**16, legal.shape, np.uint16) * legal).argmax(axis=1)))
+            started = time.perf_counter()
             masks = scout(recorded[-1])
-        started = time.perf_counter()
-        for actions in recorded:
-            step(actions)
-        return steps * size / (time.perf_counter() - started)
+            seconds += time.perf_counter() - started
+        if not sampled:
+            started = time.perf_counter()
+            for actions in recorded:
+                step(actions)
+            seconds = time.perf_counter() - started
+        return steps * size / seconds
 
     play(25)  # Until the games are spread over all their stages.
     return lambda: play(max(2, min(100, 1_300_000 // size)))
 
 
-def batch(size: int, threads: int = 1, players: int = 2) -> Burst:
+def batch(size: int, threads: int = 1, players: int = 2, sampled: bool = False) -> Burst:
     def make() -> tuple[Step, Any]:
         env = twod_env.BatchEnv(size, threads=threads, num_players=players)
         return lambda actions: env.step(actions).action_masks, env.reset().action_masks
 
-    return _batched(size, make, lambda actions: actions)
+    return _batched(size, make, lambda actions: actions, sampled)
 
 
-def pgx_tic_tac_toe(size: int) -> Burst:
+def pgx_tic_tac_toe(size: int, sampled: bool) -> Burst:
     import jax
     import pgx
     from pgx.experimental import auto_reset
@@ -160,4 +167,36 @@ def pgx_tic_tac_toe(size: int) -> Burst:
 
         return step, state.legal_action_mask
 
-    return _batched(size, make, lambda actions: jax.block_until_ready(jax.numpy.asarray(actions)))
+    return _batched(size, make, lambda actions: jax.block_until_ready(jax.numpy.asarray(actions)), sampled)
+
+
+def children(compiled: bool) -> Burst:
+    """Children a second, of the positions in some random games: by `expand()`, or by a loop over `Game.copy()`."""
+    chooser, games = random.Random(0), []
+    while len(games) < 2000:
+        position = twod_env.Game()
+        while not position.is_over:
+            games.append(position.copy())
+            if position.dice_due:
+                position.throw(*(chooser.randint(1, 6) for _ in range(position.dice_due)))
+            else:
+                position.play(chooser.choice(position.legal_actions()))
+    positions = twod_env.Positions(games)
+
+    def loop() -> int:
+        found = []
+        for parent in games:
+            for faces, _ in parent.chance_outcomes():
+                found.append(parent.copy())
+                found[-1].throw(*faces)
+            for action in parent.legal_actions():
+                found.append(parent.copy())
+                found[-1].play(action)
+        return len(found)
+
+    def burst() -> float:
+        started = time.perf_counter()
+        count = sum(len(positions.expand().parents) for _ in range(20)) if compiled else loop()
+        return count / (time.perf_counter() - started)
+
+    return burst

@@ -48,7 +48,16 @@ def main() -> None:
         race("raw_env()", aec(twod_env.raw_env), "PettingZoo tictactoe raw_env()", aec(tictactoe.raw_env), turns)
         race("Game", contenders.game(), "OpenSpiel pig, new tensor", pig(reuse_buffer=False), turns)
         race("Game", contenders.game(), "OpenSpiel pig, reused buffer", pig(reuse_buffer=True), turns)
-        race("BatchEnv 4,096", batch(4096), "Pgx tic_tac_toe 4,096", contenders.pgx_tic_tac_toe(4096), turns)
+        for how, sampled in (("replayed", False), ("sampled", True)):
+            pgx = contenders.pgx_tic_tac_toe(4096, sampled)
+            race(f"BatchEnv 4,096, {how}", batch(4096, sampled=sampled), "Pgx tic_tac_toe 4,096", pgx, turns)
+        race(
+            "expand(), in children",
+            contenders.children(True),
+            "a loop over Game.copy()",
+            contenders.children(False),
+            turns,
+        )
         for size in (4096, 65_536, 1_000_000):
             race(f"BatchEnv {size:,}", batch(size), "itself at 1,024", batch(1024), turns)
         for players in (4, 8):

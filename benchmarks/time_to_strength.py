@@ -30,7 +30,9 @@ def ours(seed: int) -> Stages:
     PpoLearner(dataclasses.replace(run, settings=Settings(envs=8)), None).update()  # Loads the compiled code.
     learner = PpoLearner(run, None)
     while run.share_done(learner.progress) < 1:
+        started = time.perf_counter()
         learner.update()
+        learner.progress.seconds += time.perf_counter() - started
         yield learner.progress.seconds, learner.progress.steps, learner.policy()
 
 

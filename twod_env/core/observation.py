@@ -1,9 +1,6 @@
 """What a seat sees. The layout is part of `v0` and cannot change; docs/environments.md describes it."""
 
-from collections.abc import Callable
-
 import numpy as np
-from numpy.typing import NDArray
 
 from .compiler import inlined
 from .constants import (
@@ -12,16 +9,14 @@ from .constants import (
     EXIT,
     HALVE_JOKER,
     JOKERS,
-    MAX_PLAYERS,
-    MAX_ROUNDS,
     ODD_SUMS,
     OVER,
     REROLL_HIGH,
     REROLL_LOW,
     THROW,
 )
-from .engine import BUST_WAYS, bust_faces, busts, opener_of, wrap
-from .state import State
+from .engine import BUST_WAYS, bust_faces, busts, dice_due, is_in, opener_of, places_after, seat_after
+from .state import Bools, Floats, State
 
 OBSERVATION_VERSION = 0
 
@@ -45,120 +40,98 @@ def observation_size(num_players: int) -> int:
     return _TABLE_SIZE + num_players * _SEAT_SIZE
 
 
-# Turning a comparison into a float takes a branch that the processor cannot predict, and dividing is
-# slow. So whatever depends on a few small numbers is worked out here, once, and only copied later.
-# Masks such as `& 31` on an index change nothing: they spare the compiler its test for negative ones.
-
-
-def _tabulate(features: Callable[..., list[float]], *sizes: int) -> NDArray[np.float32]:
-    return np.array([features(*index) for index in np.ndindex(sizes)], np.float32).reshape(*sizes, -1)
-
-
-def _phase_features(phase: int, rerolling: int, exit_locked: int) -> list[float]:
-    dice_due = (phase == THROW) * (1 if rerolling else 2)
-    which_die = (rerolling == REROLL_HIGH) - (rerolling == REROLL_LOW)
-    return [phase == EXIT, phase == BEFORE_ROLL, phase == AFTER_ROLL, dice_due / 2, which_die, exit_locked]
-
-
-def _round_features(rounds_left: int) -> list[float]:
-    return [rounds_left / (rounds_left + 4), rounds_left == 0]
-
-
-def _dice_features(seen: int, low: int, high: int) -> list[float]:
-    odds = [*(seen >> bit & 1 for bit in range(len(ODD_SUMS))), BUST_WAYS[seen] / 36]
-    if not 0 < low <= high:
-        return odds + [0] * 7
-    roll = [low / 6, high / 6, (low + high) % 2 == 0, low == high, busts(seen, low + high)]
-    return [*odds, *roll, bust_faces(seen, high) / 6, bust_faces(seen, low) / 6]
-
-
-_PHASE = _tabulate(_phase_features, OVER + 1, REROLL_HIGH + 1, 2)
-_ROUND = _tabulate(_round_features, MAX_ROUNDS)
-# Padded to 16 numbers, which copy in two moves. The seats then overwrite the padding.
-_DICE = np.pad(_tabulate(_dice_features, 32, 7, 7), [(0, 0), (0, 0), (0, 0), (0, 3)])
-_BIT = np.array([0, 1], np.float32)
-_SIGN = np.array([-1, 0, 1], np.float32)
-# By the number of players, and by MAX_PLAYERS plus the seats that are still to be polled from a seat on.
-_LEFT = np.arange(-MAX_PLAYERS, MAX_PLAYERS + 1).clip(0)
-_QUEUE = np.array([_LEFT / max(n, 1) for n in range(MAX_PLAYERS + 1)], np.float32)
-_BITS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.bool_)
-_FEW = 64
-_JOKER_COUNT = np.array([count / (count + 1) for count in range(_FEW)], np.float32)
+@inlined
+def _squash(value: int, half: int) -> np.float32:
+    """Map a number smoothly into -1 to 1, and `half` to a half."""
+    return np.float32(value) / (abs(np.float32(value)) + np.float32(half))
 
 
 @inlined
-def _squash(value: int, scale: int) -> np.float32:
-    """Map a number smoothly into -1 to 1, and `scale` to a half."""
-    return np.float32(value) / (abs(np.float32(value)) + np.float32(scale))
-
-
-@inlined
-def _copy(row: NDArray[np.float32], out: NDArray[np.float32], start: int) -> None:
-    for index in range(len(row)):
-        out[start + index] = row[index]
+def _ratio(part: int, whole: int) -> np.float32:
+    return np.float32(part) / np.float32(whole)
 
 
 @inlined
 def _lead(points: int, best: int, second: int) -> int:
     """Over the best of the other seats, given the two best of all."""
-    return points - best + (best - second) * (points == best)
+    return points - (second if points == best else best)
 
 
 @inlined
-def _sign(value: int) -> np.float32:
-    return _SIGN[1 + (value >> 63) - (-value >> 63) & 3]
+def _sign(value: int) -> int:
+    return int(value > 0) - int(value < 0)
 
 
 @inlined
-def observe(state: State, observer: int, out: NDArray[np.float32]) -> None:
+def shown_banked(state: State, seat: int) -> int:
+    # Without HALVE nothing can touch banked points, and leaving them out keeps that game small enough to solve.
+    return int(state.banked[seat]) * (int(state.jokers_in_play) >> HALVE_JOKER & 1)
+
+
+@inlined
+def observe(state: State, observer: int, out: Floats) -> None:
     """Fill `out` with what the observer sees."""
     _write_table(state, observer, out)
-    _write_seats(state, observer, out)
+    if state.num_players == 2:  # The same code, which the compiler unrolls once it knows the count.
+        _write_seats(state, observer, 2, out)
+    else:
+        _write_seats(state, observer, int(state.num_players), out)
 
 
 @inlined
-def _write_table(state: State, observer: int, out: NDArray[np.float32]) -> None:
-    total, multiplier = int(state.low) + int(state.high), int(state.multiplier)
-    phase = _PHASE[state.phase & 7, state.rerolling & 3, int(state.exit_locked)]
-    rounds = _ROUND[int(state.rounds) - 1 - int(state.round_number) & 127]
-    dice = _DICE[state.odds_seen & 31, state.low & 7, state.high & 7]
-    loss = int(state.stakes[observer & 7]) * BUST_WAYS[state.odds_seen & 31]
-    _copy(phase, out, 0)
-    _copy(rounds, out, 6)
+def _write_table(state: State, observer: int, out: Floats) -> None:
+    low, high, seen, multiplier = int(state.low), int(state.high), int(state.odds_seen), int(state.multiplier)
+    total, rounds_left = low + high, int(state.rounds) - 1 - int(state.round_number)
+    out[0] = state.phase == EXIT
+    out[1] = state.phase == BEFORE_ROLL
+    out[2] = state.phase == AFTER_ROLL
+    out[3] = _ratio(dice_due(state), 2)
+    out[4] = int(state.rerolling == REROLL_HIGH) - int(state.rerolling == REROLL_LOW)
+    out[5] = state.exit_locked
+    out[6] = _squash(rounds_left, 4)
+    out[7] = rounds_left == 0
     out[8] = _squash(multiplier - 1, 4)
-    out[9] = _squash(total * multiplier * (~total & 1), _POINTS_SCALE)
-    out[10] = _squash(loss, 36 * 4)
-    _copy(dice, out, 11)
+    out[9] = _squash(total * multiplier * (total % 2 == 0), _POINTS_SCALE)
+    out[10] = _squash(int(state.stakes[observer]) * BUST_WAYS[seen], 36 * 4)
+    for bit in range(len(ODD_SUMS)):
+        out[11 + bit] = seen >> bit & 1
+    out[16] = _ratio(BUST_WAYS[seen], 36)
+    for index in range(17, _TABLE_SIZE):
+        out[index] = 0
+    if low:
+        out[17] = _ratio(low, 6)
+        out[18] = _ratio(high, 6)
+        out[19] = total % 2 == 0
+        out[20] = low == high
+        out[21] = busts(seen, total)
+        out[22] = _ratio(bust_faces(seen, high), 6)
+        out[23] = _ratio(bust_faces(seen, low), 6)
 
 
 @inlined
-def _write_seats(state: State, observer: int, out: NDArray[np.float32]) -> None:
-    players = int(state.num_players)
+def _write_seats(state: State, observer: int, players: int, out: Floats) -> None:
     best = second = best_total = second_total = 0
     for seat in range(players):
         score = int(state.scores[seat])
         total = score + int(state.stakes[seat])
         best, second = max(best, score), max(second, min(best, score))
         best_total, second_total = max(best_total, total), max(second_total, min(best_total, total))
-
-    # Each role as a bit for the seat that has it.
-    phase, polled, next_round = int(state.phase), int(state.polled), int(state.round_number) + 1
-    is_in = int(state.in_round)
-    rolls = int(phase != OVER) << int(state.roller)
-    acts = int(phase < THROW) << polled
-    opens = int(next_round < state.rounds) << opener_of(state, next_round)
-    to_poll = int(state.to_poll) * int((phase < THROW) | (state.rerolling != 0))
+    phase, next_round = int(state.phase), int(state.round_number) + 1
+    roller = state.roller if phase != OVER else -1
+    actor = state.polled if phase < THROW else -1
+    opener = opener_of(state, next_round) if next_round < state.rounds else -1
+    to_poll = state.to_poll if phase < THROW or state.rerolling else 0
 
     for places in range(players):
-        seat = wrap(observer + places, players)
+        seat = seat_after(state, observer, places)
         score, stake = int(state.scores[seat]), int(state.stakes[seat])
         lead, lead_if_all_bank = _lead(score, best, second), _lead(score + stake, best_total, second_total)
         at = _TABLE_SIZE + places * _SEAT_SIZE
-        out[at + 0] = _BIT[is_in >> seat & 1]
-        out[at + 1] = _BIT[rolls >> seat & 1]
-        out[at + 2] = _BIT[acts >> seat & 1]
-        out[at + 3] = _QUEUE[players, MAX_PLAYERS + to_poll - wrap(seat - polled + players, players) & 31]
-        out[at + 4] = _BIT[opens >> seat & 1]
+        out[at + 0] = is_in(state, seat)
+        out[at + 1] = seat == roller
+        out[at + 2] = seat == actor
+        out[at + 3] = _ratio(max(to_poll - places_after(state, state.polled, seat), 0), players)
+        out[at + 4] = seat == opener
         out[at + 5] = _squash(stake, _POINTS_SCALE)
         out[at + 6] = _squash(shown_banked(state, seat), _POINTS_SCALE)
         out[at + 7] = _squash(lead, _POINTS_SCALE)
@@ -166,28 +139,13 @@ def _write_seats(state: State, observer: int, out: NDArray[np.float32]) -> None:
         out[at + 9] = _squash(lead_if_all_bank, _POINTS_SCALE)
         out[at + 10] = _sign(lead_if_all_bank)
         out[at + 11] = _squash(lead + stake, _POINTS_SCALE)
-        _write_jokers(state.jokers[seat], out, at + 12)
+        for joker in range(len(JOKERS)):
+            out[at + 12 + joker] = _squash(state.jokers[seat, joker], 1)
 
 
 @inlined
-def _write_jokers(held: NDArray[np.int32], out: NDArray[np.float32], start: int) -> None:
-    if held[0] | held[1] | held[2] | held[3] | held[4] | held[5] < _FEW:
-        for joker in range(len(JOKERS)):
-            out[start + joker] = _JOKER_COUNT[held[joker] & _FEW - 1]
-    else:
-        for joker in range(len(JOKERS)):
-            out[start + joker] = _squash(held[joker], 1)
-
-
-@inlined
-def write_mask(legal: int, out: NDArray[np.bool_]) -> None:
-    for action in range(8):  # Every game has at least 9 actions, and a fixed count compiles to one copy.
-        out[action] = _BITS[legal & 255, action]
-    for action in range(8, len(out)):
+def write_mask(legal: int, out: Bools) -> None:
+    for action in range(9):  # Every game has these, and a fixed count needs no loop.
         out[action] = legal >> action & 1
-
-
-@inlined
-def shown_banked(state: State, seat: int) -> int:
-    # Without HALVE nothing can touch banked points, and leaving them out keeps that game small enough to solve.
-    return int(state.banked[seat]) * (int(state.jokers_in_play) >> HALVE_JOKER & 1)
+    for action in range(9, len(out)):
+        out[action] = legal >> action & 1

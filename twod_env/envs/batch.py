@@ -14,10 +14,9 @@ from ..core.engine import pay
 from ..core.observation import observe, write_mask
 from ..game import Games, Positions, Stream, root_key
 from .options import NOT_RESET, IllegalActions, pays_points, read_rules
-from .recycler import Recycler
 from .slots import Slots, checked_batch_size, deal_slot
 
-_GAMES_AT_ONCE = 4096  # so that a part is still in the processor's cache for its next pass
+_GAMES_AT_ONCE = 4096  # Threads take parts of this size, one after another.
 _GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it saves.
 
 
@@ -33,43 +32,37 @@ class BatchStep(NamedTuple):
 
 
 @batch_kernel
-def _move(states: States, keys: Ints, actions: Ints) -> None:
-    for index in range(len(states)):
-        play_on(states[index], actions[index], keys[index])
-
-
-@batch_kernel
-def _settle(
+def _advance(
     states: States,
     keys: Ints,
     numbers: Ints,
     paid: Ints,
+    legal: NDArray[np.int32],
     root: int,
-    stride: int,
     for_points: bool,
+    actions: Ints,
+    observations: Floats,
+    masks: Bools,
+    to_act: Ints,
     rewards: Floats,
     dones: Bools,
-    scores: Ints,
+    final_scores: Ints,
+    start: int,
+    stop: int,
 ) -> None:
-    """Pay the rewards, and start the next game wherever one is over."""
-    for index in range(len(states)):
+    """Take the actions, if there are any; pay; start the next game wherever one is over; and look."""
+    for index in range(start, stop):
+        if len(actions):
+            play_on(states[index], actions[index], keys[index])
         state = states[index]
         dones[index] = not state.legal
-        if dones[index] or for_points:
+        if for_points or not state.legal:
             pay(state, for_points, paid[index], rewards[index])
-        if dones[index]:
+        if not state.legal:
             for seat in range(state.num_players):
-                scores[index, seat] = state.scores[seat]
-            numbers[index] += stride
+                final_scores[index, seat] = state.scores[seat]
+            numbers[index] += len(states)
             deal_slot(states, index, root, numbers, keys, paid)
-
-
-@batch_kernel
-def _look(
-    states: States, legal: NDArray[np.int32], observations: Floats, masks: NDArray[np.bool_], to_act: Ints
-) -> None:
-    for index in range(len(states)):
-        state = states[index]
         to_act[index], legal[index] = state.polled, state.legal
         observe(state, state.polled, observations[index])
         write_mask(state.legal, masks[index])
@@ -107,18 +100,9 @@ class BatchEnv:
             threads = max(1, min(usable_cores(), self.num_envs // _GAMES_PER_THREAD))
         self._threads = whole_number("threads", threads, 1, 1024)
         size = min(_GAMES_AT_ONCE, -(-self.num_envs // self._threads))
-        self._parts = [slice(start, start + size) for start in range(0, self.num_envs, size)]
+        self._parts = [slice(start, min(start + size, self.num_envs)) for start in range(0, self.num_envs, size)]
         self._root = root_key(seed, Stream.DICE)
         self._legal = np.zeros(self.num_envs, np.int32)
-        count, players = self.num_envs, self.rules.num_players
-        self._outputs = (
-            Recycler((count, observation_size(players)), np.float32),
-            Recycler((count, self.rules.num_actions), np.bool_),
-            Recycler((count,), np.int64),
-            Recycler((count, players), np.float32),
-            Recycler((count,), np.bool_),
-            Recycler((count, players), np.int64),
-        )
         self._slots: Slots | None = None
 
     @property
@@ -153,7 +137,7 @@ class BatchEnv:
         if start is not None:
             self._slots.start_from(start)
         self.illegal_actions = 0
-        return self._advance(self._slots, None)
+        return self._advance(self._slots, np.empty(0, np.int64))
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game."""
@@ -167,30 +151,27 @@ class BatchEnv:
             raise RuntimeError(NOT_RESET)
         return self._slots
 
-    def _advance(self, slots: Slots, actions: Ints | None) -> BatchStep:
-        step = BatchStep(*[output.take() for output in self._outputs])
-        parts = iter(self._parts)
+    def _advance(self, slots: Slots, actions: Ints) -> BatchStep:
+        count, players = self.num_envs, self.rules.num_players
+        step = BatchStep(
+            observations=np.empty((count, observation_size(players)), np.float32),
+            action_masks=np.empty((count, self.rules.num_actions), np.bool_),
+            to_act=np.empty(count, np.int64),
+            rewards=np.zeros((count, players), np.float32),
+            dones=np.empty(count, np.bool_),
+            final_scores=np.zeros((count, players), np.int64),
+        )
+        parts, arrays = iter(self._parts), (slots.states, slots.keys, slots.numbers, slots.paid)
 
         def work() -> None:
             for part in parts:  # Shared, so that a thread on a busy core takes fewer.
-                self._advance_part(slots, actions, step, part)
+                _advance(*arrays, self._legal, slots.root, self._pays_points, actions, *step, part.start, part.stop)
 
         helping = [_helpers(self._threads - 1).submit(work) for _ in range(self._threads - 1)]
         work()
         for helper in helping:
             helper.result()
         return step
-
-    def _advance_part(self, slots: Slots, actions: Ints | None, step: BatchStep, part: slice) -> None:
-        states, keys = slots.states[part], slots.keys[part]
-        if actions is not None:
-            _move(states, keys, actions[part])
-        rewards, dones, scores = step.rewards[part], step.dones[part], step.final_scores[part]
-        rewards.fill(0)
-        scores.fill(0)
-        numbers, paid = slots.numbers[part], slots.paid[part]
-        _settle(states, keys, numbers, paid, slots.root, self.num_envs, self._pays_points, rewards, dones, scores)
-        _look(states, self._legal[part], step.observations[part], step.action_masks[part], step.to_act[part])
 
 
 @functools.cache
