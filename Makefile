@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 demo: $(VENV)/.train
 	$(BIN)/python train.py
-	$(BIN)/python evaluate.py
+	$(BIN)/python evaluate.py --grade --workers 2
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal

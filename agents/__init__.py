@@ -5,8 +5,8 @@ The names in `__all__` here and in `twod_agents.training` are the public interfa
 
 from .evaluation.exact import BestResponse, best_response
 from .evaluation.findings import Findings
-from .evaluation.matches import compare, evaluate, play_lineup, tournament
-from .evaluation.results import Comparison, ExactResult, MatchResult, Rating, Tournament
+from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
+from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
 from .loading import load
 from .solver.solution import Solution, solve
@@ -16,6 +16,7 @@ __all__ = [
     "Comparison",
     "ExactResult",
     "Findings",
+    "Grade",
     "MatchResult",
     "Rating",
     "Solution",
@@ -24,6 +25,7 @@ __all__ = [
     "best_response",
     "compare",
     "evaluate",
+    "grade",
     "load",
     "play_lineup",
     "solve",

@@ -1,6 +1,7 @@
 """One spelling for every agent."""
 
 import copy
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -8,10 +9,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, nearest, whole_number
+from twod_env.checks import brief, explaining, nearest, warn, whole_number
+from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
 from twod_env.records import PathLike, user_path
 
+from .lookahead.agent import LookaheadAgent
+from .lookahead.network import LOOKAHEAD_FORMAT, ValueNetwork
 from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
 from .players.custom import CustomAgent, anchored, import_agent, names_code
 from .players.policy import Policy, PolicyAgent
@@ -39,7 +43,11 @@ BUILT_IN: dict[str, Callable[..., Agent] | None] = {
     "ppo-3p": SHIPPED,
     "ppo-4p": SHIPPED,
     "ppo-nojokers": SHIPPED,
+    "champion": lambda name, rules: _champion(name, checked_rules(rules)),
+    "champion-2p": SHIPPED,
 }
+# These came after the first release, when a user's folder may already have had the name. So a path wins over them.
+_LATER_NAMES = re.compile(r"champion(-[2-8]p)?")
 
 
 def load(agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False) -> Agent:
@@ -129,9 +137,14 @@ def _row(name: str) -> tuple[str, list[int]]:
 
 
 def built_in_name(agent: object) -> str | None:
-    """The name of the bot or shipped agent that this spells, if any. Names win over folders."""
+    """The name of the bot or shipped agent that this spells, if any."""
     name = agent.strip().lower() if isinstance(agent, str) else ""
-    return name if _row(name)[0] in BUILT_IN else None
+    if _row(name)[0] not in BUILT_IN:
+        return None
+    if _LATER_NAMES.fullmatch(name) and Path(str(agent)).exists():
+        warn(f"{agent} is taken to be the path of that name here, and not the shipped agent")
+        return None
+    return name
 
 
 def is_code(agent: object) -> bool:
@@ -149,11 +162,39 @@ def shipped_for(rules: Rules) -> str | None:
     return name if name in BUILT_IN else None
 
 
+def champion_for(rules: Rules) -> Agent | None:
+    name = f"champion-{rules.num_players}p"
+    return _read_agent(_SHIPPED_FOLDER / f"{name}.safetensors") if name in BUILT_IN else None
+
+
+def _champion(name: str, rules: Rules) -> Agent:
+    if (champion := champion_for(rules)) is None:
+        raise InputError(
+            f"no champion ships for {rules.num_players} players. Train one with: {training_command(rules)}"
+        )
+    champion.name = name
+    return champion
+
+
+def training_command(rules: Rules) -> str:
+    """The command that trains a look-ahead agent for these rules."""
+    flags = {"--players": rules.num_players, "--rounds": rules.rounds, "--jokers": ",".join(rules.jokers) or "none"}
+    changed = [rules.num_players != Rules.num_players, rules.rounds != Rules.rounds, rules.jokers != Rules.jokers]
+    words = [f"{flag} {value}" for flag, value in itertools.compress(flags.items(), changed)]
+    for name in VARIANTS:
+        if getattr(rules, name) != getattr(Rules, name):
+            words.append(f"--{'' if getattr(rules, name) else 'no-'}{name.replace('_', '-')}")
+    return " ".join(["python train.py --method lookahead", *words])
+
+
 def _read_agent(path: Path) -> Agent:
     with explaining(f"cannot load {path}"):
         if path.suffix.lower() == ".zip":
-            return PolicyAgent(path.name, load_zip(path))
-        return PolicyAgent(path.name, Policy.from_weights(*unpack_weights(read_checkpoint(path))))
+            return PolicyAgent(path.stem, load_zip(path))
+        tensors, about = unpack_weights(read_checkpoint(path))
+        if isinstance(about, dict) and about.get("format") == LOOKAHEAD_FORMAT:
+            return LookaheadAgent(path.stem, ValueNetwork.from_weights(tensors, about))
+        return PolicyAgent(path.stem, Policy.from_weights(tensors, about))
 
 
 def _checkpoint_file(agent: PathLike) -> Path:

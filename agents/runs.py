@@ -10,11 +10,12 @@ from twod_env import InputError
 from twod_env.checks import check_format, explaining
 from twod_env.records import read_json
 
-RUN_VERSION = 1
+RUN_VERSION = 2
 RUNS_FOLDER = Path("runs")
 RUN_FILE = "run.json"
 POLICY_FILE = "policy.safetensors"
 MODEL_FILE = "model.zip"
+LOOKAHEAD_CHECKPOINT = "checkpoint.safetensors"
 CURVE_FILE = "curve.csv"
 CURVE_PICTURE = "curve.png"
 

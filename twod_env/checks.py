@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import importlib
 import numbers
+import warnings
 from collections.abc import Collection, Iterator
 from types import ModuleType
 from typing import Any
@@ -96,3 +97,11 @@ def explaining(what: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{what}: {error}") from error.__cause__
+
+
+class Note(UserWarning):
+    """Something that a user should know about a result. The commands print it as one line."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, Note, stacklevel=2)

@@ -1,12 +1,16 @@
 """The `twod` command. Each module here reads arguments and prints; the logic is elsewhere."""
 
+import contextlib
 import importlib
 import os
 import sys
 import traceback
+import warnings
+from collections.abc import Iterator
+from typing import Any
 
 from twod_env import InputError, __version__
-from twod_env.checks import MissingExtraError, one_of
+from twod_env.checks import MissingExtraError, Note, one_of
 from twod_env.render import printable
 
 _COMMANDS = {
@@ -16,6 +20,23 @@ _COMMANDS = {
     "play": "play a game in the terminal",
     "replay": "tell a saved game, or make a GIF of it",
 }
+
+
+@contextlib.contextmanager
+def _printing_notes() -> Iterator[None]:
+    """Print each of our own warnings once, as a plain line beside the results that it is about."""
+    printed, show_others = set(), warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *rest: Any) -> None:
+        if not issubclass(category, Note):
+            show_others(message, category, *rest)
+        elif str(message) not in printed:
+            printed.add(str(message))
+            print(printable(f"Note: {message}."), flush=True)
+
+    with warnings.catch_warnings(action="always", category=Note):
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -28,7 +49,8 @@ def main(arguments: list[str] | None = None) -> int:
         print(__version__ if command == "--version" else "\n".join(["usage: twod COMMAND [--help]", "", *listing]))
         return 0
     try:
-        status: int = importlib.import_module(f".{one_of('command', command, _COMMANDS)}", __package__).run(rest)
+        with _printing_notes():
+            status: int = importlib.import_module(f".{one_of('command', command, _COMMANDS)}", __package__).run(rest)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

@@ -3,14 +3,14 @@
 import argparse
 import dataclasses
 import decimal
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from twod_env import JOKERS, InputError
 from twod_env.checks import brief, nearest
 from twod_env.core import VARIANTS
 
-from ..training.settings import Settings, flag_of, value_type
+from ..training.settings import METHODS, CommonSettings, field_names, flag_of, value_type
 
 _VARIANT_HELP = {
     "carry_jokers": "keep jokers from round to round (default: yes)",
@@ -99,29 +99,51 @@ def add_rule_flags(parser: Parser, grid: bool = False) -> None:
 
 
 def add_setting_flags(parser: Parser, grid: bool = False) -> None:
-    """A flag for each field of Settings. With `grid`, each takes several values."""
-    group = parser.add_argument_group("training")
+    """A flag for each setting of each method. With `grid`, each takes several values."""
+    several: dict[str, Any] = {"nargs": "+"} if grid else {}
+    common = parser.add_argument_group("training")
+    purpose = "PPO, or a value network that searches to the next roll (default: ppo)"
+    common.add_argument("--method", type=str.lower, choices=METHODS, metavar="|".join(METHODS), help=purpose, **several)
+    for field in dataclasses.fields(CommonSettings):
+        _add_setting(common, field, {name: getattr(kind, field.name) for name, kind in METHODS.items()}, grid)
+    for name, kind in METHODS.items():
+        own = parser.add_argument_group(f"--method {name}")
+        for field in dataclasses.fields(kind):
+            if field.name not in field_names(CommonSettings):
+                _add_setting(own, field, {name: field.default}, grid)
+
+
+def _add_setting(group: Any, field: dataclasses.Field[Any], defaults: Mapping[str, Any], grid: bool) -> None:
     readers: dict[type, Callable[[str], Any]] = {int: integer, float: number, str: str}
-    for field in dataclasses.fields(Settings):
-        kind, default, choices = value_type(field), field.default, field.metadata["choices"]
-        options: dict[str, Any] = {"type": readers[kind], "metavar": {int: "N", float: "X"}.get(kind, "NAME")}
-        if choices:
-            options["metavar"] = "|".join(choices)
-        if field.name == "hidden":
-            options = {"type": widths, "metavar": "N,N"}
-        elif isinstance(default, tuple):
-            options = {"nargs": "+", "metavar": "AGENT"}
-        if grid:
-            options["nargs"] = "+"
+    kind, choices, seeds = value_type(field), field.metadata["choices"], grid and field.name == "seed"
+    options: dict[str, Any] = {"type": readers[kind], "metavar": {int: "N", float: "X"}.get(kind, "NAME")}
+    if choices:
+        options["metavar"] = "|".join(choices)
+    if field.name == "hidden":
+        options = {"type": widths, "metavar": "N,N"}
+    elif isinstance(field.default, tuple):
+        options = {"nargs": "+", "metavar": "AGENT"}
+    if grid:
+        options["nargs"] = "+"
+
+    def words(default: Any) -> str:
         if isinstance(default, tuple):
-            default = ("," if kind is int else " ").join(map(str, default))
-        if grid and field.name == "seed":
-            default = "0 1 2"
-        shown = f"{default:_}" if isinstance(default, int) else default
-        names = [flag_of(field.name), *["--seeds"] * (grid and field.name == "seed")]
-        group.add_argument(*names, help=field.metadata["help"] + f" (default: {shown})" * (shown != ""), **options)
+            return ("," if kind is int else " ").join(map(str, default))
+        return f"{default:_}" if isinstance(default, int) else str(default)
+
+    first, *_ = defaults.values()
+    others = "".join(f"; {method}: {words(default)}" for method, default in defaults.items() if default != first)
+    shown = "0 1 2" if seeds else words(first) + others
+    purpose = field.metadata["help"] + f" (default: {shown})" * bool(shown)
+    group.add_argument(flag_of(field.name), *["--seeds"] * seeds, help=purpose, **options)
 
 
 def take_rule_flags(given: dict[str, Any]) -> dict[str, Any]:
     """Remove the rule flags from what was given, and return them as fields of Rules."""
     return {name: given.pop(name) for name in ("num_players", "rounds", "jokers", *VARIANTS) if name in given}
+
+
+def add_judge_flag(parser: Parser) -> None:
+    parser.add_argument(
+        "--judge", metavar="AGENT", help="whose values to go by (default: perfect if it exists, else champion)"
+    )

@@ -1,8 +1,8 @@
 """Measure agents against bots or each other. With no arguments: the newest run against the four bots.
 
 An AGENT is a bot (random, holdN, odds, tactician, rollout, rolloutN, perfect), a shipped agent (ppo-2p,
-ppo-3p, ppo-4p, ppo-nojokers), a run folder, a .safetensors policy, a MaskablePPO .zip, module:name or
-file.py:name. Rules default to those that the agents were trained on.
+ppo-3p, ppo-4p, ppo-nojokers, champion), a run folder, a .safetensors file, a MaskablePPO .zip, module:name
+or file.py:name. Rules default to those that the agents were trained on.
 """
 
 from typing import Any
@@ -11,11 +11,12 @@ from twod_env import InputError, Rules
 from twod_env.records import check_writable, write_json
 from twod_env.render import printable
 
+from ..evaluation.judges import rules_with_judge
 from ..evaluation.matches import DEFAULT_GAMES
 from ..evaluation.study import Study
 from ..loading import BASELINES, Loader, shipped_for
 from ..runs import newest_run
-from .arguments import Parser, add_rule_flags, integer, take_rule_flags
+from .arguments import Parser, add_judge_flag, add_rule_flags, integer, take_rule_flags
 
 
 def _parser() -> Parser:
@@ -29,14 +30,20 @@ def _parser() -> Parser:
         help="default: the newest run in runs/, else a shipped agent",
     )
     add("--against", nargs="+", action="extend", metavar="AGENT", help=f"default: {' '.join(BASELINES)}")
-    add("--games", type=integer, default=DEFAULT_GAMES, metavar="N", help="for each match (default: 20_000)")
-    add("--seed", type=integer, default=0, metavar="S", help="of the dice and the bots (default: 0)")
+    add("--games", type=integer, default=DEFAULT_GAMES, metavar="N", help="games in each match (default: 20_000)")
+    add(
+        "--seed",
+        type=integer,
+        default=0,
+        metavar="S",
+        help="seed of the dice and of agents' own randomness (default: 0)",
+    )
     add(
         "--workers",
         type=integer,
         default=1,
         metavar="N",
-        help="processes; results do not depend on it (default: 1)",
+        help="processes to play in; results do not depend on it (default: 1)",
     )
     add("--sample", action="store_true", default=False, help="policies sample instead of playing greedily")
     add(
@@ -45,6 +52,9 @@ def _parser() -> Parser:
         default=False,
         help="add exact best responses (2 players, --jokers none)",
     )
+    add("--grade", action="store_true", default=False, help="add each agent's gap: what its decisions cost in a game")
+    add("--luck-adjusted", action="store_true", default=False, help="also give each share less the luck of the dice")
+    add_judge_flag(parser)
     kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
     for name, purpose in (
         ("tournament", "a round robin of the agents, with ratings"),
@@ -56,14 +66,14 @@ def _parser() -> Parser:
     add("--json", metavar="FILE", help="write the results here too")
     add("--report", metavar="DIR", help="write tables, a row for each game and pictures into this new folder")
     add("--replays", metavar="DIR", help="save games that each agent lost into this new folder")
-    add("--replay-count", type=integer, default=10, metavar="N", help="for each match (default: 10)")
+    add("--replay-count", type=integer, default=10, metavar="N", help="games to save from each match (default: 10)")
     outcomes = ("lost", "won", "tied", "any")
     add(
         "--replay-outcome",
         choices=outcomes,
         type=str.lower,
         default="lost",
-        help="which games (default: lost)",
+        help="which games to save (default: lost)",
     )
     add_rule_flags(parser)
     return parser
@@ -81,17 +91,25 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
     fields = take_rule_flags(given)
-    json_file, notes = given.pop("json", None), []
+    json_file, notes, loader = given.pop("json", None), [], Loader()
     if given.get("kind") == "lineup":
         fields.setdefault("num_players", len(given["agents"]))
     if not given["agents"]:
         agent, note = _default_agent(fields)
         given["agents"], notes = [agent], [note]
+        shipped = shipped_for(loader.rules_for(None, [agent], **fields))
+        if given["grade"] and shipped not in (None, agent):  # A gap alone says little.
+            given["agents"].append(shipped)
+            fields = vars(loader.rules_for(None, [agent], **fields))
     if json_file is not None:
         check_writable(json_file)
-    loader = Loader()
     given |= {key: [loader.open(agent) for agent in given[key]] for key in ("agents", "against") if key in given}
-    study = Study(rules=loader.rules_for(None, [*given["agents"], *given.get("against", ())], **fields), **given)
+    judge = loader.open(given.pop("judge", None))
+    study = Study(
+        rules=rules_with_judge(loader, None, [*given["agents"], *given.get("against", ())], judge, **fields),
+        judge=judge,
+        **given,
+    )
     for note in notes:
         print(printable(note), flush=True)
     findings = study.run()

@@ -1,11 +1,19 @@
-"""Tell a saved game move by move, or write a GIF of it."""
+"""Tell a saved game move by move, with a judge's remarks if you like, or write a GIF of it."""
+
+from typing import cast
 
 from twod_env import InputError, Replay
 from twod_env.records import Narrator, check_writable, user_path, write_gif
 from twod_env.render import draw_text
 
+from ..evaluation.judges import load_judge
+from ..evaluation.pictures import draw_game
+from ..evaluation.review import review_game
+from ..loading import Loader
+from ..players.capabilities import Judge
+from ..terminal.commentary import remark, share_chart, totals, valued_moves
 from ..terminal.playing import say
-from .arguments import Parser, number
+from .arguments import Parser, add_judge_flag, number
 
 
 def run(arguments: list[str]) -> int:
@@ -13,23 +21,49 @@ def run(arguments: list[str]) -> int:
     add = parser.add_argument
     add("file", metavar="FILE", help="a replay from twod play, evaluate.py --replays or env.replay()")
     add("--tables", action="store_true", default=False, help="show the table after every move")
-    add("--gif", metavar="FILE", help="write an animation instead")
-    add("--seconds", type=number, default=0.9, metavar="X", help="for each move of the animation (default: 0.9)")
+    add("--annotate", action="store_true", default=False, help="mark each move's cost and each throw's luck")
+    add_judge_flag(parser)
+    add("--picture", metavar="FILE", help="with --annotate, also draw the win shares through the game into this PNG")
+    add("--gif", metavar="FILE", help="write an animation instead of telling the game")
+    add("--seconds", type=number, default=0.9, metavar="X", help="that each move of the animation takes (default: 0.9)")
     given = parser.read(arguments)
     replay = Replay.load(given["file"])
+    for name in ("judge", "picture"):
+        if name in given and not given["annotate"]:
+            raise InputError(f"--{name} needs --annotate")
+    for name, kind in (("gif", "GIF"), ("picture", "picture")):
+        if name in given and check_writable(given[name]) == user_path(given["file"]).resolve():
+            raise InputError(f"the {kind} would overwrite the replay. Choose another file")
 
     if "gif" in given:
-        if check_writable(given["gif"]) == user_path(given["file"]).resolve():
-            raise InputError("the GIF would overwrite the replay. Choose another file")
+        if given["annotate"]:
+            raise InputError("a GIF shows no remarks. Drop --gif or --annotate")
         write_gif(replay, given["gif"], given["seconds"])
         say(f"Wrote {given['gif']}")
-        return 0
-    narrator = Narrator(replay.rules, replay.start, replay.names)
-    say(f"2D: {replay.rules}.", f"At the table: {', '.join(narrator.names)}.", "")
+    else:
+        judge = load_judge(Loader(), given.get("judge"), replay.rules, "values") if given["annotate"] else None
+        _tell(replay, given["tables"], cast(Judge | None, judge), given.get("picture"))
+    return 0
+
+
+def _tell(replay: Replay, tables: bool, judge: Judge | None, picture: str | None) -> None:
+    narrator, review = Narrator(replay.rules, replay.start, replay.names), judge and review_game(replay, judge)
+    names = narrator.names
+    if review and picture:
+        draw_game(user_path(picture), review, names)
+    say(f"2D: {replay.rules}.", f"At the table: {', '.join(names)}.", "")
     for count, move in enumerate(replay.moves, 1):
-        lines = narrator.follow(move, tell_passes=True)
+        before, lines = narrator.position, narrator.follow(move, tell_passes=True)
+        if review and (said := remark(review, count - 1, before, names)):
+            lines = [*lines, f"  [{said}]"]
         say(*(f"{count if index == 0 else '':>4}  {line}" for index, line in enumerate(lines)))
-        if given["tables"] and count < len(replay.moves):
+        if tables and count < len(replay.moves):
             print(f"\n{draw_text(*narrator.scene()[:2])}\n")
     print(f"\n{draw_text(*narrator.scene()[:2])}")
-    return 0
+    if judge and narrator.game.to_act is not None:
+        say("", *valued_moves(narrator.game, judge, names))
+    if review and replay.moves:
+        seat = (replay.people or (0,))[0]
+        print("", *share_chart(review, seat, names[seat]), "", totals(review, names).text(), sep="\n")
+    if picture:
+        say(f"Wrote {picture}")

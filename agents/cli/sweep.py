@@ -11,7 +11,7 @@ from twod_env.render import printable
 
 from ..evaluation.matches import DEFAULT_GAMES
 from ..output.progress import progress_bar
-from ..sweep.planning import plan_jobs
+from ..sweep.planning import keep_defaults, plan_jobs
 from ..sweep.running import executor_for, run_jobs
 from ..sweep.summary import summarise
 from .arguments import Parser, add_rule_flags, add_setting_flags, integer
@@ -20,11 +20,30 @@ from .arguments import Parser, add_rule_flags, add_setting_flags, integer
 def run(arguments: list[str]) -> int:
     parser = Parser("twod sweep", __doc__)
     add = parser.add_argument
-    add("--out", default="sweeps/sweep", metavar="DIR", help="for the runs and the table (default: sweeps/sweep)")
-    add("--against", nargs="+", default=["odds", "tactician"], metavar="AGENT", help="default: odds tactician")
-    add("--games", type=integer, default=DEFAULT_GAMES, metavar="N", help="for each run (default: 20_000)")
+    add(
+        "--out", default="sweeps/sweep", metavar="DIR", help="folder for the runs and the table (default: sweeps/sweep)"
+    )
+    add(
+        "--against",
+        nargs="+",
+        default=["odds", "tactician"],
+        metavar="AGENT",
+        help="whom each run plays at the end (default: odds tactician)",
+    )
+    add(
+        "--games",
+        type=integer,
+        default=DEFAULT_GAMES,
+        metavar="N",
+        help="games against each agent for each run (default: 20_000)",
+    )
     add("--workers", type=integer, default=None, metavar="N", help="runs at once (default: one a core)")
-    add("--scheduler", default=None, metavar="ADDRESS", help="of a Dask cluster, whose workers must all share --out")
+    add(
+        "--scheduler",
+        default=None,
+        metavar="ADDRESS",
+        help="address of a Dask cluster, whose workers must all share --out",
+    )
     add_rule_flags(parser, grid=True)
     add_setting_flags(parser, grid=True)
     grid = parser.read(arguments)
@@ -36,6 +55,7 @@ def run(arguments: list[str]) -> int:
 
     outcomes = {}
     with executor_for(jobs, workers, scheduler) as executor, progress_bar("sweep", len(jobs)) as advance:
+        keep_defaults(out)
         print(printable(f"{len(jobs)} runs in {out}. Each has its own log.txt."), flush=True)
         for job, outcome in run_jobs(executor, jobs):
             outcomes[job] = outcome

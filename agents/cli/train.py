@@ -1,4 +1,4 @@
-"""Train a MaskablePPO agent by self-play, and write a run folder."""
+"""Train an agent by self-play, and write a run folder."""
 
 import shlex
 
@@ -8,7 +8,7 @@ from twod_env.render import printable
 
 from ..training.folder import Run
 from ..training.launch import plan, resume, start
-from ..training.settings import Settings
+from ..training.settings import settings_for
 from .arguments import Parser, add_rule_flags, add_setting_flags, take_rule_flags
 
 
@@ -24,13 +24,16 @@ def run(arguments: list[str]) -> int:
 
     if "resume" in given:
         folder = given.pop("resume")
-        rules = Run.read(user_path(folder)).rules
+        begun = Run.read(user_path(folder))
+        rules, method = begun.rules, begun.settings.method
+        if given.pop("method", method) != method:
+            raise InputError(f"{folder} is a run of --method {method}, which cannot change. Drop --method")
         if Rules.from_dict({**vars(rules), **fields}) != rules:
             raise InputError(f"{folder} is a run of {rules}, which cannot change. Drop the rule flags")
         result = resume(folder, **given)
     else:
         out = given.pop("out", None)
-        result = start(plan(None, Settings(**given), **fields), out, True)
+        result = start(plan(None, settings_for(given.pop("method", "ppo"), given), **fields), out, True)
 
     folder = printable(shlex.quote(str(result.folder)))
     if result.stopped_by is not None:

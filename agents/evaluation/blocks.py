@@ -11,25 +11,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twod_env import Rules
-from twod_env.core import OVER, Ints, States, batch_kernel, places_after, play_on
+from twod_env import Games, Rules
+from twod_env.core import OVER, Doubles, Ints, States, batch_kernel, places_after, play_on
 from twod_env.envs import NOBODY, Slots, Watcher, let_agents_move
 from twod_env.game import Agent, Stream, root_key
 
 from ..players.bots import bot_action
+from ..players.capabilities import Judge
+from .costs import CostMeter, Costs
+from .luck import LuckMeter
 
 _NO_BOT = -1
 
 
 @dataclasses.dataclass(frozen=True)
 class Block:
-    """The games first, first + 1, ... of a seed. In game g, agent i of the line-up takes seat (g + i) mod n."""
+    """The games first, first + 1, ... of a seed. In game g, agent i of the line-up takes seat (g + i) mod n.
+
+    Attributes:
+        luck_judge, cost_judge: Who measures the luck of the dice and the first agent's costs, if anyone.
+    """
 
     lineup: tuple[Agent, ...]
     rules: Rules
     seed: int
     first: int
     count: int
+    luck_judge: Judge | None = None
+    cost_judge: Judge | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +49,8 @@ class Outcomes:
     seats: Ints
     shares: NDArray[np.float64]
     scores: Ints
+    luck: Doubles | None
+    costs: Costs | None
 
 
 def block_size(agents: Iterable[Agent]) -> int:
@@ -54,6 +65,10 @@ class Series:
     whole: Block
     size: int
     places: int
+
+    def unjudged(self) -> "Series":
+        """The same games, to be played again and watched."""
+        return dataclasses.replace(self, whole=dataclasses.replace(self.whole, luck_judge=None, cost_judge=None))
 
     def blocks(self) -> Iterator[Block]:
         first, count = self.whole.first, self.whole.count
@@ -92,6 +107,14 @@ def _ask_bots(
             play_on(state, actions[index], keys[slot])
 
 
+def _together(*watchers: Watcher | None) -> Watcher | None:
+    def watch(place: int, slots: Ints, games: Games, actions: Ints) -> None:
+        for each in filter(None, watchers):
+            each(place, slots, games, actions)
+
+    return watch if any(watchers) else None
+
+
 def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
     """Play every game of the block. Watching is slower, and does not change them."""
     slots = Slots(block.rules, block.count, root_key(block.seed, Stream.DICE), block.first)
@@ -100,6 +123,10 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
         agent.reseed(root_key(block.seed, Stream.AGENTS, block.first, place))
     bots = np.array([getattr(agent, "bot_arguments", lambda: (_NO_BOT, 0, 0))() for agent in lineup])
     draws = slots.all << 32  # Each game has its own stretch of the bots' random streams.
+
+    luck = LuckMeter(block.luck_judge, block.rules, slots.keys) if block.luck_judge else None
+    costs = CostMeter(block.cost_judge, block.rules, slots.numbers) if block.cost_judge else None
+    watch = _together(watch, *(meter.watch for meter in (luck, costs) if meter))
 
     def whose_turn(live: Ints) -> Ints:
         """Bots move here, so that the others see the same batches whether or not anyone watches."""
@@ -115,7 +142,10 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
     let_agents_move(slots, slots.all, lineup, whose_turn, watch)
     seats = (slots.numbers[:, None] + np.arange(len(lineup))) % len(lineup)
     rows = slots.all[:, None]
-    return Outcomes(slots.numbers, seats, slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats])
+    shares, scores = slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats]
+    return Outcomes(
+        slots.numbers, seats, shares, scores, luck.luck[rows, seats] if luck else None, costs.costs if costs else None
+    )
 
 
 def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, None, None]:

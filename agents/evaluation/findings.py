@@ -1,10 +1,13 @@
 """Everything that one evaluation found, as data and as tables."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 from ..output.tables import ResultTable, span
-from .results import Comparison, ExactResult, MatchResult, Result, Tournament
+from .costs import WINDOWS
+from .results import Comparison, ExactResult, Grade, MatchResult, Result, Tournament, best_estimate, share_name
+from .statistics import Interval
 
 RESULTS_VERSION = 1
 
@@ -16,6 +19,8 @@ class Findings(Result):
     comparisons: tuple[Comparison, ...] = ()
     tournament: Tournament | None = None
     exact: tuple[ExactResult, ...] = ()
+    grades: tuple[Grade, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `evaluate.py --json`."""
@@ -26,13 +31,16 @@ class Findings(Result):
 
         comparisons = [
             {"first": c.first.agent, "second": c.second.agent, "opponent": c.first.opponent}
-            | {"games": c.first.games, "difference": c.difference, "ci95": list(c.ci95)}
+            | {"games": c.first.games}
+            | {key: value for key, value in c.to_dict().items() if key.endswith(("difference", "ci95"))}
             for c in self.comparisons
         ]
         extras = {
             "comparisons": comparisons,
             "ratings": self.tournament.to_dict()["ratings"] if self.tournament else [],
             "exact": entries(self.exact),
+            "grades": entries(self.grades),
+            "notes": list(self.notes),
         }
         return {
             **{"format": "twod-results", "version": RESULTS_VERSION},
@@ -44,7 +52,7 @@ class Findings(Result):
     def tables(self) -> list[ResultTable]:
         tables = [self._matches()]
         if self.comparisons:
-            header = ("first", "second", "against", "difference", "95% interval")
+            header = ("first", "second", "against", "difference", "95% interval", *self._adjusted_header)
             rows = [
                 (
                     c.first.agent,
@@ -52,44 +60,93 @@ class Findings(Result):
                     c.first.opponent,
                     f"{c.difference:+.4f}",
                     span(c.ci95, "+.4f"),
+                    *_adjusted(c.adjusted_difference, c.adjusted_ci95, "+.4f"),
                 )
                 for c in self.comparisons
             ]
             tables.append(ResultTable("The first's win share less the second's, on the same dice", header, rows, 3))
         if self.tournament:
-            tables += _tournament_tables(self.tournament)
+            tables += _tournament_tables(self.tournament, self._adjusted_header)
         if self.exact:
             header_ = ("agent", "best response takes", "truncation error")
             rows_ = [(e.agent, f"{e.best_response_share:.7f}", f"< {e.truncation_error:.0e}") for e in self.exact]
             tables.append(ResultTable("Exact best responses, over both seats (0.5 is perfect play)", header_, rows_))
+        if self.grades:
+            tables.append(_grade_table(self.grades))
         return tables
+
+    @property
+    def _adjusted_header(self) -> tuple[str, ...]:
+        return ("luck-adjusted", "95% interval") if self.results[0].judge else ()
 
     def _matches(self) -> ResultTable:
         par = self.rules.num_players > 2
-        header = ["agent", "against", "win share", "95% interval", *["par"] * par, "wins", "ties", "losses"]
+        header = [
+            "agent",
+            "against",
+            "win share",
+            "95% interval",
+            *self._adjusted_header,
+            *["par"] * par,
+            "wins",
+            "ties",
+            "losses",
+        ]
         rows = [
             [
-                *(r.agent, r.opponent, f"{r.win_share:.4f}", span(r.ci95), *[f"{r.par:.3f}"] * par),
+                *(
+                    r.agent,
+                    r.opponent,
+                    f"{r.win_share:.4f}",
+                    span(r.ci95),
+                    *_adjusted(r.adjusted_share, r.adjusted_ci95),
+                    *[f"{r.par:.3f}"] * par,
+                ),
                 *(f"{r.wins:,}", f"{r.ties:,}", f"{r.losses:,}", f"{r.mean_score:,.1f}"),
             ]
             for r in self.results
         ]
         sampling = "; policies sample" * any(result.sampled for result in self.results)
         title = f"{self.rules}; {self.results[0].games:,} games a row, seed {self.seed}{sampling}"
+        if judge := self.results[0].judge:
+            title += f"; luck by {judge}"
         return ResultTable(title, [*header, "mean score"], rows, 2)
 
 
-def _tournament_tables(tournament: Tournament) -> list[ResultTable]:
+def _adjusted(value: float | None, interval: Interval | None, style: str = ".4f") -> tuple[str, ...]:
+    return () if value is None else (f"{value:{style}}", span(interval, style))
+
+
+def _tournament_tables(tournament: Tournament, adjusted_header: Sequence[str]) -> list[ResultTable]:
     names = [rating.agent for rating in tournament.ratings]
-    cross = [
-        [one, *("-" if one == other else f"{tournament.share(one, other):.3f}" for other in names)] for one in names
+    shares = {(match.agent, match.opponent): f"{best_estimate(match)[0]:.3f}" for match in tournament.matches}
+    cross = [[one, *(shares.get((one, other), "-") for other in names)] for one in names]
+    ratings = [
+        (r.agent, f"{r.elo:+.0f}", span(r.ci95, "+.0f"), *_adjusted(r.adjusted_elo, r.adjusted_ci95, "+.0f"))
+        for r in tournament.ratings
     ]
-    ratings = [(r.agent, f"{r.elo:+.0f}", span(r.ci95, "+.0f")) for r in tournament.ratings]
     return [
-        ResultTable("Cross table: the row's win share against the column", ["agent", *names], cross),
+        ResultTable(
+            f"Cross table: the row's {share_name(tournament.matches)} against the column", ["agent", *names], cross
+        ),
         ResultTable(
             "Bradley-Terry ratings on the Elo scale, with a mean of 0",
-            ("agent", "rating", "95% interval"),
+            ("agent", "rating", "95% interval", *adjusted_header),
             ratings,
         ),
     ]
+
+
+def _grade_table(grades: Sequence[Grade]) -> ResultTable:
+    header = ("agent", "gap", "95% interval", *(window.replace("_", " ") for window in WINDOWS), "most of it by")
+    rows = [
+        (
+            *(each.agent, f"{each.gap:.4f}", span(each.ci95), *(f"{cost:.4f}" for cost in each.by_window.values())),
+            max(each.by_action, key=each.by_action.__getitem__) if each.gap else "-",
+        )
+        for each in grades
+    ]
+    first = grades[0]
+    return ResultTable(
+        f"Win share given away in a game against the judge {first.judge}; {first.games:,} games a row", header, rows
+    )

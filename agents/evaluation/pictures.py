@@ -10,7 +10,8 @@ from twod_env import JOKERS, Rules
 
 from ..output.charts import figure, label
 from .habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
-from .results import MatchResult
+from .results import Grade, MatchResult, best_estimate, share_name
+from .review import Review
 
 RARE = 20
 
@@ -20,14 +21,14 @@ def draw_shares(path: Path, results: Sequence[MatchResult]) -> None:
     with figure(path, 8, 1.3 + 0.3 * len(results), f"{first.rules}; {first.games:,} games a row") as picture:
         panel = picture.subplots()
         for row, result in enumerate(results):
-            low, high = result.ci95
-            panel.barh(row, result.win_share, height=0.6, color="#a9c7e4")
+            share, (low, high) = best_estimate(result)
+            panel.barh(row, share, height=0.6, color="#a9c7e4")
             panel.plot([low, high], [row, row], color="black", marker="|", linewidth=1)
-            panel.text(high + 0.012, row, f"{result.win_share:.3f}", va="center")
+            panel.text(high + 0.012, row, f"{share:.3f}", va="center")
         panel.axvline(first.par, color="grey", linestyle="--", linewidth=1, zorder=0)
         panel.set_yticks(range(len(results)), [f"{label(r.agent)} against {label(r.opponent)}" for r in results])
         panel.set(xlim=(0, 1.1), ylim=(len(results) - 0.5, -0.5), xticks=np.linspace(0, 1, 6))
-        panel.set_xlabel("win share with its 95% interval; dashed: par")
+        panel.set_xlabel(f"{share_name(results)} with its 95% interval; dashed: par")
 
 
 def draw_cross_table(path: Path, results: Sequence[MatchResult]) -> None:
@@ -36,9 +37,9 @@ def draw_cross_table(path: Path, results: Sequence[MatchResult]) -> None:
     opponents = agents if set(agents) == set(opponents) else opponents
     shares = np.full((len(agents), len(opponents)), np.nan)
     for result in results:
-        shares[agents.index(result.agent), opponents.index(result.opponent)] = result.win_share
+        shares[agents.index(result.agent), opponents.index(result.opponent)] = best_estimate(result)[0]
     size = (3.5 + 0.8 * len(opponents), 2 + 0.5 * len(agents))
-    with figure(path, *size, "The row's win share against the column") as picture:
+    with figure(path, *size, f"The row's {share_name(results)} against the column") as picture:
         panel = picture.subplots()
         colours = np.interp(shares, [0, results[0].par, 1], [-1, 0, 1])
         panel.imshow(colours, cmap="RdBu", vmin=-1.6, vmax=1.6, aspect="auto")
@@ -91,3 +92,47 @@ def draw_jokers(path: Path, habits: Mapping[str, Habits], rules: Rules) -> None:
             panel.set(title=title, ylim=(0, None))
             panel.set_xticks(range(len(shown)), rules.jokers)
         picture.legend(bars, map(label, habits), loc="outside lower center", ncols=4, frameon=False)
+
+
+def draw_gaps(path: Path, grades: Sequence[Grade]) -> None:
+    """A bar for each agent's gap, split once by window and once by the action taken."""
+    title = f"Where the gap to {label(grades[0].judge)} arises, over {grades[0].games:,} games"
+    with figure(path, 11, 2.3 + 0.35 * len(grades), title) as picture:
+        splits = {"window": [each.by_window for each in grades], "action taken": [_by_joker(each) for each in grades]}
+        panels = picture.subplots(1, 2, sharex=True, sharey=True)
+        for panel, (name, parts), first_colour in zip(panels, splits.items(), (7, 0), strict=True):
+            ends = np.zeros(len(grades))
+            for index, part in enumerate(parts[0]):
+                costs = [each[part] for each in parts]
+                colour = f"C{first_colour + index}"
+                panel.barh(range(len(grades)), costs, 0.6, ends, color=colour, label=part.replace("_", " "))
+                ends = ends + costs
+            for row, each in enumerate(grades):
+                panel.plot(each.ci95, [row, row], color="black", marker="|", linewidth=1)
+                panel.annotate(f"{each.gap:.3f}", (each.ci95[1], row), (4, 0), textcoords="offset points", va="center")
+            panel.legend(title=f"by {name}", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+            panel.set_xlabel("win share given away in a game, with its 95% interval")
+        panels[0].set_yticks(range(len(grades)), [label(each.agent) for each in grades])
+        panels[0].set(xlim=(0, 1.15 * max(each.ci95[1] for each in grades)), ylim=(len(grades) - 0.5, -0.5))
+
+
+def _by_joker(grade: Grade) -> dict[str, float]:
+    """`by_action`, with each joker's actions together and without jokers that are not in play."""
+    kinds = ("pass", "bank", *grade.rules.jokers)
+    return {kind: sum(cost for name, cost in grade.by_action.items() if name.startswith(kind)) for kind in kinds}
+
+
+def draw_game(path: Path, review: Review, names: Sequence[str]) -> None:
+    """Each seat's share of the win after each move, with the decisions that cost something."""
+    with figure(path, 9, 4.2, f"The win share through the game, as {label(review.judge)} sees it") as picture:
+        panel = picture.subplots()
+        lines = [panel.plot(shares, drawstyle="steps-post")[0] for shares in review.values.T]
+        marked = np.flatnonzero(review.costs >= 0.01)
+        marks = panel.scatter(
+            marked + 1, review.values[marked + 1, review.seats[marked]], marker="v", color="black", zorder=3
+        )
+        for start in np.flatnonzero(np.diff(review.rounds)) + 1:
+            panel.axvline(start, color="grey", linewidth=0.5, linestyle=":")
+        panel.set(xlabel="move; dotted: a new round", ylabel="win share", ylim=(-0.03, 1.03))
+        texts = [*map(label, names), "a decision that cost 0.01 or more"]
+        picture.legend([*lines, marks], texts, loc="outside lower center", ncols=5, frameon=False)

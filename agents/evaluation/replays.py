@@ -10,7 +10,7 @@ import numpy as np
 from twod_env import Replay
 
 from .blocks import Block, Series, play_block
-from .matches import MatchRunner
+from .runner import MatchRunner
 
 
 def file_stem(name: str) -> str:

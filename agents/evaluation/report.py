@@ -13,17 +13,18 @@ from ..loading import load
 from ..output.tables import csv_text, csv_writer, escape_markdown
 from ..solver.tabulation import is_solvable
 from .blocks import Outcomes
+from .blunders import write_blunders
 from .findings import Findings
 from .habits import watch_habits
-from .matches import MatchRunner
-from .pictures import draw_banking, draw_cross_table, draw_jokers, draw_shares
+from .pictures import draw_banking, draw_cross_table, draw_gaps, draw_jokers, draw_shares
 from .replays import file_stem
+from .runner import MatchRunner
 
 
 @contextlib.contextmanager
 def recording_games(folder: Path, runner: MatchRunner) -> Iterator[None]:
     """Write a row for each game that the runner plays, as it is played."""
-    fields = ("agent", "seat", "score", "share")
+    fields = ("agent", "seat", "score", "share", *["luck"] * (runner.luck_judge is not None))
     columns = [f"{field}_{place}" for place in range(runner.rules.num_players) for field in fields]
     with csv_writer(folder / "games.csv", ["game", *columns]) as writer:
 
@@ -31,7 +32,11 @@ def recording_games(folder: Path, runner: MatchRunner) -> Iterator[None]:
             table: list[Any] = [outcomes.numbers.tolist()]
             for place, agent in enumerate(lineup):
                 table.append([csv_text(agent.name)] * len(outcomes.numbers))
-                table += [array[:, place].tolist() for array in (outcomes.seats, outcomes.scores, outcomes.shares)]
+                table += [
+                    array[:, place].tolist()
+                    for array in (outcomes.seats, outcomes.scores, outcomes.shares, outcomes.luck)
+                    if array is not None
+                ]
             writer.writerows(zip(*table, strict=True))
 
         runner.record = record
@@ -45,7 +50,9 @@ def write_report(folder: Path, findings: Findings, runner: MatchRunner) -> None:
     rules, tables = findings.rules, findings.tables()
     habits = watch_habits(runner.played, load("perfect", rules) if is_solvable(rules) else None)
     shown = {"shares.png": "Win shares", "cross-table.png": "Cross table"}
-    draw_shares(folder / "shares.png", findings.results)
+    # A round robin has each pairing from both sides.
+    once = [*{frozenset((r.agent, r.opponent)): r for r in findings.results}.values()]
+    draw_shares(folder / "shares.png", once if findings.tournament else findings.results)
     draw_cross_table(folder / "cross-table.png", findings.results)
     for index, (name, each) in enumerate(habits.items(), 1):
         file = f"banking-{index}-{file_stem(name)}.png"
@@ -54,12 +61,20 @@ def write_report(folder: Path, findings: Findings, runner: MatchRunner) -> None:
     if rules.jokers:
         shown["jokers.png"] = "Jokers"
         draw_jokers(folder / "jokers.png", habits, rules)
+    blunders = []
+    if findings.grades:
+        shown["gaps.png"] = "Where the gap arises"
+        draw_gaps(folder / "gaps.png", findings.grades)
+        for index, grade in enumerate(findings.grades, 1):
+            blunders += write_blunders(folder, f"costliest-{index}-{file_stem(grade.agent)}", grade)
 
     made_with = ", ".join(f"{name} {version}" for name, version in findings.versions.items())
     parts = [
         "# Evaluation",
+        *(escape_markdown(printable(f"Note: {note}.")) for note in findings.notes),
         *(table.markdown() for table in tables),
         *(f"![{alt}]({file})" for file, alt in shown.items()),
+        *blunders,
     ]
     write_file(folder / "report.md", "\n\n".join([*parts, escape_markdown(f"Made with {made_with}.")]) + "\n")
     write_file(folder / "tables.tex", "\n\n".join(table.latex() for table in tables) + "\n")

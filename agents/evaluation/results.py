@@ -1,12 +1,16 @@
 """What evaluations return. Every result records the rules, seed and versions that made it."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 from twod_env import Rules
 
 from ..runs import versions
+from .costs import Decision
 from .statistics import Interval
+
+_OPTIONAL = ("adjusted_share", "adjusted_difference", "adjusted_elo", "adjusted_ci95", "judge")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -22,7 +26,7 @@ class Result:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _plain(item) for key, item in value.items() if item is not None or key not in _OPTIONAL}
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
@@ -30,7 +34,8 @@ def _plain(value: Any) -> Any:
 class MatchResult(Result):
     """How one agent did. A win is a lone win, and a tie counts its share in `win_share`.
 
-    `opponent` names the agent in all other seats, or in a line-up the others in seat order.
+    `opponent` names the agent in all other seats, or in a line-up the others in seat order. The last three
+    fields are set by `luck_adjusted=True`: the share less the luck of the dice, and who measured that luck.
     """
 
     agent: str
@@ -45,6 +50,9 @@ class MatchResult(Result):
     par: float
     sampled: bool
     seed: int
+    adjusted_share: float | None = None
+    adjusted_ci95: Interval | None = None
+    judge: str | None = None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -56,6 +64,8 @@ class Comparison(Result):
     difference: float
     ci95: Interval
     seed: int
+    adjusted_difference: float | None = None
+    adjusted_ci95: Interval | None = None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -63,6 +73,8 @@ class Rating:
     agent: str
     elo: float
     ci95: Interval
+    adjusted_elo: float | None = None
+    adjusted_ci95: Interval | None = None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -91,3 +103,35 @@ class ExactResult(Result):
     by_seat: tuple[float, float]
     lead: int
     truncation_error: float
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Grade(Result):
+    """What an agent's decisions cost it in a game against the judge, in the judge's opinion and in win share.
+
+    `by_window` and `by_action` each sum to `gap`, the second by the action that the agent took. `costliest` has
+    its worst decisions, each with `cost`, `game`, `action`, `values` and `snapshot`.
+    """
+
+    agent: str
+    judge: str
+    games: int
+    gap: float
+    ci95: Interval
+    by_window: dict[str, float]
+    by_action: dict[str, float]
+    costliest: tuple[Decision, ...] = dataclasses.field(repr=False)
+    sampled: bool
+    seed: int
+
+
+def best_estimate(match: MatchResult) -> tuple[float, Interval]:
+    """The luck-adjusted share and its interval if they were measured, else the plain ones."""
+    if match.adjusted_share is None or match.adjusted_ci95 is None:
+        return match.win_share, match.ci95
+    return match.adjusted_share, match.adjusted_ci95
+
+
+def share_name(matches: Sequence[MatchResult]) -> str:
+    """What `best_estimate` gives for these."""
+    return "win share" if matches[0].adjusted_share is None else "luck-adjusted share"

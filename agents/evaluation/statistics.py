@@ -15,7 +15,7 @@ _ELO_PER_LOGIT = 400 / math.log(10)
 
 @dataclasses.dataclass
 class Sample:
-    """Running sums of one number a game, which lies between `low` and `high`."""
+    """Running sums of one number a game, whose expectation lies between `low` and `high`."""
 
     low: float = 0.0
     high: float = 1.0
@@ -45,7 +45,25 @@ class Sample:
     def interval(self) -> Interval:
         count, mean, variance = self.padded()
         half = Z95 * math.sqrt(variance / count)
-        return max(mean - half, self.low), min(mean + half, self.high)
+        return self.bounded(mean - half), self.bounded(mean + half)
+
+    def bounded(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
+    def skewed_interval(self) -> Interval:
+        """For a mean of costs, which are mostly near 0 and now and then large.
+
+        Both ends come from a gamma distribution with the sum's mean and variance, after Fay and Feuer. The upper
+        end allows for one more game that cost `high`, since rare blunders may not have shown yet.
+        """
+        from scipy.special import gammaincinv
+
+        def quantile(level: float, total: float, variance: float) -> float:
+            return float(gammaincinv(total**2 / variance, level)) * variance / total / self.count if total else 0.0
+
+        # With few games the spread is itself unsure, so one of them is taken to cost nothing.
+        variance = max(self.squares - self.total**2 / (self.count + 1), 1e-300)
+        return quantile(0.025, self.total, variance), quantile(0.975, self.total + self.high, variance + self.high**2)
 
 
 def interval_across_seeds(values: Sequence[float]) -> Interval | None:
@@ -68,6 +86,7 @@ def bradley_terry(count: int, matches: Mapping[tuple[int, int], Sample]) -> list
     for row, (first, second) in enumerate(matches):
         design[row, first], design[row, second] = 1, -1
     games, shares, variances = np.array([sample.padded() for sample in matches.values()]).T
+    shares = shares.clip(1 / games, 1 - 1 / games)  # Less its luck, a share may stray past 0 or 1.
 
     def information(strengths: NDArray[np.float64]) -> NDArray[np.float64]:
         expected = expit(design @ strengths)

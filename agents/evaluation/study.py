@@ -2,18 +2,22 @@
 
 import itertools
 from collections.abc import Iterable
+from typing import cast
 
 from twod_env import InputError, Rules
 from twod_env.checks import need_extra, one_of, whole_number
 from twod_env.records import PathLike, check_new_folder, new_folder
 
 from ..loading import BASELINES, Loader
+from ..players.capabilities import Judge
 from ..solver.best_response import check_judgeable
 from .exact import best_response
 from .findings import Findings
-from .matches import DEFAULT_GAMES, MatchRunner, listed
+from .judges import doubts, load_judge, rules_with_judge
+from .matches import DEFAULT_GAMES, listed
 from .replays import save_replays
 from .report import recording_games, write_report
+from .runner import MatchRunner
 
 
 class Study:
@@ -23,6 +27,7 @@ class Study:
         agents, against: Lists of anything that `load` takes. `against` defaults to the four bots.
         kind: "matches", "tournament", "lineup" or "compare".
         report, replays: New folders to write.
+        judge: For `grade` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
     """
 
     def __init__(
@@ -42,6 +47,9 @@ class Study:
         replay_count: int = 10,
         replay_outcome: str = "lost",
         progress: bool = True,
+        grade: bool = False,
+        luck_adjusted: bool = False,
+        judge: object = None,
     ) -> None:
         self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare"))
         agents, among_themselves = listed(agents), kind in ("tournament", "lineup")
@@ -51,8 +59,8 @@ class Study:
             raise InputError(f"a comparison needs exactly two agents, not {len(agents)}")
         opponents = [] if among_themselves else listed(BASELINES if against is None else against)
         loader = Loader()
-        rules = loader.rules_for(
-            rules, [*agents, *opponents], **({"num_players": len(agents)} if kind == "lineup" else {})
+        rules = rules_with_judge(
+            loader, rules, [*agents, *opponents], judge, **({"num_players": len(agents)} if kind == "lineup" else {})
         )
         self._runner = MatchRunner(rules, games, seed, workers, progress)
         self._exact, self._report, self._replays = exact, report, replays
@@ -65,6 +73,12 @@ class Study:
             need_extra("plot", "matplotlib")
         self._agents = [loader.load(agent, rules, sample=sample) for agent in agents]
         self._opponents = [loader.load(agent, rules, sample=sample) for agent in opponents]
+        if judge is not None and not (grade or luck_adjusted):
+            raise InputError("a judge has nothing to do without --grade or --luck-adjusted")
+        self._grade, needs = grade, "values" if luck_adjusted else "action_values"
+        self._judge = load_judge(loader, judge, rules, needs) if grade or luck_adjusted else None
+        if luck_adjusted:
+            self._runner.luck_judge = cast(Judge, self._judge)
         if exact:
             for agent in self._agents:
                 check_judgeable(agent, rules)
@@ -99,6 +113,7 @@ class Study:
             results = [runner.match(*pair) for pair in itertools.product(agents, self._opponents)]
         if self._exact:
             exact = [best_response(agent, runner.rules, progress=runner.progress).result for agent in agents]
+        grades = [runner.grade(agent, self._judge) for agent in agents] if self._grade and self._judge else []
         return Findings(
             rules=runner.rules,
             seed=runner.seed,
@@ -106,4 +121,6 @@ class Study:
             comparisons=tuple(comparisons),
             tournament=tournament,
             exact=tuple(exact),
+            grades=tuple(grades),
+            notes=tuple(doubts(self._judge, runner.rules) if self._judge else ()),
         )

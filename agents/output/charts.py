@@ -36,29 +36,47 @@ def label(name: str, longest: int = 30) -> str:
 
 
 def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], title: str) -> None:
-    """A panel for each opponent, with a line and its band for each curve."""
-    opponents = list(dict.fromkeys(row["opponent"] for rows in curves.values() for row in rows))
+    """A panel for each opponent and one for the gap, with a line and its band for each curve."""
+    everything = [row for rows in curves.values() for row in rows]
+    opponents = list(dict.fromkeys(row["opponent"] for row in everything))
+    count = len(opponents) + any(row.get("gap") for row in everything)
     legend_height = 0.2 * len(curves) if len(curves) > 1 else 0
-    with figure(path, max(6, 4.2 * len(opponents)), 3.6 + legend_height, title) as picture:
-        panels = picture.subplots(1, len(opponents), squeeze=False)[0]
-        lines = {}
-        for panel, opponent in zip(panels, opponents, strict=True):
-            for index, (name, rows) in enumerate(curves.items()):
-                own = [row for row in rows if row["opponent"] == opponent]
-                steps = [row["steps"] / 1e6 for row in own]
-                style = {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
-                (lines[name],) = panel.plot(steps, [row["win_share"] for row in own], marker=".", **style)
-                if all(row["ci_low"] is not None for row in own):
-                    band = ([row[key] for row in own] for key in ("ci_low", "ci_high"))
-                    panel.fill_between(steps, *band, color=style["color"], alpha=0.2, linewidth=0)
-            panel.set(xlabel="million steps", ylabel="win share", title=f"against {label(opponent)}")
-            panel.grid(alpha=0.3)
-            _zoom_past_the_start(
-                panel, [row for rows in curves.values() for row in rows if row["opponent"] == opponent]
+    with figure(path, max(6, 4.2 * count), 3.6 + legend_height, title) as picture:
+        panels = picture.subplots(1, count, squeeze=False)[0]
+        for panel, opponent in zip(panels, opponents, strict=False):
+            own = [[row for row in rows if row["opponent"] == opponent] for rows in curves.values()]
+            lines = _draw_bands(panel, own, "win_share", "ci_low", "ci_high")
+            panel.set(ylabel="win share", title=f"against {label(opponent)}")
+            _zoom_past_the_start(panel, [row for rows in own for row in rows])
+        if count > len(opponents):
+            own = [[*{row["steps"]: row for row in rows if row.get("gap")}.values()] for rows in curves.values()]
+            _draw_bands(panels[-1], own, "gap", "gap_low", "gap_high")
+            gaps = [row["gap"] for rows in own for row in rows]
+            panels[-1].set(
+                yscale="log", ylim=(min(gaps) / 2, max(gaps) * 1.5), title="gap to the judge; less is better"
             )
+            panels[-1].set_ylabel("win share given away in a game")
+            panels[-1].yaxis.set_major_locator(need_extra("plot", "matplotlib.ticker").LogLocator(subs=(1, 2, 5)))
+            panels[-1].yaxis.set_major_formatter("{x:g}")
+            panels[-1].yaxis.set_minor_formatter("")
         if len(curves) > 1:
-            names = [label(name, 80) for name in lines]
-            picture.legend(lines.values(), names, loc="outside lower center", frameon=False)
+            picture.legend(lines, [label(name, 80) for name in curves], loc="outside lower center", frameon=False)
+
+
+def _draw_bands(
+    panel: Any, curves: Sequence[Sequence[Mapping[str, Any]]], value: str, low: str, high: str
+) -> list[Any]:
+    lines = []
+    for index, rows in enumerate(curves):
+        steps = [row["steps"] / 1e6 for row in rows]
+        style = {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
+        lines += panel.plot(steps, [row[value] for row in rows], marker=".", **style)
+        if all(row[low] is not None for row in rows):
+            band = ([row[key] for row in rows] for key in (low, high))
+            panel.fill_between(steps, *band, color=style["color"], alpha=0.2, linewidth=0)
+    panel.set_xlabel("million steps")
+    panel.grid(alpha=0.3)
+    return lines
 
 
 def _zoom_past_the_start(panel: Any, rows: Sequence[Mapping[str, Any]]) -> None:

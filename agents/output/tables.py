@@ -87,4 +87,4 @@ def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Any]:
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with csv_writer(path, columns) as writer:
         for row in rows:
-            writer.writerow(csv_text(row[key]) if isinstance(row[key], str) else row[key] for key in columns)
+            writer.writerow(csv_text(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns))

@@ -15,7 +15,7 @@ from twod_env.core import OBSERVATION_VERSION, PASS, Doubles, Floats, Ints, Stat
 from twod_env.game import Agent, states_of
 
 from .capabilities import certainly
-from .weights import Layers, Tensors, layers_of, pack_weights
+from .weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 
 POLICY_VERSION = 1
 
@@ -28,6 +28,11 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
 }
 _ROWS_AT_ONCE = 512  # so that a layer's output stays in the processor's cache
+
+
+def one_blas_thread() -> Any:
+    """A context. On products this small more threads only get in each other's way, and change the last digits."""
+    return _blas().limit(limits=1)
 
 
 @functools.cache
@@ -52,24 +57,13 @@ class Policy:
 
     def __post_init__(self) -> None:
         one_of("activation", self.activation, ACTIVATIONS)
-        for name, layers, outputs in (
-            ("actor", self.actor, self.rules.num_actions),
-            ("critic", self.critic, 1),
-        ):
-            width = observation_size(self.rules.num_players)
-            for weight, bias in layers:
-                if weight.ndim != 2 or weight.shape[0] != width or bias.shape != weight.shape[1:]:
-                    raise InputError(f"its {name} does not fit the observation of {self.rules.num_players} players")
-                if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
-                    raise InputError(f"its {name} has weights that are not finite")
-                width = len(bias)
-            if width != outputs:
-                raise InputError(f"its {name} has {width} outputs, not {outputs}")
+        players = self.rules.num_players
+        check_layers("actor", self.actor, observation_size(players), self.rules.num_actions, players)
+        check_layers("critic", self.critic, observation_size(players), 1, players)
 
     def run(self, layers: Layers, observations: Floats) -> Floats:
         out = np.empty((len(observations), len(layers[-1][1])), np.float32)
-        # One thread: on products this small more only get in each other's way, and change the last digits.
-        with _blas().limit(limits=1):
+        with one_blas_thread():
             for start in range(0, len(out), _ROWS_AT_ONCE):
                 values = observations[start : start + _ROWS_AT_ONCE]
                 for index, (weight, bias) in enumerate(layers):
@@ -79,10 +73,6 @@ class Policy:
         return out
 
     def to_bytes(self) -> bytes:
-        tensors: dict[str, Floats] = {}
-        for name, layers in (("actor", self.actor), ("critic", self.critic)):
-            for index, (weight, bias) in enumerate(layers):
-                tensors |= {f"{name}.{index}.weight": weight, f"{name}.{index}.bias": bias}
         about = {
             "format": "twod-policy",
             "version": POLICY_VERSION,
@@ -91,7 +81,7 @@ class Policy:
             "rules": self.rules.to_dict(),
             "training": self.training,
         }
-        return pack_weights(tensors, about)
+        return pack_weights(tensors_of("actor", self.actor) | tensors_of("critic", self.critic), about)
 
     @classmethod
     def from_weights(cls, tensors: Tensors, about: Any) -> "Policy":
@@ -101,23 +91,14 @@ class Policy:
                 raise InputError(f"it reads observations of version {brief(about['observation_version'])}, not 0")
             if not isinstance(about["training"], dict):
                 raise InputError("its record of training is damaged")
-            networks = [
-                layers_of(tensors, [f"{name}.{i}" for i in range(sum(k.startswith(name) for k in tensors) // 2)])
-                for name in ("actor", "critic")
-            ]
-            return cls(
-                networks[0],
-                networks[1],
-                about["activation"],
-                Rules.from_dict(about["rules"]),
-                about["training"],
-            )
+            actor, critic = numbered_layers(tensors, "actor"), numbered_layers(tensors, "critic")
+            return cls(actor, critic, about["activation"], Rules.from_dict(about["rules"]), about["training"])
         except KeyError as error:
             raise InputError(f"{error} is missing from it") from None
 
 
 @batch_kernel
-def _best_legal(states: States, logits: Floats, out: NDArray[np.int64]) -> None:
+def best_legal(states: States, logits: NDArray[Any], out: NDArray[np.int64]) -> None:
     """Legal whatever the logits are, NaN included."""
     for index in range(len(states)):
         best = PASS
@@ -151,7 +132,7 @@ class PolicyAgent(Agent):
         if self.sample:
             logits += self._random.gumbel(size=logits.shape)
         actions = np.empty(len(games), np.int64)
-        _best_legal(states_of(games), logits, actions)
+        best_legal(states_of(games), logits, actions)
         return actions
 
     def probabilities(self, games: Games) -> Doubles:
@@ -174,10 +155,10 @@ class PolicyAgent(Agent):
         return min(max((value * (players - 1) + 1) / players, 0.0), 1.0)
 
 
-def check_players(name: str, trained_on: Rules, rules: Rules) -> None:
+def check_players(name: str, trained_on: Rules, rules: Rules, flags: str = "") -> None:
     trained, wanted = trained_on.num_players, rules.num_players
     if trained != wanted:
         raise InputError(
             f"{name} was trained for {trained} players, but this game has {wanted}. "
-            f"Use --players {trained}, or train one with: python train.py --players {wanted}"
+            f"Use --players {trained}, or train one with: python train.py {flags}--players {wanted}"
         )

@@ -53,3 +53,27 @@ def unpack_weights(data: bytes) -> tuple[Tensors, Any]:
         raise InputError(f"it is truncated, or no safetensors file that NumPy reads ({error})") from None
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     return tensors, parse_json((header.get("__metadata__") or {}).get("twod", "null"), "its record")
+
+
+def numbered_layers(tensors: Tensors, name: str) -> Layers:
+    return layers_of(tensors, [f"{name}.{index}" for index in range(sum(key.startswith(name) for key in tensors) // 2)])
+
+
+def tensors_of(name: str, layers: Layers) -> dict[str, Floats]:
+    return {
+        f"{name}.{index}.{part}": tensor
+        for index, layer in enumerate(layers)
+        for part, tensor in zip(("weight", "bias"), layer, strict=True)
+    }
+
+
+def check_layers(name: str, layers: Layers, inputs: int, outputs: int, players: int) -> None:
+    width = inputs
+    for weight, bias in layers:
+        if weight.ndim != 2 or weight.shape[0] != width or bias.shape != weight.shape[1:] or not len(bias):
+            raise InputError(f"its {name} does not fit the observation of {players} players")
+        if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
+            raise InputError(f"its {name} has weights that are not finite")
+        width = len(bias)
+    if width != outputs:
+        raise InputError(f"its {name} has {width} outputs, not {outputs}")

@@ -151,5 +151,6 @@ class Strategy:
         return value_at(self.starts[round_number], lead)
 
 
+@inlined
 def value_at(row: Doubles, lead: int) -> float:
     return float(_at(row, len(row) // 2 + lead // 2))

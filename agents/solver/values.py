@@ -1,16 +1,52 @@
-"""The exact values of positions. Those with a roll due are looked up, and the rest follow from the engine."""
+"""The exact values of positions. The values of rolling are looked up, and those of decisions follow from them."""
 
 import numpy as np
 
 from twod_env import InputError, Positions, Rules
-from twod_env.core import Doubles, States
+from twod_env.core import MAX_ROUNDS, THROW, Doubles, Ints, States, batch_kernel, inlined
 from twod_env.game import states_of
 
-from .induction import Strategy, solve_round
-from .tabulation import SEEN_SETS, Grid
+from .induction import Strategy, solve_round, value_at
+from .tabulation import FIRST, SECOND, SEEN_SETS, Grid, situation_of
 
 _BAND = 32  # stakes that are solved and kept together
 _KEPT_BYTES = 300_000_000
+
+
+@inlined
+def _better(seat: int, one: float, other: float) -> float:
+    return min(one, other) if seat else max(one, other)
+
+
+@inlined
+def _last_one_in(rolls: Doubles, after: Doubles, seat: int, seen: int, stake: int, lead: int) -> float:
+    return _better(seat, value_at(after, lead + (1 - 2 * seat) * stake), value_at(rolls[0, seat, seen], lead))
+
+
+@inlined
+def _second_asked(rolls: Doubles, seat: int, seen: int, stake: int, lead: int) -> float:
+    banking = value_at(rolls[0, 1 - seat, seen], lead + (1 - 2 * seat) * stake)
+    return _better(seat, banking, value_at(rolls[1, 1 - seat, seen], lead))
+
+
+@batch_kernel
+def _look_up(states: States, chosen: Ints, band: Doubles, after: Doubles, values: Doubles) -> None:
+    """`after` values the start of the next round."""
+    for index in chosen:
+        state = states[index]
+        seat, seen, lead = int(state.polled), int(state.odds_seen), state.scores[0] - state.scores[1]
+        stake = int(max(state.stakes[0], state.stakes[1]))
+        rolls = band[stake // 2 % _BAND]
+        if state.phase == THROW:
+            value = value_at(rolls[int(state.in_round == 3), state.roller, seen], lead)
+        elif situation_of(state) == FIRST:
+            banking = _last_one_in(rolls, after, 1 - seat, seen, stake, lead + (1 - 2 * seat) * stake)
+            value = _better(seat, banking, _second_asked(rolls, 1 - seat, seen, stake, lead))
+        elif situation_of(state) == SECOND:
+            value = _second_asked(rolls, seat, seen, stake, lead)
+        else:
+            value = _last_one_in(rolls, after, seat, seen, stake, lead)
+        values[index, 0], values[index, 1] = value, 1 - value
 
 
 class ValueTables:
@@ -32,33 +68,23 @@ class ValueTables:
     def values(self, positions: Positions, top_stake: int) -> Doubles:
         """Positions x seats."""
         states = states_of(positions)
-        stakes = states["stakes"][:, :2]
-        uneven = (stakes % 2 != 0).any(axis=1) | ((states["in_round"] == 3) & (stakes[:, 0] != stakes[:, 1]))
-        if (refused := uneven | (stakes > top_stake).any(axis=1)).any():
-            raise InputError(
-                f"the solver values equal, even stakes of up to {top_stake}, not {stakes[refused][0].tolist()}"
+        first, second = states["stakes"][:, 0], states["stakes"][:, 1]
+        stakes = np.maximum(first, second)
+        if (
+            refused := (stakes % 2 != 0) | (stakes > top_stake) | ((states["in_round"] == 3) & (first != second))
+        ).any():
+            found = positions[int(refused.argmax())].snapshot()["stakes"]
+            raise InputError(f"the solver values equal, even stakes of up to {top_stake}, not {found}")
+        values, going = positions.win_shares(), ~positions.is_over
+        parities = states["scores"][:, 0] - states["scores"][:, 1] & 1
+        shape = (2, MAX_ROUNDS, top_stake // 2 // _BAND + 1)
+        parts = np.ravel_multi_index((parities, states["round_number"], stakes // 2 // _BAND), shape)
+        for part in np.flatnonzero(np.bincount(parts[going])):
+            parity, round_number, band = map(int, np.unravel_index(part, shape))
+            after = self.strategy(parity).starts[round_number + 1]
+            _look_up(
+                states, np.flatnonzero(going & (parts == part)), self._band(parity, round_number, band), after, values
             )
-        values, due, seats = positions.win_shares(), positions.dice_due > 0, positions.to_act
-        values[due, 0] = self._before_rolls(states[due])
-        values[due, 1] = 1 - values[due, 0]
-        if len(deciding := np.flatnonzero(seats >= 0)):
-            after = self.values(positions[deciding].expand().positions, top_stake).reshape(-1, 2, 2)  # PASS and BANK
-            rows = np.arange(len(deciding))
-            values[deciding] = after[rows, after[rows, :, seats[deciding]].argmax(axis=1)]
-        return values
-
-    def _before_rolls(self, states: States) -> Doubles:
-        """Seat 0's values."""
-        leads, pairs = states["scores"][:, 0] - states["scores"][:, 1], states["stakes"][:, :2].max(axis=1) // 2
-        parts = (states["round_number"].astype(np.int64) << 16 | pairs // _BAND) << 1 | leads & 1
-        values = np.empty(len(states))
-        for part in np.unique(parts).tolist():
-            band, chosen = self._band(part & 1, part >> 17, part >> 1 & 0xFFFF), parts == part
-            own, width = states[chosen], band.shape[-1]
-            columns = width // 2 + leads[chosen] // 2
-            row = (pairs[chosen] % _BAND, (own["in_round"] == 3) * 1, own["roller"], own["odds_seen"])
-            inside = columns.clip(0, width - 1)
-            values[chosen] = np.where(columns == inside, band[*row, inside], columns > 0)  # Else the lead decides.
         return values
 
     def _band(self, parity: int, round_number: int, band: int) -> Doubles:

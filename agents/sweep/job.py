@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import dataclasses
 import json
 import os
 import signal
@@ -15,21 +16,24 @@ from twod_env import InputError
 from twod_env.checks import MissingExtraError
 from twod_env.records import read_json, write_json
 
+from ..evaluation.judges import yardstick
+from ..evaluation.matches import grade
 from ..evaluation.study import Study
-from ..loading import load
+from ..loading import Loader, load
 from ..runs import CURVE_FILE, RUN_FILE, read_run
 from ..training.folder import Run, RunBusyError
 from ..training.launch import plan, resume, train
-from ..training.settings import CHANGEABLE, INCIDENTAL
+from ..training.settings import AGENT_SETTINGS, CHANGEABLE, INCIDENTAL
 from .planning import Job
 
 RESULTS_FILE, LOG_FILE = "results.json", "log.txt"
+GRADED_GAMES = 4000  # Seeds differ by more than so many games leave open.
 _PATIENCE_SECONDS = 60  # for a lost worker's run to save and let go of its folder
 _children: set["subprocess.Popen[bytes]"] = set()
 
 
 def do_job(job: Job) -> dict[str, Any]:
-    """Train, resume or skip the run. Return its win shares and its curve, or raise InputError."""
+    """Train, resume or skip the run. Return its win shares, its gap and its curve, or raise InputError."""
     job.folder.mkdir(parents=True, exist_ok=True)
     skipped = _finished_results(job) is not None
     if not skipped:
@@ -38,8 +42,12 @@ def do_job(job: Job) -> dict[str, Any]:
     if results is None:
         raise InputError("it ended without results")
     with (job.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
-        curve = [(int(row["steps"]), row["opponent"], float(row["win_share"])) for row in csv.DictReader(file)]
-    return {"skipped": skipped, "shares": {row["opponent"]: row["win_share"] for row in results}, "curve": curve}
+        curve = [
+            (int(row["steps"]), row["opponent"], float(row["win_share"]), float(row["gap"]) if row.get("gap") else None)
+            for row in csv.DictReader(file)
+        ]
+    shares = {row["opponent"]: row["win_share"] for row in results["results"]}
+    return {"skipped": skipped, "shares": shares, "gap": results.get("grades", [{}])[0].get("gap"), "curve": curve}
 
 
 def stop_children() -> None:
@@ -49,16 +57,16 @@ def stop_children() -> None:
             child.stdin.close()
 
 
-def _finished_results(job: Job) -> list[dict[str, Any]] | None:
+def _finished_results(job: Job) -> dict[str, Any] | None:
     if not (job.folder / RUN_FILE).exists():
         return None
     run, wanted = Run.read(job.folder), plan(job.rules, job.settings)
-    changed = [name for name, value in vars(wanted.settings).items() if value != getattr(run.settings, name)]
+    changed = [name for name, value in vars(wanted.settings).items() if value != getattr(run.settings, name, None)]
     if run.rules != job.rules or set(changed) - set(INCIDENTAL):
         raise InputError(f"{job.folder} holds a run with other rules or settings. Move it, or choose another --out")
     with contextlib.suppress(InputError, KeyError, TypeError):  # No usable results: the child makes them again.
-        results: list[dict[str, Any]] = read_json(job.folder / RESULTS_FILE)["results"]
-        terms = [(row["opponent"], row["games"]) for row in results]
+        results: dict[str, Any] = read_json(job.folder / RESULTS_FILE)
+        terms = [(row["opponent"], row["games"]) for row in results["results"]]
         if read_run(job.folder)["finished"] and terms == [(name, job.games) for name in job.against]:
             return results
     return None
@@ -93,7 +101,9 @@ def _work(job: Job) -> None:
             if not (job.folder / RUN_FILE).exists():
                 done = train(job.rules, job.settings, job.folder)
             else:
-                again = {name: getattr(job.settings, name) for name in (*CHANGEABLE, "opponent", "curve_against")}
+                again = {
+                    name: value for name, value in vars(job.settings).items() if name in (*CHANGEABLE, *AGENT_SETTINGS)
+                }
                 done = resume(job.folder, **again)
             break
         except RunBusyError:
@@ -103,7 +113,11 @@ def _work(job: Job) -> None:
     if not done.finished:
         raise InputError(f"it was stopped at step {done.steps:,}")
     # Each seed has its own dice, so that the interval across seeds takes in the luck of the games too.
-    findings = Study([job.folder], against, job.rules, games=job.games, seed=job.settings.seed).run()
+    agent, seed = load(job.folder), job.settings.seed
+    findings = Study([agent], against, job.rules, games=job.games, seed=seed).run()
+    if (judge := yardstick(Loader(), job.rules)) is not None:
+        graded = grade(agent, judge, job.rules, games=min(job.games, GRADED_GAMES), seed=seed)
+        findings = dataclasses.replace(findings, grades=(graded,))
     write_json(job.folder / RESULTS_FILE, findings.to_dict())
 
 

@@ -10,16 +10,27 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import JOKERS, InputError, Rules
-from twod_env.checks import whole_number
+from twod_env.checks import check_format, explaining, whole_number
+from twod_env.records import read_json, write_json
 
-from ..evaluation.matches import MAX_GAMES
+from ..evaluation.runner import MAX_GAMES
 from ..loading import Loader, portable_spelling
+from ..runs import RUN_FILE
 from ..training.launch import anchored_settings
-from ..training.settings import INCIDENTAL, Settings, flag_of
+from ..training.settings import (
+    AGENT_SETTINGS,
+    FIRST_DEFAULTS,
+    INCIDENTAL,
+    METHODS,
+    CommonSettings,
+    flag_of,
+    refuse_other_methods,
+    settings_for,
+)
 
 MAX_RUNS = 10_000
 _RULES = [field.name for field in dataclasses.fields(Rules)]
-_LISTS = ("opponent", "curve_against")  # Several values of these are one setting, not an axis.
+_DEFAULTS_FILE, _DEFAULTS_VERSION = "defaults.json", 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,7 +40,7 @@ class Job:
     cell: str
     folder: Path
     rules: Rules
-    settings: Settings
+    settings: CommonSettings
     against: tuple[str, ...]
     games: int
 
@@ -38,12 +49,13 @@ class Job:
             **vars(self),
             "folder": str(self.folder),
             "rules": self.rules.to_dict(),
+            "method": self.settings.method,
             "settings": self.settings.to_dict(),
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Job":
-        rules, settings = Rules.from_dict(data["rules"]), Settings.from_dict(data["settings"])
+        rules, settings = Rules.from_dict(data["rules"]), settings_for(data["method"], data["settings"])
         return cls(data["cell"], Path(data["folder"]), rules, settings, tuple(data["against"]), data["games"])
 
 
@@ -54,10 +66,27 @@ def _word(name: str, value: Any) -> str:
     return f"{name.removeprefix('num_')}={text}"
 
 
-def _folder_name(rules: Rules, settings: Settings) -> str:
+def defaults_of(out: Path) -> dict[str, CommonSettings]:
+    """Each method's default settings as they were when this sweep began, so that a later release goes on with them."""
+    kept: dict[str, Any] = {"ppo": FIRST_DEFAULTS} if any(out.glob(f"*/seed=*/{RUN_FILE}")) else {}
+    with explaining(f"cannot read {out / _DEFAULTS_FILE}"):
+        if (out / _DEFAULTS_FILE).exists():
+            kept = check_format(read_json(out / _DEFAULTS_FILE), "sweep-defaults", _DEFAULTS_VERSION)
+        return {method: settings_for(method, kept.get(method, {})) for method in METHODS}
+
+
+def keep_defaults(out: Path) -> None:
+    kept = {method: settings.to_dict() for method, settings in defaults_of(out).items()}
+    write_json(out / _DEFAULTS_FILE, {"format": "twod-sweep-defaults", "version": _DEFAULTS_VERSION, **kept})
+
+
+def _values(rules: Rules, settings: CommonSettings) -> dict[str, Any]:
+    return {"method": settings.method, **vars(rules), **vars(settings)}
+
+
+def _folder_name(rules: Rules, settings: CommonSettings, usual: CommonSettings) -> str:
     """From what differs from the defaults, so that a run keeps its place when the grid grows."""
-    defaults = {**vars(Rules()), **vars(Settings())}
-    values = {**vars(rules), **vars(settings)}
+    defaults, values = _values(Rules(), usual) | {"method": "ppo"}, _values(rules, settings)
     words = [_word(name, v) for name, v in values.items() if v != defaults[name] and name not in ("seed", *INCIDENTAL)]
     name = "_".join(words) or "defaults"
     safe = re.sub(r"[^\w=.+-]", "-", name, flags=re.ASCII)[:100]
@@ -65,26 +94,33 @@ def _folder_name(rules: Rules, settings: Settings) -> str:
 
 
 def plan_jobs(out: Path, grid: Mapping[str, Sequence[Any]], against: Sequence[str], games: int) -> list[Job]:
-    """A job for every combination of the grid's values, which are fields of Rules and Settings."""
+    """A job for every combination of the grid's values, which are `method` and fields of Rules and the settings.
+
+    A setting that one of several methods lacks is an axis for the others alone.
+    """
+    refuse_other_methods(grid.get("method", ["ppo"]), grid)
     games = whole_number("the number of games", games, 1, MAX_GAMES)
-    axes = {name: [tuple(values)] if name in _LISTS else list(values) for name, values in grid.items()}
+    axes = {name: [tuple(values)] if name in AGENT_SETTINGS else list(values) for name, values in grid.items()}
     if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise InputError(f"the grid has {count:,} runs, and the limit is {MAX_RUNS:,}")
     varied = [name for name, values in axes.items() if len(values) > 1 and name != "seed"]
     for name in set(varied) & set(INCIDENTAL):
         raise InputError(f"{flag_of(name)} does not change what is learned, so it takes one value")
 
-    jobs = {}
+    jobs, defaults = {}, defaults_of(out)
     opponents = tuple(dict.fromkeys(map(portable_spelling, against)))
     for combination in itertools.product(*axes.values()):
-        chosen = dict(zip(axes, combination, strict=True))
+        chosen: dict[str, Any] = dict(zip(axes, combination, strict=True))
         rules = Rules.from_dict({name: chosen.pop(name) for name in _RULES if name in chosen})
-        settings = anchored_settings(Settings.from_dict(chosen))
-        values = {**vars(rules), **vars(settings)}
-        cell = " ".join(_word(name, values[name]) for name in varied) or "all runs"
-        folder = out.resolve() / _folder_name(rules, settings) / f"seed={settings.seed}"
+        usual = defaults[chosen.pop("method", "ppo")]
+        settings = anchored_settings(
+            usual.from_dict({name: chosen.get(name, value) for name, value in vars(usual).items()})
+        )
+        values = _values(rules, settings)
+        cell = " ".join(_word(name, values[name]) for name in varied if name in values) or "all runs"
+        folder = out.resolve() / _folder_name(rules, settings, usual) / f"seed={settings.seed}"
         jobs[folder] = Job(cell, folder, rules, settings, opponents, games)
-    named = [*against, *grid.get("init", ()), *(agent for name in _LISTS for agent in grid.get(name, ()))]
+    named = [*against, *grid.get("init", ()), *(agent for name in AGENT_SETTINGS for agent in grid.get(name, ()))]
     for agent in filter(None, named):
         _check_agent(agent, list({job.rules for job in jobs.values()}))
     return list(jobs.values())

@@ -38,7 +38,7 @@ def _cluster(address: str) -> Iterator[Executor]:
 def executor_for(jobs: Sequence[Job], workers: int | None, scheduler: str | None) -> Any:
     """A context manager that gives the executor."""
     if scheduler is None:
-        default = max(1, usable_cores() // jobs[0].settings.threads)
+        default = max(1, usable_cores() // max(job.settings.cores for job in jobs))
         return _local(default if workers is None else whole_number("the number of workers", workers, 1, 1024))
     if workers is not None:
         raise InputError("--workers counts local processes, and a cluster brings its own. Drop one of the two")

@@ -8,51 +8,75 @@ from typing import Any
 
 from twod_env.records import write_file, write_json
 
-from ..evaluation.statistics import interval_across_seeds
+from ..evaluation.statistics import Interval, interval_across_seeds
 from ..output.charts import draw_curves
 from ..output.tables import ResultTable, span
 from ..runs import versions
+from ..training.curve import GAP_COLUMNS
+from .job import GRADED_GAMES
 from .planning import Job
 
 SWEEP_VERSION = 1
 
 
+def _across_seeds(values: Sequence[float | None]) -> tuple[float | None, Interval | None]:
+    """The mean and its interval, if there are seeds and each has a value."""
+    known = [value for value in values if value is not None]
+    return (statistics.fmean(known), interval_across_seeds(known)) if 0 < len(known) == len(values) else (None, None)
+
+
+def _cells(mean: float | None, interval: Interval | None) -> tuple[str, str]:
+    return "-" if mean is None else f"{mean:.4f}", span(interval)
+
+
 def _curve(outcomes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """The mean and its interval at each point that all seeds have."""
+    """The means and their intervals at each point that all seeds have."""
     points = collections.defaultdict(list)
     for outcome in outcomes:
-        for steps, opponent, share in outcome["curve"]:
-            points[steps, opponent].append(share)
+        for steps, opponent, *measured in outcome["curve"]:
+            points[steps, opponent].append(measured)
     rows = []
-    for (steps, opponent), shares in points.items():
-        if len(shares) == len(outcomes):
-            low, high = interval_across_seeds(shares) or (None, None)
-            mean = statistics.fmean(shares)
-            rows.append({"steps": steps, "opponent": opponent, "win_share": mean, "ci_low": low, "ci_high": high})
+    for (steps, opponent), seeds in points.items():
+        if len(seeds) == len(outcomes):
+            rows.append({"steps": steps, "opponent": opponent})
+            for keys, values in zip(
+                (("win_share", "ci_low", "ci_high"), GAP_COLUMNS), zip(*seeds, strict=True), strict=True
+            ):
+                mean, interval = _across_seeds(values)
+                rows[-1] |= zip(keys, (mean, *(interval or (None, None))), strict=True)
     return rows
 
 
 def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str, Any]]) -> ResultTable:
     """Write the sweep's files, and return its table."""
     rows, entries, curves = [], [], {}
+    graded = any(outcome.get("gap") is not None for outcome in outcomes.values())
     for cell in dict.fromkeys(job.cell for job in jobs):
         own = [job for job in jobs if job.cell == cell]
         done = {job.settings.seed: outcomes[job] for job in own if "error" not in outcomes[job]}
         if curve := _curve(list(done.values())):
             curves[cell] = curve
+        gaps = {seed: outcome["gap"] for seed, outcome in done.items()}
+        gap, gap_interval = _across_seeds(list(gaps.values()))
         for opponent in own[0].against:
             shares = {seed: outcome["shares"][opponent] for seed, outcome in done.items()}
-            mean = statistics.fmean(shares.values()) if shares else None
-            interval = interval_across_seeds(list(shares.values()))
-            figures = ("-" if mean is None else f"{mean:.4f}", span(interval), f"{1 / own[0].rules.num_players:.3f}")
+            mean, interval = _across_seeds(list(shares.values()))
+            figures = (
+                *_cells(mean, interval),
+                f"{1 / own[0].rules.num_players:.3f}",
+                *_cells(gap, gap_interval) * graded,
+            )
             rows.append((cell, opponent, *figures, f"{len(done)} of {len(own)}"))
             entries.append(
                 {"runs": cell, "rules": own[0].rules.to_dict(), "opponent": opponent, "games": own[0].games}
                 | {"win_share": mean, "ci95": interval, "by_seed": shares}
+                | {"gap": gap, "gap_ci95": gap_interval, "gap_by_seed": gaps}
             )
 
-    title = f"Mean win share across seeds; greedy play, {jobs[0].games:,} games for each seed"
-    table = ResultTable(title, ("runs", "against", "win share", "95% interval", "par", "seeds"), rows, labels=2)
+    title = f"Means across seeds; greedy play, {jobs[0].games:,} games for each seed"
+    title += f", {min(jobs[0].games, GRADED_GAMES):,} for its gap" * graded
+    columns = ("runs", "against", "win share", "95% interval", "par", *("gap", "95% interval") * graded, "seeds")
+    table = ResultTable(title, columns, rows, labels=2)
     failed = [{"run": str(job.folder), "error": outcomes[job]["error"]} for job in jobs if "error" in outcomes[job]]
     header = {"format": "twod-sweep", "version": SWEEP_VERSION, "versions": versions()}
     write_json(out / "sweep.json", {**header, "results": entries, "failed": failed})

@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from twod_env import InputError
+from twod_env import InputError, Replay
 from twod_env.game import game_key
 from twod_env.records import Narrator, action_move, keyed_faces, throw_move, user_path
 from twod_env.render import WIDTH, draw_text, printable, wrap_text
 
+from ..players.capabilities import Judge
+from .commentary import debrief, valued_moves
 from .seating import Seating
 from .wording import explain, offer
 
@@ -26,7 +28,8 @@ def say(*sentences: str) -> None:
 class TerminalGame:
     """Asks people and agents for their moves, and tells everything that happens."""
 
-    def __init__(self, seating: Seating, seed: int, real_dice: bool, save_to: Path | None) -> None:
+    def __init__(self, seating: Seating, seed: int, real_dice: bool, save_to: Path | None, judge: Judge | None) -> None:
+        self._judge = judge
         self._seating, self._real_dice, self._save_to = seating, real_dice, save_to
         self._key = game_key(seed, 0)
         self._typed: list[int] = []  # how many moves there were before each typed one
@@ -49,6 +52,8 @@ class TerminalGame:
                 if (move := self._next_move()) is not None:
                     say(*self._narrator.follow(move))
             self._show_table()
+            if self._judge is not None:
+                say("", *debrief(self._record(), self._judge, self._narrator.names))
         except (KeyboardInterrupt, EOFError, _LeaveError):
             say("", "Leaving the game unfinished.")
         finally:
@@ -128,6 +133,9 @@ class TerminalGame:
         if game.to_act is None:
             say("There is nothing to decide: dice are due.")
             return
+        if self._judge is not None:
+            say(*valued_moves(game, self._judge, self._narrator.names))
+            return
         words = offer(self._narrator.position, adviser.choose(game), self._narrator.names)
         chance = adviser.win_estimate(game) if hasattr(adviser, "win_estimate") else None
         estimate = (
@@ -158,6 +166,10 @@ class TerminalGame:
         except (OSError, InputError) as error:
             say(f"Could not save: {error}")
 
+    def _record(self) -> Replay:
+        return dataclasses.replace(self._seating.record, moves=tuple(self._narrator.moves))
+
     def _save(self, path: Path) -> None:
-        dataclasses.replace(self._seating.record, moves=tuple(self._narrator.moves)).save(path)
-        say(f"Saved. Go on with: twod {'replay' if self._narrator.game.is_over else 'play --resume'} {path}")
+        self._record().save(path)
+        over = self._narrator.game.is_over
+        say(f"Saved. {'Look back with: twod replay --annotate' if over else 'Go on with: twod play --resume'} {path}")

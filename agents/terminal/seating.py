@@ -15,7 +15,7 @@ DEFAULT_NAME = "Player"
 
 @dataclasses.dataclass(frozen=True)
 class Seating:
-    """The game so far, the agent in each seat that no person holds, and who gives hints."""
+    """The game so far, the agent in each seat that no person holds, and who gives hints where there is no judge."""
 
     record: Replay
     agents: dict[int, Agent]

@@ -1,16 +1,16 @@
-"""MaskablePPO self-play. Importing this needs no torch; training and `SeatVecEnv` need the `train` extra."""
+"""Training by self-play. Importing this needs no torch; training and `SeatVecEnv` need the `train` extra."""
 
 from typing import TYPE_CHECKING, Any
 
 from twod_env.checks import need_extra
 
 from .launch import TrainResult, resume, train
-from .settings import Settings
+from .settings import LookaheadSettings, Settings
 
 if TYPE_CHECKING:
     from .ppo.vec_env import SeatVecEnv
 
-__all__ = ["SeatVecEnv", "Settings", "TrainResult", "resume", "train"]
+__all__ = ["LookaheadSettings", "SeatVecEnv", "Settings", "TrainResult", "resume", "train"]
 
 
 def __getattr__(name: str) -> Any:

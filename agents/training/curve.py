@@ -1,4 +1,4 @@
-"""The learning curve: win shares against fixed agents, for the terminal, a CSV file and TensorBoard."""
+"""The learning curve: win shares against fixed agents and the gap to a judge, and its log for TensorBoard."""
 
 import time
 from collections.abc import Mapping
@@ -11,19 +11,27 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from twod_env.game import Agent, Stream, root_key
 
-from ..evaluation.matches import evaluate
+from ..evaluation.matches import evaluate, grade
 from .folder import Progress, Run
 
+GAP_COLUMNS = ("gap", "gap_low", "gap_high")
 
-def measure(agent: Agent, run: Run, progress: Progress) -> list[dict[str, Any]]:
+
+def measure(agent: Agent, run: Run, progress: Progress, judge: Agent | None) -> list[dict[str, Any]]:
     """One point of the curve. Its dice are neither those of training nor those of any plain `--seed`."""
     settings, seed = run.settings, root_key(run.settings.seed, Stream.CURVE)
-    point = []
+    point, gap = [], {}
+    if judge is not None:
+        games = min(
+            settings.curve_games, max(min(settings.curve_every, settings.steps) // settings.steps_per_graded_game, 2)
+        )
+        graded = grade(agent, judge, run.rules, games=games, seed=seed, progress=False)
+        gap = dict(zip(GAP_COLUMNS, (graded.gap, *graded.ci95), strict=True))
     for opponent in settings.curve_against:
         result = evaluate(agent, run.agent(opponent), run.rules, games=settings.curve_games, seed=seed, progress=False)
         share = {"win_share": result.win_share, "ci_low": result.ci95[0], "ci_high": result.ci95[1]}
         when = {"steps": progress.steps, "seconds": round(progress.seconds, 2)}
-        point.append({**when, "opponent": opponent, **{key: round(value, 5) for key, value in share.items()}})
+        point.append({**when, "opponent": opponent, **{key: round(value, 5) for key, value in (share | gap).items()}})
     return point
 
 

@@ -4,13 +4,14 @@ import contextlib
 import dataclasses
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import filelock
 
 from twod_env import InputError, Rules
+from twod_env.checks import whole_number
 from twod_env.game import Agent
 from twod_env.records import write_json
 
@@ -18,6 +19,7 @@ from ..loading import Loader
 from ..runs import (
     CURVE_FILE,
     CURVE_PICTURE,
+    LOOKAHEAD_CHECKPOINT,
     MODEL_FILE,
     POLICY_FILE,
     RUN_FILE,
@@ -26,9 +28,9 @@ from ..runs import (
     read_run,
     versions,
 )
-from .settings import Settings
+from .settings import FIRST_DEFAULTS, CommonSettings, settings_for
 
-_RUN_FILES = (RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE, CURVE_PICTURE)
+_RUN_FILES = (RUN_FILE, MODEL_FILE, LOOKAHEAD_CHECKPOINT, POLICY_FILE, CURVE_FILE, CURVE_PICTURE)
 
 
 class RunBusyError(InputError):
@@ -44,6 +46,9 @@ class Progress:
     seconds: float = 0.0
     curve: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        whole_number("its step count", self.steps, 0)
+
 
 @dataclasses.dataclass(frozen=True)
 class Run:
@@ -51,7 +56,7 @@ class Run:
 
     folder: Path
     rules: Rules
-    settings: Settings
+    settings: CommonSettings
     met: list[str]
     loader: Loader = dataclasses.field(default_factory=Loader, compare=False)
 
@@ -59,10 +64,12 @@ class Run:
     def read(cls, folder: Path) -> "Run":
         data = read_run(folder)
         try:
+            if data["version"] == 1:
+                data |= {"method": "ppo", "settings": {**FIRST_DEFAULTS, **data["settings"]}}
             return cls(
                 folder,
                 Rules.from_dict(data["rules"]),
-                Settings.from_dict(data["settings"]),
+                settings_for(data["method"], data["settings"]),
                 list(data["met"]),
             )
         except (KeyError, TypeError, InputError) as error:
@@ -71,18 +78,32 @@ class Run:
     def agent(self, spelling: str) -> Agent:
         return self.loader.load(spelling, self.rules)
 
+    def has_checkpoint(self, name: str) -> bool:
+        """A policy without its checkpoint counts too, so that resuming fails and does not start over it."""
+        return (self.folder / name).exists() or (self.folder / POLICY_FILE).exists()
+
+    def check_rules_of_checkpoint(self, rules: Rules) -> None:
+        if rules != self.rules:
+            raise InputError(f"the checkpoint in {self.folder} has other rules than the run ({self.rules})")
+
+    def check_hidden_of_checkpoint(self, hidden: Sequence[int]) -> None:
+        if tuple(hidden) != self.settings.hidden:
+            raise InputError(
+                f"the checkpoint has the layers {[*hidden]}, but {RUN_FILE} says {[*self.settings.hidden]}"
+            )
+
     def share_done(self, progress: Progress) -> float:
         minutes = self.settings.minutes
         return min(1.0, progress.seconds / (60 * minutes) if minutes else progress.steps / self.settings.steps)
 
     def about(self, progress: Progress) -> dict[str, Any]:
         """The record that goes into both the policy and run.json."""
-        libraries = versions("torch", "stable-baselines3", "sb3-contrib")
         return {
+            "method": self.settings.method,
             "steps": progress.steps,
             "met": self.met,
             "settings": self.settings.to_dict(),
-            "versions": libraries,
+            "versions": versions(*self.settings.libraries),
         }
 
     def write(self, progress: Progress) -> None:

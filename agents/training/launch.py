@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import importlib.util
+import itertools
+import math
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -11,17 +13,17 @@ from typing import Any, cast
 
 from twod_env import InputError, Rules
 from twod_env.checks import fits_in_memory, need_extra
-from twod_env.core import observation_size
+from twod_env.core import STATE, observation_size
 from twod_env.envs import checked_batch_size
 from twod_env.records import PathLike, user_path
 
 from ..loading import Loader, is_code, portable_spelling
+from ..lookahead.features import table_rows
+from ..lookahead.network import most_jokers
 from ..players.policy import PolicyAgent
-from ..players.weights import hidden_widths
+from ..players.weights import MAX_CHECKPOINT_BYTES, hidden_widths
 from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run
-from .settings import CHANGEABLE, Settings, flag_of, whom_it_meets
-
-_AGENT_SETTINGS = ("opponent", "curve_against")
+from .settings import AGENT_SETTINGS, CHANGEABLE, CommonSettings, LookaheadSettings, Settings, flag_of, whom_it_meets
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,13 +39,14 @@ class TrainResult:
 
 def train(
     rules: Rules | None = None,
-    settings: Settings | None = None,
+    settings: CommonSettings | None = None,
     out: PathLike | None = None,
     *,
     progress: bool = True,
 ) -> TrainResult:
     """Train a new agent into the folder `out`, by default a new one in ./runs.
 
+    `settings` choose the method: `Settings` for PPO, the default, or `LookaheadSettings`.
     Ctrl-C and SIGTERM save a checkpoint and return. `rules` default to those that `settings.init` or
     the opponents were trained on, else to `Rules()`.
     """
@@ -69,13 +72,13 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
     run = Run.read(user_path(folder))
     if "steps" in changes:
         changes.setdefault("minutes", 0)
-    settings = anchored_settings(Settings.from_dict({**vars(run.settings), **changes}))
+    settings = anchored_settings(run.settings.from_dict({**vars(run.settings), **changes}))
     for name, was in vars(anchored_settings(run.settings)).items():
         flag = flag_of(name)
         if name not in CHANGEABLE and name in changes and getattr(settings, name) != was:
             raise InputError(f"{folder} was started with {flag} {was!r}, which cannot change. Drop {flag}")
         # Judged as they will be loaded, since resolving a path can turn it into the name of code.
-        if name in _AGENT_SETTINGS and name not in changes and any(map(is_code, agents := getattr(settings, name))):
+        if name in AGENT_SETTINGS and name not in changes and any(map(is_code, agents := getattr(settings, name))):
             raise InputError(f"{folder} uses Python code as an agent. To run it, add: {flag} {' '.join(agents)}")
     run = dataclasses.replace(run, settings=settings)
     _check(run)
@@ -83,12 +86,12 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
         return _go(run, progress, caught)
 
 
-def plan(rules: Rules | None, settings: Settings, **changes: Any) -> Run:
+def plan(rules: Rules | None, settings: CommonSettings, **changes: Any) -> Run:
     """The run that these arguments describe, checked, and as yet without a folder."""
     loader = Loader()
     rules = loader.rules_for(rules, settings.agents_met, **changes)
     met = whom_it_meets(anchored_settings(settings))
-    if settings.init:
+    if isinstance(settings, Settings) and settings.init:
         if not hasattr(loader.open(settings.init), "policy"):
             raise InputError(f"{settings.init} is not a trained policy")
         first = cast(PolicyAgent, loader.load(settings.init, rules)).policy
@@ -102,19 +105,42 @@ def plan(rules: Rules | None, settings: Settings, **changes: Any) -> Run:
     return Run(Path(), rules, anchored_settings(settings), met, loader)
 
 
-def anchored_settings(settings: Settings) -> Settings:
+def anchored_settings(settings: CommonSettings) -> CommonSettings:
     """The same settings, with agents named so that they are found from any working folder."""
-    agents: dict[str, Any] = {name: tuple(map(portable_spelling, getattr(settings, name))) for name in _AGENT_SETTINGS}
-    return dataclasses.replace(settings, init=settings.init and portable_spelling(settings.init), **agents)
+    fields = dict(vars(settings))
+    for name in fields.keys() & AGENT_SETTINGS:
+        fields[name] = tuple(map(portable_spelling, fields[name]))
+    if fields.get("init"):
+        fields["init"] = portable_spelling(fields["init"])
+    return settings.from_dict(fields)
 
 
 def _check(run: Run) -> None:
-    settings, players = run.settings, run.rules.num_players
-    for module in ("sb3_contrib", "tensorboard", "matplotlib"):
+    settings = run.settings
+    for module in (*["sb3_contrib"] * isinstance(settings, Settings), "tensorboard", "matplotlib"):
         if importlib.util.find_spec(module) is None:
             need_extra("train", module)
-    for agent in (*settings.opponent, *settings.curve_against):
-        run.agent(agent)
+    for name in AGENT_SETTINGS:
+        for agent in getattr(settings, name, ()):
+            run.agent(agent)
+    if isinstance(settings, LookaheadSettings):
+        _check_lookahead(settings, run.rules.num_players)
+    else:
+        _check_ppo(run, cast(Settings, settings))
+
+
+def _check_lookahead(settings: LookaheadSettings, players: int) -> None:
+    if settings.jokers_ahead > most_jokers(players):
+        raise InputError(f"with {players} players --jokers-ahead is at most {most_jokers(players)}")
+    weights = sum(math.prod(pair) for pair in itertools.pairwise([2 * table_rows(players), *settings.hidden]))
+    if 12 * weights > MAX_CHECKPOINT_BYTES:  # Adam keeps two more numbers for each.
+        raise InputError("the checkpoint would pass the limit of 1 GB, and could not be resumed. Lower --hidden")
+    work = 32 * weights + settings.batch_size * (12 * sum(settings.hidden) + 2000)
+    fits_in_memory("this run", settings.memory * (STATE.itemsize + 4 * players) + work)
+
+
+def _check_ppo(run: Run, settings: Settings) -> None:
+    players = run.rules.num_players
     checked_batch_size(settings.envs, run.rules)
     steps = settings.envs * (settings.rollout_steps + players)
     activations = 32 * min(steps, settings.batch_size) * sum(settings.hidden)
@@ -142,9 +168,9 @@ def _catching_signals() -> Iterator[Callable[[], int | None]]:
 
 def _go(run: Run, show: bool, caught: Callable[[], int | None]) -> TrainResult:
     from .loop import learn
-    from .ppo.learner import open_learner
 
-    with open_learner(run) as learner:
+    # Only now, since PPO's brings torch.
+    with importlib.import_module(f".{run.settings.method}.learner", __package__).open_learner(run) as learner:
         done = learn(run, learner, show, lambda: caught() is not None)
     finished = run.share_done(done) >= 1
     return TrainResult(run.folder, done.steps, done.seconds, finished, None if finished else caught())

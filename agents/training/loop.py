@@ -7,14 +7,15 @@ from typing import Protocol
 from twod_env.game import Agent
 from twod_env.render import printable
 
+from ..evaluation.judges import yardstick
 from ..output.charts import draw_curves
 from ..output.progress import progress_bar
 from ..output.tables import write_csv
 from ..runs import CURVE_FILE, CURVE_PICTURE
-from .curve import TensorBoardLog, measure
+from .curve import GAP_COLUMNS, TensorBoardLog, measure
 from .folder import Progress, Run
 
-_CURVE_COLUMNS = ("steps", "seconds", "opponent", "win_share", "ci_low", "ci_high")
+_CURVE_COLUMNS = ("steps", "seconds", "opponent", "win_share", "ci_low", "ci_high", *GAP_COLUMNS)
 
 
 class Learner(Protocol):
@@ -46,14 +47,19 @@ def learn(run: Run, learner: Learner, show: bool, should_stop: Callable[[], bool
         verb = f"Resuming at step {progress.steps:,} of" if progress.steps else "Training for"
         say(printable(f"{verb} {budget} in {run.folder}: {run.rules}"), flush=True)
 
+        judge = yardstick(run.loader, run.rules) if settings.curve_against else None
+
         def add_point() -> None:
-            point = measure(learner.agent(), run, progress)
+            point = measure(learner.agent(), run, progress, judge)
             progress.curve += point
             write_csv(run.folder / CURVE_FILE, _CURVE_COLUMNS, progress.curve)
             shares = {row["opponent"]: row["win_share"] for row in point}
             scalars = {f"win_share/{name}": share for name, share in shares.items()}
-            board.log(progress.steps, scalars | learner.scalars())
             against = "".join(f"  {share:.3f} against {name}" for name, share in shares.items())
+            if judge is not None:
+                scalars["gap"] = point[0]["gap"]
+                against += f"  gap {scalars['gap']:.4f}"
+            board.log(progress.steps, scalars | learner.scalars())
             say(printable(f"{progress.steps:>13,} steps {progress.seconds:5.0f} s{against}"), flush=True)
 
         if not progress.steps and not progress.curve:

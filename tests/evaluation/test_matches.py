@@ -13,7 +13,7 @@ import twod_agents
 import twod_env
 from twod_agents.evaluation.blocks import Block, play_block
 from twod_agents.evaluation.habits import LEAD_EDGES, STAKE_EDGES, watch_habits
-from twod_agents.evaluation.matches import MatchRunner
+from twod_agents.evaluation.runner import MatchRunner
 from twod_agents.output.tables import ResultTable
 from twod_env import Replay, Rules
 

@@ -1,4 +1,5 @@
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from helpers import FIXTURES, any_rules, lively_game, played, seeds
 from hypothesis import given
 from PIL import Image
 
+import twod_agents
 import twod_env
+from twod_agents.evaluation.review import review_game
 from twod_env import Replay, Rules
 
 SAVED = FIXTURES / "replay-v1.json"
@@ -96,3 +99,30 @@ def test_a_gif_has_a_frame_for_each_move_that_is_told(twod, refused):
     with Image.open("game.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (6, 500)
     assert "overwrite the replay" in refused("replay", "game.json", "--gif", "game.json")
+
+
+def test_annotations_account_for_the_whole_result(twod):
+    rules = Rules(rounds=2, jokers=())
+    replay = Replay(rules, [move for _, move in lively_game(rules, 4)], ("Ana", "Bo"))
+    replay.save("game.json")
+    review = review_game(replay, twod_agents.load("perfect", rules))
+    luck, costs = review.luck[:, 0].sum(), review.costs_by_seat()
+    assert costs.min() > 0 and 0.5 + luck - costs[0] + costs[1] == pytest.approx(
+        replay.game().win_shares()[0], abs=1e-6
+    )
+    out = twod("replay", "game.json", "--annotate", "--picture", "game.png")
+    assert re.search(rf"Ana +0.500 +{re.escape(f'{luck:+.3f}')} +{costs[0]:.3f}", out) and "100% |" in out
+    assert out.count("[cost ") == (review.costs >= 0.0005).sum() and "[luck: Ana " in out
+    assert len(Image.open("game.png").getcolors(10**6)) > 20
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--picture a.png", "needs --annotate"),
+        ("--annotate --gif a.gif", "Drop"),
+        ("--annotate --judge odds", "cannot judge"),
+    ],
+)
+def test_annotating_mistakes_get_one_line(arguments, message, refused):
+    assert message in refused("replay", SAVED, *arguments.split())

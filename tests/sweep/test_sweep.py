@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -7,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from helpers import TINY, TWOD, flags, wait_until
+from helpers import FIXTURES, TINY, TWOD, flags, wait_until
 
-from twod_agents.sweep.planning import plan_jobs
+import twod_agents
+from twod_agents.sweep.planning import keep_defaults, plan_jobs
 from twod_agents.training.ppo.checkpoint import load_checkpoint
+from twod_agents.training.settings import FIRST_DEFAULTS, Settings
 
 SMALL = ["--out", "out", "--games", "200", *flags(TINY)]
 
@@ -38,6 +41,30 @@ def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
     assert summary()["results"][0]["by_seed"] == solved["by_seed"]
 
 
+def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
+    out = twod(
+        "sweep", *SMALL, "--games", 30, "--seeds", 0, "--method", "ppo", "lookahead", "--reuse", 2, "--against", "odds"
+    )
+    assert [row["runs"] for row in summary()["results"]] == ["method=ppo", "method=lookahead"]
+    (run,) = Path("out").glob("method=lookahead*reuse=2.0/seed=0")
+    gap = summary()["results"][1]["gap"]
+    assert gap == twod_agents.grade(run, games=30).gap and f"{gap:.4f}" in out
+
+
+def test_a_sweep_keeps_the_defaults_that_it_began_with():
+    def planned():
+        return plan_jobs(Path("out"), {"seed": [0]}, ["odds"], 10)[0]
+
+    keep_defaults(Path("out"))
+    kept = json.loads(Path("out/defaults.json").read_text())
+    assert planned().settings == Settings()
+    Path("out/defaults.json").write_text(json.dumps(kept | {"ppo": kept["ppo"] | {"entropy": 1}}))
+    assert planned().settings.entropy == 1 and planned().folder.parent.name == "defaults"
+    Path("out/defaults.json").unlink()
+    shutil.copytree(FIXTURES / "run-v1", "out/other/seed=0")
+    assert planned().settings == Settings(**FIRST_DEFAULTS) and planned().folder.parent.name == "defaults"
+
+
 def test_a_run_keeps_its_folder_when_the_grid_grows():
     small = plan_jobs(Path("out"), {"num_players": [4], "seed": [0]}, ["odds"], 10)
     grid = {"num_players": [2, 4, 4], "seed": [0, 1], "hidden": [(64, 64), (8,)], "threads": [2]}
@@ -52,6 +79,7 @@ def test_a_run_keeps_its_folder_when_the_grid_grows():
         ("--players 2 9", "from 2 to 8"),
         ("--against ods", "Did you mean 'odds'"),
         ("--halve-banked maybe", "neither yes nor no"),
+        ("--method lookahead --entropy 0 1", "--entropy belongs to --method ppo"),
         ("--threads 1 2", "takes one value"),
         ("--workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
         ("--scheduler nonsense://127.0.0.1", "cannot reach"),

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from helpers import TWOD
+from helpers import TWOD, played
 
+import twod_agents
 import twod_env
+from twod_agents.loading import BUILT_IN
 from twod_env import Replay, Rules
 
 
@@ -34,7 +36,7 @@ def test_a_whole_game_through_a_pseudo_terminal():
     child.close()
     text, replay = screen.getvalue(), Replay.load("game.json")
     assert child.exitstatus == 0 and replay.game().is_over and replay.names == ("Player", "ppo-2p")
-    assert "Game over" in text and re.search(r"ppo-2p would .*chance of winning at \d+%", text, re.DOTALL)
+    assert "Game over" in text and re.search(r"champion-2p expects.*\d\. +[\d.]+%  .*\(best\)", text, re.DOTALL)
     assert len(re.findall(r"rolls \d and \d", text)) == sum("-" in move for move in replay.moves)
     assert max(map(len, text.splitlines())) <= 80
 
@@ -90,6 +92,23 @@ def test_undo_takes_back_a_mistyped_throw(play):
 def test_the_rules_on_request_are_those_in_force(play):
     out = play(["rules"], "--jokers", "eject", "--eject-forfeits")
     assert "skeespin" in out and "another seat loses its stake" in out and "4-4" not in out
+
+
+def test_the_end_of_a_game_tells_each_person_their_luck_and_costliest_move(play):
+    typed = ["3 5", "hint", "stay", "stay", "1 2", "bank", "stay", "1 2"]
+    out = " ".join(play(typed, "--real-dice", "--people", "Ana", "Bo", "--rounds", 1, "--jokers", "none").split())
+    solution, rules = twod_agents.solve(Rules(rounds=1, jokers=())), {"rounds": 1, "jokers": ()}
+    assert f"1. {solution.value(played('3-5 1:pass', **rules), 1):.1%} stay in (best)" in out
+    best, made = (solution.value(played(f"3-5 1:pass 0:pass 1-2 0:{move}", **rules)) for move in ("pass", "bank"))
+    assert f"move 5, in round 1: to bank 8 and leave the round cost {best - made:.3f}. Better was to stay in" in out
+    assert f"Ana: your luck was {1 - made:+.3f}" in out and f"Bo: your luck was {made - 1:+.3f}" in out
+    assert "It finds no costly move of yours" in out
+
+
+def test_champion_can_be_the_opponent_and_a_policy_advises_where_no_judge_ships(play, monkeypatch):
+    assert "Game over" in play(["2"] * 100, "--against", "champion")
+    monkeypatch.delitem(BUILT_IN, "champion-2p")
+    assert re.search(r"ppo-2p would .*chance of winning at \d+%", play(["hint"]), re.DOTALL)
 
 
 def test_without_a_shipped_agent_it_is_tactician(play):

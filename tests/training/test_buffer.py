@@ -67,5 +67,6 @@ def test_the_quick_distribution_is_the_stock_one():
     quick.apply_masking(masks)
     actions = quick.get_actions(deterministic=False)
     assert torch.allclose(quick.log_prob(actions), stock.log_prob(actions), atol=1e-5)
+    assert (quick.get_actions(deterministic=True) == stock.probs[0].argmax()).all()
     assert torch.allclose(quick.entropy(), stock.entropy(), atol=1e-5)
     assert torch.allclose(actions.bincount(minlength=9) / 20_000, stock.probs[0], atol=0.015)

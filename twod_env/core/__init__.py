@@ -29,9 +29,10 @@ from .constants import (
     TRIPLE,
     VARIANTS,
 )
-from .dice import below, mix, play_on
+from .dice import below, due_faces, mix, play_on, throw_while_due
 from .engine import (
     BUST_WAYS,
+    add_jokers,
     aim,
     bust_faces,
     busts,
@@ -39,14 +40,19 @@ from .engine import (
     is_in,
     legal_actions,
     open_window,
+    opener_of,
     places_after,
+    play,
     poll_on,
     seat_after,
+    show_faces,
+    start_game,
+    win_reward,
     win_share,
 )
-from .observation import OBSERVATION_VERSION, observation_size
+from .observation import OBSERVATION_VERSION, observation_size, observe
 from .state import STATE, Bools, Doubles, Floats, Ints, State, States
-from .tree import THROWS, count_children
+from .tree import THROWS, count_children, key_size, write_key
 
 __all__ = [
     "ACTION_NAMES",
@@ -85,24 +91,35 @@ __all__ = [
     "Ints",
     "State",
     "States",
+    "add_jokers",
     "aim",
     "batch_kernel",
     "below",
     "bust_faces",
     "busts",
     "count_children",
+    "due_faces",
     "halvable",
     "inlined",
     "is_in",
     "kernel",
+    "key_size",
     "legal_actions",
     "mix",
     "observation_size",
+    "observe",
     "open_window",
+    "opener_of",
     "places_after",
+    "play",
     "play_on",
     "poll_on",
     "seat_after",
+    "show_faces",
+    "start_game",
     "subroutine",
+    "throw_while_due",
+    "win_reward",
     "win_share",
+    "write_key",
 ]

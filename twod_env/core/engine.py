@@ -414,11 +414,16 @@ def win_share(state: State, seat: int) -> float:
 
 
 @inlined
+def win_reward(state: State, seat: int) -> float:
+    players = int(state.num_players)
+    return (players * win_share(state, seat) - 1) / (players - 1)
+
+
+@inlined
 def pay(state: State, for_points: bool, paid: Ints, rewards: NDArray[Any]) -> None:
     """Each seat's reward since the last call: the change of its score from `paid`, or else the win, at the end."""
-    players = int(state.num_players)
-    for seat in range(players):
+    for seat in range(state.num_players):
         if for_points:
             rewards[seat], paid[seat] = state.scores[seat] - paid[seat], state.scores[seat]
         else:
-            rewards[seat] = (players * win_share(state, seat) - 1) / (players - 1) if state.phase == OVER else 0.0
+            rewards[seat] = win_reward(state, seat) if state.phase == OVER else 0.0

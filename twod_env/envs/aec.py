@@ -10,6 +10,7 @@ from pettingzoo import AECEnv
 
 from ..checks import InputError, one_of
 from ..core import PASS
+from ..game.game import turn_of
 from ..records.dealt import DealtGame
 from .options import NOT_RESET, observation_box
 from .screen import FRAMES_PER_SECOND, RENDER_MODES
@@ -89,12 +90,13 @@ class AecEnv(SingleGameEnv, AECEnv):
         if dealt is None:
             raise RuntimeError(NOT_RESET)
         game, agent = dealt.game, self.agent_selection
-        if game.to_act is None:
+        seat, legal = turn_of(game)
+        if seat is None:
             self._retire(agent, action)
             return
         if type(action) is np.int64:
             action = int(action)
-        if type(action) is not int or action not in game.legal_actions():
+        if type(action) is not int or action not in legal:
             action, illegal = self._legal_or_pass(game, action)
             self.infos[agent] = {"illegal_actions": self.infos[agent]["illegal_actions"] + illegal}
         self._cumulative_rewards[agent] = 0.0
@@ -139,8 +141,9 @@ class AecEnv(SingleGameEnv, AECEnv):
             seat = self._seats[one_of("agent", agent, self._names)]
         game = dealt.game
         # At the end every seat may PASS, because an empty mask breaks samplers.
-        to_act = game.to_act
-        legal = (*game.legal_actions(),) if seat == to_act else (PASS,) if to_act is None else ()
+        to_act, legal = turn_of(game)
+        if seat != to_act:
+            legal = (PASS,) if to_act is None else ()
         return {
             "observation": game.observation(seat),
             "action_mask": mask_of(legal, self._num_actions).copy(),

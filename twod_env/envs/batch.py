@@ -41,14 +41,14 @@ def _advance(
     root: int,
     for_points: bool,
     actions: Ints,
+    start: int,
+    stop: int,
     observations: Floats,
     masks: Bools,
     to_act: Ints,
     rewards: Floats,
     dones: Bools,
     final_scores: Ints,
-    start: int,
-    stop: int,
 ) -> None:
     """Take the actions, if there are any; pay; start the next game wherever one is over; and look."""
     for index in range(start, stop):
@@ -165,7 +165,7 @@ class BatchEnv:
 
         def work() -> None:
             for part in parts:  # Shared, so that a thread on a busy core takes fewer.
-                _advance(*arrays, self._legal, slots.root, self._pays_points, actions, *step, part.start, part.stop)
+                _advance(*arrays, self._legal, slots.root, self._pays_points, actions, part.start, part.stop, *step)
 
         helping = [_helpers(self._threads - 1).submit(work) for _ in range(self._threads - 1)]
         work()

@@ -8,7 +8,7 @@ import gymnasium
 from ..checks import need_extra, one_of
 from ..records import Narrator
 from ..records.dealt import DealtGame
-from ..render import draw_text
+from ..render import draw_text, picture_of
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 FRAMES_PER_SECOND = 2
@@ -34,10 +34,9 @@ class Screen:
             self._narrator.follow(move)
         if self._mode == "ansi":
             return draw_text(*self._narrator.scene())
-        from ..render.picture import draw_picture
         from ..render.window import Window
 
-        frame = draw_picture(*self._narrator.scene())
+        frame = picture_of(*self._narrator.scene())
         if self._mode == "rgb_array":
             return frame
         self._window = self._window or Window()

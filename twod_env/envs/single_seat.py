@@ -11,7 +11,7 @@ from ..core import PASS, Ints
 from ..core.dice import subkey
 from ..core.state import copy_of
 from ..game import Games, Stream, games_of, root_key
-from ..game.game import state_array
+from ..game.game import state_array, turn_of
 from ..records.dealt import DealtGame
 from .opponents import NOBODY, holders_after_the_learner, let_agents_move, load_opponents, reseed_opponents
 from .options import checked_seat, observation_box
@@ -99,7 +99,7 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where sb3-contrib looks for them. PASS alone once the game is over."""
-        return mask_of((*self.game.legal_actions(),) or (PASS,), self.rules.num_actions).astype(np.bool_)
+        return mask_of(turn_of(self.game)[1] or (PASS,), self.rules.num_actions).astype(np.bool_)
 
     def _play_opponents(self, dealt: DealtGame) -> tuple[NDArray[np.float32], dict[str, Any]]:
         game, slot = dealt.game, _OneSlot(dealt, self._holders)

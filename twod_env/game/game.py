@@ -200,6 +200,11 @@ def state_array(game: Game) -> States:
     return game._states  # noqa: SLF001
 
 
+def turn_of(game: Game) -> tuple[int | None, tuple[int, ...]]:
+    """The seat to act and its legal actions, in one call and without a copy."""
+    return game._to_act, game._legal  # noqa: SLF001
+
+
 def play_keyed(game: Game, action: int, key: int) -> None:
     """Take a legal action (none if negative), then throw keyed dice while any are due."""
     game._to_act, game._dice_due, game._legal = _STATUSES[_play_on(game._states, action, key)]  # noqa: SLF001

@@ -14,7 +14,7 @@ from .files import (
     write_file,
     write_json,
 )
-from .moves import action_move, throw_move
+from .moves import action_move, parse_move, throw_move
 from .replay import Replay
 from .story import Narrator, aimed_at
 
@@ -29,6 +29,7 @@ __all__ = [
     "keyed_faces",
     "new_folder",
     "parse_json",
+    "parse_move",
     "read_json",
     "replacing",
     "throw_move",

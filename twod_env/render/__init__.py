@@ -1,6 +1,20 @@
-"""A snapshot as text and as a picture. `__all__` is what needs no extra."""
+"""A snapshot as text and as a picture. `__all__` is what the rest of the two packages may use."""
 
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import need_extra
 from .text import WIDTH, draw_text, wrap_text
 from .words import Snapshot, printable
 
-__all__ = ["WIDTH", "Snapshot", "draw_text", "printable", "wrap_text"]
+__all__ = ["WIDTH", "Snapshot", "draw_text", "picture_of", "printable", "wrap_text"]
+
+
+def picture_of(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:
+    """Rows x columns x RGB. It needs the `render` extra, which is imported only now."""
+    need_extra("render", "pygame")
+    from .picture import draw_picture
+
+    return draw_picture(snapshot, names, events)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
 from twod_env import Rules
-from twod_env.core import Floats, batch_kernel, observation_size
+from twod_env.core import Doubles, Floats, batch_kernel, observation_size
 
 _EMPTY = -1
 
@@ -77,6 +77,10 @@ class SeatBuffer:
         for name, array in self._steps.items():
             array[self._row] = step[name]
         self._row += 1
+
+    def take_out(self, luck: Doubles) -> None:
+        """Lower the rewards of this rollout, which are steps x games x seats."""
+        self._rewards[self._players :] -= luck
 
     def finish(self, last_seats: NDArray[np.int64], last_values: Floats, gamma: float, gae_lambda: float) -> None:
         """Make the samples of this rollout, and keep its open steps for the next."""

@@ -3,19 +3,24 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import cast
 
 import torch
 
-from twod_env import InputError
-from twod_env.checks import whole_number
+from twod_env import Games, InputError
+from twod_env.core import Doubles, Ints
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
-from ...players.policy import Policy, PolicyAgent
+from ...players.policy import Policy, PolicyAgent, one_blas_thread
 from ...players.sb3_zip import from_state_dict
+from ...players.weights import hidden_widths
 from ...runs import MODEL_FILE, POLICY_FILE
 from ..folder import Progress, Run
+from ..settings import Settings
 from .checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from .luck import luck_of_steps
 from .model import SeatPPO
 from .opponents import Opponents
 from .vec_env import AllSeatsVecEnv
@@ -25,7 +30,8 @@ class PpoLearner:
     """A model with its games and opponents, new or restored."""
 
     def __init__(self, run: Run, checkpoint: Checkpoint | None) -> None:
-        self.run, settings = run, run.settings
+        self.run, self._helper = run, ThreadPoolExecutor(1)
+        self.settings = settings = cast(Settings, run.settings)
         self.progress = checkpoint.progress if checkpoint else Progress()
         # The step count is part of the seed, so that a resumed run meets new dice.
         key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
@@ -41,17 +47,26 @@ class PpoLearner:
 
     def policy(self) -> Policy:
         try:
-            policy = from_state_dict(self.model.policy.state_dict(), self.run.settings.activation)
+            policy = from_state_dict(self.model.policy.state_dict(), self.settings.activation)
         except InputError as error:
             raise InputError(f"training diverged ({error}). Try a lower --learning-rate") from None
         return dataclasses.replace(policy, rules=self.run.rules, training={**self._about, "steps": self.progress.steps})
 
     def update(self) -> None:
-        settings, progress = self.run.settings, self.progress
+        settings, progress = self.settings, self.progress
         done = self.run.share_done(progress)
-        self.opponents.refresh(self.policy(), progress.updates)
+        policy = self.policy()
+        self.opponents.refresh(policy, progress.updates)
+
+        def luck(games: Games, actions: Ints, keys: Ints) -> Future[Doubles]:
+            return self._helper.submit(luck_of_steps, policy, games, actions, keys)  # This thread plays on meanwhile.
+
         entropy = settings.entropy + done * (settings.final_entropy - settings.entropy)
-        self.model.update(settings.learning_rate * (1 - done), entropy)
+        self.model.update(
+            settings.learning_rate * (1 - done),
+            entropy,
+            luck if (settings.luck, settings.reward) == ("remove", "win") else None,
+        )
         progress.steps = self.model.num_timesteps
         progress.updates += 1
 
@@ -71,12 +86,11 @@ class PpoLearner:
 def open_learner(run: Run) -> Iterator[PpoLearner]:
     """The run's learner, from its checkpoint if it has one."""
     checkpoint = None
-    if (run.folder / MODEL_FILE).exists() or (run.folder / POLICY_FILE).exists():
+    if run.has_checkpoint(MODEL_FILE):
         checkpoint = load_checkpoint(run.folder / MODEL_FILE)
-        if checkpoint.policy.rules != run.rules:
-            raise InputError(f"the checkpoint in {run.folder} has other rules than the run ({run.rules})")
-        whole_number("the checkpoint's step count", checkpoint.progress.steps, 0)
-    with computing_on(run.settings.threads):
+        run.check_rules_of_checkpoint(checkpoint.policy.rules)
+        run.check_hidden_of_checkpoint(hidden_widths(checkpoint.policy.actor))
+    with computing_on(run.settings.cores), one_blas_thread():
         yield PpoLearner(run, checkpoint)
 
 

@@ -1,6 +1,8 @@
 """MaskablePPO with rollouts that credit each seat. The policy and the update are stock."""
 
 import io
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
+from twod_env import Games
+from twod_env.core import Doubles, Ints
+
 from ...players.policy import Policy
 from ...players.weights import hidden_widths
 from ..settings import Settings
@@ -16,6 +21,8 @@ from .buffer import SeatBuffer
 from .vec_env import AllSeatsVecEnv
 
 _MASKED = -1e8
+# Starts measuring the luck that follows these actions in these games, whose dice have these keys.
+LuckSource = Callable[[Games, Ints, Ints], Future[Doubles]]
 
 
 class _MaskedSoftmax:
@@ -31,6 +38,8 @@ class _MaskedSoftmax:
         self._log_probs = torch.where(allowed, self._logits, _MASKED).T.contiguous().log_softmax(0)
 
     def get_actions(self, deterministic: bool) -> torch.Tensor:
+        if deterministic:
+            return self._log_probs.argmax(0)
         noise = torch.rand_like(self._log_probs).clamp_(1e-20, 1 - 1e-7).log_().neg_().log_()
         return (self._log_probs - noise).max(0).indices
 
@@ -79,23 +88,29 @@ class SeatPPO(MaskablePPO):
         if start is not None:
             self._take_weights(start)
 
-    def update(self, learning_rate: float, entropy: float) -> None:
+    def update(self, learning_rate: float, entropy: float, luck: LuckSource | None) -> None:
         """Collect one rollout and learn from it."""
+        self._luck = luck
         self.lr_schedule, self.ent_coef = FloatSchedule(learning_rate), entropy
         self.learn(1, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     @torch.no_grad()
     def collect_rollouts(self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int, *_: Any) -> bool:
         self.policy.set_training_mode(False)
+        slots, lucks = env.batch.slots, []
         for _step in range(n_rollout_steps):
             observations, masks, seats = self._last_obs, env.action_masks(), env.batch.viewers()
             outputs = self.policy(torch.as_tensor(observations, device=self.device), action_masks=masks)
             actions, values, log_probs = (tensor.cpu().numpy().ravel() for tensor in outputs)
-            self._last_obs, _rewards, dones, _infos = env.step(actions)
+            if self._luck is not None:
+                lucks.append(self._luck(slots.games(slots.all), actions, slots.keys.copy()))
+            self._last_obs, rewards, dones = env.step_all(actions)
             step = {"observations": observations, "action_masks": masks, "actions": actions}
-            rollout_buffer.add(seats, env.all_rewards, dones, old_values=values, old_log_prob=log_probs, **step)
+            rollout_buffer.add(seats, rewards, dones, old_values=values, old_log_prob=log_probs, **step)
             self.num_timesteps += env.num_envs
         values = self.policy.predict_values(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
+        if lucks:
+            rollout_buffer.take_out(np.array([luck.result() for luck in lucks]))
         rollout_buffer.finish(env.batch.viewers(), values.ravel(), self.gamma, self.gae_lambda)
         return True
 
@@ -106,7 +121,7 @@ class SeatPPO(MaskablePPO):
 
     def to_bytes(self) -> io.BytesIO:
         file = io.BytesIO()
-        self.save(file, exclude=["_last_obs", "_last_episode_starts"])
+        self.save(file, exclude=["_luck", "_last_obs", "_last_episode_starts"])
         return file
 
     @torch.no_grad()

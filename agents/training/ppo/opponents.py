@@ -2,6 +2,7 @@
 
 import collections
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from twod_env.game import Agent
 
 from ...players.policy import Policy, PolicyAgent
 from ..folder import Run
+from ..settings import Settings
 
 
 class Opponents:
     """Seats the opponents in a batch, and keeps those of self-play up to date."""
 
     def __init__(self, batch: SeatBatch, run: Run, policy: Policy, pool: Iterable[Policy], seed: int) -> None:
-        settings = run.settings
+        settings = cast(Settings, run.settings)
         self.pool = collections.deque(pool, maxlen=settings.pool_size)
         self._settings = settings
         self._random = np.random.default_rng(seed)

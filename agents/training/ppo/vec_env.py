@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from twod_env import InputError
-from twod_env.core import Doubles
+from twod_env.core import Bools, Doubles, Floats, Ints
 from twod_env.envs import SeatBatch, load_opponents, observation_box, read_rules
 
 
@@ -50,8 +50,8 @@ class SeatVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         batch = self._batch
-        self._all_rewards, dones = batch.step(self._actions)
-        rewards = self._all_rewards[batch.slots.all, batch.seats].astype(np.float32)
+        all_rewards, dones = batch.step(self._actions)
+        rewards = all_rewards[batch.slots.all, batch.seats].astype(np.float32)
         infos: list[dict[str, Any]] = [{"illegal_actions": count} for count in batch.illegal_actions.tolist()]
         ended = np.flatnonzero(dones)
         for slot, observation in zip(ended.tolist(), batch.observations(ended), strict=True):
@@ -91,7 +91,8 @@ class AllSeatsVecEnv(SeatVecEnv):
     def batch(self) -> SeatBatch:
         return self._batch
 
-    @property
-    def all_rewards(self) -> Doubles:
-        """Games x seats, of the last step."""
-        return self._all_rewards
+    def step_all(self, actions: Ints) -> tuple[Floats, Doubles, Bools]:
+        """Observations, every seat's rewards and the games that ended, without the cost of an info for each game."""
+        rewards, dones = self._batch.step(actions)
+        self._batch.restart(np.flatnonzero(dones))
+        return self._batch.observations(), rewards, dones

@@ -1,0 +1,76 @@
+"""What decisions cost, in a judge's opinion: its best action's value less that of the action taken."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from twod_env import Games, Rules
+from twod_env.core import PHASES, THROW, Doubles, Ints
+from twod_env.game import states_of
+
+from ..players.capabilities import Judge
+
+WINDOWS = PHASES[:THROW]
+KEPT_DECISIONS = 6
+
+
+def costs_of(values: Doubles, actions: Ints) -> Doubles:
+    """From the judge's action values."""
+    return np.nanmax(values, axis=1) - values[np.arange(len(actions)), actions]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Decision:
+    """One move of an agent, with the judge's value of each legal action by its name."""
+
+    cost: float
+    game: int
+    action: str
+    values: dict[str, float]
+    snapshot: dict[str, Any]
+
+
+def costliest(decisions: Iterable[Decision]) -> list[Decision]:
+    return sorted(decisions, key=lambda decision: (-decision.cost, decision.game))[:KEPT_DECISIONS]
+
+
+@dataclasses.dataclass
+class Costs:
+    """The costs of one agent's decisions in a block.
+
+    Attributes:
+        by_game: Their sum in each game.
+        by_kind: Their sum by [window, action taken].
+    """
+
+    by_game: Doubles
+    by_kind: Doubles
+    worst: list[Decision]
+
+
+class CostMeter:
+    """Follows a block's games, and grades the first agent of its line-up."""
+
+    def __init__(self, judge: Judge, rules: Rules, numbers: Ints) -> None:
+        self._judge, self._numbers = judge, numbers
+        self.costs = Costs(np.zeros(len(numbers)), np.zeros((len(WINDOWS), rules.num_actions)), [])
+
+    def watch(self, place: int, slots: Ints, games: Games, actions: Ints) -> None:
+        if place:
+            return
+        values, found, names = self._judge.action_values(games), self.costs, games.rules.action_names
+        costs = costs_of(values, actions)
+        found.by_game[slots] += costs
+        np.add.at(found.by_kind, (states_of(games)["phase"], actions), costs)
+        least = found.worst[-1].cost if len(found.worst) == KEPT_DECISIONS else 0
+        for row in np.argsort(-costs, kind="stable")[: min(KEPT_DECISIONS, (costs > least).sum())]:
+            decision = Decision(
+                cost=float(costs[row]),
+                game=int(self._numbers[slots[row]]),
+                action=names[actions[row]],
+                values={names[action]: float(values[row, action]) for action in games[row].legal_actions()},
+                snapshot=games[row].snapshot(),
+            )
+            found.worst = costliest([*found.worst, decision])

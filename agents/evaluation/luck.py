@@ -1,0 +1,58 @@
+"""The luck of the dice, in a judge's opinion.
+
+A throw's luck is the judge's value after it, less the mean of that same value over all its outcomes. So its
+expectation is 0 whatever the judge thinks, and a result less all luck has the same expectation as the result.
+"""
+
+import numpy as np
+
+from twod_env import Games, Positions, Rules
+from twod_env.core import Doubles, Ints, States, batch_kernel, due_faces
+from twod_env.game import new_states, positions_of, states_of
+
+from ..players.capabilities import Judge
+
+_AT_ONCE = 1024  # throws, each with up to 21 children
+
+
+def luck_of_throws(judge: Judge, due: Positions, faces: Ints) -> Doubles:
+    """Throws x seats. `faces` has two for each throw, of which a reroll uses the first."""
+    low, high = faces.min(axis=1), faces.max(axis=1)
+    outcomes = np.where(due.dice_due == 1, faces[:, 0] - 1, (low - 1) * (14 - low) // 2 + high - low)
+    luck = np.empty((len(due), due.rules.num_players))
+    for start in range(0, len(due), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        children = due[part].expand()
+        values, first = judge.values(children.positions), np.flatnonzero(np.diff(children.parents, prepend=-1))
+        luck[part] = values[first + outcomes[part]] - np.add.reduceat(values * children.probabilities[:, None], first)
+    return luck
+
+
+@batch_kernel
+def _due_faces(states: States, keys: Ints, faces: Ints) -> None:
+    for index in range(len(states)):
+        faces[index, 0], faces[index, 1] = due_faces(states[index], keys[index])
+
+
+class LuckMeter:
+    """Follows a block's games, and sums each seat's luck.
+
+    Attributes:
+        luck: Games x seats.
+    """
+
+    def __init__(self, judge: Judge, rules: Rules, keys: Ints) -> None:
+        self._judge, self._keys = judge, keys
+        self.luck = np.zeros((len(keys), rules.num_players))
+        self._follow(np.arange(len(keys)), positions_of(rules, new_states(rules, len(keys))))
+
+    def watch(self, _place: int, slots: Ints, games: Games, actions: Ints) -> None:
+        self._follow(slots, games.play(actions))
+
+    def _follow(self, slots: Ints, positions: Positions) -> None:
+        """Throw the same dice that the games are about to, up to their next decisions."""
+        while (due := positions.dice_due > 0).any():
+            slots, positions, faces = slots[due], positions[due], np.empty((due.sum(), 2), np.int64)
+            _due_faces(states_of(positions), self._keys[slots], faces)
+            self.luck[slots] += luck_of_throws(self._judge, positions, faces)
+            positions = positions.throw(faces)

@@ -1,0 +1,81 @@
+"""A judge's opinions, in words for a person at the keyboard."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from twod_env import Game, Games, Replay
+from twod_env.core import ACTION_NAMES
+from twod_env.records import parse_move
+from twod_env.render import WIDTH, Snapshot
+
+from ..evaluation.review import Review, review_game
+from ..output.tables import ResultTable
+from ..players.capabilities import Judge
+from .wording import offer
+
+NOTICED = 0.0005  # Less than this rounds to nothing.
+_CHART_ROWS = 10
+
+
+def valued_moves(game: Game, judge: Judge, names: Sequence[str]) -> list[str]:
+    """Each legal move with its value, numbered as at the prompt."""
+    position, values = game.snapshot(), judge.action_values(Games([game]))[0]
+    lines = [f"The share of the win that {judge.name} expects for {names[position['to_act']]} after each move:"]
+    for number, action in enumerate(game.legal_actions(), 1):
+        best = " (best)" * bool(values[action] >= np.nanmax(values) - 1e-9)
+        lines.append(f"  {number}. {values[action]:6.1%}  {offer(position, action, names)}{best}")
+    return lines
+
+
+def remark(review: Review, index: int, before: Snapshot, names: Sequence[str]) -> str | None:
+    """What a move cost or a throw gave, if that is anything."""
+    if review.costs[index] >= NOTICED:
+        return f"cost {review.costs[index]:.3f}; better: {offer(before, review.best[index], names)}"
+    felt = [f"{name} {luck:+.3f}" for name, luck in zip(names, review.luck[index], strict=True) if abs(luck) >= NOTICED]
+    return f"luck: {', '.join(felt)}" if felt else None
+
+
+def totals(review: Review, names: Sequence[str]) -> ResultTable:
+    columns = review.values[0], review.luck.sum(axis=0), review.costs_by_seat(), review.values[-1]
+    rows = [
+        (name, f"{start:.3f}", f"{round(luck, 3) + 0:+.3f}", f"{cost:.3f}", f"{end:.3f}")
+        for name, start, luck, cost, end in zip(names, *columns, strict=True)
+    ]
+    return ResultTable(
+        f"Win shares, as {review.judge} sees them", ("seat", "start", "luck", "cost of moves", "end"), rows
+    )
+
+
+def share_chart(review: Review, seat: int, name: str) -> list[str]:
+    """One seat's win share through the game, as columns of text."""
+    last = len(review.values) - 1
+    shares = review.values[np.linspace(0, last, min(last + 1, WIDTH - 8)).round().astype(int), seat]
+    lines = [f"The win share of {name}, from the start to move {last}:"]
+    for row in range(_CHART_ROWS, 0, -1):
+        axis = f"{row / _CHART_ROWS:.0%}" if row % 5 == 0 else ""
+        lines.append(f"{axis:>5} |" + "".join("#" if share * _CHART_ROWS >= row - 0.5 else " " for share in shares))
+    return [*(line.rstrip() for line in lines), "   0% +" + "-" * len(shares)]
+
+
+def debrief(replay: Replay, judge: Judge, names: Sequence[str]) -> list[str]:
+    """For each person at the table: their luck, and their costliest move."""
+    review, lines = review_game(replay, judge), [f"As {judge.name} sees it, in shares of the win:"]
+    for seat in replay.people:
+        costs = np.where(review.seats == seat, review.costs, 0)
+        lines.append(
+            f"{names[seat]}: your luck was {review.luck[:, seat].sum():+.3f}, and your moves cost {costs.sum():.3f}."
+        )
+        if costs.max(initial=0) < NOTICED:
+            lines.append("  It finds no costly move of yours.")
+            continue
+        index = int(costs.argmax())
+        before = next(itertools.islice(replay.snapshots(), index, None))
+        made, better = (
+            offer(before, action, names)
+            for action in (ACTION_NAMES.index(parse_move(replay.moves[index])[2]), review.best[index])
+        )
+        when = f"move {index + 1}, in round {before['round'] + 1}"
+        lines.append(f"  Your costliest was {when}: to {made} cost {costs[index]:.3f}. Better was to {better}.")
+    return lines

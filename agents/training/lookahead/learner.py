@@ -1,0 +1,109 @@
+"""One run of the look-ahead method: lanes of self-play, and beside them the fitting to their earlier targets."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import cast
+
+import numpy as np
+
+from twod_env import InputError, Rules
+from twod_env.checks import check_format, explaining
+from twod_env.core import STATE
+from twod_env.game import Agent, Stream, root_key
+from twod_env.records import write_file
+
+from ...lookahead.agent import LookaheadAgent
+from ...lookahead.network import ValueNetwork, most_jokers
+from ...players.policy import one_blas_thread
+from ...players.weights import pack_weights, read_checkpoint, unpack_weights
+from ...runs import LOOKAHEAD_CHECKPOINT, POLICY_FILE
+from ..folder import Progress, Run
+from ..settings import LookaheadSettings
+from .fitting import Fitter
+from .selfplay import Lane
+
+CHECKPOINT_VERSION = 1
+_LANES = 16
+_FEWEST_UPDATES = 8
+
+
+class LookaheadLearner:
+    def __init__(self, run: Run, pool: Executor) -> None:
+        self._run, self._pool = run, pool
+        self._settings = settings = cast(LookaheadSettings, run.settings)
+        players = run.rules.num_players
+        self._fitter = Fitter(players, settings.hidden, root_key(settings.seed, Stream.TRAINING))
+        self.progress = self._restore() if run.has_checkpoint(LOOKAHEAD_CHECKPOINT) else Progress()
+        # The step count is part of the seed, so that a resumed run meets new dice.
+        key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
+        self._lanes = [Lane(run.rules, key + lane) for lane in range(_LANES)]
+        self._random = np.random.default_rng(key + _LANES)
+        # Each seat about doubles a target's cost, and signals and checkpoints wait for an update.
+        self._lane_steps = min(max(512 >> players - 2, 16), -(-settings.steps // (_LANES * _FEWEST_UPDATES)))
+        self._states, self._targets = np.empty(settings.memory, STATE), np.empty((settings.memory, players), np.float32)
+        self._stored, self._error, self._about = 0, 0.0, run.about(self.progress)
+
+    def network(self) -> ValueNetwork:
+        rules, settings, training = self._run.rules, self._settings, {**self._about, "steps": self.progress.steps}
+        jokers = settings.jokers_ahead or most_jokers(rules.num_players)
+        with explaining("training diverged, so try a lower --learning-rate"):
+            return ValueNetwork(self._fitter.layers(), rules, jokers, settings.softness, training)
+
+    def agent(self) -> Agent:
+        return LookaheadAgent("learner", self.network())
+
+    def scalars(self) -> dict[str, float]:
+        return {"train/value_error": self._error}
+
+    def update(self) -> None:
+        settings, done, network = self._settings, self._run.share_done(self.progress), self.network()
+        decay = settings.trace_decay + done * (settings.final_trace_decay - settings.trace_decay)
+        fitting = self._pool.submit(self._fit, settings.learning_rate * (1 - done))
+        played = list(self._pool.map(lambda lane: lane.play(network, self._lane_steps, decay), self._lanes))
+        fitting.result()
+        for states, targets in played:
+            places = (self._stored + np.arange(len(states))) % settings.memory
+            self._states[places], self._targets[places] = states, targets
+            self._stored += len(states)
+        self.progress.steps += _LANES * self._lane_steps
+        self.progress.updates += 1
+
+    def _fit(self, learning_rate: float) -> None:
+        settings, errors = self._settings, []
+        if self._stored:
+            for _ in range(math.ceil(settings.reuse * _LANES * self._lane_steps / settings.batch_size)):
+                chosen = self._random.integers(min(self._stored, settings.memory), size=settings.batch_size)
+                errors.append(self._fitter.step(self._states.take(chosen), self._targets[chosen], learning_rate))
+        self._error = math.sqrt(sum(errors) / max(len(errors), 1))
+
+    def save(self) -> None:
+        network = self.network()
+        about = {"format": "twod-lookahead-checkpoint", "version": CHECKPOINT_VERSION}
+        about |= {"rules": network.rules.to_dict(), "hidden": self._settings.hidden, "progress": vars(self.progress)}
+        write_file(self._run.folder / LOOKAHEAD_CHECKPOINT, pack_weights(self._fitter.arrays, about))
+        write_file(self._run.folder / POLICY_FILE, network.to_bytes())
+
+    def _restore(self) -> Progress:
+        path = self._run.folder / LOOKAHEAD_CHECKPOINT
+        with explaining(f"cannot resume from {path}"):
+            tensors, about = unpack_weights(read_checkpoint(path))
+            check_format(about, "lookahead-checkpoint", CHECKPOINT_VERSION)
+            try:
+                self._run.check_rules_of_checkpoint(Rules.from_dict(about["rules"]))
+                self._run.check_hidden_of_checkpoint(about["hidden"])
+                for name, array in self._fitter.arrays.items():
+                    if tensors[name].shape != array.shape:
+                        raise InputError(f"its {name} do not fit its network")
+                    array[:] = tensors[name]
+                return Progress(**about["progress"])
+            except (KeyError, TypeError) as error:
+                raise InputError(f"it is damaged ({error})") from None
+
+
+@contextlib.contextmanager
+def open_learner(run: Run) -> Iterator[LookaheadLearner]:
+    """The run's learner, from its checkpoint if it has one."""
+    with ThreadPoolExecutor(run.settings.cores) as pool, one_blas_thread():
+        yield LookaheadLearner(run, pool)

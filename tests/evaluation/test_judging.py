@@ -1,0 +1,189 @@
+"""Grades and luck, above all where the truth is known."""
+
+import csv
+import dataclasses
+import functools
+import itertools
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import FIRST_DEMO, played
+from PIL import Image
+
+import twod_agents
+from twod_agents.evaluation.blocks import Block, play_block
+from twod_agents.evaluation.blunders import write_blunders
+from twod_agents.evaluation.luck import luck_of_throws
+from twod_agents.evaluation.statistics import Sample
+from twod_env import Games, Positions, Replay, Rules
+
+SHORT = Rules(rounds=2, jokers=())
+
+
+class Crank:
+    """A bad judge, whose values are an arbitrary function of the position."""
+
+    def act(self, games):
+        return np.zeros(len(games), int)
+
+    def values(self, positions):
+        share = (1 + np.sin(40 * positions.observations(0).sum(axis=1, dtype=float))) / 2
+        return np.stack([share, 1 - share], axis=1)
+
+
+@functools.cache
+def response():
+    return twod_agents.best_response("odds", SHORT)
+
+
+def test_with_a_perfect_judge_a_share_is_par_less_the_gap():
+    graded = twod_agents.grade("hold20", rules=SHORT, games=4000)
+    match = twod_agents.evaluate("hold20", "perfect", SHORT, games=4000, luck_adjusted=True)
+    # In each game, the result is the start's value, plus all luck, less all costs.
+    assert graded.judge == "perfect" and 0.5 - graded.gap == pytest.approx(match.adjusted_share, abs=1e-6)
+    assert twod_agents.evaluate("hold20", "perfect", SHORT, games=200_000, seed=1).win_share == pytest.approx(
+        0.5 - graded.gap, abs=0.01
+    )
+    assert graded.ci95[0] < graded.gap < graded.ci95[1] and graded.by_window["exit"] == pytest.approx(graded.gap)
+    assert graded.by_action["pass"] + graded.by_action["bank"] == pytest.approx(graded.gap)
+
+
+@pytest.mark.parametrize("judge", ["perfect", Crank()], ids=["perfect", "crank"])
+def test_adjusted_intervals_cover_a_known_share_whatever_the_judge(judge):
+    lineup, truth = (response().agent, twod_agents.load("odds")), response().result.best_response_share
+    played = play_block(Block(lineup, SHORT, 0, 0, 40_000, luck_judge=twod_agents.load(judge, SHORT)))
+    covered = []
+    for games in (played.shares - played.luck)[:, 0].reshape(400, -1):
+        (sample := Sample()).add(games)
+        covered.append(sample.interval()[0] <= truth <= sample.interval()[1])
+    assert 0.925 <= np.mean(covered) <= 0.985
+
+
+@pytest.mark.parametrize("games", [10, 100, 1000])
+@pytest.mark.parametrize("agent", ["odds", "ppo-nojokers"])
+def test_a_gaps_interval_covers_it(agent, games):
+    means = costs_against_perfect(agent)
+    draws, covered = np.random.default_rng(0).choice(means, (300, games)), []
+    for draw in draws:
+        (sample := Sample()).add(draw)
+        covered.append(sample.skewed_interval()[0] <= means.mean() <= sample.skewed_interval()[1])
+    assert np.mean(covered) >= 0.925
+
+
+@functools.cache
+def costs_against_perfect(agent):
+    perfect = twod_agents.load("perfect", SHORT)
+    return play_block(Block((twod_agents.load(agent), perfect), SHORT, 0, 0, 10_000, cost_judge=perfect)).costs.by_game
+
+
+def test_a_throws_luck_averages_to_nothing_and_is_the_change_in_value():
+    judge = twod_agents.load("champion")
+    for moves in ("1-1 1:pass 0:pass", "1-1 1:pass 0:pass 2-3 0:reroll_low"):
+        due = Positions([played(moves)] * 36)
+        faces = np.array(list(itertools.product(range(1, 7), repeat=2)))
+        luck, after = luck_of_throws(judge, due, faces), judge.values(due.throw(faces))
+        assert luck.std() > 0.001 and np.allclose(luck, after - after.mean(axis=0))
+
+
+def test_judging_changes_no_game_and_depends_on_no_worker():
+    plain = twod_agents.evaluate("random", "rollout1", games=60)
+    one, two = (twod_agents.evaluate("random", "rollout1", games=60, luck_adjusted=True, workers=w) for w in (1, 2))
+    assert one == two and dataclasses.replace(one, adjusted_share=None, adjusted_ci95=None, judge=None) == plain
+    assert "adjusted_share" not in plain.to_dict() and one.to_dict()["adjusted_share"] == one.adjusted_share
+
+
+def test_comparisons_line_ups_and_tournaments_are_adjusted_too():
+    gain = twod_agents.compare("perfect", "ppo-nojokers", "perfect", SHORT, games=2000, luck_adjusted=True)
+    assert gain.adjusted_difference == pytest.approx(gain.first.adjusted_share - gain.second.adjusted_share)
+    assert gain.adjusted_ci95[0] < gain.adjusted_difference < gain.adjusted_ci95[1] and np.ptp(
+        gain.adjusted_ci95
+    ) < np.ptp(gain.ci95)
+    ladder = twod_agents.tournament(["hold20", "odds", "perfect"], SHORT, games=1000, luck_adjusted=True)
+    assert [rating.agent for rating in ladder.ratings] == ["perfect", "odds", "hold20"]
+    assert all(np.ptp(r.adjusted_ci95) < np.ptp(r.ci95) and abs(r.adjusted_elo - r.elo) < 25 for r in ladder.ratings)
+    table = twod_agents.play_lineup(["odds", "hold20"], SHORT, games=200, luck_adjusted=True)
+    assert sum(result.adjusted_share for result in table) == pytest.approx(1)
+
+
+def test_the_champions_gaps_rank_the_ladder():
+    gaps = [twod_agents.grade(agent, games=200).gap for agent in ("champion", "ppo-2p", FIRST_DEMO, "tactician")]
+    assert gaps == sorted(gaps) and gaps[0] == 0 and 0.01 < gaps[1] < 0.05
+
+
+def test_grading_more_games_takes_no_more_memory():
+    import tracemalloc
+
+    peaks = []
+    for games in (10, 512, 2048):
+        tracemalloc.start()
+        twod_agents.Study(["hold0"], ["hold0"], games=games, grade=True).run()
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.2 * peaks[1]
+
+
+def test_the_command_reports_gaps_and_the_costliest_decisions(twod):
+    out = twod(
+        "evaluate", "tactician", "--against", "odds", "--games", 100, "--grade", "--luck-adjusted", "--report", "report"
+    )
+    data, page = json.loads(Path("report/results.json").read_text()), Path("report/report.md").read_text()
+    (graded,), (result,) = data["grades"], data["results"]
+    assert (
+        f"{graded['gap']:.4f}" in out and f"{result['adjusted_share']:.4f}" in out and graded["judge"] == "champion-2p"
+    )
+    assert (
+        sum(graded["by_window"].values())
+        == pytest.approx(graded["gap"])
+        == pytest.approx(sum(graded["by_action"].values()))
+    )
+    with Path("report/games.csv").open() as file:
+        adjusted = [float(row["share_0"]) - float(row["luck_0"]) for row in csv.DictReader(file)]
+    assert np.mean(adjusted) == pytest.approx(result["adjusted_share"])
+
+    costs = [decision["cost"] for decision in graded["costliest"]]
+    worst, game = graded["costliest"][0], Replay.load("report/costliest-1-tactician-1.json").game()
+    values = twod_agents.load("champion").action_values(Games([game]))[0]
+    assert costs == sorted(costs, reverse=True) and len(costs) == 6
+    assert worst["cost"] == pytest.approx(np.nanmax(values) - values[game.rules.action_names.index(worst["action"])])
+    for picture in ("gaps.png", "costliest-1-tactician-6.png"):
+        assert picture in page and len(Image.open(f"report/{picture}").getcolors(10**6)) > 20
+    assert "(best)" in twod("replay", "report/costliest-1-tactician-1.json", "--annotate")
+
+
+def test_without_the_render_extra_positions_are_drawn_as_text(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    assert "+-------+" in "".join(write_blunders(Path(), "worst", twod_agents.grade("odds", games=5)))
+
+
+def test_the_newest_run_is_graded_beside_the_shipped_agent(twod):
+    Path("runs/a").mkdir(parents=True)
+    shutil.copy(FIRST_DEMO, "runs/a/policy.safetensors")
+    assert [line.split()[0] for line in twod("evaluate", "--grade", "--games", 20).splitlines()[-2:]] == [
+        "runs/a",
+        "ppo-2p",
+    ]
+
+
+def test_a_judge_under_other_rules_says_so_and_gives_the_command(twod):
+    out = twod("evaluate", "odds", "--against", "odds", "--rounds", 2, "--games", 10, "--grade", "--json", "out.json")
+    assert out.count("python train.py --method lookahead --rounds 2") == 1
+    assert "trained on other rules" in json.loads(Path("out.json").read_text())["notes"][0]
+    with pytest.warns(UserWarning, match="other rules"):
+        twod_agents.grade("odds", rules=Rules(rounds=2), games=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--grade --players 6", "--method lookahead --players 6"),
+        ("--luck-adjusted --judge ppo-2p", "cannot judge"),
+        ("--judge champion", "nothing to do without --grade"),
+        ("--grade --judge champion-2p --players 3", "trained for 2 players"),
+    ],
+)
+def test_mistakes_get_one_line(arguments, message, refused):
+    assert message in refused("evaluate", "odds", *arguments.split())
