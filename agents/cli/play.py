@@ -6,7 +6,7 @@ from typing import cast
 from twod_env import InputError, Replay
 from twod_env.records import check_writable, user_path
 
-from ..evaluation.judges import has_own_judge, load_judge
+from ..evaluation.judges import has_quick_judge, load_judge
 from ..loading import Loader
 from ..players.capabilities import Judge
 from ..terminal.playing import TerminalGame
@@ -46,7 +46,7 @@ def run(arguments: list[str]) -> int:
     else:
         seating = resumed_game(Replay.load(given["resume"]), given["against"], seed)
     rules, judge = seating.record.rules, None
-    if "judge" in given or has_own_judge(rules):
+    if "judge" in given or has_quick_judge(rules):
         judge = cast(Judge, load_judge(Loader(), given.get("judge"), rules, "values"))
     TerminalGame(seating, seed, given["real_dice"], save_to and user_path(given["save"]), judge).run()
     return 0

@@ -13,8 +13,9 @@ from ..solver.tabulation import is_solvable
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
 
 
-def has_own_judge(rules: Rules) -> bool:
-    return is_solvable(rules) or f"champion-{rules.num_players}p" in BUILT_IN
+def has_quick_judge(rules: Rules) -> bool:
+    """Whether we have a judge that answers soon enough to be asked unbidden."""
+    return rules.rounds <= _QUICK_ROUNDS if is_solvable(rules) else f"champion-{rules.num_players}p" in BUILT_IN
 
 
 def own_judge(loader: Loader, rules: Rules) -> Agent | None:
@@ -46,7 +47,7 @@ def _advice(rules: Rules) -> str:
 
 def yardstick(loader: Loader, rules: Rules) -> Agent | None:
     """Our own judge, if it was made for just these rules and is quick enough to grade a run as it goes."""
-    judge = None if rules.rounds > _QUICK_ROUNDS else own_judge(loader, rules)
+    judge = own_judge(loader, rules) if has_quick_judge(rules) else None
     return judge if judge is not None and judge.rules == rules else None
 
 
