@@ -2,7 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# TORCH=cpu installs torch's CPU build from its makers.
+TORCH ?= default
+INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.txt $(if $(CI),--quiet)
 # pip leaves the bytecode to the first import. Without it, each process would take seconds more to start.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -34,9 +36,16 @@ test-heavy: $(VENV)/.dev $(VENV)/.bench $(VENV)/.trainers
 	PYTHON=$(PYTHON) .ci/check-install "git+file://$(CURDIR)" train
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("twod_env needs Python 3.11 or later, and $(PYTHON) is %d.%d. Name another, as in: make $(MAKECMDGOALS) PYTHON=python3.12" % sys.version_info[:2])'
 	$(PYTHON) -m venv $(VENV)
 
 # A stamp for each extra of pyproject.toml.
 $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+ifeq ($(TORCH),cpu)
+	$(INSTALL) --extra-index-url https://download.pytorch.org/whl/cpu torch
+else
+	@if [ "$$(uname)" = Linux ] && ! $(BIN)/python -m pip show --quiet torch 2>/dev/null; then \
+		echo "On Linux, torch comes with about 3 GB of CUDA. For its small CPU build, press Ctrl-C and run: make $(MAKECMDGOALS) TORCH=cpu"; fi
+endif
 	$(INSTALL) --editable ".[$*]"
 	touch $@

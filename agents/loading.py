@@ -1,9 +1,11 @@
 """One spelling for every agent."""
 
 import copy
+import hashlib
 import itertools
 import os
 import re
+import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, cast
@@ -17,7 +19,7 @@ from twod_env.records import PathLike, user_path
 from .lookahead.agent import LookaheadAgent
 from .lookahead.network import LOOKAHEAD_FORMAT, ValueNetwork
 from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
-from .players.custom import CustomAgent, anchored, import_agent, names_code
+from .players.custom import CustomAgent, anchored, import_agent, names_code, source_file
 from .players.policy import Policy, PolicyAgent
 from .players.rollout import Rollout
 from .players.sb3_zip import load_zip
@@ -156,6 +158,14 @@ def portable_spelling(agent: str) -> str:
     return built_in_name(agent) or (anchored(agent) if is_code(agent) else str(user_path(agent).resolve()))
 
 
+def fingerprint(agent: str) -> str:
+    """A digest of the file that a spelling names. A built-in agent never changes, so its name will do."""
+    if name := built_in_name(agent):
+        return name
+    file = source_file(agent) if is_code(agent) else _checkpoint_file(agent)
+    return hashlib.sha256(file.read_bytes() if file else b"").hexdigest()
+
+
 def shipped_for(rules: Rules) -> str | None:
     """The shipped policy that suits these rules best."""
     name = "ppo-nojokers" if rules.num_players == 2 and not rules.jokers else f"ppo-{rules.num_players}p"
@@ -189,7 +199,7 @@ def training_command(rules: Rules) -> str:
 
 def _read_agent(path: Path) -> Agent:
     with explaining(f"cannot load {path}"):
-        if path.suffix.lower() == ".zip":
+        if path.suffix.lower() != ".safetensors":
             return PolicyAgent(path.stem, load_zip(path))
         tensors, about = unpack_weights(read_checkpoint(path))
         if isinstance(about, dict) and about.get("format") == LOOKAHEAD_FORMAT:
@@ -199,12 +209,15 @@ def _read_agent(path: Path) -> Agent:
 
 def _checkpoint_file(agent: PathLike) -> Path:
     path = user_path(agent)
+    # stable-baselines3 adds .zip to a name without a suffix, and keeps any other name as it is.
+    if (zipped := Path(f"{path}.zip")).is_file() and not (path.is_file() or (path / POLICY_FILE).exists()):
+        return zipped
     if path.is_dir() and os.fspath(agent):
         if not (path / POLICY_FILE).exists():
             reason = "it has no checkpoint yet" if (path / RUN_FILE).exists() else "it is not a run folder"
             raise InputError(f"cannot load {agent}: {reason} (there is no {POLICY_FILE} in it)")
         return path / POLICY_FILE
-    if path.suffix.lower() in (".safetensors", ".zip"):
+    if path.suffix.lower() in (".safetensors", ".zip") or (path.is_file() and zipfile.is_zipfile(path)):
         return path
     if path.suffix == ".py":
         raise InputError(f"name the agent inside the file too, as in {agent}:MyAgent")

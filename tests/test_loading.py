@@ -15,11 +15,13 @@ import torch
 from helpers import FIRST_DEMO, load_policy, played
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 import twod_agents
 from twod_agents.loading import BUILT_IN, SHIPPED
 from twod_agents.players.bots import HOLD, Bot
 from twod_agents.players.policy import ACTIVATIONS
+from twod_agents.training.ppo.vec_env import SeatVecEnv
 from twod_env import BatchEnv, Game, Rules
 
 OWN_AGENTS = """
@@ -235,3 +237,23 @@ def test_a_command_reads_a_checkpoint_once(arguments, twod, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     twod(*arguments.split())
     assert read.count("a.safetensors") == 1
+
+
+@pytest.mark.parametrize("scaling", ["observations", "rewards", "wrapper"])
+def test_a_zip_that_was_trained_on_scaled_observations_is_refused(scaling, refused, twod):
+    if scaling == "wrapper":
+        env = gymnasium.wrappers.NormalizeObservation(gymnasium.make("twod_env/twod-v0"))
+    else:
+        env = VecNormalize(SeatVecEnv(4), norm_obs=scaling == "observations")
+    MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=8, n_epochs=1).learn(8).save("mine.zip")
+    if scaling == "rewards":
+        assert "mine.zip" in twod("evaluate", "mine.zip", "--games", 5)
+    else:
+        assert "vec_normalize.normalize_obs" in refused("evaluate", "mine.zip")
+
+
+@pytest.mark.parametrize("name", ["ppo_twod", "models/lr0.001", "best.v2"])
+def test_a_checkpoint_loads_by_the_name_that_it_was_saved_under(name):
+    Path("models").mkdir()
+    stock_model().save(name)
+    assert twod_agents.load(name).rules == Rules(3)

@@ -6,6 +6,7 @@ import importlib
 import numbers
 import warnings
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -18,7 +19,7 @@ class InputError(ValueError):
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     """Return `value` as an int between `low` and `high`, inclusive."""
-    if isinstance(value, np.ndarray) and value.shape == ():
+    if getattr(value, "shape", None) == () and hasattr(value, "item"):  # From NumPy, torch or JAX.
         value = value.item()
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         value = int(value)
@@ -52,14 +53,22 @@ def brief(value: object) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 
+def free_memory(groups: Path = Path("/sys/fs/cgroup")) -> int:
+    """The bytes that the machine has free, or fewer if a container's limit leaves fewer."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    for limit in ("memory.max", "memory/memory.limit_in_bytes"):  # cgroup versions 2 and 1
+        with contextlib.suppress(OSError, ValueError):  # There is no such file, or it says "max".
+            free = min(free, int((groups / limit).read_text()) - psutil.Process().memory_info().rss)
+    return max(free, 0)
+
+
 def fits_in_memory(what: str, size: int) -> None:
     """Refuse work that needs more bytes than the machine has free, before the system kills us for it."""
     if size < 100_000_000:
         return
-    import psutil
-
-    free = psutil.virtual_memory().available
-    if size > free:
+    if size > (free := free_memory()):
         raise InputError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free")
 
 
@@ -105,3 +114,12 @@ class Note(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, Note, stacklevel=2)
+
+
+@contextlib.contextmanager
+def sparing(what: str) -> Iterator[None]:
+    """For work on the side, whose failure must not end the main work."""
+    try:
+        yield
+    except Exception as error:
+        warn(f"could not make {what}: {type(error).__name__}: {' '.join(str(error).split())[:200]}")

@@ -3,15 +3,15 @@
 import contextlib
 import importlib
 import os
+import signal
 import sys
 import traceback
-import warnings
-from collections.abc import Iterator
-from typing import Any
 
 from twod_env import InputError, __version__
-from twod_env.checks import MissingExtraError, Note, one_of
+from twod_env.checks import MissingExtraError, one_of
 from twod_env.render import printable
+
+from .surroundings import ForgivingOutput, printing_notes, unwinding_on_signals
 
 _COMMANDS = {
     "train": "train an agent by self-play",
@@ -20,23 +20,6 @@ _COMMANDS = {
     "play": "play a game in the terminal",
     "replay": "tell a saved game, or make a GIF of it",
 }
-
-
-@contextlib.contextmanager
-def _printing_notes() -> Iterator[None]:
-    """Print each of our own warnings once, as a plain line beside the results that it is about."""
-    printed, show_others = set(), warnings.showwarning
-
-    def show(message: Warning | str, category: type[Warning], *rest: Any) -> None:
-        if not issubclass(category, Note):
-            show_others(message, category, *rest)
-        elif str(message) not in printed:
-            printed.add(str(message))
-            print(printable(f"Note: {message}."), flush=True)
-
-    with warnings.catch_warnings(action="always", category=Note):
-        warnings.showwarning = show  # type: ignore[assignment]
-        yield
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -48,17 +31,20 @@ def main(arguments: list[str] | None = None) -> int:
         listing = (f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
         print(__version__ if command == "--version" else "\n".join(["usage: twod COMMAND [--help]", "", *listing]))
         return 0
+    out = ForgivingOutput(sys.stdout)
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(ForgivingOutput(sys.stderr)):
+        status = _run(command, rest)
+        out.flush()
+    return 141 if out.was_closed and not status else status  # The reader, such as `head`, had seen enough.
+
+
+def _run(command: str, rest: list[str]) -> int:
     try:
-        with _printing_notes():
-            status: int = importlib.import_module(f".{one_of('command', command, _COMMANDS)}", __package__).run(rest)
-        sys.stdout.flush()
-        return status
-    except KeyboardInterrupt:
+        with unwinding_on_signals(), printing_notes():
+            return int(importlib.import_module(f".{one_of('command', command, _COMMANDS)}", __package__).run(rest))
+    except KeyboardInterrupt as stop:
         print("\nInterrupted.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return 128 + getattr(stop, "number", signal.SIGINT)
     except (InputError, OSError, MemoryError, MissingExtraError) as error:
         if os.environ.get("TWOD_TRACEBACK"):
             traceback.print_exc()

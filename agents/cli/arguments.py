@@ -44,12 +44,24 @@ class Parser(argparse.ArgumentParser):
 def _rejoined(arguments: list[str]) -> list[str]:
     """Mend `--jokers reroll, cancel`, which the shell splits at the space."""
     words: list[str] = []
+    flag = ""
     for word in arguments:
-        if words and not word.startswith("-") and (words[-1].endswith(",") or word.startswith(",")):
+        flag = word.partition("=")[0] if word.startswith("-") else flag
+        if (
+            flag in ("--jokers", "--hidden")
+            and not word.startswith("-")
+            and (words[-1].endswith(",") or word.startswith(","))
+        ):
             words[-1] += word
         else:
             words.append(word)
     return words
+
+
+def comma_separated(words: list[str]) -> list[str]:
+    """Names from `Ana Bo`, `Ana, Bo` or `Ana,Bo`. A quoted name with a space after its comma stays whole."""
+    parts = (part.strip() for word in words for part in ([word] if ", " in word else word.split(",")))
+    return [part for part in parts if part]
 
 
 def integer(text: str) -> int:

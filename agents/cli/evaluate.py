@@ -5,15 +5,17 @@ ppo-3p, ppo-4p, ppo-nojokers, champion), a run folder, a .safetensors file, a Ma
 or file.py:name. Rules default to those that the agents were trained on.
 """
 
-from typing import Any
+import re
+from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.records import check_writable, write_json
+from twod_env.records import check_writable, user_path, write_json
 from twod_env.render import printable
 
+from ..evaluation.findings import Findings
 from ..evaluation.judges import rules_with_judge
 from ..evaluation.matches import DEFAULT_GAMES
-from ..evaluation.study import Study
+from ..evaluation.study import Study, UnfinishedError
 from ..loading import BASELINES, Loader, shipped_for
 from ..runs import newest_run
 from .arguments import Parser, add_judge_flag, add_rule_flags, integer, take_rule_flags
@@ -88,6 +90,20 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
     raise InputError(f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent")
 
 
+def _check_json(file: str, given: dict[str, Any]) -> None:
+    """Refuse a file that this same command reads, or writes as something else."""
+    target = check_writable(file)
+    for kind, theirs in (("report", r".*\.(md|tex|csv|png)|costliest-.*"), ("replays", r".*-game\d+\.json")):
+        folder = user_path(given[kind]).resolve() if kind in given else None
+        if folder and (
+            folder.is_relative_to(target) or (target.parent == folder and re.fullmatch(theirs, target.name))
+        ):
+            raise InputError(f"--json {file} would overwrite a part of --{kind}. Choose another file")
+    for agent in (*given["agents"], *given.get("against", ()), given.get("judge", "")):
+        if target in (user_path(name).resolve() for name in (agent, agent.rpartition(":")[0])):
+            raise InputError(f"--json {file} would overwrite the agent {agent}. Choose another file")
+
+
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
     fields = take_rule_flags(given)
@@ -102,7 +118,7 @@ def run(arguments: list[str]) -> int:
             given["agents"].append(shipped)
             fields = vars(loader.rules_for(None, [agent], **fields))
     if json_file is not None:
-        check_writable(json_file)
+        _check_json(json_file, given)
     given |= {key: [loader.open(agent) for agent in given[key]] for key in ("agents", "against") if key in given}
     judge = loader.open(given.pop("judge", None))
     study = Study(
@@ -112,11 +128,19 @@ def run(arguments: list[str]) -> int:
     )
     for note in notes:
         print(printable(note), flush=True)
-    findings = study.run()
-    print("\n\n".join(table.text() for table in findings.tables()))
-    if json_file is not None:
-        write_json(json_file, findings.to_dict())
+    failure = None
+    try:
+        findings = study.run()
+    except UnfinishedError as error:
+        findings, failure = cast(Findings, error.findings), error
+    try:
+        if json_file is not None:
+            write_json(json_file, findings.to_dict())
+    finally:  # Saved first, and printed even if that fails.
+        print("\n\n".join(table.text() for table in findings.tables()))
     for kind in ("report", "replays"):
         if kind in given:
             print(printable(f"Wrote the {kind} to {given[kind]}"))
+    if failure is not None:
+        raise failure
     return 0

@@ -11,7 +11,7 @@ from ..loading import Loader
 from ..players.capabilities import Judge
 from ..terminal.playing import TerminalGame
 from ..terminal.seating import DEFAULT_NAME, new_game, resumed_game
-from .arguments import Parser, add_judge_flag, add_rule_flags, integer, take_rule_flags
+from .arguments import Parser, add_judge_flag, add_rule_flags, comma_separated, integer, take_rule_flags
 
 
 def run(arguments: list[str]) -> int:
@@ -33,6 +33,8 @@ def run(arguments: list[str]) -> int:
     add_judge_flag(parser)
     add_rule_flags(parser)
     given = parser.read(arguments)
+    if "people" in given:
+        given["people"] = comma_separated(given["people"]) or [DEFAULT_NAME]
     fields, seed = take_rule_flags(given), given["seed"]
 
     save_to = check_writable(given["save"]) if "save" in given else None

@@ -1,11 +1,10 @@
 """Train an agent by self-play, and write a run folder."""
 
-import shlex
-
 from twod_env import InputError, Rules
 from twod_env.records import user_path
 from twod_env.render import printable
 
+from ..output.tables import shell_word
 from ..training.folder import Run
 from ..training.launch import plan, resume, start
 from ..training.settings import settings_for
@@ -33,9 +32,19 @@ def run(arguments: list[str]) -> int:
         result = resume(folder, **given)
     else:
         out = given.pop("out", None)
-        result = start(plan(None, settings_for(given.pop("method", "ppo"), given), **fields), out, True)
+        planned = plan(None, settings_for(given.pop("method", "ppo"), given), **fields)
+        for name in ("hidden", "activation"):  # Settings cannot tell a default from a flag that repeats it.
+            if (
+                given.get("init")
+                and name in given
+                and getattr(settings_for("ppo", given), name) != getattr(planned.settings, name)
+            ):
+                raise InputError(
+                    f"--init brings its own network, with --{name} {getattr(planned.settings, name)}. Drop --{name}"
+                )
+        result = start(planned, out, True)
 
-    folder = printable(shlex.quote(str(result.folder)))
+    folder = printable(shell_word(str(result.folder)))
     if result.stopped_by is not None:
         print(f"Stopped and saved at step {result.steps:,}. To go on: twod train --resume {folder}")
         return 128 + result.stopped_by

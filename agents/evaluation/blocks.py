@@ -164,6 +164,10 @@ def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, No
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    except BaseException:
+    except BaseException as error:
         pool.shutdown(kill_workers=True)
+        if isinstance(error, loky.process_executor.TerminatedWorkerError):
+            raise ChildProcessError(
+                "a worker process was killed, perhaps for lack of memory. Try fewer --workers"
+            ) from None
         raise

@@ -1,6 +1,7 @@
 """What evaluations return. Every result records the rules, seed and versions that made it."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,9 @@ class Result:
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items() if item is not None or key not in _OPTIONAL}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if value in (math.inf, -math.inf) else value  # An interval's open end; JSON has no infinity.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

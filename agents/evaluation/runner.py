@@ -16,8 +16,9 @@ from ..output.progress import progress_bar
 from ..players.capabilities import Judge
 from .blocks import Block, Outcomes, Series, block_size, play_blocks
 from .costs import WINDOWS, Costs, Decision, costliest
+from .ratings import bradley_terry
 from .results import Comparison, Grade, MatchResult, Rating, Tournament
-from .statistics import Sample, bradley_terry
+from .statistics import Sample
 
 MAX_GAMES = 1_000_000_000
 MAX_WORKERS = 256
@@ -70,8 +71,8 @@ class _Tally:
 class MatchRunner:
     """Plays line-ups on fixed terms. `record` is shown the line-up and the outcomes of every block.
 
-    `played` keeps every series, so that its games can be played again and watched. With a `luck_judge`, results
-    are also given less the luck of the dice.
+    `finished` keeps each result as it comes, and `played` its series, to be played again and watched. With a
+    `luck_judge`, results are also given less the luck of the dice.
     """
 
     rules: Rules
@@ -82,6 +83,7 @@ class MatchRunner:
     luck_judge: Judge | None = None
     record: Callable[[Sequence[Agent], Outcomes], None] | None = None
     played: list[Series] = dataclasses.field(default_factory=list)
+    finished: list[MatchResult] = dataclasses.field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.games = whole_number("the number of games", self.games, 1, MAX_GAMES)
@@ -109,6 +111,7 @@ class MatchRunner:
             if one.luck is not None and other.luck is not None:
                 adjusted.add((one.shares - one.luck - other.shares + other.luck)[:, 0])
         results = [tally.result(self.rules, self.seed, self.luck_judge) for tally in tallies]
+        self.finished += results
         return Comparison(
             first=results[0],
             second=results[1],
@@ -178,6 +181,7 @@ class MatchRunner:
         for (outcomes,) in self._play([lineup], places, first):
             for tally in tallies:
                 tally.add(outcomes)
+        self.finished += [tally.result(self.rules, self.seed, self.luck_judge) for tally in tallies]
         return tallies
 
     def _play(self, lineups: Sequence[Sequence[Agent]], places: int, first: int) -> Iterator[tuple[Outcomes, ...]]:
@@ -185,12 +189,12 @@ class MatchRunner:
         size = block_size(itertools.chain(*lineups))
         wholes = [Block(tuple(each), self.rules, self.seed, first, self.games, self.luck_judge) for each in lineups]
         series = [Series(whole, size, places) for whole in wholes]
-        self.played += [each.unjudged() for each in series]
         for together in self._run(" against ".join(dict.fromkeys(agent.name for agent in lineups[0])), series):
             if self.record is not None:
                 for lineup, outcomes in zip(lineups, together, strict=True):
                     self.record(lineup, outcomes)
             yield together
+        self.played += [each.unjudged() for each in series]
 
     def _run(self, title: str, series: Sequence[Series]) -> Iterator[tuple[Outcomes, ...]]:
         rounds = zip(*(each.blocks() for each in series), strict=True)

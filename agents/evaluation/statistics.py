@@ -1,8 +1,8 @@
-"""Intervals and ratings. docs/evaluation.md gives the methods."""
+"""Intervals. docs/evaluation.md gives the methods."""
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 Z95 = NormalDist().inv_cdf(0.975)
 Interval = tuple[float, float]
-_ELO_PER_LOGIT = 400 / math.log(10)
+_FEW = 9
 
 
 @dataclasses.dataclass
@@ -45,7 +45,17 @@ class Sample:
     def interval(self) -> Interval:
         count, mean, variance = self.padded()
         half = Z95 * math.sqrt(variance / count)
-        return self.bounded(mean - half), self.bounded(mean + half)
+        low, high = self.bounded(mean - half), self.bounded(mean + half)
+        if self.count > _FEW:
+            return low, high
+        from scipy.special import betaincinv
+
+        # Too few games for a normal interval, so it is widened to Clopper and Pearson's.
+        width = self.high - self.low
+        wins = (self.bounded(self.mean) - self.low) / width * self.count
+        least = betaincinv(wins, self.count - wins + 1, 0.025) if wins else 0
+        most = betaincinv(wins + 1, self.count - wins, 0.975) if wins < self.count else 1
+        return min(low, float(self.low + width * least)), max(high, float(self.low + width * most))
 
     def bounded(self, value: float) -> float:
         return min(max(value, self.low), self.high)
@@ -75,32 +85,3 @@ def interval_across_seeds(values: Sequence[float]) -> Interval | None:
     mean = float(np.mean(values))
     half = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values)))
     return max(mean - half, 0.0), min(mean + half, 1.0)
-
-
-def bradley_terry(count: int, matches: Mapping[tuple[int, int], Sample]) -> list[tuple[float, Interval]]:
-    """Elo-scale ratings that average 0, with 95% intervals, from the first agent's shares in each pairing."""
-    from scipy.optimize import root
-    from scipy.special import expit
-
-    design = np.zeros((len(matches), count))
-    for row, (first, second) in enumerate(matches):
-        design[row, first], design[row, second] = 1, -1
-    games, shares, variances = np.array([sample.padded() for sample in matches.values()]).T
-    shares = shares.clip(1 / games, 1 - 1 / games)  # Less its luck, a share may stray past 0 or 1.
-
-    def information(strengths: NDArray[np.float64]) -> NDArray[np.float64]:
-        expected = expit(design @ strengths)
-        return design.T * (games * expected * (1 - expected)) @ design
-
-    # The likelihood fixes differences alone. The added sum pins their mean to 0.
-    strengths = root(
-        lambda s: design.T @ (games * (expit(design @ s) - shares)) + s.sum(),
-        np.zeros(count),
-        jac=lambda s: information(s) + 1,
-        method="lm",
-    ).x
-    # A sandwich estimate, because ties make results less noisy than the model's coin flips.
-    bread = np.linalg.inv(information(strengths) + 1)
-    errors = np.sqrt(np.diag(bread @ (design.T * (games * variances) @ design) @ bread))
-    elo, half = (strengths * _ELO_PER_LOGIT).tolist(), (Z95 * errors * _ELO_PER_LOGIT).tolist()
-    return [(e, (e - h, e + h)) for e, h in zip(elo, half, strict=True)]

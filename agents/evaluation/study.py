@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 from twod_env import InputError, Rules
 from twod_env.checks import need_extra, one_of, whole_number
@@ -18,6 +18,12 @@ from .matches import DEFAULT_GAMES, listed
 from .replays import save_replays
 from .report import recording_games, write_report
 from .runner import MatchRunner
+
+
+class UnfinishedError(InputError):
+    def __init__(self, message: str, findings: Findings | None = None) -> None:
+        super().__init__(message)
+        self.findings = findings
 
 
 class Study:
@@ -75,6 +81,7 @@ class Study:
         self._opponents = [loader.load(agent, rules, sample=sample) for agent in opponents]
         if judge is not None and not (grade or luck_adjusted):
             raise InputError("a judge has nothing to do without --grade or --luck-adjusted")
+        self._failure: Exception | None = None
         self._grade, needs = grade, "values" if luck_adjusted else "action_values"
         self._judge = load_judge(loader, judge, rules, needs) if grade or luck_adjusted else None
         if luck_adjusted:
@@ -84,6 +91,7 @@ class Study:
                 check_judgeable(agent, rules)
 
     def run(self) -> Findings:
+        """If an agent fails after some matches, their files are written, and the error has them as `findings`."""
         runner = self._runner
         if self._report is None:
             findings = self._find()
@@ -95,32 +103,44 @@ class Study:
         if self._replays is not None:
             with new_folder(self._replays) as folder:
                 save_replays(folder, runner, self._replay_count, self._replay_outcome)
+        if self._failure is not None:
+            raise UnfinishedError(str(self._failure), findings) from self._failure
         return findings
 
     def _find(self) -> Findings:
-        runner, agents = self._runner, self._agents
+        """All that could be found. It fails only if not one match was finished."""
+        runner = self._runner
         runner.played.clear()
-        tournament, comparisons, exact = None, [], []
+        runner.finished.clear()
+        notes = tuple(doubts(self._judge, runner.rules) if self._judge else ())
+        found: dict[str, Any] = {"comparisons": (), "exact": (), "grades": (), "notes": notes}
+        self._failure = None
+        try:
+            self._play(found)
+        except (InputError, ChildProcessError) as error:
+            if not runner.finished:
+                raise
+            self._failure = error
+            found["notes"] += (f"this evaluation is unfinished, because {error}",)
+        found.setdefault("results", tuple(runner.finished))
+        return Findings(rules=runner.rules, seed=runner.seed, **found)
+
+    def _play(self, found: dict[str, Any]) -> None:
+        runner, agents = self._runner, self._agents
         if self._kind == "tournament":
-            tournament = runner.tournament(agents)
-            results = list(tournament.matches)
+            found["tournament"] = runner.tournament(agents)
+            found["results"] = found["tournament"].matches
         elif self._kind == "lineup":
-            results = runner.lineup(agents)
+            runner.lineup(agents)
         elif self._kind == "compare":
-            comparisons = [runner.compare(agents[0], agents[1], opponent) for opponent in self._opponents]
-            results = [*(each.first for each in comparisons), *(each.second for each in comparisons)]
+            for opponent in self._opponents:
+                found["comparisons"] += (runner.compare(agents[0], agents[1], opponent),)
+            found["results"] = (*runner.finished[::2], *runner.finished[1::2])
         else:
-            results = [runner.match(*pair) for pair in itertools.product(agents, self._opponents)]
-        if self._exact:
-            exact = [best_response(agent, runner.rules, progress=runner.progress).result for agent in agents]
-        grades = [runner.grade(agent, self._judge) for agent in agents] if self._grade and self._judge else []
-        return Findings(
-            rules=runner.rules,
-            seed=runner.seed,
-            results=tuple(results),
-            comparisons=tuple(comparisons),
-            tournament=tournament,
-            exact=tuple(exact),
-            grades=tuple(grades),
-            notes=tuple(doubts(self._judge, runner.rules) if self._judge else ()),
-        )
+            for pair in itertools.product(agents, self._opponents):
+                runner.match(*pair)
+        for agent in agents:
+            if self._exact:
+                found["exact"] += (best_response(agent, runner.rules, progress=runner.progress).result,)
+            if self._grade and self._judge:
+                found["grades"] += (runner.grade(agent, self._judge),)

@@ -1,1 +1,1 @@
-"""Tables, charts and progress bars."""
+"""What goes to a person or comes from one: tables, charts, progress bars and signals."""

@@ -11,7 +11,13 @@ from twod_env.checks import need_extra
 from twod_env.records import replacing
 from twod_env.render import printable
 
-_STYLE = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
+_STYLE = {
+    "text.usetex": False,
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 
 
 @contextlib.contextmanager

@@ -4,6 +4,9 @@ import contextlib
 import csv
 import dataclasses
 import re
+import shlex
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -88,3 +91,8 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
     with csv_writer(path, columns) as writer:
         for row in rows:
             writer.writerow(csv_text(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns))
+
+
+def shell_word(text: str) -> str:
+    """Quoted for this system's shell, for a command that we tell people to type."""
+    return subprocess.list2cmdline([text]) if sys.platform == "win32" else shlex.quote(text)

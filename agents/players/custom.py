@@ -140,6 +140,15 @@ def anchored(spelling: str) -> str:
     return f"{user_path(where).resolve()}:{name}" if where.endswith(".py") else spelling
 
 
+def source_file(spelling: str) -> Path | None:
+    where = spelling.rpartition(":")[0]
+    if where.endswith(".py"):
+        return user_path(where)
+    with _blaming(f"cannot import {where}"):
+        file = getattr(_import_module(where), "__file__", None)
+    return Path(file) if file else None
+
+
 def import_agent(spelling: str, rules: Rules, name: str) -> CustomAgent:
     where, _, attribute = spelling.rpartition(":")
     if where.endswith(".py") and not user_path(where).is_file():

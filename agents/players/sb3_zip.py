@@ -1,13 +1,18 @@
 """Reading a MaskablePPO `.zip` without running any of its code."""
 
+import base64
+import contextlib
 import dataclasses
 import io
+import pickletools
 import re
 import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from twod_env import InputError, Rules
 from twod_env.checks import need_extra
@@ -72,7 +77,28 @@ def _rebuild(members: Mapping[str, bytes]) -> Policy:
     activation = str(options.get("activation_fn", "<class 'torch.nn.modules.activation.Tanh'>"))
     stock = re.fullmatch(r"<class 'torch\.nn\.modules\.activation\.(\w+)'>", activation)
     policy = from_state_dict(read_tensors(pickled), stock[1] if stock else activation)
+    _refuse_scaling(data, policy.rules)
     return dataclasses.replace(policy, training={"steps": data.get("num_timesteps")})
+
+
+def _refuse_scaling(data: Mapping[str, Any], rules: Rules) -> None:
+    """A zip keeps no statistics of scaling, but its last observations show whether they were the game's own.
+
+    Their numbers are picked out of the pickle, which is not run.
+    """
+    scaled = data.get("_last_original_obs") is not None  # Only VecNormalize sets it, but it may scale rewards alone.
+    with contextlib.suppress(KeyError, TypeError, ValueError):
+        parts = pickletools.genops(base64.b64decode(data["_last_obs"][":serialized:"]))
+        numbers = max((value for _, value, _ in parts if isinstance(value, bytes | bytearray)), key=len)
+        kind = np.float32 if len(numbers) == 4 * data["n_envs"] * observation_size(rules.num_players) else np.float64
+        seen: Any = np.frombuffer(numbers, kind).reshape(data["n_envs"], observation_size(rules.num_players))
+        scaled = not (abs(seen).max() <= 1 and (np.sort(seen[:, :3]) == [0, 0, 1]).all())  # One window is open.
+    if scaled:
+        raise InputError(
+            "it was trained on scaled observations, as VecNormalize gives, and a .zip holds no statistics to scale "
+            "them by. Name a function as file.py:act in its place: act = lambda observations, masks: "
+            "model.predict(vec_normalize.normalize_obs(observations), action_masks=masks, deterministic=True)[0]"
+        )
 
 
 def from_state_dict(state: Any, activation: str) -> Policy:

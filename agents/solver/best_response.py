@@ -6,7 +6,7 @@ import numpy as np
 
 from twod_env import BatchEnv, Games, InputError, Rules
 from twod_env.core import BANK, ODD_SUMS, PASS, Bools, Doubles, Ints
-from twod_env.game import Agent
+from twod_env.game import Agent, new_states, positions_of
 
 from ..players.capabilities import certainly
 from .induction import FREE, STAYS, Choices, Strategy
@@ -71,16 +71,22 @@ def check_judgeable(agent: Agent, rules: Rules) -> None:
     refusal = f"cannot judge {agent.name} exactly: its play"
     if agent.is_random:
         raise InputError(f"{refusal} is random")
-    env, random = BatchEnv(256, rules=rules), np.random.default_rng(0)
-    env.reset()
+    random, count = np.random.default_rng(0), 256
+    # Games that begin in every round, from scores that they might have by then, and with any taste for risk.
+    starts = new_states(rules, count)
+    starts["round_number"] = np.arange(count) % rules.rounds
+    starts["roller"] = starts["round_number"] % 2
+    starts["scores"][:, :2] = 2 * random.binomial(40 * starts["round_number"].astype(int)[:, None], 0.15, (count, 2))
+    env, bank_chances = BatchEnv(count, rules=rules), random.choice([0.02, 0.15, 0.15, 0.4], count)
+    env.reset(start=positions_of(rules, starts))
     for _ in range(64):
         games = env.games
         actions = agent.act(games).copy()
         if (agent.act(games) != actions).any():
             raise InputError(f"{refusal} is random, or depends on what it has seen before")
-        if any((agent.act(stand_ins(games, extra_score)) != actions).any() for extra_score in (0, 100)):
+        if any((agent.act(stand_ins(games, extra_score)) != actions).any() for extra_score in (0, 100, 10_000)):
             raise InputError(f"{refusal} depends on more than the round, the odd sums, the stakes and the lead")
-        env.step(np.where(random.random(len(games)) < 0.15, BANK, PASS))
+        env.step(np.where(random.random(count) < bank_chances, BANK, PASS))
 
 
 def _shifted(marks: Bools, columns: int) -> Bools:

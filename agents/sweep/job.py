@@ -10,10 +10,14 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
+from pathlib import Path
 from typing import Any
 
+import filelock
+
 from twod_env import InputError
-from twod_env.checks import MissingExtraError
+from twod_env.checks import MissingExtraError, sparing
 from twod_env.records import read_json, write_json
 
 from ..evaluation.judges import yardstick
@@ -24,24 +28,26 @@ from ..runs import CURVE_FILE, RUN_FILE, read_run
 from ..training.folder import Run, RunBusyError
 from ..training.launch import plan, resume, train
 from ..training.settings import AGENT_SETTINGS, CHANGEABLE, INCIDENTAL
+from .inputs import check_training_inputs, judged_inputs, record_inputs, results_still_hold
 from .planning import Job
 
 RESULTS_FILE, LOG_FILE = "results.json", "log.txt"
 GRADED_GAMES = 4000  # Seeds differ by more than so many games leave open.
 _PATIENCE_SECONDS = 60  # for a lost worker's run to save and let go of its folder
-_children: set["subprocess.Popen[bytes]"] = set()
+_leashes: set[filelock.BaseFileLock] = set()
 
 
 def do_job(job: Job) -> dict[str, Any]:
     """Train, resume or skip the run. Return its win shares, its gap and its curve, or raise InputError."""
     job.folder.mkdir(parents=True, exist_ok=True)
-    skipped = _finished_results(job) is not None
+    skipped = _finished_results(job) is not None and results_still_hold(job)
     if not skipped:
         _run_child(job)
     results = _finished_results(job)
     if results is None:
         raise InputError("it ended without results")
-    with (job.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
+    curve = []
+    with sparing("a run's part of the curves"), (job.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
         curve = [
             (int(row["steps"]), row["opponent"], float(row["win_share"]), float(row["gap"]) if row.get("gap") else None)
             for row in csv.DictReader(file)
@@ -52,9 +58,8 @@ def do_job(job: Job) -> dict[str, Any]:
 
 def stop_children() -> None:
     """Ask every run that this process started to save and stop."""
-    for child in list(_children):
-        if child.stdin is not None:
-            child.stdin.close()
+    for leash in list(_leashes):
+        leash.release()
 
 
 def _finished_results(job: Job) -> dict[str, Any] | None:
@@ -64,6 +69,7 @@ def _finished_results(job: Job) -> dict[str, Any] | None:
     changed = [name for name, value in vars(wanted.settings).items() if value != getattr(run.settings, name, None)]
     if run.rules != job.rules or set(changed) - set(INCIDENTAL):
         raise InputError(f"{job.folder} holds a run with other rules or settings. Move it, or choose another --out")
+    check_training_inputs(job)
     with contextlib.suppress(InputError, KeyError, TypeError):  # No usable results: the child makes them again.
         results: dict[str, Any] = read_json(job.folder / RESULTS_FILE)
         terms = [(row["opponent"], row["games"]) for row in results["results"]]
@@ -73,28 +79,33 @@ def _finished_results(job: Job) -> dict[str, Any] | None:
 
 
 def _run_child(job: Job) -> None:
-    command = [sys.executable, "-m", "twod_agents.sweep.job", json.dumps(job.to_dict())]
-    with (job.folder / LOG_FILE).open("ab") as log:
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
-    _children.add(child)
-    with child:
-        status = child.wait()
-    _children.discard(child)
+    # Else a child on Windows writes its log in cp1252, and one of a Dask worker spends a third of its time in malloc.
+    environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
+    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+    leash = filelock.FileLock(job.folder / f".leash-{uuid.uuid4().hex}", thread_local=False)
+    command = [sys.executable, "-m", "twod_agents.sweep.job", json.dumps(job.to_dict()), leash.lock_file]
+    with leash, (job.folder / LOG_FILE).open("ab") as log:
+        _leashes.add(leash)
+        status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
+    _leashes.discard(leash)
+    Path(leash.lock_file).unlink(missing_ok=True)
     if status < 0:
         raise InputError(f"it was killed by {signal.Signals(-status).name}")
     if status:
-        lines = (job.folder / LOG_FILE).read_text(errors="replace").strip().splitlines()
+        lines = (job.folder / LOG_FILE).read_text("utf-8", "replace").strip().splitlines()
         raise InputError(lines[-1] if lines else f"it ended with status {status}")
 
 
-def _stop_with_parent() -> None:
-    """Nothing is ever written to our input: it ends when the parent does, however that dies."""
-    os.read(0, 1)
+def _stop_with_parent(leash: str) -> None:
+    """The parent holds this lock until it wants us to stop, or dies. Waiting on a pipe can hang imports on Windows."""
+    filelock.FileLock(leash).acquire(poll_interval=0.2)
     signal.raise_signal(signal.SIGTERM)
 
 
 def _work(job: Job) -> None:
-    against = [load(agent, job.rules) for agent in job.against]
+    for agent in job.against:
+        load(agent, job.rules)
+    record_inputs(job, None)
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
@@ -113,16 +124,17 @@ def _work(job: Job) -> None:
     if not done.finished:
         raise InputError(f"it was stopped at step {done.steps:,}")
     # Each seed has its own dice, so that the interval across seeds takes in the luck of the games too.
-    agent, seed = load(job.folder), job.settings.seed
-    findings = Study([agent], against, job.rules, games=job.games, seed=seed).run()
+    judged, learned, seed = judged_inputs(job), load(job.folder), job.settings.seed
+    findings = Study([learned], job.against, job.rules, games=job.games, seed=seed).run()
     if (judge := yardstick(Loader(), job.rules)) is not None:
-        graded = grade(agent, judge, job.rules, games=min(job.games, GRADED_GAMES), seed=seed)
+        graded = grade(learned, judge, job.rules, games=min(job.games, GRADED_GAMES), seed=seed)
         findings = dataclasses.replace(findings, grades=(graded,))
     write_json(job.folder / RESULTS_FILE, findings.to_dict())
+    record_inputs(job, judged)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    threading.Thread(target=_stop_with_parent, args=[sys.argv[2]], daemon=True).start()
     try:
         _work(Job.from_dict(json.loads(sys.argv[1])))
     except (InputError, OSError, MissingExtraError) as error:

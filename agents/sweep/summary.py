@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from twod_env.checks import sparing
 from twod_env.records import write_file, write_json
 
 from ..evaluation.statistics import Interval, interval_across_seeds
@@ -80,8 +81,10 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
     failed = [{"run": str(job.folder), "error": outcomes[job]["error"]} for job in jobs if "error" in outcomes[job]]
     header = {"format": "twod-sweep", "version": SWEEP_VERSION, "versions": versions()}
     write_json(out / "sweep.json", {**header, "results": entries, "failed": failed})
-    write_file(out / "table.md", table.markdown() + "\n")
-    write_file(out / "table.tex", table.latex() + "\n")
+    for name, text in (("table.md", table.markdown()), ("table.tex", table.latex())):
+        with sparing(name):
+            write_file(out / name, text + "\n")
     if curves:
-        draw_curves(out / "curves.png", curves, "Means across seeds; bands: 95% intervals")
+        with sparing("curves.png"):
+            draw_curves(out / "curves.png", curves, "Means across seeds; bands: 95% intervals")
     return table

@@ -10,6 +10,7 @@ from twod_env.game import game_key
 from twod_env.records import Narrator, action_move, keyed_faces, throw_move, user_path
 from twod_env.render import WIDTH, draw_text, printable, wrap_text
 
+from ..output.tables import shell_word
 from ..players.capabilities import Judge
 from .commentary import debrief, valued_moves
 from .seating import Seating
@@ -55,7 +56,8 @@ class TerminalGame:
             if self._judge is not None:
                 say("", *debrief(self._record(), self._judge, self._narrator.names))
         except (KeyboardInterrupt, EOFError, _LeaveError):
-            say("", "Leaving the game unfinished.")
+            if not self._narrator.game.is_over:
+                say("", "Leaving the game unfinished.")
         finally:
             if self._save_to is not None:
                 self._save(self._save_to)
@@ -88,6 +90,8 @@ class TerminalGame:
                 line = input(prompt).strip()
             except UnicodeDecodeError:
                 line = ""
+            except OSError:  # The terminal is gone.
+                raise EOFError from None
             word, _, rest = line.partition(" ")
             text = " ".join(line.lower().split())
             if word.lower() == "save":
@@ -126,7 +130,7 @@ class TerminalGame:
 
     def _show_table(self) -> None:
         position, names, _events = self._narrator.scene()
-        print(f"\n{draw_text(position, names)}")
+        print(f"\n{draw_text(position, names, with_risk=not self._narrator.game.is_over)}")
 
     def _hint(self) -> None:
         game, adviser = self._narrator.game, self._seating.adviser
@@ -171,5 +175,5 @@ class TerminalGame:
 
     def _save(self, path: Path) -> None:
         self._record().save(path)
-        over = self._narrator.game.is_over
-        say(f"Saved. {'Look back with: twod replay --annotate' if over else 'Go on with: twod play --resume'} {path}")
+        over, word = self._narrator.game.is_over, shell_word(str(path))
+        say(f"Saved. {'Look back with: twod replay --annotate' if over else 'Go on with: twod play --resume'} {word}")

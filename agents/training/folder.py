@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -86,11 +86,9 @@ class Run:
         if rules != self.rules:
             raise InputError(f"the checkpoint in {self.folder} has other rules than the run ({self.rules})")
 
-    def check_hidden_of_checkpoint(self, hidden: Sequence[int]) -> None:
-        if tuple(hidden) != self.settings.hidden:
-            raise InputError(
-                f"the checkpoint has the layers {[*hidden]}, but {RUN_FILE} says {[*self.settings.hidden]}"
-            )
+    def check_setting_of_checkpoint(self, name: str, found: object) -> None:
+        if found != (wanted := getattr(self.settings, name)):
+            raise InputError(f"the checkpoint has {name} {found}, but {RUN_FILE} says {wanted}. Change that back")
 
     def share_done(self, progress: Progress) -> float:
         minutes = self.settings.minutes

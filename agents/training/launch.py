@@ -1,13 +1,9 @@
 """Starting and resuming runs. Everything is checked before anything is written, and before torch is loaded."""
 
-import contextlib
 import dataclasses
 import importlib.util
 import itertools
 import math
-import signal
-import threading
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -24,6 +20,7 @@ from ..players.policy import PolicyAgent
 from ..players.weights import MAX_CHECKPOINT_BYTES, hidden_widths
 from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run
 from .settings import AGENT_SETTINGS, CHANGEABLE, CommonSettings, LookaheadSettings, Settings, flag_of, whom_it_meets
+from .stopping import Stopper, catching_signals
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +44,7 @@ def train(
     """Train a new agent into the folder `out`, by default a new one in ./runs.
 
     `settings` choose the method: `Settings` for PPO, the default, or `LookaheadSettings`.
-    Ctrl-C and SIGTERM save a checkpoint and return. `rules` default to those that `settings.init` or
+    Ctrl-C, SIGTERM and SIGHUP save a checkpoint and return. `rules` default to those that `settings.init` or
     the opponents were trained on, else to `Rules()`.
     """
     return start(plan(rules, settings or Settings()), out, progress)
@@ -56,10 +53,10 @@ def train(
 def start(run: Run, out: PathLike | None, progress: bool) -> TrainResult:
     run = dataclasses.replace(run, folder=fresh_folder(run.rules, run.settings.seed) if out is None else user_path(out))
     refuse_existing_run(run.folder)
-    with _catching_signals() as caught, locked(run.folder):
+    with catching_signals() as stopper, locked(run.folder):
         refuse_existing_run(run.folder)  # Another process may have been quicker.
         run.write(Progress())
-        return _go(run, progress, caught)
+        return _go(run, progress, stopper)
 
 
 def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainResult:
@@ -82,8 +79,8 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
             raise InputError(f"{folder} uses Python code as an agent. To run it, add: {flag} {' '.join(agents)}")
     run = dataclasses.replace(run, settings=settings)
     _check(run)
-    with _catching_signals() as caught, locked(run.folder):
-        return _go(run, progress, caught)
+    with catching_signals() as stopper, locked(run.folder):
+        return _go(run, progress, stopper)
 
 
 def plan(rules: Rules | None, settings: CommonSettings, **changes: Any) -> Run:
@@ -129,12 +126,19 @@ def _check(run: Run) -> None:
         _check_ppo(run, cast(Settings, settings))
 
 
+def _check_resumable(numbers: int, flags: str) -> None:
+    if 4 * numbers > 0.99 * MAX_CHECKPOINT_BYTES:
+        size = f"{4 * numbers / 1e9:.1f} GB"
+        raise InputError(
+            f"its checkpoint would take {size}, and none above the limit of 1 GB can be resumed. Lower {flags}"
+        )
+
+
 def _check_lookahead(settings: LookaheadSettings, players: int) -> None:
     if settings.jokers_ahead > most_jokers(players):
         raise InputError(f"with {players} players --jokers-ahead is at most {most_jokers(players)}")
     weights = sum(math.prod(pair) for pair in itertools.pairwise([2 * table_rows(players), *settings.hidden]))
-    if 12 * weights > MAX_CHECKPOINT_BYTES:  # Adam keeps two more numbers for each.
-        raise InputError("the checkpoint would pass the limit of 1 GB, and could not be resumed. Lower --hidden")
+    _check_resumable(3 * weights, "--hidden")  # Adam keeps two more numbers for each.
     work = 32 * weights + settings.batch_size * (12 * sum(settings.hidden) + 2000)
     fits_in_memory("this run", settings.memory * (STATE.itemsize + 4 * players) + work)
 
@@ -142,6 +146,11 @@ def _check_lookahead(settings: LookaheadSettings, players: int) -> None:
 def _check_ppo(run: Run, settings: Settings) -> None:
     players = run.rules.num_players
     checked_batch_size(settings.envs, run.rules)
+    widths = [observation_size(players), *settings.hidden, run.rules.num_actions]
+    weights = 2 * sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(widths))
+    updates = math.inf if settings.minutes else settings.steps / (settings.envs * settings.rollout_steps)
+    pool = math.ceil(min(settings.pool_size, updates / settings.pool_every)) if settings.pool_share else 0
+    _check_resumable((4 + pool) * weights, "--hidden" + " or --pool-size" * bool(pool))  # torch's, Adam's two, and ours
     steps = settings.envs * (settings.rollout_steps + players)
     activations = 32 * min(steps, settings.batch_size) * sum(settings.hidden)
     fits_in_memory(f"a rollout of {steps:,} steps", steps * (12 * observation_size(players) + 200) + activations)
@@ -152,25 +161,11 @@ def _check_ppo(run: Run, settings: Settings) -> None:
             raise InputError(f"cannot use the device {settings.device!r}: {str(error).splitlines()[0]}") from None
 
 
-@contextlib.contextmanager
-def _catching_signals() -> Iterator[Callable[[], int | None]]:
-    """Give a function that tells which signal, if any, has asked us to stop."""
-    caught: list[int] = []
-    before = {}
-    if threading.current_thread() is threading.main_thread():
-        before = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield lambda: caught[0] if caught else None
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-def _go(run: Run, show: bool, caught: Callable[[], int | None]) -> TrainResult:
+def _go(run: Run, show: bool, stopper: Stopper) -> TrainResult:
     from .loop import learn
 
     # Only now, since PPO's brings torch.
     with importlib.import_module(f".{run.settings.method}.learner", __package__).open_learner(run) as learner:
-        done = learn(run, learner, show, lambda: caught() is not None)
+        done = learn(run, learner, show, stopper)
     finished = run.share_done(done) >= 1
-    return TrainResult(run.folder, done.steps, done.seconds, finished, None if finished else caught())
+    return TrainResult(run.folder, done.steps, done.seconds, finished, None if finished else stopper.caught)

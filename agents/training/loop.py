@@ -1,9 +1,10 @@
 """The training loop, which all methods share."""
 
+import contextlib
 import time
-from collections.abc import Callable
 from typing import Protocol
 
+from twod_env.checks import sparing
 from twod_env.game import Agent
 from twod_env.render import printable
 
@@ -14,6 +15,7 @@ from ..output.tables import write_csv
 from ..runs import CURVE_FILE, CURVE_PICTURE
 from .curve import GAP_COLUMNS, TensorBoardLog, measure
 from .folder import Progress, Run
+from .stopping import Stopper
 
 _CURVE_COLUMNS = ("steps", "seconds", "opponent", "win_share", "ci_low", "ci_high", *GAP_COLUMNS)
 
@@ -35,56 +37,84 @@ class Learner(Protocol):
         """Write the checkpoint, and then the agent's own file."""
 
 
-def learn(run: Run, learner: Learner, show: bool, should_stop: Callable[[], bool]) -> Progress:
+def learn(run: Run, learner: Learner, show: bool, stopper: Stopper) -> Progress:
     """Train until the run is finished or asked to stop, and leave a checkpoint either way."""
-    settings = run.settings
-    say = print if show else lambda *_, **__: None
+    settings, progress = run.settings, learner.progress
     with progress_bar("training", 1, show) as advance:
-        progress = learner.progress
         run.write(progress)
-        board = TensorBoardLog(run.folder / "tensorboard", progress.steps)
+        curve = _Curve(run, learner, show, stopper)
         budget = f"{settings.minutes:g} minutes" if settings.minutes else f"{settings.steps:,} steps"
         verb = f"Resuming at step {progress.steps:,} of" if progress.steps else "Training for"
-        say(printable(f"{verb} {budget} in {run.folder}: {run.rules}"), flush=True)
-
-        judge = yardstick(run.loader, run.rules) if settings.curve_against else None
-
-        def add_point() -> None:
-            point = measure(learner.agent(), run, progress, judge)
-            progress.curve += point
-            write_csv(run.folder / CURVE_FILE, _CURVE_COLUMNS, progress.curve)
-            shares = {row["opponent"]: row["win_share"] for row in point}
-            scalars = {f"win_share/{name}": share for name, share in shares.items()}
-            against = "".join(f"  {share:.3f} against {name}" for name, share in shares.items())
-            if judge is not None:
-                scalars["gap"] = point[0]["gap"]
-                against += f"  gap {scalars['gap']:.4f}"
-            board.log(progress.steps, scalars | learner.scalars())
-            say(printable(f"{progress.steps:>13,} steps {progress.seconds:5.0f} s{against}"), flush=True)
-
-        if not progress.steps and not progress.curve:
-            add_point()
+        curve.say(f"{verb} {budget} in {run.folder}: {run.rules}")
+        if not progress.steps:
+            curve.add_point()
         saved = time.monotonic()
-        while run.share_done(progress) < 1 and not should_stop():
+        while run.share_done(progress) < 1 and not stopper.caught:
             points = progress.steps // settings.curve_every
             started = time.perf_counter()
             learner.update()
             progress.seconds += time.perf_counter() - started
             advance(run.share_done(progress))
-            if run.share_done(progress) >= 1 or progress.steps // settings.curve_every > points:
-                add_point()
+            if progress.steps // settings.curve_every > points:
+                curve.add_point()
             if run.share_done(progress) < 1 and time.monotonic() - saved >= settings.checkpoint_seconds:
-                _save(run, learner)
+                curve.save_all()
                 saved = time.monotonic()
-        _save(run, learner)
+        curve.add_point()
+        curve.save_all()
     return progress
 
 
-def _save(run: Run, learner: Learner) -> None:
-    """The checkpoint goes first. The other files only repeat it, and resuming writes them again."""
-    learner.save()
-    curve = learner.progress.curve
-    write_csv(run.folder / CURVE_FILE, _CURVE_COLUMNS, curve)
-    if curve:
-        draw_curves(run.folder / CURVE_PICTURE, {"learner": curve}, f"{run.rules}; bands: 95% intervals")
-    run.write(learner.progress)
+class _Curve:
+    """Measures a run as it goes, and tells of it. Nothing that fails in here ends a run that has learned anything."""
+
+    def __init__(self, run: Run, learner: Learner, show: bool, stopper: Stopper) -> None:
+        self._run, self._learner, self._show, self._stopper = run, learner, show, stopper
+        self._judge = yardstick(run.loader, run.rules) if run.settings.curve_against else None
+        self._measured = learner.progress.curve[-1]["steps"] if learner.progress.curve else None
+        self._log: TensorBoardLog | None = None
+        with sparing("the TensorBoard log"):
+            self._log = TensorBoardLog(run.folder / "tensorboard", learner.progress.steps)
+
+    def say(self, line: str) -> None:
+        if self._show:
+            with contextlib.suppress(OSError):
+                print(printable(line), flush=True)
+
+    def add_point(self) -> None:
+        """Unless this step has one already."""
+        progress, agent, point = self._learner.progress, self._learner.agent(), []
+        if self._measured == progress.steps:
+            return
+        with sparing("a point of the curve") if progress.steps else contextlib.nullcontext():
+            point = self._stopper.unless_stopped(lambda: measure(agent, self._run, progress, self._judge))
+        if self._stopper.caught and not point:
+            return
+        self._measured = progress.steps
+        progress.curve += point
+        self._write_table()
+        scalars = {f"win_share/{row['opponent']}": row["win_share"] for row in point}
+        told = "".join(f"  {row['win_share']:.3f} against {row['opponent']}" for row in point)
+        if point and self._judge is not None:
+            scalars["gap"] = point[0]["gap"]
+            told += f"  gap {scalars['gap']:.4f}"
+        if self._log is not None:
+            with sparing("the TensorBoard log"):
+                self._log.log(progress.steps, scalars | self._learner.scalars())
+        self.say(f"{progress.steps:>13,} steps {progress.seconds:5.0f} s{told}")
+
+    def save_all(self) -> None:
+        """The checkpoint goes first. The other files only repeat it, and resuming writes them again."""
+        run, progress = self._run, self._learner.progress
+        self._learner.save()
+        run.write(progress)
+        self._write_table()
+        if progress.curve:
+            with sparing(CURVE_PICTURE):
+                draw_curves(
+                    run.folder / CURVE_PICTURE, {"learner": progress.curve}, f"{run.rules}; bands: 95% intervals"
+                )
+
+    def _write_table(self) -> None:
+        with sparing(CURVE_FILE):
+            write_csv(self._run.folder / CURVE_FILE, _CURVE_COLUMNS, self._learner.progress.curve)

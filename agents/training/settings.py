@@ -27,11 +27,11 @@ class CommonSettings:
     steps_per_graded_game: ClassVar[int]  # so that the curve's gap takes a small part of the time
 
     seed: int = _setting(0, "seed of the weights, the dice and all sampling")
-    steps: int = _setting(16_000_000, "decisions (ppo) or rolls to learn from, rounded up to a whole update", 1, 10**12)
+    steps: int = _setting(7_000_000, "decisions (ppo) or rolls to learn from, rounded up to a whole update", 1, 10**12)
     minutes: float = _setting(0.0, "if above 0, train this long instead of for --steps; not repeatable", 0, 10**6)
     hidden: tuple[int, ...] = _setting((64, 64), "widths of the hidden layers", 1, 4096)
     batch_size: int = _setting(2048, "steps in a minibatch", 2)
-    learning_rate: float = _setting(3e-3, "learning rate at the start; it falls linearly to 0", 0, 1)
+    learning_rate: float = _setting(6e-3, "learning rate at the start; it falls linearly to 0", 0, 1)
     threads: int = _setting(
         1, "threads to compute on, or 0 for every core; with ppo the weights' last digits depend on it", 0, 1024
     )
@@ -86,7 +86,7 @@ class Settings(CommonSettings):
 
     method = "ppo"
     libraries = ("torch", "stable-baselines3", "sb3-contrib")
-    steps_per_graded_game = 3000
+    steps_per_graded_game = 4000
 
     opponent: tuple[str, ...] = _setting((), "train against these fixed agents instead of by self-play")
     init: str = _setting("", "start from this trained policy, with its network shape")
@@ -97,17 +97,17 @@ class Settings(CommonSettings):
     reward: str = _setting("win", "what the learner is paid for", choices=("win", "points"))
 
     activation: str = _setting("ReLU", "activation after each hidden layer", choices=tuple(ACTIVATIONS))
-    envs: int = _setting(2048, "games played at once", 1)
-    rollout_steps: int = _setting(32, "steps in each game between updates", 2)
-    epochs: int = _setting(1, "passes over each rollout", 1, 1000)
+    envs: int = _setting(1024, "games played at once", 1)
+    rollout_steps: int = _setting(16, "steps in each game between updates", 2)
+    epochs: int = _setting(2, "passes over each rollout", 1, 1000)
     gamma: float = _setting(1.0, "discount for each of a seat's own steps", 0, 1)
     gae_lambda: float = _setting(0.7, "lambda of advantage estimation", 0, 1)
     luck: str = _setting(
         "remove", "what to do with the dice's luck in win rewards, as the critic sees it", choices=("remove", "keep")
     )
-    advantage_floor: float = _setting(0.15, "advantages are divided by their spread, or by this if more", 0, 10**6)
+    advantage_floor: float = _setting(0.05, "advantages are divided by their spread, or by this if more", 0, 10**6)
     clip_range: float = _setting(0.2, "limit on the change of PPO's probability ratio", 0, 10)
-    entropy: float = _setting(0.05, "entropy bonus at the start", 0, 10)
+    entropy: float = _setting(0.1, "entropy bonus at the start", 0, 10)
     final_entropy: float = _setting(0.0, "entropy bonus at the end; it changes linearly", 0, 10)
     value_weight: float = _setting(0.5, "weight of the critic's loss", 0, 100)
     max_grad_norm: float = _setting(0.5, "gradients are clipped to this length", 0, 10**6)
@@ -154,7 +154,16 @@ class LookaheadSettings(CommonSettings):
 
 
 # The defaults of the first release, where they differ. Its runs and sweeps go on with them.
-FIRST_DEFAULTS: dict[str, Any] = {"luck": "keep"}
+FIRST_DEFAULTS: dict[str, Any] = {
+    "luck": "keep",
+    "steps": 16_000_000,
+    "learning_rate": 3e-3,
+    "envs": 2048,
+    "rollout_steps": 32,
+    "epochs": 1,
+    "advantage_floor": 0.15,
+    "entropy": 0.05,
+}
 
 METHODS: dict[str, type[CommonSettings]] = {kind.method: kind for kind in (Settings, LookaheadSettings)}
 

@@ -160,7 +160,7 @@ def test_calls_out_of_order_are_refused():
         env.step(None)
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_keeps_the_game_in_progress(clone):
     env = twod_env.env(render_mode="ansi")
     env.reset(seed=5)
@@ -173,3 +173,12 @@ def test_a_copy_keeps_the_game_in_progress(clone):
 def test_unknown_keywords_and_values_are_refused(keyword):
     with pytest.raises(ValueError, match="unknown"):
         twod_env.env(**{keyword: "nonsense"})
+
+
+def test_a_game_that_a_wrapper_truncates_ends_as_any_other():
+    env = twod_env.env()
+    env.reset(seed=0)
+    env.truncations = dict.fromkeys(env.agents, True)
+    for _ in env.agent_iter():
+        env.step(None)
+    assert env.agents == []

@@ -1,16 +1,21 @@
 import functools
+import itertools
+import sys
 import warnings
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from helpers import any_rules, played, seeds
 from hypothesis import given
 from hypothesis import strategies as st
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
 
 import twod_agents
@@ -156,3 +161,57 @@ def test_it_runs_in_subprocesses():
         assert np.array_equal(gym.step([1, 1])[0], sb3.step(np.array([1, 1]))[0])
     finally:
         gym.close(), sb3.close()
+
+
+def test_stable_baselines_makes_it_by_its_id_without_the_render_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    env = make_vec_env(f"twod_env:{ID}", 2)
+    assert env.reset().shape == (2, 60)
+    with pytest.raises(ImportError, match=r"\[render\]"):
+        env.render()
+
+
+def test_the_vec_env_logs_its_episodes_tells_the_seat_and_renders():
+    env = SeatVecEnv(4, 0, reward="points", render_mode="rgb_array", rounds=1)
+    env.reset()
+    seats, total = [info["seat"] for info in env.reset_infos], 0
+    for length in itertools.count(1):  # noqa: B007
+        _, rewards, dones, infos = env.step(env.action_masks()[:, 1] * 1)
+        total += rewards[0]
+        assert infos[0]["seat"] == seats[0]
+        if dones[0]:
+            break
+    assert (infos[0]["episode"]["r"], infos[0]["episode"]["l"]) == (total, length) and env.render().ndim == 3
+    model = MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=64, n_epochs=1).learn(64)
+    assert len(model.ep_info_buffer) > 0
+
+
+def test_a_list_of_seeds_gives_each_slot_the_games_of_its_own_seed():
+    ours, theirs = (gymnasium.make_vec(ID, 3, mode, opponents="odds") for mode in (None, "sync"))
+    assert np.array_equal(ours.reset(seed=[5, 1, 5])[0], theirs.reset(seed=[5, 1, 5])[0])
+    for _ in range(60):
+        actions = ours.action_masks()[:, 1] * 1
+        assert np.array_equal(ours.step(actions)[0], theirs.step(actions)[0])
+    with pytest.raises(ValueError, match="list of 3"):
+        ours.reset(seed=[1])
+    assert ours.autoreset_mode == AutoresetMode.NEXT_STEP
+
+
+def test_the_advice_on_a_disabled_autoreset_works():
+    with pytest.raises(ValueError) as refusal:
+        gymnasium.make_vec(ID, 2, autoreset_mode="Disabled")
+    advised = eval(f"dict({str(refusal.value).partition('pass ')[2]})")
+    assert gymnasium.make_vec(ID, 2, **advised).autoreset_mode == AutoresetMode.DISABLED
+
+
+def test_an_unknown_keyword_is_pythons_own_error_too():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gymnasium.make(ID, frameskip=1)
+
+
+def test_a_tensor_of_no_dimensions_is_an_action():
+    env = gymnasium.make(ID, seat=1, rounds=1, opponents="hold0")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="whole number"):
+        env.step(torch.tensor(1.0))
+    assert env.step(torch.tensor(1))[2]

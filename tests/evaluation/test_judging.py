@@ -7,6 +7,7 @@ import itertools
 import json
 import shutil
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -115,8 +116,6 @@ def test_the_champions_gaps_rank_the_ladder():
 
 
 def test_grading_more_games_takes_no_more_memory():
-    import tracemalloc
-
     peaks = []
     for games in (10, 512, 2048):
         tracemalloc.start()

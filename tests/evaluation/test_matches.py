@@ -136,6 +136,9 @@ def test_rules_come_from_the_checkpoint_and_flags_go_on_top(twod):
         ("odds --game 5", "Did you mean '--games'"),
         ("odds --json .", "it is a folder"),
         ("odds --json full/kept/out.json", "not a writable folder"),
+        ("odds --report a --json a/games.csv", "would overwrite a part of --report"),
+        ("odds --replays a --json a", "would overwrite a part of --replays"),
+        ("full/kept:act --json full/kept", "would overwrite the agent"),
         ("odds --report full", "already exists"),
         ("odds --report a --replays a/b", "a folder each"),
         ("--players 6", "no shipped agent"),
@@ -190,7 +193,17 @@ def test_users_text_stays_text():
 
 def test_a_failed_evaluation_leaves_no_half_report(refused):
     Path("mine.py").write_text("def cheat(observations, masks): return masks[:, 0] * 5")
-    assert "illegal" in refused("evaluate", "odds", "mine.py:cheat", "--games", 10, "--report", "report")
+    assert "illegal" in refused("evaluate", "mine.py:cheat", "odds", "--games", 10, "--report", "report")
+
+
+@pytest.mark.parametrize("kind", [["--against", "hold20"], ["hold20", "--tournament"]])
+def test_matches_that_finished_before_a_bad_answer_are_kept(kind, twod):
+    Path("mine.py").write_text("def cheat(observations, masks): return masks[:, 0] * 5")
+    agents = ["odds", *kind, "mine.py:cheat"]
+    assert "illegal" in twod("evaluate", *agents, "--games", 10, "--json", "out.json", "--report", "report", status=2)
+    data = json.loads(Path("out.json").read_text())
+    assert data["results"][0]["win_share"] == twod_agents.evaluate("odds", "hold20", games=10).win_share
+    assert "unfinished" in data["notes"][0] and "unfinished" in Path("report/report.md").read_text()
 
 
 def test_replays_are_the_games_that_the_agent_lost(twod):

@@ -49,6 +49,12 @@ def test_torchrl_collects():
 
 
 @pytest.mark.heavy
+def test_torchrl_makes_the_gymnasium_environment():
+    script = "import twod_env, torchrl.envs; print(len(torchrl.envs.GymEnv('twod_env/twod-v0').rollout(3)))"
+    assert python("-c", script).split()[-1] == "3"
+
+
+@pytest.mark.heavy
 def test_the_speed_benchmark_measures_every_peer():
     out = python(ROOT / "benchmarks/speed.py", "--turns", 2)
     assert all(re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "1 thread"))

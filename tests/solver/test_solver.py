@@ -1,3 +1,4 @@
+import pickle
 import random
 
 import numpy as np
@@ -112,3 +113,17 @@ def test_rules_that_cannot_be_solved_are_refused(refused):
     assert "is random" in refused("evaluate", FIRST_DEMO, "--exact", "--jokers", "none", "--sample")
     with pytest.raises(ValueError, match="this game has"):
         twod_agents.solve(SHORT).value(Game(Rules(jokers=())))
+
+
+def test_an_agent_that_minds_the_scores_only_late_in_a_long_game_is_refused():
+    class Late:
+        def act(self, games):
+            return [int(game.snapshot()["round"] >= 18 and game.scores[game.to_act] > 300) for game in games]
+
+    with pytest.raises(ValueError, match="depends on more than"):
+        twod_agents.best_response(Late(), Rules(rounds=20, jokers=()))
+
+
+def test_a_solution_pickles():
+    solution = twod_agents.solve(SHORT)
+    assert pickle.loads(pickle.dumps(solution)).start_value(4) == solution.start_value(4)

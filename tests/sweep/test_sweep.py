@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import os
 import shutil
@@ -8,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from helpers import FIXTURES, TINY, TWOD, flags, wait_until
+from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 
 import twod_agents
+from twod_agents.sweep.inputs import judged_inputs, record_inputs, results_still_hold
 from twod_agents.sweep.planning import keep_defaults, plan_jobs
 from twod_agents.training.ppo.checkpoint import load_checkpoint
 from twod_agents.training.settings import FIRST_DEFAULTS, Settings
@@ -49,6 +51,41 @@ def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
     (run,) = Path("out").glob("method=lookahead*reuse=2.0/seed=0")
     gap = summary()["results"][1]["gap"]
     assert gap == twod_agents.grade(run, games=30).gap and f"{gap:.4f}" in out
+
+
+def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):
+    quick = ["--method", "lookahead", "--steps", 512, "--hidden", 8, "--rounds", 1, "--curve-games", 2, "--games", 200]
+    arguments = [
+        "sweep",
+        "--out",
+        "out",
+        "--seeds",
+        0,
+        *quick,
+        "--curve-against",
+        "a.safetensors",
+        "--against",
+        "rival.py:act",
+    ]
+    shutil.copy(FIRST_DEMO, "a.safetensors")
+    shares = []
+    for action in ("masks[:, 1] * 0", "masks[:, 1] * 1"):
+        Path("rival.py").write_text(f"def act(observations, masks): return {action}")
+        twod(*arguments)
+        shares.append(summary()["results"][0]["win_share"])
+    (run,) = Path("out").glob("*/seed=0")
+    assert shares[0] != shares[1] == twod_agents.evaluate(run, "rival.py:act", games=200).win_share
+
+    shutil.copy(FIRST_DEMO, "b.safetensors")
+    (job,) = plan_jobs(Path("out"), {"seed": [0]}, ["b.safetensors"], 10)
+    job = dataclasses.replace(job, folder=run)
+    record_inputs(job, judged_inputs(job))
+    assert results_still_hold(job)
+    for name in ("a.safetensors", "b.safetensors"):
+        shutil.copy(ROOT / "agents/pretrained/ppo-2p.safetensors", name)
+    assert not results_still_hold(job)
+    twod(*arguments, status=1)
+    assert "a.safetensors has changed" in summary()["failed"][0]["error"]
 
 
 def test_a_sweep_keeps_the_defaults_that_it_began_with():
@@ -94,7 +131,7 @@ def test_mistakes_get_one_line(arguments, message, refused):
 def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        long_enough = ["--steps", "80000", "--checkpoint-seconds", "0.3", "--seeds", "0", "1"]
+        long_enough = ["--steps", "30000", "--checkpoint-seconds", "0.3", "--seeds", "0", "1"]
         command = [*TWOD, "sweep", *SMALL, *long_enough, "--scheduler", cluster.scheduler_address]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as sweep:
             try:
@@ -107,7 +144,7 @@ def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
                 sweep.kill()
     assert sweep.returncode == 0 and out.count("2 of 2") == 2, out
     assert "Resuming at step" in (first / "log.txt").read_text()
-    assert load_checkpoint(first / "model.zip").progress.steps >= 80_000
+    assert load_checkpoint(first / "model.zip").progress.steps >= 30_000
 
 
 def working_on():

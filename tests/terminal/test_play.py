@@ -71,7 +71,9 @@ def test_real_dice_keep_score_for_people_at_a_table(play):
         "b",
         "BANK",
     ]
-    out = play(typed, "--real-dice", "--people", "Ana", "Bo", "--rounds", 1, "--save", "game.json")
+    out = play(typed, "--real-dice", "--people", "Ana,", "Bo", "--rounds", 1, "--save", "game.json")
+    assert "Odd sums" not in out.rpartition("Round 1 of 1")[2] and "Look back with" in out and "Go on" not in out
+    assert out.count("To act: Bo, in the exit window") == 3  # once a turn, however often he mistypes
     assert Replay.load("game.json").game().scores == [20, 20] and "Ana and Bo share the win with 20" in out
     assert out.count("Type two faces") == 3 and out.count("Type a number") == 2 and out.count("Type one face") == 1
     assert "Bo earns the joker reroll" in out and "Ana earns the joker eject" in out

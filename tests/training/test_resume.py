@@ -57,6 +57,10 @@ def test_a_finished_run_stays_as_it_is_unless_given_more_steps(twod, refused):
     assert "cannot change" in refused("train", "--resume", "run", "--players", 3)
     assert "Resuming at step 1,024 of 2,048" in twod("train", "--resume", "run", "--steps", 2048)
     assert [row["steps"] for row in load_checkpoint(MODEL).progress.curve[::2]] == [0, 1024, 2048]
+    record = Path("run/run.json").read_text()
+    for old, new in (('"hidden": [\n      16', '"hidden": [8'), ("ReLU", "Tanh")):
+        Path("run/run.json").write_text(record.replace(old, new))
+        assert "Change that back" in refused("train", "--resume", "run")
     MODEL.write_bytes(MODEL.read_bytes()[:-50])
     assert "truncated" in refused("train", "--resume", "run")
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FIRST_DEMO, TINY, flags, load_policy, python
+from helpers import FIRST_DEMO, FIXTURES, TINY, flags, load_policy, python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twod_agents
 from twod_agents.training import Settings, train
 from twod_agents.training.folder import Run
 from twod_agents.training.ppo.learner import PpoLearner
+from twod_agents.training.settings import FIRST_DEFAULTS
 from twod_env import Rules
 
 QUIET = TINY | {"curve_against": ()}
@@ -23,9 +24,18 @@ def weights(folder):
 
 
 def test_self_play_learns_to_beat_a_bot_that_it_never_met():
-    train(None, Settings(steps=1_000_000, envs=1024, curve_against=()), "run", progress=False)
+    train(None, Settings(steps=400_000, curve_against=()), "run", progress=False)
     assert load_policy("run").training["met"] == ["itself"]
     assert twod_agents.evaluate("run", "odds", games=4000).win_share > 0.7
+
+
+def test_the_first_releases_defaults_still_give_its_weights():
+    (folder,) = (FIXTURES / "release-1/sweep").glob("*/seed=0")
+    settings = Settings(
+        **FIRST_DEFAULTS | {"envs": 64, "rollout_steps": 8, "hidden": 4, "steps": 1024}, curve_against=()
+    )
+    train(None, settings, "run", progress=False)
+    np.testing.assert_allclose(weights("run"), weights(folder), atol=1e-5)
 
 
 def test_a_run_folder_holds_the_checkpoint_policy_record_and_curve(twod):
@@ -122,6 +132,8 @@ def test_the_learning_rate_falls_and_never_turns_negative():
         ("--init odds", "not a trained policy"),
         ("--init ppo-2p --players 3", "trained for 2 players"),
         ("--init ppo-2p --hidden 8", "its own network"),
+        ("--init ppo-2p --hidden 64,64", "its own network"),
+        ("--hidden 4096,4096 --pool-share 0.5", "limit of 1 GB"),
         ("--device abacus", "cannot use the device"),
         ("--out old", "already holds a run"),
         ("--out old/run.json", "is a file"),

@@ -1,6 +1,7 @@
 """Thin adapters from the engine to the standard interfaces. `__all__` is what twod_agents may use."""
 
 from .batch import usable_cores
+from .guard import CopiedWhole
 from .opponents import NOBODY, Watcher, let_agents_move, load_opponents
 from .options import observation_box, read_rules
 from .seat_batch import SeatBatch
@@ -8,6 +9,7 @@ from .slots import Slots, checked_batch_size
 
 __all__ = [
     "NOBODY",
+    "CopiedWhole",
     "SeatBatch",
     "Slots",
     "Watcher",

@@ -12,7 +12,8 @@ from ..checks import InputError, one_of
 from ..core import PASS
 from ..game.game import turn_of
 from ..records.dealt import DealtGame
-from .options import NOT_RESET, observation_box
+from .guard import BROKEN, BUSY, NOT_RESET
+from .options import observation_box
 from .screen import FRAMES_PER_SECOND, RENDER_MODES
 from .single_game import SingleGameEnv, mask_of
 
@@ -48,6 +49,7 @@ class AecEnv(SingleGameEnv, AECEnv):
         **rules: Any,
     ) -> None:
         self._set_up(reward, illegal_action, render_mode, rules)
+        self._moving, self._last_step = False, 0  # A Guard would add a tenth to the time of a step.
         self._names = tuple(f"player_{seat}" for seat in range(self.rules.num_players))
         self._seats = {name: seat for seat, name in enumerate(self._names)}
         self._num_actions = self.rules.num_actions
@@ -71,7 +73,7 @@ class AecEnv(SingleGameEnv, AECEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start game 0 of a seed, or the next game. Options: "dice", faces to use first, and "snapshot"."""
         self._dealt = dealt = self._sequence.deal(seed, options)
-        names = self._names
+        names, self._moving = self._names, True
         self.agents = list(names)
         self.rewards = dict.fromkeys(names, 0.0)
         self._cumulative_rewards = self.rewards.copy()
@@ -82,16 +84,17 @@ class AecEnv(SingleGameEnv, AECEnv):
         if dealt.game.to_act is None:  # Only a snapshot can end before its first decision.
             self._settle(dealt)
         self.agent_selection = names[dealt.game.to_act or 0]
+        self._moving = False
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
-        dealt = self._dealt
+        dealt, last_step = self._dealt, self._last_step
         if dealt is None:
             raise RuntimeError(NOT_RESET)
         game, agent = dealt.game, self.agent_selection
         seat, legal = turn_of(game)
-        if seat is None:
+        if seat is None or (action is None and (self.truncations.get(agent, True) or self.terminations[agent])):
             self._retire(agent, action)
             return
         if type(action) is np.int64:
@@ -99,12 +102,16 @@ class AecEnv(SingleGameEnv, AECEnv):
         if type(action) is not int or action not in legal:
             action, illegal = self._legal_or_pass(game, action)
             self.infos[agent] = {"illegal_actions": self.infos[agent]["illegal_actions"] + illegal}
+        if self._moving or self._last_step != last_step:
+            raise RuntimeError(f"{BROKEN}. Or else {BUSY}")
+        self._moving = True
         self._cumulative_rewards[agent] = 0.0
         dealt.play(action)
         seat = game.to_act
         if seat is None or self._pays_points:
             self._settle(dealt)
         self.agent_selection = self._names[seat or 0]
+        self._moving, self._last_step = False, last_step + 1
         if self.render_mode == "human":
             self.render()
 
@@ -116,7 +123,9 @@ class AecEnv(SingleGameEnv, AECEnv):
             self.terminations = dict.fromkeys(self._names, True)
 
     def _retire(self, agent: str, action: object) -> None:
-        """The base class's dead step, for a game in which all agents end together."""
+        """The base class's dead step, for a game that ends, or that a wrapper cuts short, for all agents together."""
+        if self._moving:
+            raise RuntimeError(BROKEN)
         if not self.agents:
             raise RuntimeError("the game is over and every agent has left: call reset()")
         if action is not None:

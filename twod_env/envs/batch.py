@@ -1,5 +1,6 @@
 """Many games in one compiled call, all seats."""
 
+import copy
 import functools
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,8 @@ from ..core import Bools, Floats, Ints, States, batch_kernel, observation_size, 
 from ..core.engine import pay
 from ..core.observation import observe, write_mask
 from ..game import Games, Positions, Stream, root_key
-from .options import NOT_RESET, IllegalActions, pays_points, read_rules
+from .guard import NOT_RESET, CopiedWhole, Guard
+from .options import IllegalActions, pays_points, read_rules
 from .slots import Slots, checked_batch_size, deal_slot
 
 _GAMES_AT_ONCE = 4096  # Threads take parts of this size, one after another.
@@ -38,7 +40,7 @@ def _advance(
     numbers: Ints,
     paid: Ints,
     legal: NDArray[np.int32],
-    root: int,
+    roots: Ints,
     for_points: bool,
     actions: Ints,
     start: int,
@@ -62,13 +64,13 @@ def _advance(
             for seat in range(state.num_players):
                 final_scores[index, seat] = state.scores[seat]
             numbers[index] += len(states)
-            deal_slot(states, index, root, numbers, keys, paid)
+            deal_slot(states, index, roots, numbers, keys, paid)
         to_act[index], legal[index] = state.polled, state.legal
         observe(state, state.polled, observations[index])
         write_mask(state.legal, masks[index])
 
 
-class BatchEnv:
+class BatchEnv(CopiedWhole):
     """Many games at once. The caller acts for whichever seat is to act, and a finished game restarts at once.
 
     Args:
@@ -97,19 +99,21 @@ class BatchEnv:
         self._pays_points = pays_points(reward)
         self._illegal = IllegalActions(illegal_action)
         if threads is None:
-            threads = max(1, min(usable_cores(), self.num_envs // _GAMES_PER_THREAD))
+            threads = min(usable_cores(), wanted) if (wanted := self.num_envs // _GAMES_PER_THREAD) > 1 else 1
         self._threads = whole_number("threads", threads, 1, 1024)
         size = min(_GAMES_AT_ONCE, -(-self.num_envs // self._threads))
         self._parts = [slice(start, min(start + size, self.num_envs)) for start in range(0, self.num_envs, size)]
         self._root = root_key(seed, Stream.DICE)
         self._legal = np.zeros(self.num_envs, np.int32)
         self._slots: Slots | None = None
+        self._guard = Guard()
 
     @property
     def games(self) -> Games:
         """A copy of the positions, for agents to act on."""
-        slots = self._live_slots()
-        return slots.games(slots.all)
+        with self._guard.call():
+            slots = self._live_slots()
+            return slots.games(slots.all)
 
     @property
     def game_numbers(self) -> Ints:
@@ -128,23 +132,28 @@ class BatchEnv:
                 raise InputError(f"the positions have other rules ({start.rules}) than the environment ({self.rules})")
             if len(start) != self.num_envs:
                 raise InputError(f"start needs a position for each of the {self.num_envs:,} games, not {len(start):,}")
-        if seed is not None:
-            self._root, self._slots = root_key(seed, Stream.DICE), None
-        if self._slots is None:
-            self._slots = Slots(self.rules, self.num_envs, self._root)
-        else:
-            self._slots.deal_next(self._slots.all)
-        if start is not None:
-            self._slots.start_from(start)
-        self.illegal_actions = 0
-        return self._advance(self._slots, np.empty(0, np.int64))
+        root = self._root if seed is None else root_key(seed, Stream.DICE)
+        with self._guard.call(resetting=True):
+            if self._guard.is_broken:  # A thread of the call that was cut short may still be writing to these.
+                self._slots, self._legal = copy.deepcopy(self._slots), self._legal.copy()
+            self._guard.changing()
+            if seed is not None or self._slots is None:
+                self._root, self._slots = root, Slots(self.rules, self.num_envs, root)
+            else:
+                self._slots.deal_next(self._slots.all)
+            if start is not None:
+                self._slots.start_from(start)
+            self.illegal_actions = 0
+            return self._advance(self._slots, np.empty(0, np.int64))
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game."""
-        slots = self._live_slots()
-        chosen, illegal = slots.legal_or_pass(actions, self._legal, self._illegal)
-        self.illegal_actions += len(illegal)
-        return self._advance(slots, chosen)
+        with self._guard.call():
+            slots = self._live_slots()
+            chosen, illegal = slots.legal_or_pass(actions, self._legal, self._illegal)
+            self._guard.changing()
+            self.illegal_actions += len(illegal)
+            return self._advance(slots, chosen)
 
     def _live_slots(self) -> Slots:
         if self._slots is None:
@@ -161,11 +170,12 @@ class BatchEnv:
             dones=np.empty(count, np.bool_),
             final_scores=np.zeros((count, players), np.int64),
         )
-        parts, arrays = iter(self._parts), (slots.states, slots.keys, slots.numbers, slots.paid)
+        outputs: tuple[Any, ...] = step
+        parts, arrays = iter(self._parts), (slots.states, slots.keys, slots.numbers, slots.paid, self._legal)
 
         def work() -> None:
             for part in parts:  # Shared, so that a thread on a busy core takes fewer.
-                _advance(*arrays, self._legal, slots.root, self._pays_points, actions, part.start, part.stop, *step)
+                _advance(*arrays, slots.roots, self._pays_points, actions, part.start, part.stop, *outputs)
 
         helping = [_helpers(self._threads - 1).submit(work) for _ in range(self._threads - 1)]
         work()
@@ -184,4 +194,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within this process's affinity, and its container's quota."""
+    import loky
+
+    return int(loky.cpu_count())

@@ -7,16 +7,22 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ..checks import InputError, one_of, whole_number
+from ..checks import InputError, nearest, one_of, whole_number
 from ..game import Rules, checked_rules, feature_names
 
 ENV_ID = "twod_env/twod-v0"
-NOT_RESET = "call reset() before using the environment"
+
+
+class UnknownKeywordError(InputError, TypeError):
+    """Also Python's own error, in Python's own words, since libraries probe for keywords and look for those."""
 
 
 def read_rules(keywords: Mapping[str, Any]) -> Rules:
     """Rules from an environment's keywords: `rules=`, single fields, or both."""
-    fields = dict(keywords)
+    fields, known = dict(keywords), [*vars(Rules()), "rules", "reward", "illegal_action", "opponents", "seat"]
+    for name in fields.keys() - {*vars(Rules()), "rules"}:
+        advice = nearest(name, [each for each in known if each != name])
+        raise UnknownKeywordError(f"__init__() got an unexpected keyword argument {name!r}, an unknown rule.{advice}")
     return Rules.from_dict({**vars(checked_rules(fields.pop("rules", None))), **fields})
 
 

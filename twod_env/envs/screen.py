@@ -19,7 +19,7 @@ class Screen:
 
     def __init__(self, mode: str | None) -> None:
         self._mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-        if mode in ("rgb_array", "human"):
+        if mode == "human":  # Not for "rgb_array", which stable-baselines3 asks for whether or not it will draw.
             need_extra("render", "pygame")
         self._dealt: DealtGame | None = None
         self._window: Any = None
@@ -34,11 +34,12 @@ class Screen:
             self._narrator.follow(move)
         if self._mode == "ansi":
             return draw_text(*self._narrator.scene())
-        from ..render.window import Window
 
         frame = picture_of(*self._narrator.scene())
         if self._mode == "rgb_array":
             return frame
+        from ..render.window import Window
+
         self._window = self._window or Window()
         self._window.show(frame, frames_per_second)
         return None

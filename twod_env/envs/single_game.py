@@ -14,7 +14,8 @@ from ..game import Game, Rules, Stream, root_key
 from ..game.actions import checked_action, refusal
 from ..records import Replay
 from ..records.dealt import DealtGame
-from .options import NOT_RESET, IllegalActions, pays_points, read_rules
+from .guard import NOT_RESET, CopiedWhole, Guard
+from .options import IllegalActions, pays_points, read_rules
 from .screen import Screen
 
 
@@ -49,7 +50,7 @@ class GameSequence:
         return game, script, game.snapshot()
 
 
-class SingleGameEnv:
+class SingleGameEnv(CopiedWhole):
     """One game at a time, with its dice, its record and its rendering."""
 
     metadata: dict[str, Any]
@@ -62,6 +63,7 @@ class SingleGameEnv:
         self._screen = Screen(render_mode)
         self._sequence = GameSequence(self.rules)
         self._dealt: DealtGame | None = None
+        self._guard = Guard()
         self._names: tuple[str, ...] = ()
 
     def _live_game(self) -> DealtGame:

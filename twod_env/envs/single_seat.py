@@ -1,5 +1,6 @@
 """The Gymnasium environment: one seat against agents."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from ..core import PASS, Ints
 from ..core.dice import subkey
 from ..core.state import copy_of
-from ..game import Games, Stream, games_of, root_key
+from ..game import Agent, Games, Stream, games_of, root_key
 from ..game.game import state_array, turn_of
 from ..records.dealt import DealtGame
 from .opponents import NOBODY, holders_after_the_learner, let_agents_move, load_opponents, reseed_opponents
@@ -69,7 +70,13 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        self._dealt = dealt = self._sequence.deal(seed, options)
+        with self._guard.call(resetting=True):
+            dealt = self._sequence.deal(seed, options)
+            self._guard.changing()
+            return self._begin(dealt, seed)
+
+    def _begin(self, dealt: DealtGame, seed: int | None) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        self._dealt = dealt
         super().reset(seed=None if seed is None else int(seed))
         if seed is not None or self._seat_key is None:
             self._seat_key = root_key(seed, Stream.SEATS)
@@ -84,12 +91,16 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
         return self._play_opponents(dealt)
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
-        dealt = self._live_game()
+        with self._guard.call():
+            return self._step(self._live_game(), action)
+
+    def _step(self, dealt: DealtGame, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         if self._ended:
             raise RuntimeError("the game is over: call reset()")
         game = dealt.game
         if not game.is_over:  # From a snapshot it can end before the learner's first decision.
             action, illegal = self._legal_or_pass(game, action)
+            self._guard.changing()
             self._illegal_actions += illegal
             dealt.play(action)
         observation, info = self._play_opponents(dealt)
@@ -100,6 +111,9 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where sb3-contrib looks for them. PASS alone once the game is over."""
         return mask_of(turn_of(self.game)[1] or (PASS,), self.rules.num_actions).astype(np.bool_)
+
+    def _agents(self) -> Sequence[Agent]:
+        return self._opponents
 
     def _play_opponents(self, dealt: DealtGame) -> tuple[NDArray[np.float32], dict[str, Any]]:
         game, slot = dealt.game, _OneSlot(dealt, self._holders)

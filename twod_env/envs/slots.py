@@ -15,17 +15,17 @@ from .options import IllegalActions
 
 
 @inlined
-def deal_slot(states: States, slot: int, root: int, numbers: Ints, keys: Ints, paid: Ints) -> None:
-    keys[slot] = mix(root, numbers[slot])
+def deal_slot(states: States, slot: int, roots: Ints, numbers: Ints, keys: Ints, paid: Ints) -> None:
+    keys[slot] = mix(roots[slot], numbers[slot])
     for seat in range(paid.shape[1]):
         paid[slot, seat] = 0
     deal(states[slot], keys[slot])
 
 
 @batch_kernel
-def _deal(states: States, slots: Ints, root: int, numbers: Ints, keys: Ints, paid: Ints) -> None:
+def _deal(states: States, slots: Ints, roots: Ints, numbers: Ints, keys: Ints, paid: Ints) -> None:
     for slot in slots:
-        deal_slot(states, slot, root, numbers, keys, paid)
+        deal_slot(states, slot, roots, numbers, keys, paid)
 
 
 @batch_kernel
@@ -50,25 +50,28 @@ def checked_batch_size(num_envs: object, rules: Rules) -> int:
     count = whole_number("num_envs", num_envs, 1)
     # Two steps' results are alive at once: the caller holds the last while the next is made.
     results = 4 * observation_size(rules.num_players) + rules.num_actions + 12 * rules.num_players + 9
-    fits_in_memory(f"a batch of {count:,} games", count * (STATE.itemsize + 40 + 8 * rules.num_players + 2 * results))
+    fits_in_memory(f"a batch of {count:,} games", count * (STATE.itemsize + 48 + 8 * rules.num_players + 2 * results))
     return count
 
 
 class Slots:
-    """Slot i of n plays the games first + i, first + i + n, ... of a seed, so no slot depends on another."""
+    """Slot i of n plays the games first + i, first + i + n, ... of a seed, so no slot depends on another.
 
-    def __init__(self, rules: Rules, count: int, root: int, first: int = 0) -> None:
-        self.rules, self.root = rules, root
+    With a list of roots, each slot plays the games 0, 1, ... of its own.
+    """
+
+    def __init__(self, rules: Rules, count: int, root: int | list[int], first: int = 0) -> None:
+        self.rules, self.roots = rules, np.full(count, root, np.int64)
         self.all = np.arange(count)
         self.states = new_states(rules, count)
-        self.numbers = self.all + first
+        self.numbers, self._stride = (0 * self.all, 1) if isinstance(root, list) else (self.all + first, count)
         self.keys = np.empty(count, np.int64)
         self.paid = np.empty((count, rules.num_players), np.int64)
-        _deal(self.states, self.all, root, self.numbers, self.keys, self.paid)
+        _deal(self.states, self.all, self.roots, self.numbers, self.keys, self.paid)
 
     def deal_next(self, slots: Ints) -> None:
-        self.numbers[slots] += len(self.all)
-        _deal(self.states, slots, self.root, self.numbers, self.keys, self.paid)
+        self.numbers[slots] += self._stride
+        _deal(self.states, slots, self.roots, self.numbers, self.keys, self.paid)
 
     def start_from(self, positions: Positions) -> None:
         """Put these in the place of the games just dealt, and throw the dice that are due in them."""

@@ -1,5 +1,6 @@
 """The batched form of the Gymnasium environment, which `gymnasium.make_vec` gives."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ..checks import InputError, one_of
+from ..game import Agent
+from .guard import CopiedWhole
 from .opponents import load_opponents
 from .options import observation_box, read_rules
 from .seat_batch import SeatBatch
 
 
-class SingleSeatVectorEnv(VectorEnv[Any, Any, Any]):
+class SingleSeatVectorEnv(CopiedWhole, VectorEnv[Any, Any, Any]):
     """Many single-seat games, stepped in compiled code. It takes the keywords of the single environment.
 
     Args:
@@ -36,11 +39,15 @@ class SingleSeatVectorEnv(VectorEnv[Any, Any, Any]):
         **rules: Any,
     ) -> None:
         if render_mode is not None:
-            raise InputError('the batched environment does not render. Pass vectorization_mode="sync" for that')
+            raise InputError('the batched environment does not render. Add vectorization_mode="sync" for that')
         name = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         mode = AutoresetMode(one_of("autoreset_mode", name, [each.value for each in AutoresetMode]))
         if mode == AutoresetMode.DISABLED:
-            raise InputError('the batched environment always autoresets. Pass vectorization_mode="sync" instead')
+            raise InputError(
+                "the batched environment always autoresets. In place of autoreset_mode, pass "
+                'vectorization_mode="sync", vector_kwargs={"autoreset_mode": "Disabled"}'
+            )
+        self.autoreset_mode = mode
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.rules = read_rules(rules)
         agents = load_opponents(opponents, self.rules)
@@ -53,21 +60,30 @@ class SingleSeatVectorEnv(VectorEnv[Any, Any, Any]):
         self._ended = np.empty(0, np.int64)
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         for option in {"dice", "snapshot", "reset_mask"} & set(options or ()):
             raise InputError(f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"')
-        self._batch.reset(seed)
-        super().reset(seed=None if seed is None else int(seed))
-        self._ended = self._ended[:0]
-        return self._batch.observations(), self._info(np.ones(self.num_envs, np.bool_))
+        seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
+        with self._batch.guard.call(resetting=True):
+            self._batch.reset(seed)
+            first = seed[0] if isinstance(seed, Sequence) else seed
+            super().reset(seed=None if first is None else int(first))
+            self._ended = self._ended[:0]
+            return self._batch.observations(), self._info(np.ones(self.num_envs, np.bool_))
 
     def step(self, actions: Any) -> tuple[NDArray[np.float32], Any, Any, Any, dict[str, Any]]:
-        batch = self._batch
+        with self._batch.guard.call():
+            return self._step(self._batch, actions)
+
+    def _agents(self) -> Sequence[Agent]:
+        return self._batch.opponents
+
+    def _step(self, batch: SeatBatch, actions: Any) -> tuple[NDArray[np.float32], Any, Any, Any, dict[str, Any]]:
         all_rewards, dones = batch.step(actions)
         rewards = all_rewards[batch.slots.all, batch.seats]
         final: dict[str, Any] = {}
-        if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
+        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
             restarting, self._ended = self._ended, np.flatnonzero(dones)
         elif len(restarting := np.flatnonzero(dones)):
             final = {"final_obs": np.full(self.num_envs, None), "final_info": self._info(dones)}

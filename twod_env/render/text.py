@@ -12,11 +12,13 @@ from .words import PIPS, Snapshot, bust_phrase, round_phrase, seat_names, shown_
 WIDTH = 80
 
 
-def draw_text(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> str:
+def draw_text(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = (), with_risk: bool = True) -> str:
     """The table, then what just happened, then who is to act."""
     names = seat_names(snapshot, names)
     seen = " ".join(map(str, snapshot["odds_seen"])) or "none"
     facts = ["", round_phrase(snapshot), f"Odd sums seen: {seen}", bust_phrase(snapshot), ""]
+    if not with_risk:
+        facts[2:4] = "", ""
     if snapshot["multiplier"] > 1:
         facts[-1] = f"This roll counts x{snapshot['multiplier']:,}"
     elif any(shown_dice(snapshot)):

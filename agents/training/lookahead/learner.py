@@ -92,7 +92,7 @@ class LookaheadLearner:
             check_format(about, "lookahead-checkpoint", CHECKPOINT_VERSION)
             try:
                 self._run.check_rules_of_checkpoint(Rules.from_dict(about["rules"]))
-                self._run.check_hidden_of_checkpoint(about["hidden"])
+                self._run.check_setting_of_checkpoint("hidden", tuple(about["hidden"]))
                 for name, array in self._fitter.arrays.items():
                     if tensors[name].shape != array.shape:
                         raise InputError(f"its {name} do not fit its network")

@@ -89,7 +89,8 @@ def open_learner(run: Run) -> Iterator[PpoLearner]:
     if run.has_checkpoint(MODEL_FILE):
         checkpoint = load_checkpoint(run.folder / MODEL_FILE)
         run.check_rules_of_checkpoint(checkpoint.policy.rules)
-        run.check_hidden_of_checkpoint(hidden_widths(checkpoint.policy.actor))
+        run.check_setting_of_checkpoint("hidden", tuple(hidden_widths(checkpoint.policy.actor)))
+        run.check_setting_of_checkpoint("activation", checkpoint.policy.activation)
     with computing_on(run.settings.cores), one_blas_thread():
         yield PpoLearner(run, checkpoint)
 
