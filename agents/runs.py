@@ -18,6 +18,7 @@ MODEL_FILE = "model.zip"
 LOOKAHEAD_CHECKPOINT = "checkpoint.safetensors"
 CURVE_FILE = "curve.csv"
 CURVE_PICTURE = "curve.png"
+GAP_COLUMNS = ("gap", "gap_low", "gap_high")  # of the curve
 
 
 def read_run(folder: Path) -> dict[str, Any]:

@@ -12,8 +12,7 @@ from twod_env.records import write_file, write_json
 from ..evaluation.statistics import Interval, interval_across_seeds
 from ..output.charts import draw_curves
 from ..output.tables import ResultTable, span
-from ..runs import versions
-from ..training.curve import GAP_COLUMNS
+from ..runs import GAP_COLUMNS, versions
 from .job import GRADED_GAMES
 from .planning import Job
 

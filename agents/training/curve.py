@@ -12,9 +12,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from twod_env.game import Agent, Stream, root_key
 
 from ..evaluation.matches import evaluate, grade
+from ..runs import GAP_COLUMNS
 from .folder import Progress, Run
-
-GAP_COLUMNS = ("gap", "gap_low", "gap_high")
 
 
 def measure(agent: Agent, run: Run, progress: Progress, judge: Agent | None) -> list[dict[str, Any]]:

@@ -12,8 +12,8 @@ from ..evaluation.judges import yardstick
 from ..output.charts import draw_curves
 from ..output.progress import progress_bar
 from ..output.tables import write_csv
-from ..runs import CURVE_FILE, CURVE_PICTURE
-from .curve import GAP_COLUMNS, TensorBoardLog, measure
+from ..runs import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS
+from .curve import TensorBoardLog, measure
 from .folder import Progress, Run
 from .stopping import Stopper
 

@@ -131,7 +131,7 @@ def test_mistakes_get_one_line(arguments, message, refused):
 def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        long_enough = ["--steps", "30000", "--checkpoint-seconds", "0.3", "--seeds", "0", "1"]
+        long_enough = ["--steps", "30000", "--checkpoint-seconds", "0.3", "--seeds", "0", "1", "--rounds", "4"]
         command = [*TWOD, "sweep", *SMALL, *long_enough, "--scheduler", cluster.scheduler_address]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as sweep:
             try:
