@@ -32,17 +32,7 @@ def run(arguments: list[str]) -> int:
         result = resume(folder, **given)
     else:
         out = given.pop("out", None)
-        planned = plan(None, settings_for(given.pop("method", "ppo"), given), **fields)
-        for name in ("hidden", "activation"):  # Settings cannot tell a default from a flag that repeats it.
-            if (
-                given.get("init")
-                and name in given
-                and getattr(settings_for("ppo", given), name) != getattr(planned.settings, name)
-            ):
-                raise InputError(
-                    f"--init brings its own network, with --{name} {getattr(planned.settings, name)}. Drop --{name}"
-                )
-        result = start(planned, out, True)
+        result = start(plan(None, settings_for(given.pop("method", "ppo"), given), given, **fields), out, True)
 
     folder = printable(shell_word(str(result.folder)))
     if result.stopped_by is not None:

@@ -50,6 +50,8 @@ class ValueNetwork:
         players = self.rules.num_players
         check_layers("network", self.layers, table_rows(players), players, players)
         whole_number("its jokers_ahead", self.jokers_ahead, 0, most_jokers(players))
+        if not isinstance(self.training, dict):
+            raise InputError("its record of training is damaged")
         if not (isinstance(self.softness, float) and 0 <= self.softness <= 1):
             raise InputError(f"its softness must be from 0.0 to 1.0, not {brief(self.softness)}")
 

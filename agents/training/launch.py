@@ -4,6 +4,7 @@ import dataclasses
 import importlib.util
 import itertools
 import math
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,7 +17,6 @@ from twod_env.records import PathLike, user_path
 from ..loading import Loader, is_code, portable_spelling
 from ..lookahead.features import table_rows
 from ..lookahead.network import most_jokers
-from ..players.policy import PolicyAgent
 from ..players.weights import MAX_CHECKPOINT_BYTES, hidden_widths
 from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run
 from .settings import AGENT_SETTINGS, CHANGEABLE, CommonSettings, LookaheadSettings, Settings, flag_of, whom_it_meets
@@ -83,23 +83,35 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
         return _go(run, progress, stopper)
 
 
-def plan(rules: Rules | None, settings: CommonSettings, **changes: Any) -> Run:
-    """The run that these arguments describe, checked, and as yet without a folder."""
+def plan(rules: Rules | None, settings: CommonSettings, given: Collection[str] = (), **changes: Any) -> Run:
+    """The run that these arguments describe, checked, and as yet without a folder.
+
+    `given` names the settings that the user spelled out, since one that repeats its default cannot be told otherwise.
+    """
     loader = Loader()
     rules = loader.rules_for(rules, settings.agents_met, **changes)
     met = whom_it_meets(anchored_settings(settings))
-    if isinstance(settings, Settings) and settings.init:
-        if not hasattr(loader.open(settings.init), "policy"):
-            raise InputError(f"{settings.init} is not a trained policy")
-        first = cast(PolicyAgent, loader.load(settings.init, rules)).policy
-        shape = {"hidden": tuple(hidden_widths(first.actor)), "activation": first.activation}
+    if settings.init:
+        shape, training = _starting_point(loader, settings, rules)
         for name, value in shape.items():
-            if getattr(settings, name) not in (value, getattr(Settings, name)):
+            chosen = getattr(settings, name)
+            if chosen != value and (name in given or chosen != getattr(type(settings), name)):
                 raise InputError(f"--init brings its own network, with --{name} {value}. Drop --{name}")
-        settings = Settings.from_dict({**vars(settings), **shape})
-        met = list(dict.fromkeys([*map(str, first.training.get("met", ["unknown"])), *met]))
+        settings = settings.from_dict({**vars(settings), **shape})
+        met = list(dict.fromkeys([*map(str, training.get("met", ["unknown"])), *met]))
     _check(Run(Path(), rules, settings, met, loader))
     return Run(Path(), rules, anchored_settings(settings), met, loader)
+
+
+def _starting_point(loader: Loader, settings: CommonSettings, rules: Rules) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The shape of the network that `--init` names, and its record of training."""
+    part, kind = ("policy", "policy") if isinstance(settings, Settings) else ("network", "look-ahead agent")
+    first = None if is_code(settings.init) else getattr(loader.load(settings.init, rules), part, None)
+    if first is None:
+        raise InputError(f"{settings.init} is not a trained {kind}")
+    if isinstance(settings, Settings):
+        return {"hidden": tuple(hidden_widths(first.actor)), "activation": first.activation}, first.training
+    return {"hidden": tuple(hidden_widths(first.layers))}, first.training
 
 
 def anchored_settings(settings: CommonSettings) -> CommonSettings:

@@ -29,6 +29,7 @@ class CommonSettings:
     seed: int = _setting(0, "seed of the weights, the dice and all sampling")
     steps: int = _setting(7_000_000, "decisions (ppo) or rolls to learn from, rounded up to a whole update", 1, 10**12)
     minutes: float = _setting(0.0, "if above 0, train this long instead of for --steps; not repeatable", 0, 10**6)
+    init: str = _setting("", "start from this trained agent of the same method, with its network shape")
     hidden: tuple[int, ...] = _setting((64, 64), "widths of the hidden layers", 1, 4096)
     batch_size: int = _setting(2048, "steps in a minibatch", 2)
     learning_rate: float = _setting(6e-3, "learning rate at the start; it falls linearly to 0", 0, 1)
@@ -55,7 +56,7 @@ class CommonSettings:
     @property
     def agents_met(self) -> list[str]:
         """The agents whose rules a run takes by default."""
-        return []
+        return [self.init] if self.init else []
 
     @property
     def cores(self) -> int:
@@ -89,7 +90,6 @@ class Settings(CommonSettings):
     steps_per_graded_game = 4000
 
     opponent: tuple[str, ...] = _setting((), "train against these fixed agents instead of by self-play")
-    init: str = _setting("", "start from this trained policy, with its network shape")
     learn_from: str = _setting("all", "in self-play, learn from the moves of one seat or all", choices=("all", "one"))
     pool_share: float = _setting(0.0, "share of self-play games that are against a past self", 0, 1)
     pool_size: int = _setting(16, "past selves to keep", 1, 256)
@@ -123,7 +123,7 @@ class Settings(CommonSettings):
 
     @property
     def agents_met(self) -> list[str]:
-        return [*filter(None, [self.init]), *self.opponent]
+        return [*super().agents_met, *self.opponent]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

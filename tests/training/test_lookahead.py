@@ -151,7 +151,15 @@ def test_a_saved_run_of_version_2_resumes():
         ("--method lookahead --players 4 --jokers-ahead 3", "at most 2"),
         ("--method lookahead --hidden 4096,4096,4096,4096,4096,4096,4096", "limit of 1 GB"),
         ("--init champion-2p", "not a trained policy"),
+        ("--method lookahead --init ppo-2p", "not a trained look-ahead agent"),
+        ("--method lookahead --init champion --hidden 128,64,32", "Drop --hidden"),
     ],
 )
 def test_mistakes_get_one_line(arguments, message, refused):
     assert message in refused("train", *arguments.split())
+
+
+def test_a_run_starts_from_a_trained_network():
+    settings = LookaheadSettings(init="champion-2p", steps=128, learning_rate=0, curve_against=())
+    train(None, settings, "run", progress=False)
+    np.testing.assert_allclose(weights("run"), weights("champion-2p"), rtol=1e-6)

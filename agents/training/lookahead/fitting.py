@@ -93,6 +93,16 @@ class Fitter:
             "steps": np.zeros(1, np.int64),
         }
 
+    def adopt(self, layers: Layers) -> None:
+        """Start from a trained network of the same widths."""
+        weights = self._weights
+        weights.flat.fill(0)
+        weights.free[:] = layers[0][0] / _FREE
+        for matrix, (weight, _) in zip(weights.matrices, layers[1:], strict=True):
+            matrix[:] = weight
+        for own, (_, bias) in zip(weights.biases, layers, strict=True):
+            own[:] = bias
+
     def layers(self) -> Layers:
         """A copy of the weights, as a ValueNetwork takes them."""
         matrices = [self._table(), *(matrix.copy() for matrix in self._weights.matrices)]

@@ -36,6 +36,8 @@ class LookaheadLearner:
         players = run.rules.num_players
         self._fitter = Fitter(players, settings.hidden, root_key(settings.seed, Stream.TRAINING))
         self.progress = self._restore() if run.has_checkpoint(LOOKAHEAD_CHECKPOINT) else Progress()
+        if settings.init and not self.progress.steps:
+            self._fitter.adopt(cast(LookaheadAgent, run.agent(settings.init)).network.layers)
         # The step count is part of the seed, so that a resumed run meets new dice.
         key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
         self._lanes = [Lane(run.rules, key + lane) for lane in range(_LANES)]
