@@ -19,7 +19,8 @@ from twod_env.records import PathLike, user_path
 from .lookahead.agent import LookaheadAgent
 from .lookahead.network import LOOKAHEAD_FORMAT, ValueNetwork
 from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
-from .players.custom import CustomAgent, anchored, import_agent, names_code, source_file
+from .players.code import anchored, files_behind, import_code, names_code
+from .players.custom import CustomAgent
 from .players.policy import Policy, PolicyAgent
 from .players.rollout import Rollout
 from .players.sb3_zip import load_zip
@@ -127,7 +128,7 @@ def _make(agent: Any, rules: Rules | None) -> Agent:
         name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
         return CustomAgent(str(name), agent, checked_rules(rules))
     if (name := built_in_name(agent)) is None:
-        return import_agent(agent, checked_rules(rules), agent)
+        return CustomAgent(agent, import_code(agent), checked_rules(rules), anchored(agent))
     row, numbers = _row(name)
     return cast(Callable[..., Agent], BUILT_IN[row])(name, rules, *numbers)
 
@@ -159,11 +160,14 @@ def portable_spelling(agent: str) -> str:
 
 
 def fingerprint(agent: str) -> str:
-    """A digest of the file that a spelling names. A built-in agent never changes, so its name will do."""
+    """A digest of the files that a spelling names. A built-in agent never changes, so its name will do."""
     if name := built_in_name(agent):
         return name
-    file = source_file(agent) if is_code(agent) else _checkpoint_file(agent)
-    return hashlib.sha256(file.read_bytes() if file else b"").hexdigest()
+    digest = hashlib.sha256()
+    for file in files_behind(agent) if is_code(agent) else [_checkpoint_file(agent)]:
+        with file.open("rb") as content:
+            hashlib.file_digest(content, lambda: digest)
+    return digest.hexdigest()
 
 
 def shipped_for(rules: Rules) -> str | None:

@@ -18,7 +18,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import twod_agents
-from twod_agents.loading import BUILT_IN, SHIPPED
+from twod_agents.loading import BUILT_IN, SHIPPED, fingerprint
 from twod_agents.players.bots import HOLD, Bot
 from twod_agents.players.policy import ACTIVATIONS
 from twod_agents.training.ppo.vec_env import SeatVecEnv
@@ -257,3 +257,24 @@ def test_a_checkpoint_loads_by_the_name_that_it_was_saved_under(name):
     Path("models").mkdir()
     stock_model().save(name)
     assert twod_agents.load(name).rules == Rules(3)
+
+
+def test_one_loader_serves_many_checkpoints_and_its_arguments_are_never_run(refused):
+    Path("mine.py").write_text("import twod_agents\ndef make(n, *, kind=''): return twod_agents.load(f'{kind}{n}')")
+    own = twod_agents.evaluate("mine.py:make(12, kind='hold')", games=50, workers=2)
+    assert own.win_share == twod_agents.evaluate("hold12", games=50).win_share
+    for call in ("(runs/a)", "(open('sprung', 'w'))", "(1)(2)", "(**{})", "(1) or (2)"):
+        assert "must be literals" in refused("evaluate", f"mine.py:make{call}")
+    assert "failed at mine.py:2: InputError: unknown agent" in refused("evaluate", "mine.py:make('a:b c')")
+
+
+def test_a_fingerprint_of_code_takes_in_its_imports_and_the_files_that_it_is_given():
+    Path("nets").mkdir()
+    files = {"mine.py": "import json, near", "near.py": "from nets import deep", "nets/deep.py": "import mine", "w": ""}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    seen = {fingerprint("mine.py:make('w')")}
+    for name, text in (files | {"other.py": ""}).items():
+        Path(name).write_text(f"{text}\n")
+        seen.add(fingerprint("mine.py:make('w')"))
+    assert len(seen) == 1 + len(files)

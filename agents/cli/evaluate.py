@@ -100,7 +100,7 @@ def _check_json(file: str, given: dict[str, Any]) -> None:
         ):
             raise InputError(f"--json {file} would overwrite a part of --{kind}. Choose another file")
     for agent in (*given["agents"], *given.get("against", ()), given.get("judge", "")):
-        if target in (user_path(name).resolve() for name in (agent, agent.rpartition(":")[0])):
+        if target in (user_path(name).resolve() for name in (agent, agent.partition("(")[0].rpartition(":")[0])):
             raise InputError(f"--json {file} would overwrite the agent {agent}. Choose another file")
 
 

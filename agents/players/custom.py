@@ -1,26 +1,18 @@
-"""Users' own agents: importing them, and checking what they answer."""
+"""Users' own agents, and the checks of what they answer."""
 
-import contextlib
-import hashlib
-import importlib
-import importlib.util
 import inspect
-import sys
-import traceback
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from twod_env import Games, InputError, Positions, Rules
-from twod_env.checks import brief, explaining, nearest
+from twod_env.checks import explaining
 from twod_env.core import Bools, Doubles, Ints
 from twod_env.game import Agent, checked_moves
-from twod_env.records import user_path
 
 from .capabilities import values_after_actions
+from .code import blaming, import_code
 
 _ROUNDING = 1e-4
 
@@ -33,7 +25,7 @@ class CustomAgent(Agent):
 
     def __init__(self, name: str, source: Any, rules: Rules, spelling: str | None = None) -> None:
         self.name, self._rules, self._spelling = name, rules, spelling
-        with _blaming(f"the agent {name} could not be made from the rules"):
+        with blaming(f"the agent {name} could not be made from the rules"):
             self._inner: Any = source(rules) if isinstance(source, type) else source
         if not (hasattr(self._inner, "act") or hasattr(self._inner, "choose") or callable(self._inner)):
             raise InputError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
@@ -55,7 +47,7 @@ class CustomAgent(Agent):
         return True
 
     def decide(self, games: Games) -> Ints:
-        with _blaming(f"the agent {self.name} failed"):
+        with blaming(f"the agent {self.name} failed"):
             if hasattr(self._inner, "act"):
                 answer = self._inner.act(games)
             elif hasattr(self._inner, "choose"):
@@ -67,7 +59,7 @@ class CustomAgent(Agent):
 
     def reseed(self, seed: int) -> None:
         if self._offers("reseed"):
-            with _blaming(f"the agent {self.name} failed"):
+            with blaming(f"the agent {self.name} failed"):
                 self._inner.reseed(seed % 2**32)  # Some generators take no more bits.
 
     def _probabilities(self, games: Games) -> Doubles:
@@ -96,7 +88,7 @@ class CustomAgent(Agent):
 
     def _shares(self, method: str, positions: Positions, wanted: Bools) -> Doubles:
         """The method's answer, checked to lie from 0 to 1 wherever it is wanted, and NaN elsewhere."""
-        with _blaming(f"the agent {self.name} failed in {method}"):
+        with blaming(f"the agent {self.name} failed in {method}"):
             answer = np.array(getattr(self._inner, method)(positions), np.float64)
         with explaining(f"the agent {self.name} gave a bad answer"):
             if answer.shape != wanted.shape:
@@ -108,78 +100,12 @@ class CustomAgent(Agent):
     def __reduce_ex__(self, protocol: Any) -> Any:
         # Another process may not find the module by its name, so it imports the agent afresh.
         if self._spelling is not None:
-            return import_agent, (self._spelling, self._rules, self.name)
+            return _imported_again, (self._spelling, self._rules, self.name)
         return super().__reduce_ex__(protocol)
 
     def __copy__(self) -> "CustomAgent":
         return self
 
 
-@contextlib.contextmanager
-def _blaming(what: str) -> Iterator[None]:
-    """Turn an error in a user's code into one line that says where it was."""
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        theirs = [f for f in frames if f.filename != __file__ and "importlib" not in f.filename]
-        place = f" at {Path(theirs[0].filename).name}:{theirs[0].lineno}" if theirs else ""
-        raise InputError(f"{what}{place}: {type(error).__name__}: {error}") from error
-
-
-def names_code(spelling: str) -> bool:
-    """Whether this is `module:name` or `file.py:name`."""
-    where, _, name = spelling.rpartition(":")
-    is_module = all(part.isidentifier() for part in where.split("."))
-    return name.isidentifier() and (where.endswith(".py") or is_module)
-
-
-def anchored(spelling: str) -> str:
-    """The same code, named so that it is found from any folder if it is a file."""
-    where, _, name = spelling.rpartition(":")
-    return f"{user_path(where).resolve()}:{name}" if where.endswith(".py") else spelling
-
-
-def source_file(spelling: str) -> Path | None:
-    where = spelling.rpartition(":")[0]
-    if where.endswith(".py"):
-        return user_path(where)
-    with _blaming(f"cannot import {where}"):
-        file = getattr(_import_module(where), "__file__", None)
-    return Path(file) if file else None
-
-
-def import_agent(spelling: str, rules: Rules, name: str) -> CustomAgent:
-    where, _, attribute = spelling.rpartition(":")
-    if where.endswith(".py") and not user_path(where).is_file():
-        raise InputError(f"cannot load {spelling}: there is no file {where}")
-    with _blaming(f"cannot import {where}"):
-        module = _import_file(user_path(where).resolve()) if where.endswith(".py") else _import_module(where)
-    if not hasattr(module, attribute):
-        raise InputError(f"{where} has nothing called {brief(attribute)}.{nearest(attribute, dir(module))}")
-    return CustomAgent(name, getattr(module, attribute), rules, anchored(spelling))
-
-
-def _look_in(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-
-
-def _import_module(name: str) -> ModuleType:
-    _look_in(Path.cwd())  # As `python evaluate.py` would, but the installed command does not.
-    return importlib.import_module(name)
-
-
-def _import_file(path: Path) -> ModuleType:
-    name = f"twod_user_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:16]}"
-    if name not in sys.modules:
-        _look_in(path.parent)
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None and spec.loader is not None
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+def _imported_again(spelling: str, rules: Rules, name: str) -> CustomAgent:
+    return CustomAgent(name, import_code(spelling), rules, spelling)

@@ -9,19 +9,13 @@ from twod_env.records import read_json, write_json
 
 from ..loading import built_in_name, fingerprint, is_code
 from ..runs import POLICY_FILE, RUN_FILE
-from ..training.settings import AGENT_SETTINGS
 from .planning import Job
 
 _FILE, _VERSION = "inputs.json", 1
 
 
 def _met(job: Job) -> dict[str, str]:
-    settings = vars(job.settings)
-    agents = [
-        *filter(None, [settings.get("init")]),
-        *(agent for name in AGENT_SETTINGS for agent in settings.get(name, ())),
-    ]
-    return {agent: fingerprint(agent) for agent in agents}
+    return {agent: fingerprint(agent) for agent in (*job.settings.agents_met, *job.settings.curve_against)}
 
 
 def judged_inputs(job: Job) -> dict[str, str]:

@@ -31,6 +31,13 @@ from ..training.settings import (
 MAX_RUNS = 10_000
 _RULES = [field.name for field in dataclasses.fields(Rules)]
 _DEFAULTS_FILE, _DEFAULTS_VERSION = "defaults.json", 1
+# The order of the words in a folder's name, which saved sweeps depend on. Any other setting comes after these.
+_NAME_ORDER = (
+    *("method", *_RULES, "steps", "minutes", "opponent", "init", "learn_from", "pool_share", "pool_size"),
+    *("pool_every", "reward", "hidden", "activation", "envs", "rollout_steps", "batch_size", "epochs"),
+    *("learning_rate", "gamma", "gae_lambda", "advantage_floor", "clip_range", "entropy", "final_entropy"),
+    *("value_weight", "max_grad_norm", "curve_against"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,8 +94,9 @@ def _values(rules: Rules, settings: CommonSettings) -> dict[str, Any]:
 def _folder_name(rules: Rules, settings: CommonSettings, usual: CommonSettings) -> str:
     """From what differs from the defaults, so that a run keeps its place when the grid grows."""
     defaults, values = _values(Rules(), usual) | {"method": "ppo"}, _values(rules, settings)
-    words = [_word(name, v) for name, v in values.items() if v != defaults[name] and name not in ("seed", *INCIDENTAL)]
-    name = "_".join(words) or "defaults"
+    changed = {name for name, value in values.items() if value != defaults[name]} - {"seed", *INCIDENTAL}
+    order = dict.fromkeys([*_NAME_ORDER, *sorted(changed)])
+    name = "_".join(_word(name, values[name]) for name in order if name in changed) or "defaults"
     safe = re.sub(r"[^\w=.+-]", "-", name, flags=re.ASCII)[:100]
     return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from twod_env import InputError, Replay
@@ -76,14 +76,15 @@ class TerminalGame:
             self._show_table()
             offers = {offer(self._narrator.position, action, names): action for action in game.legal_actions()}
             say(*(f"  {number}. {words}" for number, words in enumerate(offers, 1)))
-            return self._ask(f"{names[game.to_act]}, your move: ", lambda text: self._read_choice(text, offers))
+            prompt, letters = f"{names[game.to_act]}, your move: ", {words[0] for words in offers}
+            return self._ask(prompt, lambda text: self._read_choice(text, offers), letters)
         if not self._real_dice:
             return throw_move(*keyed_faces(game, self._key))
         roller = names[self._narrator.position["roller"]]
         return self._ask(f"Dice of {roller}: " if game.dice_due == 2 else "The rerolled die: ", self._read_dice)
 
-    def _ask(self, prompt: str, read: Callable[[str], str | None]) -> str | None:
-        """A typed move, or None after an undo."""
+    def _ask(self, prompt: str, read: Callable[[str], str | None], letters: Collection[str] = ()) -> str | None:
+        """A typed move, or None after an undo. A command's first letter stands for it, unless it is among `letters`."""
         narrator = self._narrator
         while narrator is self._narrator:
             try:
@@ -98,7 +99,7 @@ class TerminalGame:
                 self._save_on_request(rest.strip())
             elif text in ("?", "help"):
                 self._help()
-            elif command := next((name for name in self._commands if text in (name, name[0])), None):
+            elif command := next((name for name in self._commands if text in {name, name[0]} - {*letters}), None):
                 self._commands[command]()
             elif (move := read(text)) is not None:
                 self._typed.append(len(narrator.moves))

@@ -12,6 +12,7 @@ import pexpect
 import psutil
 from helpers import ROOT, TINY, TWOD, flags, wait_until
 
+import twod_env
 from twod_agents.output.charts import figure
 from twod_agents.output.tables import shell_word
 from twod_agents.training.launch import train
@@ -104,6 +105,11 @@ def test_a_containers_memory_limit_counts():
     unlimited = free_memory(Path())
     Path("memory.max").write_text(str(psutil.Process().memory_info().rss + 10**8))
     assert 0 < free_memory(Path()) < 1.2e8 < unlimited
+
+
+def test_a_containers_processor_quota_counts(monkeypatch):
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _cores: 1)
+    assert LookaheadSettings().cores == twod_env.BatchEnv(40_000)._threads == 1
 
 
 def test_commands_are_quoted_for_the_systems_own_shell(monkeypatch):

@@ -103,3 +103,12 @@ def test_a_shallow_copy_has_games_of_its_own(make):
     twin = copy.copy(env)
     theirs = [stay(twin)[0] for _ in range(3)]
     assert np.array_equal([stay(env)[0] for _ in range(3)], theirs)
+
+
+@pytest.mark.parametrize("kind", ["single", "vector"])
+def test_the_warning_about_an_illegal_action_names_the_callers_line(kind):
+    env = MAKERS[kind]()
+    env.reset(seed=0)
+    with pytest.warns(UserWarning, match="Playing PASS") as caught:
+        env.step(5 if kind == "single" else [5])
+    assert caught[0].filename == __file__

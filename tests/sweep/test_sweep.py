@@ -110,6 +110,24 @@ def test_a_run_keeps_its_folder_when_the_grid_grows():
     assert large[-1].cell == "players=4 hidden=8"
 
 
+def test_a_folder_has_the_name_that_the_first_release_gave_it():
+    grid = {"learning_rate": [0.1], "batch_size": [64], "envs": [8], "hidden": [(4,)], "pool_share": [0.5], "seed": [0]}
+    (job,) = plan_jobs(Path("out"), grid, ["odds"], 10)
+    assert job.folder.parent.name == "pool_share=0.5_hidden=4_envs=8_batch_size=64_learning_rate=0.1"
+
+
+def test_a_runs_process_writes_utf_8_and_drops_the_allocator_setting_of_dask(twod, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
+    Path("rival.py").write_text(
+        "import os, sys\nact = print\nif sys.argv[0].endswith('job.py'):\n"
+        "    raise KeyError('試' + os.getenv('MALLOC_TRIM_THRESHOLD_', ''))",
+        "utf-8",
+    )
+    twod("sweep", *SMALL, "--seeds", 0, "--against", "rival.py:act", status=1)
+    assert summary()["failed"][0]["error"].endswith("KeyError: '試'")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -79,6 +79,11 @@ def test_real_dice_keep_score_for_people_at_a_table(play):
     assert "Bo earns the joker reroll" in out and "Ana earns the joker eject" in out
 
 
+def test_the_first_letter_of_a_move_is_that_move_and_not_the_table_again(play):
+    out = play(["33", "s", "s", "22", "t", "quit"], "--real-dice", "--people", "Ana", "Bo")
+    assert "Ana plays triple" in out and out.count("in the after-roll window") == 1
+
+
 def test_a_bust_that_nobody_could_answer_is_told(play):
     out = play(["35", "1", "12", "1", "21"], "--real-dice", "--against", "odds")
     assert "Bust: 3 has come up before, so Player loses 8 and odds loses 8.\nRound 2 of 5 begins." in out

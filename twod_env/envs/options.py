@@ -1,5 +1,8 @@
 """What all environments share: their keywords, their spaces and the handling of illegal actions."""
 
+import inspect
+import itertools
+import traceback
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +14,7 @@ from ..checks import InputError, nearest, one_of, whole_number
 from ..game import Rules, checked_rules, feature_names
 
 ENV_ID = "twod_env/twod-v0"
+_PACKAGES = ("twod_env.", "twod_agents.")
 
 
 class UnknownKeywordError(InputError, TypeError):
@@ -48,7 +52,10 @@ class IllegalActions:
             raise InputError(reason)
         if not self._warned:
             self._warned = True
-            warnings.warn(f"{reason}. Playing PASS for this and any later illegal action", stacklevel=4)
+            frames = traceback.walk_stack(inspect.currentframe())
+            ours = itertools.takewhile(lambda each: each[0].f_globals.get("__name__", "").startswith(_PACKAGES), frames)
+            message = f"{reason}. Playing PASS for this and any later illegal action"
+            warnings.warn(message, stacklevel=len([*ours]) + 1)
 
 
 def checked_seat(seat: object, rules: Rules) -> int | None:
