@@ -19,6 +19,7 @@ from twod_env.records import PathLike, user_path
 from .lookahead.agent import LookaheadAgent
 from .lookahead.network import LOOKAHEAD_FORMAT, ValueNetwork
 from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
+from .players.capabilities import NO_SEARCH, can_search
 from .players.code import anchored, files_behind, import_code, names_code
 from .players.custom import CustomAgent
 from .players.policy import Policy, PolicyAgent
@@ -183,22 +184,22 @@ def champion_for(rules: Rules) -> Agent | None:
 
 def _champion(name: str, rules: Rules) -> Agent:
     if (champion := champion_for(rules)) is None:
-        raise InputError(
-            f"no champion ships for {rules.num_players} players. Train one with: {training_command(rules)}"
-        )
+        raise InputError(f"no champion ships for {rules.num_players} players. {how_to_train(rules)}")
     champion.name = name
     return champion
 
 
-def training_command(rules: Rules) -> str:
-    """The command that trains a look-ahead agent for these rules."""
+def how_to_train(rules: Rules) -> str:
+    """A sentence with the command that trains a look-ahead agent for these rules."""
+    if not can_search(rules):
+        return f"None can be trained: {NO_SEARCH}"
     flags = {"--players": rules.num_players, "--rounds": rules.rounds, "--jokers": ",".join(rules.jokers) or "none"}
     changed = [rules.num_players != Rules.num_players, rules.rounds != Rules.rounds, rules.jokers != Rules.jokers]
     words = [f"{flag} {value}" for flag, value in itertools.compress(flags.items(), changed)]
     for name in VARIANTS:
         if getattr(rules, name) != getattr(Rules, name):
             words.append(f"--{'' if getattr(rules, name) else 'no-'}{name.replace('_', '-')}")
-    return " ".join(["python train.py --method lookahead", *words])
+    return f"Train one with `{' '.join(['python train.py --method lookahead', *words])}`"
 
 
 def _read_agent(path: Path) -> Agent:

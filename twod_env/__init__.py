@@ -14,6 +14,7 @@ from .core import JOKERS
 from .envs.aec import env, raw_env
 from .envs.batch import BatchEnv, BatchStep
 from .envs.options import ENV_ID as _ENV_ID
+from .envs.parallel import parallel_env
 from .game import Game, Games, Positions, Rules, feature_names
 from .records import Replay
 from .version import __version__
@@ -31,6 +32,7 @@ __all__ = [
     "__version__",
     "env",
     "feature_names",
+    "parallel_env",
     "raw_env",
     "twod_v0",
 ]
@@ -40,6 +42,7 @@ sys.modules[f"{__name__}.rules"] = sys.modules[Rules.__module__]
 sys.modules[f"{__name__}.replay"] = sys.modules[Replay.__module__]
 
 pettingzoo.register("aec", _ENV_ID, "twod_env:env")
+pettingzoo.register("parallel", _ENV_ID, "twod_env:parallel_env")
 gymnasium.register(
     _ENV_ID,
     entry_point="twod_env.envs.single_seat:SingleSeatEnv",

@@ -18,6 +18,7 @@ _VARIANT_HELP = {
     "halve_banked": "HALVE also reaches points banked in this round",
     "keep_dice_on_even": "the roller keeps the dice after an even sum",
     "lock_exit_after_any_joker": "a joker after a roll skips the next exit window",
+    "sealed_exits": "all seats decide at once whether to bank",
 }
 
 

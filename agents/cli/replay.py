@@ -41,7 +41,11 @@ def run(arguments: list[str]) -> int:
         write_gif(replay, given["gif"], given["seconds"])
         say(f"Wrote {given['gif']}")
     else:
-        judge = load_judge(Loader(), given.get("judge"), replay.rules, "values") if given["annotate"] else None
+        judge = (
+            load_judge(Loader(), given.get("judge"), replay.rules, "values", "action_values")
+            if given["annotate"]
+            else None
+        )
         _tell(replay, given["tables"], cast(Judge | None, judge), given.get("picture"))
     return 0
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from twod_env import Games, Rules
 from twod_env.core import PHASES, THROW, Doubles, Ints
-from twod_env.game import states_of
+from twod_env.game import states_of, veiled
 
 from ..players.capabilities import Judge
 
@@ -60,6 +60,7 @@ class CostMeter:
     def watch(self, place: int, slots: Ints, games: Games, actions: Ints) -> None:
         if place:
             return
+        games = veiled(games)
         values, found, names = self._judge.action_values(games), self.costs, games.rules.action_names
         costs = costs_of(values, actions)
         found.by_game[slots] += costs

@@ -1,5 +1,6 @@
 """Judging an agent exactly, by its best response."""
 
+import copy
 import dataclasses
 
 from twod_env import Rules
@@ -21,19 +22,22 @@ class BestResponse:
     agent: Agent
 
 
-def best_response(agent: object, rules: Rules | None = None, *, lead: int = 0, progress: bool = True) -> BestResponse:
-    """The most that anyone can take from an agent whose play depends on the position alone.
+def best_response(
+    agent: object, rules: Rules | None = None, *, lead: int = 0, progress: bool = True, sample: bool = False
+) -> BestResponse:
+    """The most that anyone can take from an agent whose chances of each move depend on the position alone.
 
     Args:
         agent: Anything that `load` takes.
         rules: By default the agent's own, without jokers.
         lead: The points by which the responder leads as the game starts.
+        sample: A trained policy is judged as it samples, and not as it plays greedily.
     """
     loader = Loader()
     rules = loader.rules_for(rules, [agent], jokers=())
     lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
     check_solvable(rules)
-    judged = loader.load(agent, rules)
+    judged = loader.load(agent, rules, sample=sample)
     responder, shares = respond(judged, rules, lead, progress)
     result = ExactResult(
         agent=judged.name,
@@ -41,6 +45,16 @@ def best_response(agent: object, rules: Rules | None = None, *, lead: int = 0, p
         by_seat=shares,
         lead=lead,
         truncation_error=TRUNCATION_ERROR,
+        sampled=getattr(judged, "sample", False),
         rules=rules,
     )
     return BestResponse(result, responder)
+
+
+def ways_of_playing(agent: Agent, rules: Rules) -> list[Agent]:
+    """The agent as it is. Under sealed exits a policy is judged both greedy and sampling."""
+    if not (rules.sealed_exits and hasattr(agent, "sample")):
+        return [agent]
+    greedy, sampling = copy.copy(agent), copy.copy(agent)
+    greedy.sample, sampling.sample = False, True
+    return [greedy, sampling]

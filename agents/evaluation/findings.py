@@ -68,9 +68,7 @@ class Findings(Result):
         if self.tournament:
             tables += _tournament_tables(self.tournament, self._adjusted_header)
         if self.exact:
-            header_ = ("agent", "best response takes", "truncation error")
-            rows_ = [(e.agent, f"{e.best_response_share:.7f}", f"< {e.truncation_error:.0e}") for e in self.exact]
-            tables.append(ResultTable("Exact best responses, over both seats (0.5 is perfect play)", header_, rows_))
+            tables.append(_exact_table(self.exact))
         if self.grades:
             tables.append(_grade_table(self.grades))
         return tables
@@ -135,6 +133,16 @@ def _tournament_tables(tournament: Tournament, adjusted_header: Sequence[str]) -
             ratings,
         ),
     ]
+
+
+def _exact_table(exact: Sequence[ExactResult]) -> ResultTable:
+    shares = {(each.agent, each.sampled): f"{each.best_response_share:.7f}" for each in exact}
+    ways = sorted({each.sampled for each in exact})
+    errors = {each.agent: f"< {each.truncation_error:.0e}" for each in exact}
+    header = ("agent", *("best response takes" + ", if it samples" * way for way in ways), "truncation error")
+    rows = [(name, *(shares.get((name, way), "-") for way in ways), error) for name, error in errors.items()]
+    title = "Exact best responses, over both seats (0.5 is perfect play)"
+    return ResultTable(title + "; a policy is greedy unless it samples" * any(ways), header, rows)
 
 
 def _grade_table(grades: Sequence[Grade]) -> ResultTable:

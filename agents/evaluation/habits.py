@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from twod_env import JOKERS, Games
 from twod_env.core import BANK, BUST_WAYS, EXIT, JOKER_OF, Ints
-from twod_env.game import Agent, states_of
+from twod_env.game import states_of
 
 from .blocks import Series, play_block
 
@@ -22,11 +23,11 @@ class Habits:
 
     Attributes:
         asked, banked, reference_banked: Exit decisions by [bust risk, stake, lead]; those in which the
-            agent banked; and those in which the reference agent would have.
+            agent banked; and the reference agent's chances of banking in them, summed.
         offered, played: Decisions in which each joker was legal; and its plays, by [joker, in or out].
     """
 
-    def __init__(self, reference: Agent | None) -> None:
+    def __init__(self, reference: Any) -> None:
         self.reference = reference
         self.games = 0
         cells = tuple(len(edges) - 1 for edges in (RISK_EDGES, STAKE_EDGES, LEAD_EDGES))
@@ -48,16 +49,16 @@ class Habits:
         where = (BUST_WAYS[states["odds_seen"]], states["stakes"][rows, seats], own - totals.max(axis=1))
 
         def histogram(chosen: object) -> np.ndarray:
-            weights = (states["phase"] == EXIT) & np.asarray(chosen)
+            weights = (states["phase"] == EXIT) * np.asarray(chosen)
             return np.histogramdd(where, (RISK_EDGES, STAKE_EDGES, LEAD_EDGES), weights=weights)[0]
 
         self.asked += histogram(True)
         self.banked += histogram(actions == BANK)
         if self.reference is not None:
-            self.reference_banked += histogram(self.reference.act(games) == BANK)
+            self.reference_banked += histogram(self.reference.probabilities(games)[:, BANK])
 
 
-def watch_habits(played: Iterable[Series], reference: Agent | None) -> dict[str, Habits]:
+def watch_habits(played: Iterable[Series], reference: Any) -> dict[str, Habits]:
     """Play the first games of each series again, and count the habits of every agent that got a result."""
     habits: dict[str, Habits] = {}
     for series in played:

@@ -7,10 +7,15 @@ from twod_env import InputError, Rules
 from twod_env.checks import warn
 from twod_env.game import Agent
 
-from ..loading import BUILT_IN, Loader, champion_for, training_command
+from ..loading import BUILT_IN, Loader, champion_for, how_to_train
+from ..players.capabilities import can_search
 from ..solver.tabulation import is_solvable
 
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
+_BLIND_SPOT = (
+    "under sealed exits every move that the judge ever plays costs nothing, so a gap cannot see that an agent is "
+    "predictable. Only a best response measures that: --exact, without jokers"
+)
 
 
 def has_quick_judge(rules: Rules) -> bool:
@@ -23,26 +28,31 @@ def own_judge(loader: Loader, rules: Rules) -> Agent | None:
     return loader.load("perfect", rules) if is_solvable(rules) else champion_for(rules)
 
 
-def load_judge(loader: Loader, judge: object, rules: Rules, needs: str) -> Agent:
-    """The judge that was named, or else our own. It has the method `needs`."""
+def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agent:
+    """The judge that was named, or else our own. It has the methods that `needs` names."""
     made = own_judge(loader, rules) if judge is None else loader.load(judge, rules)
     if made is None:
         raise InputError(f"no judge ships for {rules.num_players} players. {_advice(rules)}")
-    if not hasattr(made, needs):
-        raise InputError(f"{made.name} cannot judge: it has no {needs}(). Name champion, perfect or a look-ahead run")
-    for doubt in doubts(made, rules):
+    for need in needs:
+        if not hasattr(made, need):
+            raise InputError(
+                f"{made.name} cannot judge: it has no {need}(). Name champion, perfect or a look-ahead run"
+            )
+    for doubt in doubts(made, rules, "action_values" in needs):
         warn(doubt)
     return made
 
 
-def doubts(judge: Agent, rules: Rules) -> list[str]:
-    if judge.rules in (None, rules):
-        return []
-    return [f"the judge {judge.name} was trained on other rules ({judge.rules}), so it is less sure. {_advice(rules)}"]
+def doubts(judge: Agent, rules: Rules, grading: bool) -> list[str]:
+    found = [_BLIND_SPOT] * (grading and rules.sealed_exits)
+    if judge.rules not in (None, rules):
+        other = f"the judge {judge.name} was trained on other rules ({judge.rules}), so it is less sure"
+        found.append(f"{other}. {_advice(rules)}")
+    return found
 
 
 def _advice(rules: Rules) -> str:
-    return f"Train one with `{training_command(rules)}`, and name its folder with --judge"
+    return how_to_train(rules) + ", and name its folder with --judge" * can_search(rules)
 
 
 def yardstick(loader: Loader, rules: Rules) -> Agent | None:

@@ -106,6 +106,7 @@ class ExactResult(Result):
     by_seat: tuple[float, float]
     lead: int
     truncation_error: float
+    sampled: bool = False
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,8 @@ from twod_env.records import PathLike, check_new_folder, new_folder
 
 from ..loading import BASELINES, Loader
 from ..players.capabilities import Judge
-from ..solver.best_response import check_judgeable
-from .exact import best_response
+from ..solver.asking import banking_of
+from .exact import best_response, ways_of_playing
 from .findings import Findings
 from .judges import doubts, load_judge, rules_with_judge
 from .matches import DEFAULT_GAMES, listed
@@ -82,13 +82,13 @@ class Study:
         if judge is not None and not (grade or luck_adjusted):
             raise InputError("a judge has nothing to do without --grade or --luck-adjusted")
         self._failure: Exception | None = None
-        self._grade, needs = grade, "values" if luck_adjusted else "action_values"
-        self._judge = load_judge(loader, judge, rules, needs) if grade or luck_adjusted else None
+        self._grade, needs = grade, ["values"] * luck_adjusted + ["action_values"] * grade
+        self._judge = load_judge(loader, judge, rules, *needs) if needs else None
         if luck_adjusted:
             self._runner.luck_judge = cast(Judge, self._judge)
         if exact:
             for agent in self._agents:
-                check_judgeable(agent, rules)
+                banking_of(agent, rules)
 
     def run(self) -> Findings:
         """If an agent fails after some matches, their files are written, and the error has them as `findings`."""
@@ -112,7 +112,7 @@ class Study:
         runner = self._runner
         runner.played.clear()
         runner.finished.clear()
-        notes = tuple(doubts(self._judge, runner.rules) if self._judge else ())
+        notes = tuple(doubts(self._judge, runner.rules, self._grade) if self._judge else ())
         found: dict[str, Any] = {"comparisons": (), "exact": (), "grades": (), "notes": notes}
         self._failure = None
         try:
@@ -140,7 +140,7 @@ class Study:
             for pair in itertools.product(agents, self._opponents):
                 runner.match(*pair)
         for agent in agents:
-            if self._exact:
-                found["exact"] += (best_response(agent, runner.rules, progress=runner.progress).result,)
+            for way in ways_of_playing(agent, runner.rules) if self._exact else ():
+                found["exact"] += (best_response(way, runner.rules, progress=runner.progress).result,)
             if self._grade and self._judge:
                 found["grades"] += (runner.grade(agent, self._judge),)

@@ -1,7 +1,7 @@
 """An exact search from any position to the next roll, where the network takes over.
 
-A seat takes its own best share, and a reroll averages its six faces. Compiled code cannot recurse and be cached,
-so the line that is being searched is an explicit stack.
+A seat takes its own best share, a reroll averages its six faces, and a sealed window is solved as a matrix game.
+Compiled code cannot recurse and be cached, so the line that is being searched is an explicit stack.
 """
 
 import math
@@ -35,6 +35,7 @@ from twod_env.core import (
     write_key,
 )
 
+from ..players.mixing import CELLS, answer_both, equilibrium_value, is_matrix_game
 from .features import MOST_ROWS
 from .network import Packed, ValueNetwork, estimate
 
@@ -50,6 +51,7 @@ _FRAME = np.dtype(
                 ("best", "f8"),  # for the seat to act, so far
                 ("weight", "f8"),  # of the children so far
                 ("values", "f8", MAX_PLAYERS),
+                ("cells", "f8", CELLS),  # of a matrix game
             ],
             align=True,
         ),
@@ -112,7 +114,7 @@ def _settled(search: Search, state: State, frame: Any) -> bool:
     for index in range(len(search.key)):
         hashed ^= mix(search.key[index], index + 1)
     frame.hash, entry = hashed, hashed & len(search.hashes) - 1
-    found = search.hashes[entry] == hashed
+    found = search.hashes[entry] == hashed and not is_matrix_game(state)  # Its cells are wanted too.
     for seat in range(players):
         frame.values[seat] = search.known[entry, seat] if found else 0.0
     if is_leaf and not found:
@@ -135,6 +137,8 @@ def _descend(search: Search, depth: int) -> bool:
     """Put the next child on the line. False if there is none left."""
     state, frame, child = search.line[depth], search.frames[depth], search.frames[depth + 1]
     move, untried = frame.move, (int(state.legal) if frame.jokers else int(state.legal) & _NO_JOKERS) >> frame.move
+    if is_matrix_game(state):
+        untried = int(move < CELLS)
     if not (move < count_children(state) if state.phase == THROW else untried != 0):
         return False
     search.line[depth + 1] = state
@@ -143,6 +147,8 @@ def _descend(search: Search, depth: int) -> bool:
         if not state.rerolling:
             child.jokers, child.rolls = search.jokers, frame.rolls - 1
         show_faces(search.line[depth + 1], move + 1 if state.rerolling else _LOW[move], _HIGH[move])
+    elif is_matrix_game(state):
+        answer_both(search.line[depth + 1], move)
     else:
         while not untried & 1:
             move, untried = move + 1, untried >> 1
@@ -155,6 +161,12 @@ def _descend(search: Search, depth: int) -> bool:
 @inlined
 def _absorb(state: State, frame: Any, values: Doubles, softness: float) -> None:
     """Add a child's values to its parent's weighted sum."""
+    if is_matrix_game(state):
+        frame.cells[frame.move - 1] = values[0]
+        if frame.move == CELLS:
+            value = equilibrium_value(frame.cells)
+            frame.values[0], frame.values[1], frame.weight = value, 1 - value, 1.0
+        return
     kept, weight = 1.0, 1.0
     if state.phase == THROW:
         weight = 1.0 if state.rerolling else ROLL_CHANCES[frame.move - 1]

@@ -24,6 +24,7 @@ from twod_env.core import (
 from twod_env.game import Agent, Stream, root_key, states_of
 
 from .capabilities import certainly
+from .mixing import draw_answers
 from .tactician import tactician_action
 
 RANDOM, HOLD, ODDS, TACTICIAN = range(4)
@@ -75,6 +76,12 @@ class SeededAgent(Agent):
         """The counter of the first of so many decisions."""
         self._decisions += decisions
         return self._decisions - decisions
+
+    def _draw_answers(self, games: Games, chances: Doubles) -> Ints:
+        """BANK with these chances, and else PASS."""
+        out = np.empty(len(games), np.int64)
+        draw_answers(chances, games.to_act, self.key, self._take(len(games)), out)
+        return out
 
 
 class Bot(SeededAgent):

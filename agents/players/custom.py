@@ -11,7 +11,7 @@ from twod_env.checks import explaining
 from twod_env.core import Bools, Doubles, Ints
 from twod_env.game import Agent, checked_moves
 
-from .capabilities import values_after_actions
+from .capabilities import weigh_actions
 from .code import blaming, import_code
 
 _ROUNDING = 1e-4
@@ -83,7 +83,7 @@ class CustomAgent(Agent):
     def _action_values(self, games: Games) -> Doubles:
         games = self._suitable(games, Games)
         if not self._offers("action_values"):
-            return values_after_actions(self._values, games)
+            return weigh_actions(self._values, games)[0]
         return self._shares("action_values", games, games.action_masks())
 
     def _shares(self, method: str, positions: Positions, wanted: Bools) -> Doubles:

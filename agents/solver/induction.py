@@ -1,21 +1,22 @@
 """Backward induction over the grid. All values are seat 0's expected share of the win."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from twod_env.core import BUST_WAYS, Doubles, batch_kernel, inlined, subroutine
+from twod_env.core import BUST_WAYS, Doubles, Floats, batch_kernel, inlined, subroutine
 
-from ..output.progress import progress_bar
 from ..players.bots import banks_for_points
+from ..players.mixing import equilibrium, expected, pure_choice
 from .tabulation import AFTER_BANK, ALONE, EVEN_CHANCES, FIRST, ODD_CHANCES, SECOND, SEEN_SETS, SITUATIONS, Grid
 
-Choices = NDArray[np.int8]
-FREE, STAYS, BANKS = -1, 0, 1
+# A choice is the chance of banking, or FREE while it is the solver's to make.
+FREE = -1
+# For a round, each seat's choices as [stake, situation, seen, lead], or None if all are free.
+Fixed = Sequence[Floats | None]
 _RING = len(EVEN_CHANCES) + 1  # a stake's values need those of the six stakes above it, and no more
-_EQUAL = 1e-12
 
 
 @inlined
@@ -42,6 +43,12 @@ def _add(out: Doubles, chance: float, row: Doubles) -> None:
         out[column] += chance * row[column]
 
 
+@inlined
+def _habit(seat: int, stake: int, seen: int, last_round: bool, banking: float) -> bool:
+    """Between equal moves, play for points. But any chance, even one too small for these numbers, beats a sure loss."""
+    return banks_for_points(2 * stake, seen) and not (last_round and banking == seat)
+
+
 @subroutine
 def _decide(
     seat: int,
@@ -50,26 +57,54 @@ def _decide(
     last_round: bool,
     banking: Doubles,
     staying: Doubles,
-    choices: Choices,
+    choices: Floats,
     out: Doubles,
 ) -> None:
     """Make the free choices, and value all. `banking` is by the lead once the stake is banked."""
     side = 1 - 2 * seat
-    more_points = banks_for_points(2 * stake, seen)
     for column in range(len(out)):
-        bank, stay = _at(banking, column + side * stake), staying[column]
-        if choices[column] == FREE:
-            if abs(bank - stay) > _EQUAL:
-                choices[column] = side * (bank - stay) > 0
-            else:
-                # Any chance, even one too small for these numbers, beats banking a certain loss.
-                choices[column] = more_points and not (last_round and bank == seat)
-        out[column] = bank if choices[column] else stay
+        bank, stay, chance = _at(banking, column + side * stake), staying[column], np.float64(choices[column])
+        if chance == FREE:
+            choices[column] = chance = pure_choice(side * (bank - stay), _habit(seat, stake, seen, last_round, bank))
+        out[column] = chance * bank + (1 - chance) * stay
+
+
+@inlined
+def sealed_cells(rolls: Doubles, after: Doubles, roller: int, seen: int, stake: int, lead: int) -> Any:
+    """The matrix game of a sealed window. The stake and the lead are in points."""
+    both_stay, both_bank = value_at(rolls[1, roller, seen], lead), value_at(after, lead)
+    return both_stay, value_at(rolls[0, 1, seen], lead + stake), value_at(rolls[0, 0, seen], lead - stake), both_bank
+
+
+@subroutine
+def _decide_together(
+    roller: int, stake: int, seen: int, last_round: bool, after: Doubles, rolls: Doubles, choices: Floats, out: Doubles
+) -> None:
+    """The same for a sealed window. A seat that is free answers the other's chance, or both find the equilibrium."""
+    of_0, of_1 = choices[SECOND if roller else FIRST, 0, seen], choices[FIRST if roller else SECOND, 1, seen]
+    for column in range(len(out)):
+        cells = sealed_cells(rolls, after, roller, seen, 2 * stake, 2 * (column - len(out) // 2))
+        habit_0, habit_1 = _habit(0, stake, seen, last_round, cells[3]), _habit(1, stake, seen, last_round, cells[3])
+        chance_0, chance_1 = np.float64(of_0[column]), np.float64(of_1[column])
+        if chance_0 == FREE and chance_1 == FREE:
+            chance_0, chance_1 = equilibrium(cells, habit_0, habit_1)
+        elif chance_0 == FREE:
+            chance_0 = pure_choice(expected(cells, 1, chance_1) - expected(cells, 0, chance_1), habit_0)
+        elif chance_1 == FREE:
+            chance_1 = pure_choice(expected(cells, chance_0, 0) - expected(cells, chance_0, 1), habit_1)
+        of_0[column], of_1[column], out[column] = chance_0, chance_1, expected(cells, chance_0, chance_1)
 
 
 @batch_kernel
 def _solve_stake(
-    stake: int, keep_dice: bool, last_round: bool, after: Doubles, values: Doubles, rolls: Doubles, choices: Choices
+    stake: int,
+    keep_dice: bool,
+    sealed: bool,
+    last_round: bool,
+    after: Doubles,
+    values: Doubles,
+    rolls: Doubles,
+    choices: Floats,
 ) -> None:
     """Fill in one stake.
 
@@ -84,14 +119,17 @@ def _solve_stake(
             _roll(on_even, values[FIRST, 1 - seat], stake, seen, after, rolls[1, seat, seen])
         for situation in (ALONE, AFTER_BANK, SECOND, FIRST):
             for seat in range(2):
-                other = 1 - seat
+                other, out = 1 - seat, values[situation, seat, here, seen]
+                if sealed and situation != ALONE:
+                    if situation == FIRST:
+                        _decide_together(seat, stake, seen, last_round, after, rolls, choices, out)
+                    continue
                 if situation == FIRST:
                     banking, staying = values[AFTER_BANK, other, here, seen], values[SECOND, other, here, seen]
                 elif situation == SECOND:
                     banking, staying = rolls[0, other, seen], rolls[1, other, seen]
                 else:
                     banking, staying = after, rolls[0, seat, seen]
-                out = values[situation, seat, here, seen]
                 _decide(seat, stake, seen, last_round, banking, staying, choices[situation, seat, seen], out)
 
 
@@ -101,11 +139,11 @@ class Layer:
 
     stake: int
     rolls: Doubles
-    choices: Choices
+    choices: Floats
 
 
-def solve_round(grid: Grid, round_number: int, next_start: Doubles, fixed: Choices | None = None) -> Iterator[Layer]:
-    """Solve a round from the highest stake down. `fixed` is [stake, situation, seat, seen, lead]."""
+def solve_round(grid: Grid, round_number: int, next_start: Doubles, fixed: Fixed = ()) -> Iterator[Layer]:
+    """Solve a round from the highest stake down."""
     width = grid.width(round_number)
     after = np.pad(next_start, (width - len(next_start)) // 2, constant_values=(0, 1))
     values = np.empty((SITUATIONS, 2, _RING, SEEN_SETS, width))
@@ -115,40 +153,15 @@ def solve_round(grid: Grid, round_number: int, next_start: Doubles, fixed: Choic
             values[ALONE, seat, stake % _RING] = np.interp(
                 np.arange(width) + side * stake, np.arange(width), after, 0, 1
             )
-    rolls = np.empty((2, 2, SEEN_SETS, width))
+    rolls, choices = np.empty((2, 2, SEEN_SETS, width)), np.empty((SITUATIONS, 2, SEEN_SETS, width), np.float32)
+    terms = grid.rules.keep_dice_on_even, grid.rules.sealed_exits, round_number == grid.rules.rounds - 1
     for stake in range(grid.stakes, -1, -1):
-        choices = np.full((SITUATIONS, 2, SEEN_SETS, width), FREE, np.int8) if fixed is None else fixed[stake]
-        _solve_stake(
-            stake, grid.rules.keep_dice_on_even, round_number == grid.rules.rounds - 1, after, values, rolls, choices
-        )
+        choices.fill(FREE)
+        for seat, theirs in enumerate(fixed):
+            if theirs is not None:
+                choices[:, seat] = theirs[stake]
+        _solve_stake(stake, *terms, after, values, rolls, choices)
         yield Layer(stake, rolls, choices)
-
-
-class Strategy:
-    """Every choice of a solved game, and the value of each round's start.
-
-    Along the leads a choice seldom changes, so a row is kept as the columns at which it switches, from
-    staying. Row r's are `switches[rows[r]:rows[r + 1]]`, and the rows lie in the order of their solving.
-    """
-
-    def __init__(self, grid: Grid, fixed: Callable[[int], Choices] | None, label: str, progress: bool) -> None:
-        self.grid = grid
-        rounds = grid.rules.rounds
-        self.starts = {rounds: np.array([1.0 if grid.parity else 0.5])}
-        counts, switches = [np.zeros(1, np.int64)], []
-        with progress_bar(label, sum(map(grid.width, range(rounds))), progress) as advance:
-            for number in reversed(range(rounds)):
-                for layer in solve_round(grid, number, self.starts[number + 1], fixed(number) if fixed else None):
-                    choices = layer.choices.reshape(-1, grid.width(number)) == BANKS
-                    rows, columns = np.divmod(np.flatnonzero(np.diff(choices, prepend=False)), grid.width(number))
-                    counts.append(np.bincount(rows, minlength=len(choices)))
-                    switches.append(columns.astype(np.int16))
-                self.starts[number] = layer.rolls[1, number % 2, 0].copy()
-                advance(sum(map(grid.width, range(number, rounds))))
-        self.rows, self.switches = np.concatenate(counts).cumsum(), np.concatenate(switches)
-
-    def start_value(self, round_number: int, lead: int) -> float:
-        return value_at(self.starts[round_number], lead)
 
 
 @inlined

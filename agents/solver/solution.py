@@ -7,12 +7,12 @@ import numpy as np
 
 from twod_env import Game, Games, InputError, Positions, Rules
 from twod_env.checks import whole_number
-from twod_env.core import CAP, MAX_ROUNDS, Doubles, Ints
-from twod_env.game import Agent, checked_rules, states_of
+from twod_env.core import BANK, CAP, MAX_ROUNDS, Doubles, Ints
+from twod_env.game import checked_rules, states_of
 
-from ..players.capabilities import certainly, values_after_actions
-from .induction import Strategy
-from .player import follow
+from ..players.bots import SeededAgent
+from ..players.capabilities import banking, weigh_actions
+from .strategy import Strategy, follow
 from .tabulation import TRUNCATION_ERROR, check_solvable
 from .values import ValueTables
 
@@ -59,8 +59,8 @@ class Solution:
         return Solution, (self.rules,)  # Solving again is quicker than sending the tables.
 
 
-class Perfect(Agent):
-    """Exact play. Between equally good moves it takes the one with more expected points."""
+class Perfect(SeededAgent):
+    """Exact play, which mixes under sealed exits. Of equally good moves it takes the one with more expected points."""
 
     name = "perfect"
     rules: Rules
@@ -68,33 +68,44 @@ class Perfect(Agent):
 
     def __init__(self, rules: Rules | None) -> None:
         self.rules = solve(rules).rules
-        self._tables = _tables(self.rules)
+        self._tables, self.is_random = _tables(self.rules), self.rules.sealed_exits
+        self.reseed(0)
 
     def check_rules(self, rules: Rules) -> None:
         check_same_game(self.name, self.rules, rules)
 
     def decide(self, games: Games) -> Ints:
+        return self._draw_answers(games, self._bank_chances(games))
+
+    def probabilities(self, games: Games) -> Doubles:
+        return banking(self._bank_chances(self._suitable(games, Games)), self.rules)
+
+    def _bank_chances(self, games: Games) -> Doubles:
         actions = follow(self._tables.strategy(0), games, TOP_STAKE)
         scores = states_of(games)["scores"]
         if (odd := (scores[:, 0] ^ scores[:, 1]) & 1).any():
-            return np.where(odd, follow(self._tables.strategy(1), games, TOP_STAKE), actions)
-        return actions
+            actions = np.where(odd, follow(self._tables.strategy(1), games, TOP_STAKE), actions)
+        if not self.is_random:
+            return (actions == BANK) * 1.0
+        mixes = self._tables.mixes(games, self._table_end)
+        return np.where(np.isnan(mixes), actions == BANK, mixes)
 
-    def probabilities(self, games: Games) -> Doubles:
-        return certainly(self.act(games), self.rules)
+    @property
+    def _table_end(self) -> int:
+        return 2 * self._tables.strategy(0).grid.stakes
 
     def values(self, positions: Positions) -> Doubles:
         """As far as the table goes, since a long evaluation does now and then meet a stake above TOP_STAKE."""
-        return self._tables.values(self._suitable(positions, Positions), 2 * self._tables.strategy(0).grid.stakes)
+        return self._tables.values(self._suitable(positions, Positions), self._table_end)
 
     def action_values(self, games: Games) -> Doubles:
-        return values_after_actions(self.values, self._suitable(games, Games))
+        return weigh_actions(self.values, self._suitable(games, Games))[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Perfect, (self.rules,)
+        return Perfect, (self.rules,), {name: value for name, value in vars(self).items() if name != "_tables"}
 
 
 def check_same_game(name: str, solved: Rules, played: Rules) -> None:
     check_solvable(played)
-    if (solved.rounds, solved.keep_dice_on_even) != (played.rounds, played.keep_dice_on_even):
+    if any(getattr(solved, rule) != getattr(played, rule) for rule in ("rounds", "keep_dice_on_even", "sealed_exits")):
         raise InputError(f"{name} is for {solved}, but this game has {played}")

@@ -30,8 +30,8 @@ from twod_env.game import games_of, new_states, states_of
 
 # The situations in which a seat is asked whether to bank.
 FIRST = 0  # both are in, and it is the roller
-SECOND = 1  # both are in, and the roller has stayed
-AFTER_BANK = 2  # the roller has just banked
+SECOND = 1  # both are in, and the roller has stayed or given a sealed answer
+AFTER_BANK = 2  # the roller has just banked, in the open
 ALONE = 3  # it is the roller, and the other seat left earlier
 SITUATIONS = 4
 SEEN_SETS = 1 << len(ODD_SUMS)
@@ -66,6 +66,19 @@ def _round_totals() -> NDArray[np.float64]:
     return reach[:_LONGEST_ROUND] @ BUST_WAYS / 36
 
 
+@functools.cache
+def _game_totals(rounds: int) -> NDArray[np.float64]:
+    """The same over so many rounds."""
+    total = np.convolve(_game_totals(rounds - 1), _round_totals()) if rounds else np.ones(1)
+    return total[total[::-1].cumsum()[::-1] > 1e-30]
+
+
+def chance_of_paying(rounds: int, pairs: Ints) -> NDArray[np.float64]:
+    """A bound on the chance that so many rounds pay anybody at least so many pairs."""
+    tails = np.append(_game_totals(rounds)[::-1].cumsum()[::-1], 0)
+    return tails[pairs.clip(0, len(tails) - 1)]
+
+
 @dataclasses.dataclass(frozen=True)
 class Grid:
     """Stakes from 0 to `stakes` pairs and, in round r, leads of `parity` plus -leads[r] to leads[r] pairs."""
@@ -84,12 +97,10 @@ class Grid:
         chances over all rounds sum to less than the error.
         """
         chance = TRUNCATION_ERROR / (2 * rules.rounds)
-        one_round, total, limits = _round_totals(), np.ones(1), []
-        for _ in range(rules.rounds):
-            total = np.convolve(total, one_round)
-            tails = total[::-1].cumsum()[::-1]
-            limits.append(int(np.argmax(tails < chance)) + spare)
-            total = total[tails > 1e-30]
+        limits = [
+            int(np.argmax(chance_of_paying(rounds, np.arange(len(_game_totals(rounds)))) < chance)) + spare
+            for rounds in range(1, rules.rounds + 1)
+        ]
         return cls(rules, parity, limits[0], tuple(reversed(limits)))
 
     def width(self, round_number: int) -> int:

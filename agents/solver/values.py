@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from twod_env import InputError, Positions, Rules
-from twod_env.core import MAX_ROUNDS, THROW, Doubles, Ints, States, batch_kernel, inlined
+from twod_env import Games, InputError, Positions, Rules
+from twod_env.core import MAX_ROUNDS, THROW, Bools, Doubles, Ints, States, batch_kernel, inlined
 from twod_env.game import states_of
 
-from .induction import Strategy, solve_round, value_at
+from ..players.mixing import equilibrium, equilibrium_value, is_matrix_game
+from .induction import sealed_cells, solve_round, value_at
+from .strategy import Strategy
 from .tabulation import FIRST, SECOND, SEEN_SETS, Grid, situation_of
 
 _BAND = 32  # stakes that are solved and kept together
@@ -30,8 +32,8 @@ def _second_asked(rolls: Doubles, seat: int, seen: int, stake: int, lead: int) -
 
 
 @batch_kernel
-def _look_up(states: States, chosen: Ints, band: Doubles, after: Doubles, values: Doubles) -> None:
-    """`after` values the start of the next round."""
+def _look_up(states: States, chosen: Ints, band: Doubles, after: Doubles, values: Doubles, chances: Doubles) -> None:
+    """`after` values the start of the next round. `chances` gets the chance of banking in a matrix game."""
     for index in chosen:
         state = states[index]
         seat, seen, lead = int(state.polled), int(state.odds_seen), state.scores[0] - state.scores[1]
@@ -39,6 +41,9 @@ def _look_up(states: States, chosen: Ints, band: Doubles, after: Doubles, values
         rolls = band[stake // 2 % _BAND]
         if state.phase == THROW:
             value = value_at(rolls[int(state.in_round == 3), state.roller, seen], lead)
+        elif is_matrix_game(state):
+            cells = sealed_cells(rolls, after, int(state.roller), seen, stake, lead)
+            value, chances[index] = equilibrium_value(cells), equilibrium(cells, False, False)[seat]
         elif situation_of(state) == FIRST:
             banking = _last_one_in(rolls, after, 1 - seat, seen, stake, lead + (1 - 2 * seat) * stake)
             value = _better(seat, banking, _second_asked(rolls, 1 - seat, seen, stake, lead))
@@ -47,6 +52,12 @@ def _look_up(states: States, chosen: Ints, band: Doubles, after: Doubles, values
         else:
             value = _last_one_in(rolls, after, seat, seen, stake, lead)
         values[index, 0], values[index, 1] = value, 1 - value
+
+
+def _is_tabulated(states: States, top_stake: int) -> Bools:
+    first, second = states["stakes"][:, 0], states["stakes"][:, 1]
+    stakes = np.maximum(first, second)
+    return (stakes % 2 == 0) & (stakes <= top_stake) & ((states["in_round"] != 3) | (first == second))
 
 
 class ValueTables:
@@ -67,25 +78,28 @@ class ValueTables:
 
     def values(self, positions: Positions, top_stake: int) -> Doubles:
         """Positions x seats."""
-        states = states_of(positions)
-        first, second = states["stakes"][:, 0], states["stakes"][:, 1]
-        stakes = np.maximum(first, second)
-        if (
-            refused := (stakes % 2 != 0) | (stakes > top_stake) | ((states["in_round"] == 3) & (first != second))
-        ).any():
-            found = positions[int(refused.argmax())].snapshot()["stakes"]
+        if not (known := _is_tabulated(states_of(positions), top_stake)).all():
+            found = positions[int(known.argmin())].snapshot()["stakes"]
             raise InputError(f"the solver values equal, even stakes of up to {top_stake}, not {found}")
-        values, going = positions.win_shares(), ~positions.is_over
+        return self._read(positions, ~positions.is_over, top_stake)[0]
+
+    def mixes(self, games: Games, top_stake: int) -> Doubles:
+        """The chance of banking wherever the equilibrium mixes, and else NaN. These are too many to keep."""
+        states = states_of(games)
+        chances = self._read(games, _is_tabulated(states, top_stake) & (states["in_round"] == 3), top_stake)[1]
+        return np.where(chances % 1 > 0, chances, np.nan)
+
+    def _read(self, positions: Positions, wanted: Bools, top_stake: int) -> tuple[Doubles, Doubles]:
+        states, found = states_of(positions), (positions.win_shares(), np.zeros(len(positions)))
+        stakes = np.maximum(states["stakes"][:, 0], states["stakes"][:, 1]) * wanted
         parities = states["scores"][:, 0] - states["scores"][:, 1] & 1
         shape = (2, MAX_ROUNDS, top_stake // 2 // _BAND + 1)
         parts = np.ravel_multi_index((parities, states["round_number"], stakes // 2 // _BAND), shape)
-        for part in np.flatnonzero(np.bincount(parts[going])):
+        for part in np.flatnonzero(np.bincount(parts[wanted])):
             parity, round_number, band = map(int, np.unravel_index(part, shape))
-            after = self.strategy(parity).starts[round_number + 1]
-            _look_up(
-                states, np.flatnonzero(going & (parts == part)), self._band(parity, round_number, band), after, values
-            )
-        return values
+            after, chosen = self.strategy(parity).starts[round_number + 1], np.flatnonzero(wanted & (parts == part))
+            _look_up(states, chosen, self._band(parity, round_number, band), after, *found)
+        return found
 
     def _band(self, parity: int, round_number: int, band: int) -> Doubles:
         """[stake in the band, alone or together, roller, seen, lead]."""

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from twod_env import Game, Games, Replay
-from twod_env.core import ACTION_NAMES
+from twod_env.core import ACTION_NAMES, BANK
 from twod_env.records import parse_move
-from twod_env.render import WIDTH, Snapshot
+from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
 from ..evaluation.review import Review, review_game
 from ..output.tables import ResultTable
@@ -26,6 +26,9 @@ def valued_moves(game: Game, judge: Judge, names: Sequence[str]) -> list[str]:
     for number, action in enumerate(game.legal_actions(), 1):
         best = " (best)" * bool(values[action] >= np.nanmax(values) - 1e-9)
         lines.append(f"  {number}. {values[action]:6.1%}  {offer(position, action, names)}{best}")
+    if is_sealed_window(position) and hasattr(judge, "probabilities"):
+        chance = judge.probabilities(Games([game]))[0, BANK]
+        lines += [f"To stay unpredictable, it would bank with a chance of {chance:.0%}."] * bool(0 < chance < 1)
     return lines
 
 

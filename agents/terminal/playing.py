@@ -8,7 +8,7 @@ from pathlib import Path
 from twod_env import InputError, Replay
 from twod_env.game import game_key
 from twod_env.records import Narrator, action_move, keyed_faces, throw_move, user_path
-from twod_env.render import WIDTH, draw_text, printable, wrap_text
+from twod_env.render import WIDTH, asked_in_order, draw_text, in_words, is_sealed_window, printable, wrap_text
 
 from ..output.tables import shell_word
 from ..players.capabilities import Judge
@@ -74,6 +74,7 @@ class TerminalGame:
             return action_move(game.to_act, self._seating.agents[game.to_act].choose(game))
         if game.to_act is not None:
             self._show_table()
+            self._call_for_sealed_answers()
             offers = {offer(self._narrator.position, action, names): action for action in game.legal_actions()}
             say(*(f"  {number}. {words}" for number, words in enumerate(offers, 1)))
             prompt, letters = f"{names[game.to_act]}, your move: ", {words[0] for words in offers}
@@ -82,6 +83,13 @@ class TerminalGame:
             return throw_move(*keyed_faces(game, self._key))
         roller = names[self._narrator.position["roller"]]
         return self._ask(f"Dice of {roller}: " if game.dice_due == 2 else "The rerolled die: ", self._read_dice)
+
+    def _call_for_sealed_answers(self) -> None:
+        position, names = self._narrator.position, self._narrator.names
+        people = [seat for seat in asked_in_order(position) if seat not in self._seating.agents]
+        if is_sealed_window(position) and len(people) > 1 and people[0] == position["to_act"]:
+            who = in_words([names[seat] for seat in people])
+            say(f"{who}: decide together, at the same moment, whether to bank. Only then type your answers.")
 
     def _ask(self, prompt: str, read: Callable[[str], str | None], letters: Collection[str] = ()) -> str | None:
         """A typed move, or None after an undo. A command's first letter stands for it, unless it is among `letters`."""

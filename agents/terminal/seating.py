@@ -58,7 +58,10 @@ def _seat(
     if len(against) > len(others) or len(against) not in (0, 1, len(others)):
         raise InputError(f"{len(others)} seats are free, so --against cannot take {len(against)} agents")
     spellings = list(against or [_house_agent(rules)]) * len(others)
-    agents = {seat: loader.load(name, rules, seed + seat) for seat, name in zip(others, spellings, strict=False)}
+    agents = {
+        seat: loader.load(name, rules, seed + seat, sample=rules.sealed_exits)  # A greedy policy would be easy to read.
+        for seat, name in zip(others, spellings, strict=False)
+    }
     names = tuple(people[seat] if seat in people else agents[seat].name for seat in range(rules.num_players))
     candidates = [loader.load(_house_agent(rules), rules), *agents.values()]
     adviser = next((agent for agent in candidates if hasattr(agent, "win_estimate")), candidates[0])

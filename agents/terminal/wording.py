@@ -40,6 +40,10 @@ def explain(rules: Rules) -> list[str]:
         "in a round. The second time it is a bust: all stakes are lost, and the round ends.",
         f"{passing}. Between rolls you may bank: your stake joins your score, and you sit out the round.",
     ]
+    if rules.sealed_exits:
+        lines.append(
+            "Exits are sealed: all decide at once whether to bank, and nobody knows an answer until all are given."
+        )
     if rules.jokers:
         kept = "are kept from round to round" if rules.carry_jokers else "are lost when the round ends"
         lines.append(f"A double earns the roller a joker. Jokers {kept}, and you can play them while you are out:")

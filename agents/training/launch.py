@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import fits_in_memory, need_extra
+from twod_env.checks import explaining, fits_in_memory, need_extra
 from twod_env.core import STATE, observation_size
 from twod_env.envs import checked_batch_size
 from twod_env.records import PathLike, user_path
@@ -17,6 +17,7 @@ from twod_env.records import PathLike, user_path
 from ..loading import Loader, is_code, portable_spelling
 from ..lookahead.features import table_rows
 from ..lookahead.network import most_jokers
+from ..players.capabilities import check_searchable
 from ..players.weights import MAX_CHECKPOINT_BYTES, hidden_widths
 from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run
 from .settings import AGENT_SETTINGS, CHANGEABLE, CommonSettings, LookaheadSettings, Settings, flag_of, whom_it_meets
@@ -133,6 +134,8 @@ def _check(run: Run) -> None:
         for agent in getattr(settings, name, ()):
             run.agent(agent)
     if isinstance(settings, LookaheadSettings):
+        with explaining("use --method ppo, not lookahead"):
+            check_searchable(run.rules)
         _check_lookahead(settings, run.rules.num_players)
     else:
         _check_ppo(run, cast(Settings, settings))

@@ -35,9 +35,12 @@ class Oracle:
     def round(self):
         seen, skip_exit = set(), True
         while True:
+            sealed = []
             for seat in [] if skip_exit else self.order(self.roller):
                 if seat in self.stakes and (yield seat, {"pass", "bank"}) == "bank":
-                    self.leave(seat)
+                    (sealed.append if self.rules.sealed_exits else self.leave)(seat)
+            for seat in sealed:
+                self.leave(seat)
             if self.stakes:
                 self.roller = self.first_in(self.roller)
                 yield from self.poll(self.before_roll)

@@ -16,7 +16,7 @@ from twod_agents.lookahead.agent import LookaheadAgent
 from twod_agents.lookahead.features import MOST_ROWS, list_rows, number_count, table_rows
 from twod_agents.lookahead.network import ValueNetwork, most_jokers
 from twod_agents.lookahead.search import new_search, search_all
-from twod_env import Positions, Rules
+from twod_env import Game, Positions, Rules
 from twod_env.game import states_of
 
 
@@ -52,6 +52,13 @@ def plain_search(network, game, jokers, known):
         return known[key]
     if game.dice_due == 2:
         return known.setdefault(key, plain_estimate(network, game))
+    if game.rules.sealed_exits and (table := game.snapshot())["phase"] == "exit" and all(table["in_round"]):
+        opened = Game.from_snapshot(table | {"to_act": table["roller"], "leaving": [False, False]})
+        closed = Positions([opened]).expand().positions.expand().positions
+        cells = np.reshape([plain_search(network, child, jokers, known)[table["roller"]] for child in closed], (2, 2))
+        chances = np.linspace(0, 1, 20_001)[:, None]
+        share = (chances * cells[1] + (1 - chances) * cells[0]).min(axis=1).max()
+        return known.setdefault(key, np.roll([share, 1 - share], table["roller"]))
     children = Positions([game]).expand()
     values = np.array(
         [
@@ -71,7 +78,7 @@ def plain_search(network, game, jokers, known):
 @settings(max_examples=20)
 @given(any_rules, seeds, st.sampled_from([0.0, 0.02]))
 def test_the_search_is_expectimax_to_the_next_roll_under_any_rules(rules, seed, softness):
-    rules = dataclasses.replace(rules, num_players=min(rules.num_players, 5))
+    rules = dataclasses.replace(rules, num_players=2 if rules.sealed_exits else min(rules.num_players, 5))
     network, games = random_network(rules.num_players, softness=softness), lively_positions(rules, seed)
     games, known = games[seed % 9 :: 9][:4] + games[-3:], {}
     expected = [plain_search(network, game, network.jokers_ahead, known) for game in games]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT, python
+from PIL import Image
 
 from twod_env import feature_names
 
@@ -36,6 +37,16 @@ def test_the_one_move_search_beats_random():
 
 def test_the_batch_training_loop_learns():
     assert float(python(EXAMPLES / "batch_reinforce.py").split()[-1]) > 0.8
+
+
+def test_the_picture_of_the_equilibrium():
+    python(EXAMPLES / "where_it_mixes.py")
+    assert len(Image.open("mixing.png").getcolors(10**6)) > 100
+
+
+@pytest.mark.heavy
+def test_torchrl_learns_on_the_parallel_environment():
+    assert float(python(EXAMPLES / "torchrl_parallel.py", 8000).split()[-1]) > 0.6
 
 
 @pytest.mark.heavy

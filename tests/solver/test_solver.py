@@ -6,7 +6,7 @@ import pytest
 from helpers import FIRST_DEMO, go, lively_move, position
 
 import twod_agents
-from twod_agents.solver.induction import Strategy
+from twod_agents.solver.strategy import Strategy
 from twod_agents.solver.tabulation import Grid
 from twod_env import Game, Rules
 
@@ -99,9 +99,7 @@ class Greedy:
         return int(game.scores[game.to_act] > 50)
 
 
-@pytest.mark.parametrize(
-    ("agent", "reason"), [("random", "random"), ("rollout", "random"), (Moody(), "random"), (Greedy(), "more than")]
-)
+@pytest.mark.parametrize(("agent", "reason"), [("rollout", "random"), (Moody(), "random"), (Greedy(), "more than")])
 def test_agents_that_cannot_be_judged_are_refused(agent, reason):
     with pytest.raises(ValueError, match=f"cannot judge .*{reason}"):
         twod_agents.best_response(agent, SHORT)
@@ -110,7 +108,7 @@ def test_agents_that_cannot_be_judged_are_refused(agent, reason):
 def test_rules_that_cannot_be_solved_are_refused(refused):
     assert "--jokers none" in refused("evaluate", "odds", "--exact")
     assert "2 players" in refused("evaluate", "odds", "--exact", "--jokers", "none", "--players", 3)
-    assert "is random" in refused("evaluate", FIRST_DEMO, "--exact", "--jokers", "none", "--sample")
+    assert "is random" in refused("evaluate", "rollout", "--exact", "--jokers", "none")
     with pytest.raises(ValueError, match="this game has"):
         twod_agents.solve(SHORT).value(Game(Rules(jokers=())))
 

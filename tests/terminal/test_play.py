@@ -84,6 +84,14 @@ def test_the_first_letter_of_a_move_is_that_move_and_not_the_table_again(play):
     assert "Ana plays triple" in out and out.count("in the after-roll window") == 1
 
 
+def test_sealed_answers_are_decided_together_and_shown_when_the_window_closes(play):
+    arguments = ("--real-dice", "--sealed-exits", "--people", "Ana", "Bo", "--seat", 2, "--against")
+    banking, staying = (play(["35", "bank", "stay"], *arguments, agent) for agent in ("hold1", "hold9"))
+    before, _, after = banking.partition("Bo, your move:")
+    assert staying.replace("hold9", "hold1").startswith(before) and "hold1 has answered" in before
+    assert banking.count("Ana and Bo: decide together") == 1 and "hold1 banks 8.\nAna banks 8.\nBo stays in." in after
+
+
 def test_a_bust_that_nobody_could_answer_is_told(play):
     out = play(["35", "1", "12", "1", "21"], "--real-dice", "--against", "odds")
     assert "Bust: 3 has come up before, so Player loses 8 and odds loses 8.\nRound 2 of 5 begins." in out

@@ -28,4 +28,5 @@ VARIANTS = (
     "halve_banked",
     "keep_dice_on_even",
     "lock_exit_after_any_joker",
+    "sealed_exits",
 )

@@ -243,6 +243,18 @@ def poll_on(state: State, places: int) -> None:
 
 
 @inlined
+def is_sealed(state: State) -> bool:
+    return state.sealed_exits and state.phase == EXIT
+
+
+@inlined
+def reopen_sealed(state: State) -> None:
+    """Take back the answers of a sealed window, for a search that must imagine them."""
+    open_window(state, EXIT)
+    state.leaving, state.legal = 0, ONLY_PASS | 1 << BANK
+
+
+@inlined
 def halvable(state: State, seat: int) -> int:
     """The points of a seat that HALVE reaches."""
     if is_in(state, seat):
@@ -327,6 +339,17 @@ def leave(state: State, seat: int, keep_stake: bool) -> None:
         end_round(state)
 
 
+@subroutine
+def seal_answer(state: State, seat: int, action: int) -> None:
+    """Keep the answer. Once it is the last, all who chose BANK leave."""
+    state.leaving = int(state.leaving) | int(action == BANK) << seat
+    if places_to_first(state, state.polled, state.in_round) >= state.to_poll:
+        leaving, state.leaving = int(state.leaving), 0
+        for each in range(state.num_players):
+            if leaving >> each & 1:
+                leave(state, each, True)
+
+
 @inlined
 def halve(state: State, seat: int) -> None:
     if is_in(state, seat):
@@ -377,7 +400,9 @@ def play(state: State, action: int) -> None:
     """The seat to act takes a legal action."""
     seat = int(state.polled)
     poll_on(state, 1)
-    if action == BANK:
+    if is_sealed(state):
+        seal_answer(state, seat, action)
+    elif action == BANK:
         leave(state, seat, True)
     elif action != PASS:
         play_joker(state, seat, action)

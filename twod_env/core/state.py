@@ -23,10 +23,11 @@ _FIELDS = [
     ("high", "i1"),
     ("rerolling", "i1"),  # REROLL_LOW or REROLL_HIGH while that die is due, else 0
     ("exit_locked", "?"),
-    ("in_round", "i2"),  # a bit for each seat
+    ("leaving", "u1"),  # a bit for each seat that has answered BANK in the sealed window that is open
     # A bit for each seat that holds a joker of that window. Most windows have nobody to ask.
-    ("armed_before", "i2"),
-    ("armed_after", "i2"),
+    ("armed_before", "u1"),
+    ("armed_after", "u1"),
+    ("in_round", "i2"),  # a bit for each seat
     ("legal", "i4"),  # a bit for each action open to the seat to act; 0 if nobody is
     ("multiplier", "i4"),
     ("rolls", "i4"),  # in this round. With `rerolls` it numbers the throws, for keyed dice

@@ -71,7 +71,9 @@ def write_key(state: State, key: Ints) -> None:
     key[1] = _bytes(state.phase, state.round_number, state.odds_seen, state.in_round) << 32 | _bytes(
         state.low, state.high, state.rerolling, state.exit_locked
     )
-    key[2] = _bytes(0, state.roller * (state.phase != OVER), state.polled * polling, state.to_poll * polling)
+    key[2] = _bytes(
+        state.leaving, state.roller * (state.phase != OVER), state.polled * polling, state.to_poll * polling
+    )
     for seat in range(int(state.num_players)):
         at = key_size(seat)
         key[at] = state.scores[seat]
@@ -100,6 +102,7 @@ def _variants(state: State) -> int:
         state.halve_banked,
         state.keep_dice_on_even,
         state.lock_exit_after_any_joker,
+        state.sealed_exits,
     ):
         bits = 2 * bits + int(chosen)
     return bits

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
@@ -12,10 +11,9 @@ from ..checks import InputError, one_of
 from ..core import PASS
 from ..game.game import turn_of
 from ..records.dealt import DealtGame
+from .all_seats import METADATA, AllSeatsEnv
 from .guard import BROKEN, BUSY, NOT_RESET
-from .options import observation_box
-from .screen import FRAMES_PER_SECOND, RENDER_MODES
-from .single_game import SingleGameEnv, mask_of
+from .single_game import mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
@@ -23,7 +21,7 @@ def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
     return AecEnv(illegal_action=illegal_action, **options)
 
 
-class AecEnv(SingleGameEnv, AECEnv):
+class AecEnv(AllSeatsEnv, AECEnv):
     """2D as a PettingZoo AEC environment with action masks.
 
     Args:
@@ -33,12 +31,7 @@ class AecEnv(SingleGameEnv, AECEnv):
         **rules: The fields of `Rules`, or `rules=` itself.
     """
 
-    metadata = {  # noqa: RUF012
-        "name": "twod_v0",
-        "render_modes": list(RENDER_MODES),
-        "render_fps": FRAMES_PER_SECOND,
-        "is_parallelizable": False,
-    }
+    metadata = METADATA | {"is_parallelizable": False}
 
     def __init__(
         self,
@@ -50,25 +43,7 @@ class AecEnv(SingleGameEnv, AECEnv):
     ) -> None:
         self._set_up(reward, illegal_action, render_mode, rules)
         self._moving, self._last_step = False, 0  # A Guard would add a tenth to the time of a step.
-        self._names = tuple(f"player_{seat}" for seat in range(self.rules.num_players))
-        self._seats = {name: seat for seat, name in enumerate(self._names)}
-        self._num_actions = self.rules.num_actions
-        self.possible_agents = list(self._names)
-        self.state_space = observation_box(self.rules)
-        self.action_spaces: dict[str, Any] = {name: spaces.Discrete(self._num_actions) for name in self._names}
-        self.observation_spaces = {
-            name: spaces.Dict(
-                observation=observation_box(self.rules),
-                action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
-            )
-            for name in self._names
-        }
-
-    def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> spaces.Discrete:
-        return self.action_spaces[agent]
+        self._seat_agents()
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start game 0 of a seed, or the next game. Options: "dice", faces to use first, and "snapshot"."""
@@ -79,7 +54,7 @@ class AecEnv(SingleGameEnv, AECEnv):
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(names, False)
         self.truncations = self.terminations.copy()
-        self.infos = {name: {"illegal_actions": 0} for name in names}
+        self._start_infos()
         self._skip_agent_selection = None
         if dealt.game.to_act is None:  # Only a snapshot can end before its first decision.
             self._settle(dealt)
@@ -101,7 +76,8 @@ class AecEnv(SingleGameEnv, AECEnv):
             action = int(action)
         if type(action) is not int or action not in legal:
             action, illegal = self._legal_or_pass(game, action)
-            self.infos[agent] = {"illegal_actions": self.infos[agent]["illegal_actions"] + illegal}
+            if illegal:
+                self._count_illegal(agent)
         if self._moving or self._last_step != last_step:
             raise RuntimeError(f"{BROKEN}. Or else {BUSY}")
         self._moving = True
@@ -175,10 +151,6 @@ class AecEnv(SingleGameEnv, AECEnv):
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection
-
-    def state(self) -> NDArray[np.float32]:
-        """The table as seat 0 sees it. Nothing is hidden, so that is all of it."""
-        return self.game.observation(0)
 
 
 raw_env = AecEnv

@@ -7,10 +7,10 @@ from typing import Protocol
 
 from ..checks import InputError
 from ..core import Ints
-from ..game import Agent, Games, Rules, Stream, root_key
+from ..game import Agent, Games, Rules, Stream, root_key, veiled
 
 NOBODY = -1
-# Is shown an agent's index, and the slots, games and actions of one of its turns.
+# Is shown an agent's index, and the slots, games and actions of one of its turns, sealed answers included.
 Watcher = Callable[[int, Ints, Games, Ints], None]
 
 
@@ -34,7 +34,7 @@ def let_agents_move(
         for index, agent in enumerate(agents):
             if len(theirs := slots[turns == index]):
                 games = playable.games(theirs)
-                actions = agent.decide(games)
+                actions = agent.decide(veiled(games))
                 if watch is not None:
                     watch(index, theirs, games, actions)
                 playable.play(theirs, actions)

@@ -1,4 +1,4 @@
-"""The part that the two single-game environments share."""
+"""The part that the single-game environments share."""
 
 import functools
 from collections.abc import Mapping
@@ -73,7 +73,7 @@ class SingleGameEnv(CopiedWhole):
 
     @property
     def game(self) -> Game:
-        """The game in progress. Copy it before playing on it."""
+        """The game in progress, sealed answers included. Copy it before playing on it."""
         return self._live_game().game
 
     def replay(self) -> Replay:

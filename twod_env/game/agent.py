@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ..checks import InputError
 from ..core import Ints
 from .game import Game
-from .positions import Batch, Games
+from .positions import Batch, Games, veiled
 from .rules import Rules
 
 
@@ -31,7 +31,7 @@ class Agent(abc.ABC):
 
     @abc.abstractmethod
     def decide(self, games: Games) -> Ints:
-        """`act`, for games that are known to suit the agent."""
+        """`act`, for games that are known to suit the agent and to hold no sealed answer."""
 
     def act(self, games: Games) -> Ints:
         """A legal action for the seat to act in each game."""
@@ -52,7 +52,7 @@ class Agent(abc.ABC):
     def _suitable(self, games: Iterable[Game], kind: type[Batch]) -> Batch:
         batch = games if isinstance(games, kind) else kind(games)
         self.check_rules(batch.rules)
-        return batch
+        return veiled(batch)
 
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"

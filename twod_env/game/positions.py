@@ -192,3 +192,12 @@ def games_of(rules: Rules, states: States) -> Games:
 def states_of(positions: Positions) -> States:
     """The batch's own array, which must not be changed."""
     return positions._states  # noqa: SLF001
+
+
+def veiled(batch: Batch) -> Batch:
+    """The batch as the seats may see it, with every sealed answer reading as "stays"."""
+    if not (batch.rules.sealed_exits and states_of(batch)["leaving"].any()):
+        return batch
+    hidden = batch[:]
+    states_of(hidden)["leaving"] = 0
+    return hidden

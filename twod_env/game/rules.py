@@ -27,6 +27,7 @@ class Rules:
         halve_banked: HALVE also reaches the points that a seat banked in this round.
         keep_dice_on_even: The roller keeps the dice after an even sum.
         lock_exit_after_any_joker: A joker played after a roll skips the next exit window.
+        sealed_exits: Nobody learns an answer in the exit window, and none takes effect, until the last is given.
     """
 
     num_players: int = 2
@@ -37,6 +38,7 @@ class Rules:
     halve_banked: bool = False
     keep_dice_on_even: bool = False
     lock_exit_after_any_joker: bool = False
+    sealed_exits: bool = False
 
     def __post_init__(self) -> None:
         checked = {
@@ -58,8 +60,9 @@ class Rules:
         return ACTION_NAMES[: self.num_actions]
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain JSON data."""
-        return {**vars(self), "jokers": list(self.jokers)}
+        """The fields as plain JSON data. `sealed_exits` is left out unless it is set, as in the oldest files."""
+        fields = {**vars(self), "jokers": list(self.jokers)}
+        return {name: value for name, value in fields.items() if value or name != "sealed_exits"}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rules":

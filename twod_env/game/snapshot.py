@@ -23,6 +23,7 @@ from ..core import (
     busts,
     halvable,
     is_in,
+    is_sealed,
     legal_actions,
     places_after,
 )
@@ -48,11 +49,20 @@ def to_snapshot(rules: Rules, states: States) -> dict[str, Any]:
         "multiplier": state["multiplier"],
         "odds_seen": [total for total in ODD_SUMS if busts(state["odds_seen"], total)],
         **{key: state[key][:players].tolist() for key in ("scores", "stakes", "banked", "jokers")},
-        "in_round": [state["in_round"] >> seat & 1 == 1 for seat in range(players)],
+        "in_round": _flags(state["in_round"], players),
         "passes": players - state["to_poll"] if phase in (BEFORE_ROLL, AFTER_ROLL) else 0,
         "reroll": {"die": _DIE_NAMES[rerolling], "polled_next": state["polled"]} if rerolling else None,
         **{key: state[key] for key in ("exit_locked", "rolls", "rerolls")},
+        **({"leaving": _flags(state["leaving"], players)} if rules.sealed_exits else {}),
     }
+
+
+def _flags(bits: int, players: int) -> list[bool]:
+    return [bits >> seat & 1 == 1 for seat in range(players)]
+
+
+def _bits(name: str, flags: object, players: int) -> int:
+    return sum(flag(name, each) << seat for seat, each in enumerate(_entries(name, flags, players)))
 
 
 def from_snapshot(snapshot: Mapping[str, Any]) -> tuple[Rules, States]:
@@ -65,6 +75,7 @@ def from_snapshot(snapshot: Mapping[str, Any]) -> tuple[Rules, States]:
         _read_seats(snapshot, rules, states[0])
         _read_table(snapshot, rules, states[0])
         _read_window(snapshot, rules, states[0])
+        _read_answers(snapshot, rules, states[0])
     except KeyError as error:
         raise InputError(f"bad snapshot: the key {error} is missing") from None
     except InputError as error:
@@ -87,13 +98,12 @@ def _read_seats(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None
     players = rules.num_players
     for key, most in (("scores", MAX_ROUNDS * CAP), ("stakes", CAP), ("banked", CAP)):
         state[key][:players] = [whole_number(key, v, 0, most) for v in _entries(key, snapshot[key], players)]
-    in_round = _entries("in_round", snapshot["in_round"], players)
-    state.in_round = sum(flag("in_round", is_in) << seat for seat, is_in in enumerate(in_round))
+    state.in_round = _bits("in_round", snapshot["in_round"], players)
     for seat, held in enumerate(_entries("jokers", snapshot["jokers"], players)):
         for joker, count in enumerate(_entries("a seat's jokers", held, len(JOKERS))):
             add_jokers(state, seat, joker, whole_number("a joker count", count, 0, _MAX_COUNT))
             _require(not count or JOKERS[joker] in rules.jokers, f"the joker {JOKERS[joker]} is not in play")
-        _require(in_round[seat] or not state.stakes[seat], f"seat {seat} is out but has a stake")
+        _require(is_in(state, seat) or not state.stakes[seat], f"seat {seat} is out but has a stake")
         _require(
             halvable(state, seat) <= state.scores[seat] + state.stakes[seat],
             f"seat {seat} has banked more than its score",
@@ -115,7 +125,8 @@ def _read_table(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None
     if snapshot["dice"] is not None:
         state.low, state.high = sorted(whole_number("a die", v, 1, 6) for v in _entries("dice", snapshot["dice"], 2))
     _require((state.in_round != 0) == (state.phase != OVER), "some seat is in until the game is over, then none")
-    _require(state.phase in (EXIT, OVER) or is_in(state, state.roller), "the roller is out of the round")
+    may_be_out = state.phase in (EXIT, OVER) and not is_sealed(state)
+    _require(may_be_out or is_in(state, state.roller), "the roller is out of the round")
 
 
 def _read_window(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None:
@@ -136,3 +147,12 @@ def _read_window(snapshot: Mapping[str, Any], rules: Rules, state: State) -> Non
         state.to_poll = players - places_after(state, state.roller, state.polled)
     state.legal = legal_actions(state, state.polled)
     _require(state.legal != ONLY_PASS, f"seat {state.polled} is to act but has no choice")
+
+
+def _read_answers(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None:
+    players = rules.num_players
+    state.leaving = leaving = _bits("leaving", snapshot.get("leaving", [False] * players), players)
+    for seat in range(players):
+        is_earlier = places_after(state, state.roller, seat) < places_after(state, state.roller, state.polled)
+        has_answered = is_sealed(state) and is_in(state, seat) and is_earlier
+        _require(has_answered or not leaving >> seat & 1, f"seat {seat} is leaving, but has given no sealed answer")

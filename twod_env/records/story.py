@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..core import JOKERS
 from ..game import Game, Rules
 from ..render import Snapshot
-from ..render.words import RECENT_EVENTS, in_words, round_phrase, seat_names
+from ..render.words import RECENT_EVENTS, asked_in_order, in_words, is_sealed_window, round_phrase, seat_names
 from .moves import make_move, parse_move, starting_game
 
 
@@ -31,6 +31,8 @@ class Narrator:
         elif seat is None:
             self._dice = sorted(faces)
             lines = [f"{self.names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
+        elif is_sealed_window(before):
+            lines = _tell_sealed(before, seat, action, self.position, self.names)
         elif action == "pass" and before["phase"] != "exit":
             lines = [f"{self.names[seat]} plays no joker."] * tell_passes
         else:
@@ -70,6 +72,14 @@ def _tell_action(before: Snapshot, seat: int, action: str, after: Snapshot, name
         return [f"{who} plays eject: {names[target]} {fate} {before['stakes'][target]:,} and is out."]
     key, what = ("stakes", "stake") if before["in_round"][target] else ("scores", "score")
     return [f"{who} plays halve: the {what} of {names[target]} falls to {after[key][target]:,}."]
+
+
+def _tell_sealed(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
+    if after["phase"] == "exit":
+        return [f"{names[seat]} has answered."]
+    answers = ["bank" if leaves else "pass" for leaves in before["leaving"]]
+    answers[seat] = action
+    return [line for each in asked_in_order(before) for line in _tell_action(before, each, answers[each], after, names)]
 
 
 def _tell_resolution(before: Snapshot, dice: Sequence[int], after: Snapshot, names: Sequence[str]) -> list[str]:

@@ -7,9 +7,19 @@ from numpy.typing import NDArray
 
 from ..checks import need_extra
 from .text import WIDTH, draw_text, wrap_text
-from .words import Snapshot, printable
+from .words import Snapshot, asked_in_order, in_words, is_sealed_window, printable
 
-__all__ = ["WIDTH", "Snapshot", "draw_text", "picture_of", "printable", "wrap_text"]
+__all__ = [
+    "WIDTH",
+    "Snapshot",
+    "asked_in_order",
+    "draw_text",
+    "in_words",
+    "is_sealed_window",
+    "picture_of",
+    "printable",
+    "wrap_text",
+]
 
 
 def picture_of(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:

@@ -73,6 +73,17 @@ def standing(snapshot: Snapshot, seat: int) -> str:
     return "in" if snapshot["in_round"][seat] else "out"
 
 
+def is_sealed_window(snapshot: Snapshot) -> bool:
+    return snapshot["phase"] == "exit" and snapshot["rules"].get("sealed_exits", False)
+
+
+def asked_in_order(snapshot: Snapshot) -> list[int]:
+    """The seats that are in, from the roller on."""
+    players = len(snapshot["scores"])
+    seats = ((snapshot["roller"] + places) % players for places in range(players))
+    return [seat for seat in seats if snapshot["in_round"][seat]]
+
+
 def turn_phrase(snapshot: Snapshot, names: Sequence[str]) -> str:
     """Who is to act in which window, or who has won."""
     if snapshot["phase"] == "over":
@@ -83,4 +94,5 @@ def turn_phrase(snapshot: Snapshot, names: Sequence[str]) -> str:
         return f"The {snapshot['reroll']['die']} die is to be thrown again"
     if snapshot["phase"] == "throw":
         return f"To roll: {names[snapshot['roller']]}"
-    return f"To act: {names[snapshot['to_act']]}, in the {WINDOWS[snapshot['phase']]}"
+    window = "sealed " * is_sealed_window(snapshot) + WINDOWS[snapshot["phase"]]
+    return f"To act: {names[snapshot['to_act']]}, in the {window}"

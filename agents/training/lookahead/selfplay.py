@@ -32,6 +32,7 @@ from twod_env.game import new_states
 from ...lookahead.network import ValueNetwork
 from ...lookahead.search import Search, new_search, run_search
 from ...players.bots import random_action
+from ...players.mixing import draws_bank, equilibrium, is_matrix_game
 
 # So that the network can also judge weak play and set-up positions, one in so many...
 _SET_UP_GAMES = 3  # games begins from random scores and jokers, half of them in a random round
@@ -56,7 +57,11 @@ def _deal(state: State, key: int) -> None:
 
 
 @inlined
-def _best_action(search: Search, state: State) -> int:
+def _best_action(search: Search, state: State, bits: int) -> int:
+    if is_matrix_game(state):
+        search.line[0] = state
+        run_search(search, 0)
+        return draws_bank(equilibrium(search.frames[0].cells, False, False)[int(state.polled)], mix(bits, 0))
     best, most, action = PASS, -1.0, 0
     while state.legal >> action:
         if state.legal >> action & 1:
@@ -106,7 +111,7 @@ def play_for_targets(
             if state.phase == THROW:
                 show_faces(state, bits % 6 + 1, bits // 6 % 6 + 1)
             else:
-                best = _best_action(search, state)
+                best = _best_action(search, state, bits)
                 action = _explored(state, best, game_key[0], bits)
                 own[row, players] *= action == best
                 play(state, action)
