@@ -8,10 +8,15 @@ from .evaluation.findings import Findings
 from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
 from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
+from .evaluation.suite.running import benchmark
+from .evaluation.suite.scores import Benchmark
+from .evaluation.suite.tasks import TASKS
 from .loading import load
 from .solver.solution import Solution, solve
 
 __all__ = [
+    "TASKS",
+    "Benchmark",
     "BestResponse",
     "Comparison",
     "ExactResult",
@@ -22,6 +27,7 @@ __all__ = [
     "Solution",
     "Study",
     "Tournament",
+    "benchmark",
     "best_response",
     "compare",
     "evaluate",

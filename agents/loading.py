@@ -1,6 +1,7 @@
 """One spelling for every agent."""
 
 import copy
+import functools
 import hashlib
 import itertools
 import os
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, nearest, warn, whole_number
+from twod_env.checks import brief, explaining, nearest, one_of, warn, whole_number
 from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
 from twod_env.records import PathLike, user_path
@@ -24,7 +25,7 @@ from .players.code import anchored, files_behind, import_code, names_code
 from .players.custom import CustomAgent
 from .players.policy import Policy, PolicyAgent
 from .players.rollout import Rollout
-from .players.sb3_zip import load_zip
+from .players.sb3_zip import is_model, load_zip, policy_of_model
 from .players.weights import read_checkpoint, unpack_weights
 from .runs import POLICY_FILE, RUN_FILE
 from .solver.solution import Perfect
@@ -54,17 +55,21 @@ BUILT_IN: dict[str, Callable[..., Agent] | None] = {
 _LATER_NAMES = re.compile(r"champion(-[2-8]p)?")
 
 
-def load(agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False) -> Agent:
+def load(
+    agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False, illegal: str = "raise"
+) -> Agent:
     """Make an agent with `choose(game)` and `act(games)`.
 
     Args:
         agent: The name of a bot or a shipped agent; the path of a run folder, a `.safetensors` policy or a
-            MaskablePPO `.zip`; `module:name` or `file.py:name`; or such an object, class or function itself.
+            stable-baselines3 `.zip`; `module:name`, `file.py:name` or `file.py:make("literal")`; or such an object,
+            class, function or model itself.
         rules: Those that it will play under. By default a policy's own, else `Rules()`.
         seed: Of the agent's own randomness, if it has any.
         sample: A trained policy samples its actions instead of playing the most likely one.
+        illegal: With "pass", a bad answer of your own agent plays PASS and counts in its `illegal_answers`.
     """
-    return Loader().load(agent, rules, seed, sample=sample)
+    return Loader().load(agent, rules, seed, sample=sample, illegal=illegal)
 
 
 class Loader:
@@ -75,25 +80,29 @@ class Loader:
 
     def open(self, agent: object) -> Any:
         """A checkpoint as its agent, and anything else as it is, since that is made to fit the rules."""
+        if is_model(agent):
+            return _wrap(type(agent).__name__, agent, None)
         name = built_in_name(agent)
         if not isinstance(agent, str | os.PathLike) or is_code(agent) or (name and BUILT_IN[_row(name)[0]]):
             return agent
         place = portable_spelling(os.fspath(agent))
         if place not in self._read:
-            self._read[place] = _read_agent(
-                _SHIPPED_FOLDER / f"{name}.safetensors" if name else _checkpoint_file(agent)
-            )
+            self._read[place] = shipped(name) if name else _read_agent(_checkpoint_file(agent))
         opened = copy.copy(self._read[place])
         opened.name = name or os.fspath(agent)
         return opened
 
-    def load(self, agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False) -> Agent:
+    def load(
+        self, agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False, illegal: str = "raise"
+    ) -> Agent:
         seed = whole_number("the seed", seed, 0)
         made = _make(self.open(agent), None if rules is None else checked_rules(rules))
         if rules is not None:
             made.check_rules(rules)
         if hasattr(made, "sample"):
             made.sample |= sample
+        if one_of("illegal", illegal, ("raise", "pass")) == "pass" and hasattr(made, "illegal_answers"):
+            made.illegal_answers = made.illegal_answers or 0
         made.reseed(seed)
         return made
 
@@ -127,11 +136,18 @@ def _make(agent: Any, rules: Rules | None) -> Agent:
         return copy.copy(agent)
     if not isinstance(agent, str):
         name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
-        return CustomAgent(str(name), agent, checked_rules(rules))
+        return _wrap(str(name), agent, rules)
     if (name := built_in_name(agent)) is None:
-        return CustomAgent(agent, import_code(agent), checked_rules(rules), anchored(agent))
+        return _wrap(agent, import_code(agent), rules, anchored(agent))
     row, numbers = _row(name)
     return cast(Callable[..., Agent], BUILT_IN[row])(name, rules, *numbers)
+
+
+def _wrap(name: str, thing: object, rules: Rules | None, spelling: str | None = None) -> Agent:
+    if not is_model(thing):
+        return CustomAgent(name, thing, checked_rules(rules), spelling)
+    with explaining(f"cannot use {name}"):
+        return PolicyAgent(name, policy_of_model(thing))
 
 
 def _row(name: str) -> tuple[str, list[int]]:
@@ -177,9 +193,19 @@ def shipped_for(rules: Rules) -> str | None:
     return name if name in BUILT_IN else None
 
 
+def shipped(name: str) -> Agent:
+    """The shipped agent itself, even where a path of that name would win over it."""
+    return copy.copy(_read_shipped(name))
+
+
+@functools.cache
+def _read_shipped(name: str) -> Agent:
+    return _read_agent(_SHIPPED_FOLDER / f"{name}.safetensors")
+
+
 def champion_for(rules: Rules) -> Agent | None:
     name = f"champion-{rules.num_players}p"
-    return _read_agent(_SHIPPED_FOLDER / f"{name}.safetensors") if name in BUILT_IN else None
+    return shipped(name) if name in BUILT_IN else None
 
 
 def _champion(name: str, rules: Rules) -> Agent:

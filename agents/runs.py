@@ -16,6 +16,7 @@ RUN_FILE = "run.json"
 POLICY_FILE = "policy.safetensors"
 MODEL_FILE = "model.zip"
 LOOKAHEAD_CHECKPOINT = "checkpoint.safetensors"
+KEPT_FOLDER = "kept"
 CURVE_FILE = "curve.csv"
 CURVE_PICTURE = "curve.png"
 GAP_COLUMNS = ("gap", "gap_low", "gap_high")  # of the curve

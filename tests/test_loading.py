@@ -14,7 +14,8 @@ import safetensors.numpy
 import torch
 from helpers import FIRST_DEMO, load_policy, played
 from sb3_contrib import MaskablePPO
-from stable_baselines3 import PPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 
 import twod_agents
@@ -149,14 +150,25 @@ def test_a_users_zip_plays_as_stable_baselines_would(activation):
     np.testing.assert_allclose(agent.policy.run(agent.policy.critic, games.observations()), values, atol=1e-5)
 
 
+class OwnPolicy(ActorCriticPolicy):
+    pass
+
+
 def test_zips_that_cannot_be_rebuilt_are_refused(refused):
     stock_model(activation_fn=torch.nn.Softsign).save("odd.zip")
     PPO("MlpPolicy", "CartPole-v1").save("ppo.zip")
     MaskablePPO("MlpPolicy", "CartPole-v1").save("cartpole.zip")
+    PPO(OwnPolicy, "CartPole-v1").save("own.zip")
     Path("cut.zip").write_bytes(Path("ppo.zip").read_bytes()[:5000])
     with zipfile.ZipFile("holiday.zip", "w") as archive:
         archive.writestr("beach.jpg", "sand")
-    reasons = {"odd": "Softsign", "ppo": "only MaskablePPO", "cartpole": "another environment", "cut": "truncated"}
+    reasons = {
+        "odd": "Softsign",
+        "ppo": "another environment",
+        "own": "only the MlpPolicy",
+        "cartpole": "another environment",
+        "cut": "truncated",
+    }
     for name, reason in (reasons | {"holiday": "not a stable-baselines3"}).items():
         assert reason in refused("evaluate", f"{name}.zip")
 
@@ -278,3 +290,30 @@ def test_a_fingerprint_of_code_takes_in_its_imports_and_the_files_that_it_is_giv
         Path(name).write_text(f"{text}\n")
         seen.add(fingerprint("mine.py:make('w')"))
     assert len(seen) == 1 + len(files)
+
+
+@pytest.mark.filterwarnings("ignore:illegal action")
+@pytest.mark.parametrize("kind", [PPO, A2C, DQN, MaskablePPO])
+def test_checkpoints_and_live_models_play_their_best_legal_move(kind):
+    small = {"buffer_size": 99} if kind is DQN else {"n_steps": 64}
+    model, games = kind("MlpPolicy", gymnasium.make("twod_env/twod-v0"), seed=0, **small).learn(8), some_games()
+    model.save("mine")
+    Path("mine.py").write_text(
+        f"from {kind.__module__} import {kind.__name__} as Kind\ndef make(path): return Kind.load(path)"
+    )
+    seen = torch.from_numpy(games.observations())
+    scores = model.q_net(seen) if kind is DQN else model.policy.get_distribution(seen).distribution.logits
+    expected = np.where(games.action_masks(), scores.detach().numpy(), -np.inf).argmax(axis=1)
+    for spelling in ("mine", model, "mine.py:make('mine.zip')"):
+        assert np.array_equal(twod_agents.load(spelling).act(games), expected)
+    assert twod_agents.load(model, sample=True).is_random == (kind is not DQN)
+    assert twod_agents.evaluate(model, games=5).agent == kind.__name__
+
+
+def test_a_policy_file_needs_only_an_actor(refused):
+    actor = {name: tensor for name, tensor in safetensors.numpy.load_file(FIRST_DEMO).items() if "actor" in name}
+    about = {"format": "twod-policy", "version": 1, "observation_version": 0, "rules": {}}
+    about["activation"] = load_policy(FIRST_DEMO).activation
+    safetensors.numpy.save_file(actor, "actor.safetensors", {"twod": json.dumps(about)})
+    alone, whole = (twod_agents.load(path).act(some_games()) for path in ("actor.safetensors", FIRST_DEMO))
+    assert np.array_equal(alone, whole) and "has no critic" in refused("train", "--init", "actor.safetensors")

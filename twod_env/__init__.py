@@ -16,7 +16,7 @@ from .envs.batch import BatchEnv, BatchStep
 from .envs.options import ENV_ID as _ENV_ID
 from .envs.parallel import parallel_env
 from .game import Game, Games, Positions, Rules, feature_names
-from .records import Replay
+from .records import Replay, describe, read_move
 from .version import __version__
 
 __all__ = [
@@ -30,10 +30,12 @@ __all__ = [
     "Replay",
     "Rules",
     "__version__",
+    "describe",
     "env",
     "feature_names",
     "parallel_env",
     "raw_env",
+    "read_move",
     "twod_v0",
 ]
 

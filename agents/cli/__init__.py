@@ -16,6 +16,7 @@ from .surroundings import ForgivingOutput, printing_notes, unwinding_on_signals
 _COMMANDS = {
     "train": "train an agent by self-play",
     "evaluate": "measure agents against bots or each other",
+    "benchmark": "score agents and methods on five fixed tasks",
     "sweep": "train and evaluate a grid of runs",
     "play": "play a game in the terminal",
     "replay": "tell a saved game, or make a GIF of it",
@@ -28,7 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # for names that the terminal's encoding lacks
     if command in ("-h", "--help", "--version"):
-        listing = (f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
+        listing = (f"  {name:<11}{purpose}" for name, purpose in _COMMANDS.items())
         print(__version__ if command == "--version" else "\n".join(["usage: twod COMMAND [--help]", "", *listing]))
         return 0
     out = ForgivingOutput(sys.stdout)

@@ -3,12 +3,14 @@
 import argparse
 import dataclasses
 import decimal
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
 from twod_env import JOKERS, InputError
 from twod_env.checks import brief, nearest
 from twod_env.core import VARIANTS
+from twod_env.records import check_writable, user_path
 
 from ..training.settings import METHODS, CommonSettings, field_names, flag_of, value_type
 
@@ -160,3 +162,30 @@ def add_judge_flag(parser: Parser) -> None:
     parser.add_argument(
         "--judge", metavar="AGENT", help="whose values to go by (default: perfect if it exists, else champion)"
     )
+
+
+def add_illegal_flag(parser: Parser) -> None:
+    purpose = "what a bad answer of your own agent does: stop the work, or count and play PASS (default: raise)"
+    parser.add_argument("--illegal", type=str.lower, choices=("raise", "pass"), help=purpose)
+
+
+def add_worker_flags(parser: Parser, jobs: str, shared: str) -> None:
+    parser.add_argument(
+        "--workers", type=integer, default=None, metavar="N", help=f"{jobs} at once (default: one a core)"
+    )
+    purpose = f"address of a Dask cluster, whose workers must all share {shared}"
+    parser.add_argument("--scheduler", default=None, metavar="ADDRESS", help=purpose)
+
+
+def check_json(file: str, given: Mapping[str, Any], agents: Iterable[object]) -> None:
+    """Refuse a file that this same command reads, or writes as something else."""
+    target = check_writable(file)
+    for kind, theirs in (("report", r".*\.(md|tex|csv|png|pdf)|costliest-.*"), ("replays", r".*-game\d+\.json")):
+        folder = user_path(given[kind]).resolve() if kind in given else None
+        if folder and (
+            folder.is_relative_to(target) or (target.parent == folder and re.fullmatch(theirs, target.name))
+        ):
+            raise InputError(f"--json {file} would overwrite a part of --{kind}. Choose another file")
+    for agent in map(str, agents):
+        if target in (user_path(name).resolve() for name in (agent, agent.partition("(")[0].rpartition(":")[0])):
+            raise InputError(f"--json {file} would overwrite the agent {agent}. Choose another file")

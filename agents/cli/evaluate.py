@@ -1,24 +1,25 @@
 """Measure agents against bots or each other. With no arguments: the newest run against the four bots.
 
 An AGENT is a bot (random, holdN, odds, tactician, rollout, rolloutN, perfect), a shipped agent (ppo-2p,
-ppo-3p, ppo-4p, ppo-nojokers, champion), a run folder, a .safetensors file, a MaskablePPO .zip, module:name
-or file.py:name. Rules default to those that the agents were trained on.
+ppo-3p, ppo-4p, ppo-nojokers, champion), a run folder, a .safetensors file, a stable-baselines3 .zip, module:name,
+file.py:name or 'file.py:make("literal")'. LABEL='PATTERN' makes its matches a group of training seeds, which gets
+a mean with an interval. Rules default to those that the agents were trained on.
 """
 
-import re
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.records import check_writable, user_path, write_json
+from twod_env.records import write_json
 from twod_env.render import printable
 
+from ..evaluation.entries import Entry, expanded, members_of, read_entries
 from ..evaluation.findings import Findings
 from ..evaluation.judges import rules_with_judge
 from ..evaluation.matches import DEFAULT_GAMES
 from ..evaluation.study import Study, UnfinishedError
 from ..loading import BASELINES, Loader, shipped_for
 from ..runs import newest_run
-from .arguments import Parser, add_judge_flag, add_rule_flags, integer, take_rule_flags
+from .arguments import Parser, add_illegal_flag, add_judge_flag, add_rule_flags, check_json, integer, take_rule_flags
 
 
 def _parser() -> Parser:
@@ -57,6 +58,7 @@ def _parser() -> Parser:
     add("--grade", action="store_true", default=False, help="add each agent's gap: what its decisions cost in a game")
     add("--luck-adjusted", action="store_true", default=False, help="also give each share less the luck of the dice")
     add_judge_flag(parser)
+    add_illegal_flag(parser)
     kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
     for name, purpose in (
         ("tournament", "a round robin of the agents, with ratings"),
@@ -90,20 +92,6 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
     raise InputError(f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent")
 
 
-def _check_json(file: str, given: dict[str, Any]) -> None:
-    """Refuse a file that this same command reads, or writes as something else."""
-    target = check_writable(file)
-    for kind, theirs in (("report", r".*\.(md|tex|csv|png)|costliest-.*"), ("replays", r".*-game\d+\.json")):
-        folder = user_path(given[kind]).resolve() if kind in given else None
-        if folder and (
-            folder.is_relative_to(target) or (target.parent == folder and re.fullmatch(theirs, target.name))
-        ):
-            raise InputError(f"--json {file} would overwrite a part of --{kind}. Choose another file")
-    for agent in (*given["agents"], *given.get("against", ()), given.get("judge", "")):
-        if target in (user_path(name).resolve() for name in (agent, agent.partition("(")[0].rpartition(":")[0])):
-            raise InputError(f"--json {file} would overwrite the agent {agent}. Choose another file")
-
-
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
     fields = take_rule_flags(given)
@@ -117,15 +105,16 @@ def run(arguments: list[str]) -> int:
         if given["grade"] and shipped not in (None, agent):  # A gap alone says little.
             given["agents"].append(shipped)
             fields = vars(loader.rules_for(None, [agent], **fields))
+    for key in given.keys() & {"agents", "against"}:
+        given[key] = [*map(expanded, read_entries(given[key]))]
     if json_file is not None:
-        _check_json(json_file, given)
-    given |= {key: [loader.open(agent) for agent in given[key]] for key in ("agents", "against") if key in given}
-    judge = loader.open(given.pop("judge", None))
-    study = Study(
-        rules=rules_with_judge(loader, None, [*given["agents"], *given.get("against", ())], judge, **fields),
-        judge=judge,
-        **given,
-    )
+        check_json(
+            json_file, given, [*members_of([*given["agents"], *given.get("against", ())]), given.get("judge", "")]
+        )
+    for key in given.keys() & {"agents", "against"}:
+        given[key] = [Entry(entry.label, tuple(map(loader.open, entry.members))) for entry in given[key]]
+    judge, everyone = loader.open(given.pop("judge", None)), members_of([*given["agents"], *given.get("against", ())])
+    study = Study(rules=rules_with_judge(loader, None, everyone, judge, **fields), judge=judge, **given)
     for note in notes:
         print(printable(note), flush=True)
     failure = None

@@ -23,7 +23,11 @@ def run(arguments: list[str]) -> int:
     add("--tables", action="store_true", default=False, help="show the table after every move")
     add("--annotate", action="store_true", default=False, help="mark each move's cost and each throw's luck")
     add_judge_flag(parser)
-    add("--picture", metavar="FILE", help="with --annotate, also draw the win shares through the game into this PNG")
+    add(
+        "--picture",
+        metavar="FILE",
+        help="with --annotate, also draw the win shares through the game into this PNG or PDF",
+    )
     add("--gif", metavar="FILE", help="write an animation instead of telling the game")
     add("--seconds", type=number, default=0.9, metavar="X", help="that each move of the animation takes (default: 0.9)")
     given = parser.read(arguments)

@@ -14,7 +14,7 @@ from ..output.progress import progress_bar
 from ..sweep.planning import keep_defaults, plan_jobs
 from ..sweep.running import executor_for, run_jobs
 from ..sweep.summary import summarise
-from .arguments import Parser, add_rule_flags, add_setting_flags, integer
+from .arguments import Parser, add_rule_flags, add_setting_flags, add_worker_flags, integer
 
 
 def run(arguments: list[str]) -> int:
@@ -37,13 +37,7 @@ def run(arguments: list[str]) -> int:
         metavar="N",
         help="games against each agent for each run (default: 20_000)",
     )
-    add("--workers", type=integer, default=None, metavar="N", help="runs at once (default: one a core)")
-    add(
-        "--scheduler",
-        default=None,
-        metavar="ADDRESS",
-        help="address of a Dask cluster, whose workers must all share --out",
-    )
+    add_worker_flags(parser, "runs", "--out")
     add_rule_flags(parser, grid=True)
     add_setting_flags(parser, grid=True)
     grid = parser.read(arguments)

@@ -1,9 +1,13 @@
 """Train an agent by self-play, and write a run folder."""
 
+from typing import Any
+
 from twod_env import InputError, Rules
+from twod_env.checks import warn
 from twod_env.records import user_path
 from twod_env.render import printable
 
+from ..evaluation.suite.tasks import TASKS, Task, check_unmet
 from ..output.tables import shell_word
 from ..training.folder import Run
 from ..training.launch import plan, resume, start
@@ -11,19 +15,36 @@ from ..training.settings import settings_for
 from .arguments import Parser, add_rule_flags, add_setting_flags, take_rule_flags
 
 
+def _take_task(task: Task, method: str, given: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
+    """Put the task's opponent among the settings, and return its rules."""
+    if Rules.from_dict({**vars(task.rules), **fields}) != task.rules:
+        raise InputError(f"the task {task.name} is {task.rules}. Drop --task or the rule flags")
+    check_unmet(task, [given.get("init"), *given.get("opponent", ())])
+    if task.opponent and method == "ppo":
+        given.setdefault("opponent", [task.opponent])
+    elif task.opponent:
+        warn(f"--method {method} learns by self-play alone, so it will not meet {task.opponent}")
+    return vars(task.rules)
+
+
 def run(arguments: list[str]) -> int:
     parser = Parser("twod train", __doc__)
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--out", metavar="DIR", help="a folder for the run (default: a new one in runs/)")
     where.add_argument("--resume", metavar="DIR", help="go on with this run; --steps sets a new total")
+    purpose = "train for this task of the benchmark: its rules, and its opponent if it has one"
+    parser.add_argument("--task", type=str.lower, choices=TASKS, metavar="|".join(TASKS), help=purpose)
     add_rule_flags(parser)
     add_setting_flags(parser)
     given = parser.read(arguments)
     fields = take_rule_flags(given)
+    begun = Run.read(user_path(given["resume"])) if "resume" in given else None
+    if "task" in given:
+        method = begun.settings.method if begun else given.get("method", "ppo")
+        fields = _take_task(TASKS[given.pop("task")], method, given, fields)
 
-    if "resume" in given:
+    if begun is not None:
         folder = given.pop("resume")
-        begun = Run.read(user_path(folder))
         rules, method = begun.rules, begun.settings.method
         if given.pop("method", method) != method:
             raise InputError(f"{folder} is a run of --method {method}, which cannot change. Drop --method")

@@ -3,7 +3,6 @@
 import collections
 import copy
 import dataclasses
-import signal
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
@@ -20,6 +19,7 @@ from ..players.bots import bot_action
 from ..players.capabilities import Judge
 from .costs import CostMeter, Costs
 from .luck import LuckMeter
+from .workers import local_processes
 
 _NO_BOT = -1
 
@@ -51,6 +51,7 @@ class Outcomes:
     scores: Ints
     luck: Doubles | None
     costs: Costs | None
+    illegal: list[int | None]  #: each agent's bad answers, if they are played as PASS
 
 
 def block_size(agents: Iterable[Agent]) -> int:
@@ -122,6 +123,7 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
     for place, agent in enumerate(lineup):
         agent.reseed(root_key(block.seed, Stream.AGENTS, block.first, place))
     bots = np.array([getattr(agent, "bot_arguments", lambda: (_NO_BOT, 0, 0))() for agent in lineup])
+    before = [getattr(agent, "illegal_answers", None) for agent in lineup]
     draws = slots.all << 32  # Each game has its own stretch of the bots' random streams.
 
     luck = LuckMeter(block.luck_judge, block.rules, slots.keys) if block.luck_judge else None
@@ -143,9 +145,12 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
     seats = (slots.numbers[:, None] + np.arange(len(lineup))) % len(lineup)
     rows = slots.all[:, None]
     shares, scores = slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats]
-    return Outcomes(
-        slots.numbers, seats, shares, scores, luck.luck[rows, seats] if luck else None, costs.costs if costs else None
-    )
+    illegal = [
+        None if then is None or agent in lineup[:place] else getattr(agent, "illegal_answers", 0) - then
+        for place, (agent, then) in enumerate(zip(lineup, before, strict=True))
+    ]
+    judged = luck.luck[rows, seats] if luck else None, costs.costs if costs else None
+    return Outcomes(slots.numbers, seats, shares, scores, *judged, illegal)
 
 
 def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, None, None]:
@@ -153,21 +158,11 @@ def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, No
     if workers == 1:
         yield from map(play_block, blocks)
         return
-    import loky
-
-    pool = loky.get_reusable_executor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
     pending: collections.deque[Future[Any]] = collections.deque()
-    try:
+    with local_processes(workers) as pool:
         for block in blocks:
             pending.append(pool.submit(play_block, block))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    except BaseException as error:
-        pool.shutdown(kill_workers=True)
-        if isinstance(error, loky.process_executor.TerminatedWorkerError):
-            raise ChildProcessError(
-                "a worker process was killed, perhaps for lack of memory. Try fewer --workers"
-            ) from None
-        raise

@@ -57,4 +57,4 @@ def ways_of_playing(agent: Agent, rules: Rules) -> list[Agent]:
         return [agent]
     greedy, sampling = copy.copy(agent), copy.copy(agent)
     greedy.sample, sampling.sample = False, True
-    return [greedy, sampling]
+    return [greedy, sampling] if sampling.sample else [greedy]

@@ -4,10 +4,20 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from ..output.tables import ResultTable, span
+from ..output.rows import plain
+from ..output.tables import ResultTable, html_notes, span
 from .costs import WINDOWS
-from .results import Comparison, ExactResult, Grade, MatchResult, Result, Tournament, best_estimate, share_name
-from .statistics import Interval
+from .groups import Difference, GroupResult, group_tables
+from .results import (
+    Comparison,
+    ExactResult,
+    Grade,
+    MatchResult,
+    Result,
+    Tournament,
+    adjusted_cells,
+    adjusted_header,
+)
 
 RESULTS_VERSION = 1
 
@@ -21,6 +31,10 @@ class Findings(Result):
     exact: tuple[ExactResult, ...] = ()
     grades: tuple[Grade, ...] = ()
     notes: tuple[str, ...] = ()
+    groups: tuple[GroupResult, ...] = ()
+    differences: tuple[Difference, ...] = ()
+
+    parts = ("results", "comparisons", "ratings", "exact", "grades", "groups", "differences")
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `evaluate.py --json`."""
@@ -40,6 +54,8 @@ class Findings(Result):
             "ratings": self.tournament.to_dict()["ratings"] if self.tournament else [],
             "exact": entries(self.exact),
             "grades": entries(self.grades),
+            "groups": plain([*map(vars, self.groups)]),
+            "differences": plain([*map(vars, self.differences)]),
             "notes": list(self.notes),
         }
         return {
@@ -52,7 +68,7 @@ class Findings(Result):
     def tables(self) -> list[ResultTable]:
         tables = [self._matches()]
         if self.comparisons:
-            header = ("first", "second", "against", "difference", "95% interval", *self._adjusted_header)
+            header = ("first", "second", "against", "difference", "95% interval", *adjusted_header(self.results))
             rows = [
                 (
                     c.first.agent,
@@ -60,31 +76,32 @@ class Findings(Result):
                     c.first.opponent,
                     f"{c.difference:+.4f}",
                     span(c.ci95, "+.4f"),
-                    *_adjusted(c.adjusted_difference, c.adjusted_ci95, "+.4f"),
+                    *adjusted_cells(c.adjusted_difference, c.adjusted_ci95, "+.4f"),
                 )
                 for c in self.comparisons
             ]
             tables.append(ResultTable("The first's win share less the second's, on the same dice", header, rows, 3))
         if self.tournament:
-            tables += _tournament_tables(self.tournament, self._adjusted_header)
+            tables += self.tournament.tables()
         if self.exact:
             tables.append(_exact_table(self.exact))
         if self.grades:
             tables.append(_grade_table(self.grades))
-        return tables
+        return tables + group_tables(self.groups, self.differences)
 
-    @property
-    def _adjusted_header(self) -> tuple[str, ...]:
-        return ("luck-adjusted", "95% interval") if self.results[0].judge else ()
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + html_notes(self.notes)
 
     def _matches(self) -> ResultTable:
         par = self.rules.num_players > 2
+        counts = [(r.illegal_answers, r.opponent_illegal_answers) for r in self.results]
+        sides = [side for side in range(2) if any(pair[side] is not None for pair in counts)]
         header = [
             "agent",
             "against",
             "win share",
             "95% interval",
-            *self._adjusted_header,
+            *adjusted_header(self.results),
             *["par"] * par,
             "wins",
             "ties",
@@ -97,42 +114,21 @@ class Findings(Result):
                     r.opponent,
                     f"{r.win_share:.4f}",
                     span(r.ci95),
-                    *_adjusted(r.adjusted_share, r.adjusted_ci95),
+                    *adjusted_cells(r.adjusted_share, r.adjusted_ci95),
                     *[f"{r.par:.3f}"] * par,
                 ),
                 *(f"{r.wins:,}", f"{r.ties:,}", f"{r.losses:,}", f"{r.mean_score:,.1f}"),
+                *(f"{pair[side] or 0:,}" for side in sides),
             ]
-            for r in self.results
+            for r, pair in zip(self.results, counts, strict=True)
         ]
         sampling = "; policies sample" * any(result.sampled for result in self.results)
         title = f"{self.rules}; {self.results[0].games:,} games a row, seed {self.seed}{sampling}"
         if judge := self.results[0].judge:
             title += f"; luck by {judge}"
-        return ResultTable(title, [*header, "mean score"], rows, 2)
-
-
-def _adjusted(value: float | None, interval: Interval | None, style: str = ".4f") -> tuple[str, ...]:
-    return () if value is None else (f"{value:{style}}", span(interval, style))
-
-
-def _tournament_tables(tournament: Tournament, adjusted_header: Sequence[str]) -> list[ResultTable]:
-    names = [rating.agent for rating in tournament.ratings]
-    shares = {(match.agent, match.opponent): f"{best_estimate(match)[0]:.3f}" for match in tournament.matches}
-    cross = [[one, *(shares.get((one, other), "-") for other in names)] for one in names]
-    ratings = [
-        (r.agent, f"{r.elo:+.0f}", span(r.ci95, "+.0f"), *_adjusted(r.adjusted_elo, r.adjusted_ci95, "+.0f"))
-        for r in tournament.ratings
-    ]
-    return [
-        ResultTable(
-            f"Cross table: the row's {share_name(tournament.matches)} against the column", ["agent", *names], cross
-        ),
-        ResultTable(
-            "Bradley-Terry ratings on the Elo scale, with a mean of 0",
-            ("agent", "rating", "95% interval", *adjusted_header),
-            ratings,
-        ),
-    ]
+        return ResultTable(
+            title, [*header, "mean score", *(("bad answers", "the opponent's")[side] for side in sides)], rows, 2
+        )
 
 
 def _exact_table(exact: Sequence[ExactResult]) -> ResultTable:

@@ -4,24 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, flag
+from twod_env.checks import flag
 from twod_env.game import Agent
 
 from ..loading import Loader
 from ..players.capabilities import Judge
+from .entries import listed, told_apart
 from .judges import load_judge, rules_with_judge
 from .results import Comparison, Grade, MatchResult, Tournament
 from .runner import MatchRunner
 
 DEFAULT_GAMES = 20_000
-
-
-def listed(agents: Iterable[object]) -> list[object]:
-    if isinstance(agents, str) or not isinstance(agents, Iterable):
-        raise InputError(f"agents must be a list, not {brief(agents)}")
-    if not (agents := list(agents)):
-        raise InputError("the list of agents is empty")
-    return agents
 
 
 def _prepare(
@@ -66,7 +59,7 @@ def evaluate(
         judge: Who measures that luck: an agent with `values`. By default `perfect` or else the champion.
     """
     runner, agents = _prepare([agent, against], rules, (games, seed, workers, progress), luck_adjusted, judge)
-    return runner.match(*agents)
+    return runner.match(agents[0], agents[1])
 
 
 def play_lineup(
@@ -118,8 +111,9 @@ def tournament(
     judge: object = None,
 ) -> Tournament:
     """Play a two-player round robin of `games` games a pairing, and rate the agents."""
-    runner, loaded = _prepare(listed(agents), rules, (games, seed, workers, progress), luck_adjusted, judge)
-    return runner.tournament(loaded)
+    agents = listed(agents)
+    runner, loaded = _prepare(agents, rules, (games, seed, workers, progress), luck_adjusted, judge)
+    return runner.tournament(told_apart(loaded, agents))
 
 
 def grade(

@@ -10,7 +10,7 @@ from twod_env import JOKERS, Rules
 
 from ..output.charts import figure, label
 from .habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
-from .results import Grade, MatchResult, best_estimate, share_name
+from .results import Grade, MatchResult, Tournament, best_estimate, share_name
 from .review import Review
 
 RARE = 20
@@ -29,6 +29,23 @@ def draw_shares(path: Path, results: Sequence[MatchResult]) -> None:
         panel.set_yticks(range(len(results)), [f"{label(r.agent)} against {label(r.opponent)}" for r in results])
         panel.set(xlim=(0, 1.1), ylim=(len(results) - 0.5, -0.5), xticks=np.linspace(0, 1, 6))
         panel.set_xlabel(f"{share_name(results)} with its 95% interval; dashed: par")
+
+
+def draw_ratings(path: Path, tournament: Tournament) -> None:
+    ratings, kind = tournament.ratings, "luck-adjusted rating" if tournament.matches[0].judge else "rating"
+    points = [(r.elo, r.ci95) if r.adjusted_ci95 is None else (r.adjusted_elo, r.adjusted_ci95) for r in ratings]
+    finite = [value for elo, ci95 in points for value in (elo, *ci95) if value is not None and np.isfinite(value)]
+    edges = min(finite) - 0.1 * np.ptp(finite) - 5, max(finite) + 0.1 * np.ptp(finite) + 5
+    title = f"{tournament.rules}; {tournament.matches[0].games:,} games a pairing"
+    with figure(path, 7, 1.3 + 0.4 * len(ratings), title) as picture:
+        panel = picture.subplots()
+        for row, (elo, ci95) in enumerate(points):
+            panel.plot(np.clip(ci95, *edges), [row, row], color="black", marker="|", linewidth=1)
+            panel.plot(elo, row, "o", color="C0", markersize=4)
+            panel.annotate(f"{elo:+.0f}", (elo, row), (0, 5), textcoords="offset points", ha="center")
+        panel.set_yticks(range(len(ratings)), [label(rating.agent) for rating in ratings])
+        panel.set(xlim=edges, ylim=(len(ratings) - 0.5, -0.7))
+        panel.set_xlabel(f"{kind} on the Elo scale, with its 95% interval; one that reaches the edge has no end")
 
 
 def draw_cross_table(path: Path, results: Sequence[MatchResult]) -> None:
@@ -124,7 +141,7 @@ def _by_joker(grade: Grade) -> dict[str, float]:
 
 def draw_game(path: Path, review: Review, names: Sequence[str]) -> None:
     """Each seat's share of the win after each move, with the decisions that cost something."""
-    with figure(path, 9, 4.2, f"The win share through the game, as {label(review.judge)} sees it") as picture:
+    with figure(path, 9, 4.2, f"The win share through the game, as {label(review.judge)} sees it", False) as picture:
         panel = picture.subplots()
         lines = [panel.plot(shares, drawstyle="steps-post")[0] for shares in review.values.T]
         marked = np.flatnonzero(review.costs >= 0.01)

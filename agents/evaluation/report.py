@@ -1,7 +1,7 @@
 """The report folder: tables, a row for each game, and pictures."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from .blocks import Outcomes
 from .blunders import write_blunders
 from .findings import Findings
 from .habits import watch_habits
-from .pictures import draw_banking, draw_cross_table, draw_gaps, draw_jokers, draw_shares
+from .pictures import draw_banking, draw_cross_table, draw_gaps, draw_jokers, draw_ratings, draw_shares
 from .replays import file_stem
 from .runner import MatchRunner
 
@@ -47,13 +47,16 @@ def recording_games(folder: Path, runner: MatchRunner) -> Iterator[None]:
 
 
 def write_report(folder: Path, findings: Findings, runner: MatchRunner) -> None:
-    rules, tables = findings.rules, findings.tables()
+    rules = findings.rules
     habits = watch_habits(runner.played, load("perfect", rules) if is_solvable(rules) else None)
     shown = {"shares.png": "Win shares", "cross-table.png": "Cross table"}
     # A round robin has each pairing from both sides.
     once = [*{frozenset((r.agent, r.opponent)): r for r in findings.results}.values()]
     draw_shares(folder / "shares.png", once if findings.tournament else findings.results)
     draw_cross_table(folder / "cross-table.png", findings.results)
+    if findings.tournament:
+        shown["ratings.png"] = "Ratings"
+        draw_ratings(folder / "ratings.png", findings.tournament)
     for index, (name, each) in enumerate(habits.items(), 1):
         file = f"banking-{index}-{file_stem(name)}.png"
         shown[file] = f"When {escape_markdown(printable(name))} banks"
@@ -67,15 +70,19 @@ def write_report(folder: Path, findings: Findings, runner: MatchRunner) -> None:
         draw_gaps(folder / "gaps.png", findings.grades)
         for index, grade in enumerate(findings.grades, 1):
             blunders += write_blunders(folder, f"costliest-{index}-{file_stem(grade.agent)}", grade)
+    write_page(folder, "Evaluation", findings, shown, blunders)
 
-    made_with = ", ".join(f"{name} {version}" for name, version in findings.versions.items())
+
+def write_page(folder: Path, heading: str, found: Any, pictures: Mapping[str, str], more: Sequence[str] = ()) -> None:
+    """The notes, tables and data of a result, with pictures that are already drawn."""
+    tables, made_with = found.tables(), ", ".join(f"{name} {version}" for name, version in found.versions.items())
     parts = [
-        "# Evaluation",
-        *(escape_markdown(printable(f"Note: {note}.")) for note in findings.notes),
+        f"# {heading}",
+        *(escape_markdown(printable(f"Note: {note}.")) for note in found.notes),
         *(table.markdown() for table in tables),
-        *(f"![{alt}]({file})" for file, alt in shown.items()),
-        *blunders,
+        *(f"![{alt}]({file})" for file, alt in pictures.items()),
+        *more,
     ]
     write_file(folder / "report.md", "\n\n".join([*parts, escape_markdown(f"Made with {made_with}.")]) + "\n")
     write_file(folder / "tables.tex", "\n\n".join(table.latex() for table in tables) + "\n")
-    write_json(folder / "results.json", findings.to_dict())
+    write_json(folder / "results.json", found.to_dict())

@@ -1,44 +1,44 @@
 """What evaluations return. Every result records the rules, seed and versions that made it."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from twod_env import Rules
 
+from ..output.rows import Tabular, plain
+from ..output.tables import ResultTable, span
 from ..runs import versions
 from .costs import Decision
 from .statistics import Interval
 
-_OPTIONAL = ("adjusted_share", "adjusted_difference", "adjusted_elo", "adjusted_ci95", "judge")
+_OPTIONAL = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Result:
+class Result(Tabular):
     rules: Rules
     versions: dict[str, str] = dataclasses.field(default_factory=versions, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain JSON data, the rules and versions last."""
-        fields = _plain(dataclasses.asdict(self))
+        fields = plain(dataclasses.asdict(self, dict_factory=_without_what_is_unset))
         return {key: fields[key] for key in sorted(fields, key=lambda key: key in ("rules", "versions"))}
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items() if item is not None or key not in _OPTIONAL}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if value in (math.inf, -math.inf) else value  # An interval's open end; JSON has no infinity.
+def _without_what_is_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    if fields[0][0] == "num_players":
+        return Rules(**dict(fields)).to_dict()
+    return {key: value for key, value in fields if value is not None or not key.startswith(_OPTIONAL)}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class MatchResult(Result):
     """How one agent did. A win is a lone win, and a tie counts its share in `win_share`.
 
-    `opponent` names the agent in all other seats, or in a line-up the others in seat order. The last three
-    fields are set by `luck_adjusted=True`: the share less the luck of the dice, and who measured that luck.
+    `opponent` names the agent in all other seats, or in a line-up the others in seat order.
+    `luck_adjusted=True` sets the share less the luck of the dice, and the judge who measured that luck.
+    `illegal="pass"` sets the counts of bad answers, for each side that is a user's agent.
     """
 
     agent: str
@@ -56,6 +56,8 @@ class MatchResult(Result):
     adjusted_share: float | None = None
     adjusted_ci95: Interval | None = None
     judge: str | None = None
+    illegal_answers: int | None = None
+    opponent_illegal_answers: int | None = None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -87,6 +89,24 @@ class Tournament(Result):
     matches: tuple[MatchResult, ...]
     ratings: tuple[Rating, ...]
     seed: int
+
+    parts = ("ratings", "matches")
+
+    def tables(self) -> list[ResultTable]:
+        names = [rating.agent for rating in self.ratings]
+        shares = {(match.agent, match.opponent): f"{best_estimate(match)[0]:.3f}" for match in self.matches}
+        cross = [[one, *(shares.get((one, other), "-") for other in names)] for one in names]
+        ratings = [
+            (r.agent, f"{r.elo:+.0f}", span(r.ci95, "+.0f"), *adjusted_cells(r.adjusted_elo, r.adjusted_ci95, "+.0f"))
+            for r in self.ratings
+        ]
+        header = ("agent", "rating", "95% interval", *adjusted_header(self.matches))
+        return [
+            ResultTable(
+                f"Cross table: the row's {share_name(self.matches)} against the column", ["agent", *names], cross
+            ),
+            ResultTable("Bradley-Terry ratings on the Elo scale, with a mean of 0", header, ratings),
+        ]
 
     def share(self, agent: str, opponent: str) -> float:
         """An entry of the cross table."""
@@ -139,3 +159,11 @@ def best_estimate(match: MatchResult) -> tuple[float, Interval]:
 def share_name(matches: Sequence[MatchResult]) -> str:
     """What `best_estimate` gives for these."""
     return "win share" if matches[0].adjusted_share is None else "luck-adjusted share"
+
+
+def adjusted_header(matches: Sequence[MatchResult]) -> tuple[str, ...]:
+    return ("luck-adjusted", "95% interval") if matches[0].judge else ()
+
+
+def adjusted_cells(value: float | None, interval: Interval | None, style: str = ".4f") -> tuple[str, ...]:
+    return () if value is None else (f"{value:{style}}", span(interval, style))

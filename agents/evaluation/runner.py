@@ -35,6 +35,7 @@ class _Tally:
         self.lineup, self.place = lineup, place
         self.shares, self.adjusted = Sample(), Sample()
         self.wins = self.losses = self.points = 0
+        self.illegal: dict[str, Any] = {}
 
     def add(self, outcomes: Outcomes) -> None:
         shares = outcomes.shares[:, self.place]
@@ -44,6 +45,10 @@ class _Tally:
         self.wins += int((shares == 1).sum())
         self.losses += int((shares == 0).sum())
         self.points += int(outcomes.scores[:, self.place].sum())
+        for place, count in enumerate(outcomes.illegal):
+            if count is not None:
+                whose = "illegal_answers" if place == self.place else "opponent_illegal_answers"
+                self.illegal[whose] = self.illegal.get(whose, 0) + count
 
     def result(self, rules: Rules, seed: int, judge: Judge | None) -> MatchResult:
         agent, games = self.lineup[self.place], self.shares.count
@@ -63,7 +68,7 @@ class _Tally:
             rules=rules,
             seed=seed,
             judge=judge.name if judge else None,
-            **_adjusted("share", self.adjusted),
+            **_adjusted("share", self.adjusted) | self.illegal,
         )
 
 
@@ -93,13 +98,16 @@ class MatchRunner:
     def against(self, agent: Agent, opponent: Agent) -> list[Agent]:
         return [agent, *[opponent] * (self.rules.num_players - 1)]
 
-    def match(self, agent: Agent, opponent: Agent) -> MatchResult:
-        return self._tally(self.against(agent, opponent), places=1)[0].result(self.rules, self.seed, self.luck_judge)
+    def match(self, agent: Agent, opponent: Agent, turn: int = 0) -> MatchResult:
+        """Each `turn` has games of its own."""
+        self._tally(self.against(agent, opponent), 1, turn * self.games)
+        return self.finished[-1]
 
     def lineup(self, agents: Sequence[Agent]) -> list[MatchResult]:
         if len(agents) != self.rules.num_players:
             raise InputError(f"a line-up for {self.rules.num_players} players needs as many agents, not {len(agents)}")
-        return [tally.result(self.rules, self.seed, self.luck_judge) for tally in self._tally(agents, len(agents))]
+        self._tally(agents, len(agents))
+        return self.finished[-len(agents) :]
 
     def compare(self, first: Agent, second: Agent, opponent: Agent) -> Comparison:
         lineups = [self.against(candidate, opponent) for candidate in (first, second)]
@@ -142,7 +150,7 @@ class MatchRunner:
                 dataclasses.replace(rating, adjusted_elo=elo, adjusted_ci95=ci95)
                 for rating, (elo, ci95) in zip(ratings, rated, strict=True)
             ]
-        matches = [side.result(self.rules, self.seed, self.luck_judge) for sides in tallies.values() for side in sides]
+        matches = self.finished[-2 * len(tallies) :]
         return Tournament(
             matches=tuple(sorted(matches, key=lambda match: names.index(match.agent))),
             ratings=tuple(
@@ -154,9 +162,11 @@ class MatchRunner:
             seed=self.seed,
         )
 
-    def grade(self, agent: Agent, judge: Agent) -> Grade:
+    def grade(self, agent: Agent, judge: Agent, turn: int = 0) -> Grade:
         lineup = self.against(agent, judge)
-        whole = Block(tuple(lineup), self.rules, self.seed, 0, self.games, cost_judge=cast(Judge, judge))
+        whole = Block(
+            tuple(lineup), self.rules, self.seed, turn * self.games, self.games, cost_judge=cast(Judge, judge)
+        )
         gaps, by_kind, worst = Sample(), np.zeros((len(WINDOWS), self.rules.num_actions)), list[Decision]()
         for (outcomes,) in self._run(f"grading {agent.name}", [Series(whole, block_size(lineup), 1)]):
             costs = cast(Costs, outcomes.costs)

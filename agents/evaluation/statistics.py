@@ -76,12 +76,36 @@ class Sample:
         return quantile(0.025, self.total, variance), quantile(0.975, self.total + self.high, variance + self.high**2)
 
 
-def interval_across_seeds(values: Sequence[float]) -> Interval | None:
-    """Student's 95% interval of a mean share. One seed gives none."""
-    if len(values) < 2:
-        return None
-    from scipy.special import stdtrit
+@dataclasses.dataclass(frozen=True)
+class Estimate:
+    """A mean with its standard error, and the degrees of freedom of that error."""
 
-    mean = float(np.mean(values))
-    half = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values)))
-    return max(mean - half, 0.0), min(mean + half, 1.0)
+    mean: float
+    error: float
+    freedom: float = math.inf
+
+    @classmethod
+    def across(cls, values: Sequence[float], own: Interval | None = None) -> "Estimate":
+        """Training seeds are the samples. A lone one has only its `own` interval, which is None for an exact value."""
+        if len(values) > 1:
+            return cls(float(np.mean(values)), float(np.std(values, ddof=1)) / math.sqrt(len(values)), len(values) - 1)
+        return cls(values[0], 0.0 if own is None else max(values[0] - own[0], own[1] - values[0]) / Z95)
+
+    def interval(self) -> Interval:
+        """Student's."""
+        from scipy.special import stdtrit
+
+        half = self.error * (Z95 if self.freedom == math.inf else float(stdtrit(self.freedom, 0.975)))
+        return self.mean - half, self.mean + half
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """For independent estimates, with the degrees of freedom of Welch and Satterthwaite."""
+        error = math.hypot(self.error, other.error)
+        doubt = sum((each.error / error) ** 4 / each.freedom for each in (self, other)) if error else 0
+        return Estimate(self.mean - other.mean, error, 1 / doubt if doubt else math.inf)
+
+
+def interval_across_seeds(values: Sequence[float]) -> Interval | None:
+    """The 95% interval of a mean share. One seed gives none."""
+    low, high = Estimate.across(values).interval()
+    return (max(low, 0.0), min(high, 1.0)) if len(values) > 1 else None

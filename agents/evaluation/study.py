@@ -1,5 +1,6 @@
 """One whole evaluation, as `evaluate.py` runs it: the games, the exact answers and the files."""
 
+import functools
 import itertools
 from collections.abc import Iterable
 from typing import Any, cast
@@ -11,12 +12,15 @@ from twod_env.records import PathLike, check_new_folder, new_folder
 from ..loading import BASELINES, Loader
 from ..players.capabilities import Judge
 from ..solver.asking import banking_of
+from .entries import expanded, loaded, members_of, read_entries
 from .exact import best_response, ways_of_playing
 from .findings import Findings
+from .groups import GroupTally
 from .judges import doubts, load_judge, rules_with_judge
-from .matches import DEFAULT_GAMES, listed
+from .matches import DEFAULT_GAMES
 from .replays import save_replays
 from .report import recording_games, write_report
+from .results import best_estimate, share_name
 from .runner import MatchRunner
 
 
@@ -30,7 +34,8 @@ class Study:
     """An evaluation, checked when it is made and played by `run`. The arguments are the flags of `evaluate.py`.
 
     Args:
-        agents, against: Lists of anything that `load` takes. `against` defaults to the four bots.
+        agents, against: Lists of anything that `load` takes. `against` defaults to the four bots. An agent may be
+            `"LABEL=PATTERN"`, whose matches are the seeds of one method, or `agents` a mapping from labels to lists.
         kind: "matches", "tournament", "lineup" or "compare".
         report, replays: New folders to write.
         judge: For `grade` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
@@ -56,14 +61,19 @@ class Study:
         grade: bool = False,
         luck_adjusted: bool = False,
         judge: object = None,
+        illegal: str = "raise",
     ) -> None:
         self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare"))
-        agents, among_themselves = listed(agents), kind in ("tournament", "lineup")
+        entries, among_themselves = [*map(expanded, read_entries(agents))], kind in ("tournament", "lineup")
+        agents = members_of(entries)
+        if kind != "matches" and len(agents) > len(entries):
+            raise InputError(f"--{kind} takes one agent a label. Without it, groups get their means and differences")
         if among_themselves and against is not None:
             raise InputError(f"in a {kind} the agents play each other. Drop --against")
         if kind == "compare" and len(agents) != 2:
             raise InputError(f"a comparison needs exactly two agents, not {len(agents)}")
-        opponents = [] if among_themselves else listed(BASELINES if against is None else against)
+        rivals = [] if among_themselves else [*map(expanded, read_entries(BASELINES if against is None else against))]
+        opponents = members_of(rivals)
         loader = Loader()
         rules = rules_with_judge(
             loader, rules, [*agents, *opponents], judge, **({"num_players": len(agents)} if kind == "lineup" else {})
@@ -77,8 +87,10 @@ class Study:
             raise InputError("the report and the replays need a folder each, neither inside the other")
         if report is not None:
             need_extra("plot", "matplotlib")
-        self._agents = [loader.load(agent, rules, sample=sample) for agent in agents]
-        self._opponents = [loader.load(agent, rules, sample=sample) for agent in opponents]
+        load = functools.partial(loader.load, rules=rules, sample=sample, illegal=illegal)
+        self._agents, self._opponents = loaded(entries, load), loaded(rivals, load)
+        # Each seed of a group has games of its own, so that the interval across seeds takes in their luck too.
+        self._places = [(entry.label, turn) for entry in entries for turn in range(len(entry.members))]
         if judge is not None and not (grade or luck_adjusted):
             raise InputError("a judge has nothing to do without --grade or --luck-adjusted")
         self._failure: Exception | None = None
@@ -126,7 +138,10 @@ class Study:
         return Findings(rules=runner.rules, seed=runner.seed, **found)
 
     def _play(self, found: dict[str, Any]) -> None:
-        runner, agents = self._runner, self._agents
+        runner, agents, tally = self._runner, self._agents, GroupTally()
+        members = [
+            (agent, label or agent.name, turn) for agent, (label, turn) in zip(agents, self._places, strict=True)
+        ]
         if self._kind == "tournament":
             found["tournament"] = runner.tournament(agents)
             found["results"] = found["tournament"].matches
@@ -137,10 +152,16 @@ class Study:
                 found["comparisons"] += (runner.compare(agents[0], agents[1], opponent),)
             found["results"] = (*runner.finished[::2], *runner.finished[1::2])
         else:
-            for pair in itertools.product(agents, self._opponents):
-                runner.match(*pair)
-        for agent in agents:
+            for (agent, label, turn), opponent in itertools.product(members, self._opponents):
+                match = runner.match(agent, opponent, turn)
+                tally.add(label, f"{share_name([match])} against {opponent.name}", agent.name, *best_estimate(match))
+        for agent, label, turn in members:
             for way in ways_of_playing(agent, runner.rules) if self._exact else ():
-                found["exact"] += (best_response(way, runner.rules, progress=runner.progress).result,)
+                found["exact"] += (exact := best_response(way, runner.rules, progress=runner.progress).result,)
+                measure = "best response takes" + ", if it samples" * exact.sampled
+                tally.add(label, measure, agent.name, exact.best_response_share, None)
             if self._grade and self._judge:
-                found["grades"] += (runner.grade(agent, self._judge),)
+                found["grades"] += (graded := runner.grade(agent, self._judge, turn),)
+                tally.add(label, "gap", agent.name, graded.gap, graded.ci95)
+        if self._kind == "matches" and any(label for label, _ in self._places):
+            found["groups"], found["differences"] = tally.results()

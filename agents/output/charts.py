@@ -15,14 +15,15 @@ _STYLE = {
     "text.usetex": False,
     "text.parse_math": False,
     "font.size": 9,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
 
 
 @contextlib.contextmanager
-def figure(path: Path, width: float, height: float, title: str) -> Iterator[Any]:
-    """Give a Matplotlib figure of so many inches, and save it. It leaves pyplot's state alone."""
+def figure(path: Path, width: float, height: float, title: str, also_pdf: bool = True) -> Iterator[Any]:
+    """Give a Matplotlib figure of so many inches, and save it as PNG or PDF. It leaves pyplot's state alone."""
     matplotlib = need_extra("plot", "matplotlib")
     from matplotlib.figure import Figure
 
@@ -31,8 +32,10 @@ def figure(path: Path, width: float, height: float, title: str) -> Iterator[Any]
         made = Figure(figsize=(width, height), layout="constrained")
         made.suptitle(textwrap.fill(printable(title), int(width * 12)), fontsize=10)
         yield made
-        with replacing(path) as scratch:
-            made.savefig(scratch, format="png", dpi=120)
+        for target in dict.fromkeys([path, *[path.with_suffix(".pdf")] * also_pdf]):
+            with replacing(target) as scratch:
+                made.savefig(scratch, format="pdf" if target.suffix.lower() == ".pdf" else "png", dpi=120)
+            made.set_layout_engine("none")  # It is laid out now, and that is half the work.
 
 
 def label(name: str, longest: int = 30) -> str:
@@ -41,22 +44,22 @@ def label(name: str, longest: int = 30) -> str:
     return name if len(name) <= longest else f"...{name[3 - longest :]}"
 
 
-def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], title: str) -> None:
+def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], title: str, also_pdf: bool) -> None:
     """A panel for each opponent and one for the gap, with a line and its band for each curve."""
     everything = [row for rows in curves.values() for row in rows]
     opponents = list(dict.fromkeys(row["opponent"] for row in everything))
     count = len(opponents) + any(row.get("gap") for row in everything)
     legend_height = 0.2 * len(curves) if len(curves) > 1 else 0
-    with figure(path, max(6, 4.2 * count), 3.6 + legend_height, title) as picture:
+    with figure(path, max(6, 4.2 * count), 3.6 + legend_height, title, also_pdf) as picture:
         panels = picture.subplots(1, count, squeeze=False)[0]
         for panel, opponent in zip(panels, opponents, strict=False):
             own = [[row for row in rows if row["opponent"] == opponent] for rows in curves.values()]
-            lines = _draw_bands(panel, own, "win_share", "ci_low", "ci_high")
+            lines = draw_bands(panel, own, "win_share", "ci_low", "ci_high")
             panel.set(ylabel="win share", title=f"against {label(opponent)}")
             _zoom_past_the_start(panel, [row for rows in own for row in rows])
         if count > len(opponents):
             own = [[*{row["steps"]: row for row in rows if row.get("gap")}.values()] for rows in curves.values()]
-            _draw_bands(panels[-1], own, "gap", "gap_low", "gap_high")
+            draw_bands(panels[-1], own, "gap", "gap_low", "gap_high")
             gaps = [row["gap"] for rows in own for row in rows]
             panels[-1].set(
                 yscale="log", ylim=(min(gaps) / 2, max(gaps) * 1.5), title="gap to the judge; less is better"
@@ -69,9 +72,7 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
             picture.legend(lines, [label(name, 80) for name in curves], loc="outside lower center", frameon=False)
 
 
-def _draw_bands(
-    panel: Any, curves: Sequence[Sequence[Mapping[str, Any]]], value: str, low: str, high: str
-) -> list[Any]:
+def draw_bands(panel: Any, curves: Sequence[Sequence[Mapping[str, Any]]], value: str, low: str, high: str) -> list[Any]:
     lines = []
     for index, rows in enumerate(curves):
         steps = [row["steps"] / 1e6 for row in rows]

@@ -1,8 +1,9 @@
-"""Tables for the terminal, Markdown, LaTeX and CSV. In each of them users' text stays text."""
+"""Tables for the terminal, Markdown, HTML, LaTeX and CSV. In each of them users' text stays text."""
 
 import contextlib
 import csv
 import dataclasses
+import html
 import re
 import shlex
 import subprocess
@@ -19,7 +20,7 @@ from twod_env.render import printable
 _LATEX = {
     **{letter: "\\" + letter for letter in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "[": "{[}", "]": "{]}", "*": "{*}"},
 }
 
 
@@ -51,6 +52,18 @@ class ResultTable:
         rule = [":--" if index < self.labels else "--:" for index in range(len(header))]
         lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
         return "\n".join([escape_markdown(printable(self.title)), "", *lines])
+
+    def html(self) -> str:
+        def line(tag: str, row: Sequence[str]) -> str:
+            sides = ["left"] * self.labels + ["right"] * (len(row) - self.labels)
+            cells = (f'<{tag} style="text-align: {s}">{c.strip()}</{tag}>' for s, c in zip(sides, row, strict=True))
+            return f"<tr>{''.join(cells)}</tr>"
+
+        header, *rows = self._cells(html.escape)
+        body = "".join([line("th", header), *(line("td", row) for row in rows)])
+        # The two classes keep Jupyter from reading a name with $ in it as mathematics.
+        caption = f"<caption>{html.escape(printable(self.title))}</caption>"
+        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>'
 
     def latex(self) -> str:
         """A tabular for the booktabs package."""
@@ -96,3 +109,7 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
 def shell_word(text: str) -> str:
     """Quoted for this system's shell, for a command that we tell people to type."""
     return subprocess.list2cmdline([text]) if sys.platform == "win32" else shlex.quote(text)
+
+
+def html_notes(notes: Iterable[str]) -> str:
+    return "".join(f"<pre>Note: {html.escape(printable(note))}.</pre>" for note in notes)

@@ -1,7 +1,7 @@
 """What an agent may offer beside its moves, and how one of these follows from another."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -28,6 +28,11 @@ class Judge(Protocol):
 
     def action_values(self, games: Games) -> Doubles:
         """Games x actions, for the seat to act. NaN where an action is illegal."""
+
+
+def weights_of(agent: object) -> Any:
+    """The policy or the value network of a trained agent, which has its record of `training`. Else None."""
+    return getattr(agent, "policy", None) or getattr(agent, "network", None)
 
 
 def certainly(actions: Ints, rules: Rules) -> Doubles:

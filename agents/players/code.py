@@ -22,6 +22,10 @@ _SPELLING = re.compile(
 )
 
 
+class AgentError(InputError):
+    """A user's agent failed, or gave a bad answer."""
+
+
 def names_code(spelling: str) -> bool:
     return _SPELLING.fullmatch(spelling) is not None
 
@@ -54,16 +58,22 @@ def anchored(spelling: str) -> str:
 
 def import_code(spelling: str) -> Any:
     """What the spelling names, or what calling that returns."""
-    where, name, call = parts_of(spelling)
+    found, call = find_code(spelling), parts_of(spelling)[2]
     arguments, keywords = arguments_of(call or "()")
+    with blaming(f"{spelling} failed"):
+        return found(*arguments, **keywords) if call else found
+
+
+def find_code(spelling: str) -> Any:
+    where, name, call = parts_of(spelling)
+    arguments_of(call or "()")
     if where.endswith(".py") and not user_path(where).is_file():
         raise InputError(f"cannot load {spelling}: there is no file {where}")
     with blaming(f"cannot import {where}"):
         module = _import_file(user_path(where).resolve()) if where.endswith(".py") else _import_module(where)
     if not hasattr(module, name):
         raise InputError(f"{where} has nothing called {brief(name)}.{nearest(name, dir(module))}")
-    with blaming(f"{spelling} failed"):
-        return getattr(module, name)(*arguments, **keywords) if call else getattr(module, name)
+    return getattr(module, name)
 
 
 def files_behind(spelling: str) -> list[Path]:
@@ -107,7 +117,7 @@ def blaming(what: str) -> Iterator[None]:
             f for f in frames if Path(f.filename).parent != Path(__file__).parent and "importlib" not in f.filename
         ]
         place = f" at {Path(theirs[0].filename).name}:{theirs[0].lineno}" if theirs else ""
-        raise InputError(f"{what}{place}: {type(error).__name__}: {error}") from error
+        raise AgentError(f"{what}{place}: {type(error).__name__}: {error}") from error
 
 
 def _look_in(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Users' own agents, and the checks of what they answer."""
 
+import contextlib
 import inspect
 from collections.abc import Mapping
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from twod_env import Games, InputError, Positions, Rules
-from twod_env.checks import explaining
-from twod_env.core import Bools, Doubles, Ints
+from twod_env.checks import explaining, whole_number
+from twod_env.core import PASS, Bools, Doubles, Ints
 from twod_env.game import Agent, checked_moves
 
 from .capabilities import weigh_actions
-from .code import blaming, import_code
+from .code import AgentError, blaming, import_code
 
 _ROUNDING = 1e-4
 
@@ -20,8 +21,13 @@ _ROUNDING = 1e-4
 class CustomAgent(Agent):
     """Wraps an object with `act` or `choose`, a class that makes one from the rules, or a function.
 
-    It offers `probabilities`, `values` and `action_values` where the object does.
+    It offers `probabilities`, `values` and `action_values` where the object does, and passes `game_over` on.
+
+    Attributes:
+        illegal_answers: How many bad answers it has replaced by PASS, or None if they are errors.
     """
+
+    illegal_answers: int | None = None
 
     def __init__(self, name: str, source: Any, rules: Rules, spelling: str | None = None) -> None:
         self.name, self._rules, self._spelling = name, rules, spelling
@@ -31,6 +37,8 @@ class CustomAgent(Agent):
             raise InputError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
         if self._offers("probabilities"):
             self.probabilities = self._probabilities
+        if self._offers("game_over"):
+            self.game_over = self._game_over
         if self._offers("values"):
             self.values = self._values
         if self._offers("values") or self._offers("action_values"):
@@ -54,8 +62,18 @@ class CustomAgent(Agent):
                 answer = [self._inner.choose(game) for game in games]
             else:
                 answer = self._inner(games.observations(), games.action_masks())
-        with explaining(f"the agent {self.name} gave a bad answer"):
+        try:
             return checked_moves(games, answer)
+        except InputError as error:
+            if self.illegal_answers is None:
+                raise AgentError(f"the agent {self.name} gave a bad answer: {error}") from None
+        actions = _legal_among(answer, games)
+        self.illegal_answers += int((actions < 0).sum())
+        return np.maximum(actions, PASS)
+
+    def _game_over(self, ended: Positions) -> None:
+        with blaming(f"the agent {self.name} failed in game_over"):
+            self._inner.game_over(ended)
 
     def reseed(self, seed: int) -> None:
         if self._offers("reseed"):
@@ -100,11 +118,22 @@ class CustomAgent(Agent):
     def __reduce_ex__(self, protocol: Any) -> Any:
         # Another process may not find the module by its name, so it imports the agent afresh.
         if self._spelling is not None:
-            return _imported_again, (self._spelling, self._rules, self.name)
+            return _imported_again, (self._spelling, self._rules, self.name), {"illegal_answers": self.illegal_answers}
         return super().__reduce_ex__(protocol)
 
     def __copy__(self) -> "CustomAgent":
         return self
+
+
+def _legal_among(answers: Any, games: Games) -> Ints:
+    """Each answer that is a legal action in its game, and else -1."""
+    actions = np.full(len(games), -1)
+    with contextlib.suppress(TypeError, ValueError):  # They are not one for each game.
+        for row, (answer, mask) in enumerate([*zip(answers, games.action_masks(), strict=True)]):
+            with contextlib.suppress(InputError):
+                action = whole_number("an action", answer, 0, len(mask) - 1)
+                actions[row] = action if mask[action] else -1
+    return actions
 
 
 def _imported_again(spelling: str, rules: Rules, name: str) -> CustomAgent:

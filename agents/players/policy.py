@@ -1,4 +1,4 @@
-"""The portable policy: an actor and a critic that NumPy runs, saved as safetensors."""
+"""The portable policy: an actor, and perhaps a critic, that NumPy runs, saved as safetensors."""
 
 import dataclasses
 import functools
@@ -10,7 +10,7 @@ import threadpoolctl
 from numpy.typing import NDArray
 
 from twod_env import Game, Games, InputError, Rules
-from twod_env.checks import brief, check_format, one_of
+from twod_env.checks import brief, check_format, flag, one_of
 from twod_env.core import OBSERVATION_VERSION, PASS, Doubles, Floats, Ints, States, batch_kernel, observation_size
 from twod_env.game import Agent, states_of
 
@@ -42,11 +42,12 @@ def _blas() -> threadpoolctl.ThreadpoolController:
 
 @dataclasses.dataclass(frozen=True)
 class Policy:
-    """Two networks, each a list of (weight, bias) with weights as inputs x outputs.
+    """Two networks, each a list of (weight, bias) with weights as inputs x outputs. The critic may be empty.
 
     Attributes:
         rules: Those that it was trained on. A user's `.zip` gives the number of players alone.
         training: How it was made, as JSON data.
+        greedy: The actor gives action values and not logits, so there is nothing to sample from.
     """
 
     actor: Layers
@@ -54,12 +55,15 @@ class Policy:
     activation: str
     rules: Rules
     training: dict[str, Any]
+    greedy: bool = False
 
     def __post_init__(self) -> None:
         one_of("activation", self.activation, ACTIVATIONS)
         players = self.rules.num_players
         check_layers("actor", self.actor, observation_size(players), self.rules.num_actions, players)
-        check_layers("critic", self.critic, observation_size(players), 1, players)
+        flag("its greedy", self.greedy)
+        if self.critic:
+            check_layers("critic", self.critic, observation_size(players), 1, players)
 
     def run(self, layers: Layers, observations: Floats) -> Floats:
         out = np.empty((len(observations), len(layers[-1][1])), np.float32)
@@ -80,6 +84,7 @@ class Policy:
             "activation": self.activation,
             "rules": self.rules.to_dict(),
             "training": self.training,
+            **({"greedy": True} if self.greedy else {}),
         }
         return pack_weights(tensors_of("actor", self.actor) | tensors_of("critic", self.critic), about)
 
@@ -89,10 +94,11 @@ class Policy:
         try:
             if about["observation_version"] != OBSERVATION_VERSION:
                 raise InputError(f"it reads observations of version {brief(about['observation_version'])}, not 0")
-            if not isinstance(about["training"], dict):
+            if not isinstance(training := about.get("training", {}), dict):
                 raise InputError("its record of training is damaged")
             actor, critic = numbered_layers(tensors, "actor"), numbered_layers(tensors, "critic")
-            return cls(actor, critic, about["activation"], Rules.from_dict(about["rules"]), about["training"])
+            rules = Rules.from_dict(about["rules"])
+            return cls(actor, critic, about["activation"], rules, training, about.get("greedy", False))
         except KeyError as error:
             raise InputError(f"{error} is missing from it") from None
 
@@ -116,6 +122,14 @@ class PolicyAgent(Agent):
     def __init__(self, name: str, policy: Policy, sample: bool = False) -> None:
         self.name, self.policy, self.rules, self.sample = name, policy, policy.rules, sample
         self.reseed(0)
+
+    @property
+    def sample(self) -> bool:
+        return self._sample and not self.policy.greedy
+
+    @sample.setter
+    def sample(self, wanted: bool) -> None:
+        self._sample = wanted
 
     @property
     def is_random(self) -> bool:  # type: ignore[override]
@@ -148,7 +162,7 @@ class PolicyAgent(Agent):
     def win_estimate(self, game: Game) -> float | None:
         """The critic's estimate of the win share of the seat to act, if it was trained on win rewards."""
         settings = self.policy.training.get("settings")
-        if not isinstance(settings, dict) or settings.get("reward") != "win":
+        if not isinstance(settings, dict) or settings.get("reward") != "win" or not self.policy.critic:
             return None
         value = float(self.policy.run(self.policy.critic, Games([game]).observations())[0, 0])
         players = game.rules.num_players

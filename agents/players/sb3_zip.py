@@ -1,4 +1,4 @@
-"""Reading a MaskablePPO `.zip` without running any of its code."""
+"""Reading a `.zip` of MaskablePPO, PPO, A2C or DQN without running any of its code."""
 
 import base64
 import contextlib
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from twod_env import InputError, Rules
-from twod_env.checks import need_extra
+from twod_env.checks import brief, need_extra
 from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
 from twod_env.records import parse_json
 
@@ -25,15 +25,21 @@ from .weights import MAX_CHECKPOINT_BYTES, layers_of, read_checkpoint, unpack_we
 # Our own checkpoints carry their portable policy, and with it their rules.
 POLICY_MEMBER = "twod/policy.safetensors"
 _LAYER = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)")
+_Q_LAYER = re.compile(r"q_net(_target)?\.q_net\.\d+\.(weight|bias)")
+# The modules whose MlpPolicy can be rebuilt, with its default activation.
+_MODULES = {
+    "sb3_contrib.common.maskable.policies": "Tanh",
+    "stable_baselines3.common.policies": "Tanh",
+    "stable_baselines3.dqn.policies": "ReLU",
+}
 _HARMLESS_OPTIONS = {"net_arch", "activation_fn", "ortho_init", "optimizer_class", "optimizer_kwargs"} | {
     "share_features_extractor",
     "normalize_images",
 }
 
 
-def read_members(path: Path) -> dict[str, bytes]:
+def read_members(data: bytes) -> dict[str, bytes]:
     """Every file in a zip, checked against its checksum."""
-    data = read_checkpoint(path)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             # The weights are zips themselves, and in a file that was cut off zipfile finds the last of those.
@@ -56,10 +62,23 @@ def read_tensors(data: bytes) -> Any:
 
 
 def load_zip(path: Path) -> Policy:
-    members = read_members(path)
+    members = read_members(read_checkpoint(path))
     return (
         Policy.from_weights(*unpack_weights(members[POLICY_MEMBER])) if POLICY_MEMBER in members else _rebuild(members)
     )
+
+
+def is_model(thing: object) -> bool:
+    """Whether this is a live model of stable-baselines3. One with a way of its own to play is taken at its word."""
+    ancestors = {(kind.__module__, kind.__name__) for kind in type(thing).__mro__}
+    plays = hasattr(thing, "act") or hasattr(thing, "choose") or callable(thing)
+    return ("stable_baselines3.common.base_class", "BaseAlgorithm") in ancestors and not plays
+
+
+def policy_of_model(model: Any) -> Policy:
+    """A copy of its policy as it is now."""
+    model.save(file := io.BytesIO())
+    return _rebuild(read_members(file.getvalue()))
 
 
 def _rebuild(members: Mapping[str, bytes]) -> Policy:
@@ -69,12 +88,15 @@ def _rebuild(members: Mapping[str, bytes]) -> Policy:
         pickled = members["policy.pth"]
     except (KeyError, TypeError, ValueError):
         raise InputError("it is not a stable-baselines3 checkpoint") from None
-    if module != "sb3_contrib.common.maskable.policies":
-        raise InputError(f"its policy comes from {module!r}, and only MaskablePPO's own MlpPolicy can be rebuilt")
+    if not isinstance(module, str) or module not in _MODULES:
+        raise InputError(
+            f"its policy comes from {brief(module)}, and only the MlpPolicy of MaskablePPO, PPO, A2C and DQN can be "
+            "rebuilt. Name a function as file.py:act in its place"
+        )
     for option in options:
         if option not in _HARMLESS_OPTIONS and not option.startswith(":"):
             raise InputError(f"its policy option {option!r} cannot be rebuilt without running its code")
-    activation = str(options.get("activation_fn", "<class 'torch.nn.modules.activation.Tanh'>"))
+    activation = str(options.get("activation_fn", _MODULES[module]))
     stock = re.fullmatch(r"<class 'torch\.nn\.modules\.activation\.(\w+)'>", activation)
     policy = from_state_dict(read_tensors(pickled), stock[1] if stock else activation)
     _refuse_scaling(data, policy.rules)
@@ -86,7 +108,7 @@ def _refuse_scaling(data: Mapping[str, Any], rules: Rules) -> None:
 
     Their numbers are picked out of the pickle, which is not run.
     """
-    scaled = data.get("_last_original_obs") is not None  # Only VecNormalize sets it, but it may scale rewards alone.
+    scaled = data.get("_last_original_obs") is not None  # VecNormalize sets it, but so does DQN.
     with contextlib.suppress(KeyError, TypeError, ValueError):
         parts = pickletools.genops(base64.b64decode(data["_last_obs"][":serialized:"]))
         numbers = max((value for _, value, _ in parts if isinstance(value, bytes | bytearray)), key=len)
@@ -102,26 +124,27 @@ def _refuse_scaling(data: Mapping[str, Any], rules: Rules) -> None:
 
 
 def from_state_dict(state: Any, activation: str) -> Policy:
-    """The policy in the weights of a MaskablePPO MlpPolicy, under default rules for its number of players."""
+    """The policy in the weights of an MlpPolicy, under default rules for its number of players."""
     try:
-        unknown = [key for key in state if not _LAYER.fullmatch(key)]
-        if unknown:
+        greedy = any(map(_Q_LAYER.fullmatch, state))
+        if unknown := [key for key in state if not (_Q_LAYER if greedy else _LAYER).fullmatch(key)]:
             raise InputError(f"its layer {unknown[0]} is no part of a plain MlpPolicy")
         tensors = {key: tensor.detach().cpu().numpy().T for key, tensor in state.items()}
-        actor, critic = (
-            layers_of(tensors, [*_hidden(tensors, body), head])
-            for body, head in (("policy_net", "action_net"), ("value_net", "value_net"))
-        )
+        if greedy:
+            actor, critic = layers_of(tensors, _linears(tensors, "q_net.q_net")), []
+        else:
+            actor = layers_of(tensors, [*_linears(tensors, "mlp_extractor.policy_net"), "action_net"])
+            critic = layers_of(tensors, [*_linears(tensors, "mlp_extractor.value_net"), "value_net"])
         inputs = len(actor[0][0])
-    except (KeyError, TypeError, AttributeError):
-        raise InputError("its weights are not those of a MaskablePPO MlpPolicy") from None
+    except (KeyError, IndexError, TypeError, AttributeError):
+        raise InputError("its weights are not those of an MlpPolicy") from None
     for players in range(MIN_PLAYERS, MAX_PLAYERS + 1):
         if observation_size(players) == inputs:
-            return Policy(actor, critic, activation, Rules(num_players=players), {})
+            return Policy(actor, critic, activation, Rules(num_players=players), {}, greedy)
     raise InputError(f"it was trained on another environment, with {inputs} features")
 
 
-def _hidden(tensors: Mapping[str, Any], body: str) -> list[str]:
+def _linears(tensors: Mapping[str, Any], body: str) -> list[str]:
     # An activation follows each linear layer, and takes the odd number.
-    count = sum(key.startswith(f"mlp_extractor.{body}.") for key in tensors) // 2
-    return [f"mlp_extractor.{body}.{2 * index}" for index in range(count)]
+    count = sum(key.startswith(f"{body}.") for key in tensors) // 2
+    return [f"{body}.{2 * index}" for index in range(count)]

@@ -68,6 +68,8 @@ def tensors_of(name: str, layers: Layers) -> dict[str, Floats]:
 
 
 def check_layers(name: str, layers: Layers, inputs: int, outputs: int, players: int) -> None:
+    if not layers:
+        raise InputError(f"it has no {name}")
     width = inputs
     for weight, bias in layers:
         if weight.ndim != 2 or weight.shape[0] != width or bias.shape != weight.shape[1:] or not len(bias):

@@ -44,6 +44,11 @@ def _add(out: Doubles, chance: float, row: Doubles) -> None:
 
 
 @inlined
+def _chance(choices: Floats, column: int) -> float:
+    return np.float64(choices[column])
+
+
+@inlined
 def _habit(seat: int, stake: int, seen: int, last_round: bool, banking: float) -> bool:
     """Between equal moves, play for points. But any chance, even one too small for these numbers, beats a sure loss."""
     return banks_for_points(2 * stake, seen) and not (last_round and banking == seat)
@@ -63,7 +68,7 @@ def _decide(
     """Make the free choices, and value all. `banking` is by the lead once the stake is banked."""
     side = 1 - 2 * seat
     for column in range(len(out)):
-        bank, stay, chance = _at(banking, column + side * stake), staying[column], np.float64(choices[column])
+        bank, stay, chance = _at(banking, column + side * stake), staying[column], _chance(choices, column)
         if chance == FREE:
             choices[column] = chance = pure_choice(side * (bank - stay), _habit(seat, stake, seen, last_round, bank))
         out[column] = chance * bank + (1 - chance) * stay
@@ -85,7 +90,7 @@ def _decide_together(
     for column in range(len(out)):
         cells = sealed_cells(rolls, after, roller, seen, 2 * stake, 2 * (column - len(out) // 2))
         habit_0, habit_1 = _habit(0, stake, seen, last_round, cells[3]), _habit(1, stake, seen, last_round, cells[3])
-        chance_0, chance_1 = np.float64(of_0[column]), np.float64(of_1[column])
+        chance_0, chance_1 = _chance(of_0, column), _chance(of_1, column)
         if chance_0 == FREE and chance_1 == FREE:
             chance_0, chance_1 = equilibrium(cells, habit_0, habit_1)
         elif chance_0 == FREE:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from typing import Any
 
-from twod_env import InputError
-from twod_env.checks import need_extra, whole_number
+from twod_env.checks import whole_number
 from twod_env.envs import usable_cores
 
+from ..evaluation.workers import cluster
 from .job import do_job, stop_children
 from .planning import Job
 
@@ -24,25 +24,12 @@ def _local(workers: int) -> Iterator[Executor]:
         pool.shutdown()
 
 
-@contextlib.contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
-    distributed = need_extra("cluster", "distributed")
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False)
-
-
 def executor_for(jobs: Sequence[Job], workers: int | None, scheduler: str | None) -> Any:
     """A context manager that gives the executor."""
     if scheduler is None:
         default = max(1, usable_cores() // max(job.settings.cores for job in jobs))
         return _local(default if workers is None else whole_number("the number of workers", workers, 1, 1024))
-    if workers is not None:
-        raise InputError("--workers counts local processes, and a cluster brings its own. Drop one of the two")
-    return _cluster(scheduler)
+    return cluster(scheduler, workers)
 
 
 def run_jobs(executor: Executor, jobs: Sequence[Job]) -> Iterator[tuple[Job, dict[str, Any]]]:

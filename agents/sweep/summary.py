@@ -85,5 +85,5 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
             write_file(out / name, text + "\n")
     if curves:
         with sparing("curves.png"):
-            draw_curves(out / "curves.png", curves, "Means across seeds; bands: 95% intervals")
+            draw_curves(out / "curves.png", curves, "Means across seeds; bands: 95% intervals", also_pdf=True)
     return table

@@ -7,13 +7,12 @@ import numpy as np
 
 from twod_env import Game, Games, Replay
 from twod_env.core import ACTION_NAMES, BANK
-from twod_env.records import parse_move
+from twod_env.records import offer, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
 from ..evaluation.review import Review, review_game
 from ..output.tables import ResultTable
 from ..players.capabilities import Judge
-from .wording import offer
 
 NOTICED = 0.0005  # Less than this rounds to nothing.
 _CHART_ROWS = 10

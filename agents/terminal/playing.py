@@ -5,16 +5,16 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from twod_env import InputError, Replay
+from twod_env import InputError, Positions, Replay, read_move
+from twod_env.envs import tell_the_end
 from twod_env.game import game_key
-from twod_env.records import Narrator, action_move, keyed_faces, throw_move, user_path
+from twod_env.records import Narrator, action_move, explain, keyed_faces, menu, offer, offers_in, throw_move, user_path
 from twod_env.render import WIDTH, asked_in_order, draw_text, in_words, is_sealed_window, printable, wrap_text
 
 from ..output.tables import shell_word
 from ..players.capabilities import Judge
 from .commentary import debrief, valued_moves
 from .seating import Seating
-from .wording import explain, offer
 
 
 class _LeaveError(Exception):
@@ -53,6 +53,7 @@ class TerminalGame:
                 if (move := self._next_move()) is not None:
                     say(*self._narrator.follow(move))
             self._show_table()
+            tell_the_end(self._seating.agents.values(), Positions([self._narrator.game]))
             if self._judge is not None:
                 say("", *debrief(self._record(), self._judge, self._narrator.names))
         except (KeyboardInterrupt, EOFError, _LeaveError):
@@ -75,10 +76,9 @@ class TerminalGame:
         if game.to_act is not None:
             self._show_table()
             self._call_for_sealed_answers()
-            offers = {offer(self._narrator.position, action, names): action for action in game.legal_actions()}
-            say(*(f"  {number}. {words}" for number, words in enumerate(offers, 1)))
-            prompt, letters = f"{names[game.to_act]}, your move: ", {words[0] for words in offers}
-            return self._ask(prompt, lambda text: self._read_choice(text, offers), letters)
+            say(*menu(game, names))
+            letters = {words[0] for words in offers_in(game, names)}
+            return self._ask(f"{names[game.to_act]}, your move: ", self._read_choice, letters)
         if not self._real_dice:
             return throw_move(*keyed_faces(game, self._key))
         roller = names[self._narrator.position["roller"]]
@@ -115,16 +115,13 @@ class TerminalGame:
                 return move
         return None
 
-    def _read_choice(self, text: str, offers: dict[str, int]) -> str | None:
-        numbered = {str(number): action for number, action in enumerate(offers.values(), 1)}
-        exact = [action for words, action in offers.items() if words.lower() == text]
-        begun = [action for words, action in offers.items() if text and words.lower().startswith(text)]
-        matches = [numbered[text]] if text in numbered else exact or begun
-        if text == "pass" and not matches:
-            matches = [numbered["1"]]
-        if len(matches) == 1:
-            return action_move(self._narrator.game.to_act, matches[0])
-        say(f"Type a number from 1 to {len(offers)}, or the start of one move's words. `help` lists more.")
+    def _read_choice(self, text: str) -> str | None:
+        game = self._narrator.game
+        if (action := read_move(game, text, self._narrator.names)) is not None:
+            return action_move(game.to_act, action)
+        say(
+            f"Type a number from 1 to {len(game.legal_actions())}, or the start of one move's words. `help` lists more."
+        )
         return None
 
     def _read_dice(self, text: str) -> str | None:

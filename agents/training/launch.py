@@ -64,7 +64,7 @@ def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainR
     """Go on from a run's last checkpoint.
 
     `changes` may set a new total of `steps` or `minutes`, `device`, `threads`, `checkpoint_seconds`,
-    `curve_every` and `curve_games`. Agents that are Python code must be named again, as they were at
+    `keep_every`, `curve_every` and `curve_games`. Agents that are Python code must be named again, as they were at
     the start: a run folder never gets to choose what is imported.
     """
     run = Run.read(user_path(folder))
@@ -111,6 +111,8 @@ def _starting_point(loader: Loader, settings: CommonSettings, rules: Rules) -> t
     if first is None:
         raise InputError(f"{settings.init} is not a trained {kind}")
     if isinstance(settings, Settings):
+        if not first.critic:
+            raise InputError(f"{settings.init} has no critic, so PPO cannot start from it")
         return {"hidden": tuple(hidden_widths(first.actor)), "activation": first.activation}, first.training
     return {"hidden": tuple(hidden_widths(first.layers))}, first.training
 

@@ -6,13 +6,14 @@ from typing import Protocol
 
 from twod_env.checks import sparing
 from twod_env.game import Agent
+from twod_env.records import write_file
 from twod_env.render import printable
 
 from ..evaluation.judges import yardstick
 from ..output.charts import draw_curves
 from ..output.progress import progress_bar
 from ..output.tables import write_csv
-from ..runs import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS
+from ..runs import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, KEPT_FOLDER, POLICY_FILE
 from .curve import TensorBoardLog, measure
 from .folder import Progress, Run
 from .stopping import Stopper
@@ -48,21 +49,35 @@ def learn(run: Run, learner: Learner, show: bool, stopper: Stopper) -> Progress:
         curve.say(f"{verb} {budget} in {run.folder}: {run.rules}")
         if not progress.steps:
             curve.add_point()
+
+        def save(keep: bool) -> float:
+            """The checkpoint goes first. The other files only repeat it, and resuming writes them again."""
+            learner.save()
+            run.write(progress)
+            if keep:
+                kept = run.folder / KEPT_FOLDER / f"{progress.steps}.safetensors"
+                write_file(kept, (run.folder / POLICY_FILE).read_bytes())
+            curve.write_files()
+            return time.monotonic()
+
         saved = time.monotonic()
         while run.share_done(progress) < 1 and not stopper.caught:
-            points = progress.steps // settings.curve_every
-            started = time.perf_counter()
+            before, started = progress.steps, time.perf_counter()
             learner.update()
             progress.seconds += time.perf_counter() - started
             advance(run.share_done(progress))
-            if progress.steps // settings.curve_every > points:
+            if _has_passed(settings.curve_every, before, progress.steps):
                 curve.add_point()
-            if run.share_done(progress) < 1 and time.monotonic() - saved >= settings.checkpoint_seconds:
-                curve.save_all()
-                saved = time.monotonic()
+            keep = _has_passed(settings.keep_every, before, progress.steps)
+            if run.share_done(progress) < 1 and (keep or time.monotonic() - saved >= settings.checkpoint_seconds):
+                saved = save(keep)
         curve.add_point()
-        curve.save_all()
+        save(settings.keep_every > 0 and run.share_done(progress) >= 1)
     return progress
+
+
+def _has_passed(every: int, before: int, now: int) -> bool:
+    return every > 0 and now // every > before // every
 
 
 class _Curve:
@@ -103,17 +118,13 @@ class _Curve:
                 self._log.log(progress.steps, scalars | self._learner.scalars())
         self.say(f"{progress.steps:>13,} steps {progress.seconds:5.0f} s{told}")
 
-    def save_all(self) -> None:
-        """The checkpoint goes first. The other files only repeat it, and resuming writes them again."""
+    def write_files(self) -> None:
         run, progress = self._run, self._learner.progress
-        self._learner.save()
-        run.write(progress)
         self._write_table()
         if progress.curve:
             with sparing(CURVE_PICTURE):
-                draw_curves(
-                    run.folder / CURVE_PICTURE, {"learner": progress.curve}, f"{run.rules}; bands: 95% intervals"
-                )
+                title = f"{run.rules}; bands: 95% intervals"
+                draw_curves(run.folder / CURVE_PICTURE, {"learner": progress.curve}, title, also_pdf=False)
 
     def _write_table(self) -> None:
         with sparing(CURVE_FILE):

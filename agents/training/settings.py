@@ -37,6 +37,7 @@ class CommonSettings:
         1, "threads to compute on, or 0 for every core; with ppo the weights' last digits depend on it", 0, 1024
     )
     checkpoint_seconds: float = _setting(20.0, "time between checkpoints", 0, 10**6)
+    keep_every: int = _setting(0, "if above 0, also keep the agent after every so many steps, in the run's kept/")
     curve_against: tuple[str, ...] = _setting(("odds", "tactician"), "agents of the learning curve; never trained on")
     curve_every: int = _setting(1_000_000, "steps between points of the learning curve", 1)
     curve_games: int = _setting(2000, "games against each agent for a point of the curve", 1, 10**7)
@@ -185,7 +186,7 @@ def settings_for(method: object, fields: Mapping[str, Any]) -> CommonSettings:
 
 
 # These say where a run computes and how it is watched, not what it learns.
-INCIDENTAL = ("device", "threads", "checkpoint_seconds", "curve_every", "curve_games")
+INCIDENTAL = ("device", "threads", "checkpoint_seconds", "keep_every", "curve_every", "curve_games")
 AGENT_SETTINGS = ("opponent", "curve_against")  # Each is a list of agents.
 # What a resumed run may change.
 CHANGEABLE = ("steps", "minutes", *INCIDENTAL)

@@ -137,7 +137,7 @@ def test_an_illegal_action_passes_in_env_and_warns_once():
     with pytest.warns(UserWarning, match="Playing PASS") as caught:
         for _ in range(3):
             env.step(5)
-    assert len(caught) == 1 and env.infos == {"player_0": {"illegal_actions": 2}, "player_1": {"illegal_actions": 1}}
+    assert len(caught) == 1 and [info["illegal_actions"] for info in env.infos.values()] == [2, 1]
     for no_action in (9, -1, 1.5, "bank", None):
         with pytest.raises(ValueError, match="an action must be"):
             env.step(no_action)

@@ -164,7 +164,8 @@ def test_a_report_holds_every_game_table_and_picture(twod):
     assert data["exact"][1]["agent"] == "perfect" and data["exact"][1]["best_response_share"] == pytest.approx(0.5)
     assert np.mean([float(row["share_0"]) for row in rows[:300]]) == pytest.approx(data["results"][0]["win_share"])
     pictures = sorted(Path("report").glob("*.png"))
-    assert len(pictures) == 5 and all(path.name in Path("report/report.md").read_text() for path in pictures)
+    assert all(path.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for path in pictures)
+    assert len(pictures) == 6 and all(path.name in Path("report/report.md").read_text() for path in pictures)
     assert all(len(Image.open(path).getcolors(10**6)) > 20 for path in pictures)
     assert Path("report/tables.tex").read_text().count(r"\begin{tabular}") == 4
 

@@ -39,6 +39,18 @@ def test_the_batch_training_loop_learns():
     assert float(python(EXAMPLES / "batch_reinforce.py").split()[-1]) > 0.8
 
 
+def test_an_own_method_gets_to_the_benchmarks_table():
+    rows = {
+        line.split()[0]: line.split() for line in python(EXAMPLES / "own_method.py", 100, "table").splitlines() if line
+    }
+    assert rows["reinforce"][1] == "3" and float(rows["tactician"][2]) < float(rows["reinforce"][2])
+
+
+def test_openspiels_mcts_is_graded():
+    gaps = [float(line.split()[3]) for line in python(EXAMPLES / "openspiel_mcts.py", 8, 2).splitlines()]
+    assert len(gaps) == 2 and min(gaps) > 0
+
+
 def test_the_picture_of_the_equilibrium():
     python(EXAMPLES / "where_it_mixes.py")
     assert len(Image.open("mixing.png").getcolors(10**6)) > 100
@@ -88,7 +100,7 @@ def test_the_manuals_links_lead_somewhere_and_its_flags_exist(page, capsys):
     text = page.read_text()
     assert [link for link in re.findall(r"]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
     for command, rest in re.findall(
-        r"^(?:twod |python )(train|evaluate|sweep|play|replay)(?:\.py)?(.*)", text.replace("\\\n", ""), re.M
+        r"^(?:twod |python )(train|evaluate|benchmark|sweep|play|replay)(?:\.py)?(.*)", text.replace("\\\n", ""), re.M
     ):
         with pytest.raises(SystemExit):
             main([command, "--help"])

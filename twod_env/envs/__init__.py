@@ -2,7 +2,7 @@
 
 from .batch import usable_cores
 from .guard import CopiedWhole
-from .opponents import NOBODY, Watcher, let_agents_move, load_opponents
+from .opponents import NOBODY, Watcher, let_agents_move, load_opponents, tell_the_end
 from .options import observation_box, read_rules
 from .seat_batch import SeatBatch
 from .slots import Slots, checked_batch_size
@@ -18,5 +18,6 @@ __all__ = [
     "load_opponents",
     "observation_box",
     "read_rules",
+    "tell_the_end",
     "usable_cores",
 ]

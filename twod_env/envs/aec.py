@@ -97,6 +97,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         self._accumulate_rewards()
         if dealt.game.is_over:
             self.terminations = dict.fromkeys(self._names, True)
+            self._end_infos()
 
     def _retire(self, agent: str, action: object) -> None:
         """The base class's dead step, for a game that ends, or that a wrapper cuts short, for all agents together."""

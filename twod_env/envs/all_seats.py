@@ -44,7 +44,11 @@ class AllSeatsEnv(SingleGameEnv):
         return self.game.observation(0)
 
     def _start_infos(self) -> None:
-        self.infos = {name: {"illegal_actions": 0} for name in self._names}
+        scores = (0,) * len(self._names)  # Libraries want the same keys from the first info to the last.
+        self.infos = {name: {"illegal_actions": 0, "final_scores": scores} for name in self._names}
+
+    def _end_infos(self) -> None:
+        self.infos = {name: info | {"final_scores": tuple(self.game.scores)} for name, info in self.infos.items()}
 
     def _count_illegal(self, agent: str) -> None:
         self.infos[agent] = {**self.infos[agent], "illegal_actions": self.infos[agent]["illegal_actions"] + 1}

@@ -2,12 +2,12 @@
 
 import copy
 import importlib
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
 
 from ..checks import InputError
 from ..core import Ints
-from ..game import Agent, Games, Rules, Stream, root_key, veiled
+from ..game import Agent, Games, Positions, Rules, Stream, root_key, veiled
 
 NOBODY = -1
 # Is shown an agent's index, and the slots, games and actions of one of its turns, sealed answers included.
@@ -29,6 +29,7 @@ def let_agents_move(
     watch: Watcher | None = None,
 ) -> None:
     """Play on in these slots until `whose_turn`, which gives an index into `agents` for each, says NOBODY."""
+    all_slots = slots
     while len(slots):
         turns = whose_turn(slots)
         for index, agent in enumerate(agents):
@@ -39,6 +40,15 @@ def let_agents_move(
                     watch(index, theirs, games, actions)
                 playable.play(theirs, actions)
         slots = slots[turns != NOBODY]
+    if any(hasattr(agent, "game_over") for agent in agents):
+        positions = Positions(playable.games(all_slots))
+        tell_the_end(agents, positions[positions.is_over])
+
+
+def tell_the_end(agents: Iterable[Any], ended: Positions) -> None:
+    """Once to each agent that listens, however many seats it holds."""
+    for agent in {id(agent): agent for agent in agents if hasattr(agent, "game_over") and len(ended)}.values():
+        agent.game_over(ended)
 
 
 def load_opponents(opponents: object, rules: Rules) -> list[Agent]:

@@ -16,10 +16,10 @@ from ..game.game import state_array, turn_of
 from .all_seats import METADATA, AllSeatsEnv
 from .single_game import mask_of
 
-Observations = dict[str, dict[str, NDArray[Any]]]
+Observations = dict[str, dict[str, Any]]
 
 
-class _LegalActions(spaces.Discrete):  # type: ignore[type-arg]
+class _LegalActions(spaces.Discrete):
     """Samples among the legal actions unless it is told otherwise, since PettingZoo's own tools pass no mask."""
 
     legal: NDArray[np.int8] | None = None
@@ -71,6 +71,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
             rewards = dict(zip(self._names, dealt.rewards(self._pays_points), strict=True))
             if over := dealt.game.is_over:
                 self.agents = []
+                self._end_infos()
             observations, infos = self._look()
             return observations, rewards, dict.fromkeys(self._names, over), dict.fromkeys(self._names, False), infos
 

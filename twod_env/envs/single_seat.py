@@ -32,7 +32,7 @@ class _OneSlot:
         return np.array([NOBODY if self._game.to_act is None else self._holders[self._game.to_act]])
 
     def games(self, _slots: Ints) -> Games:
-        return games_of(self._game.rules, copy_of(state_array(self._game)))
+        return games_of(self._game.rules, copy_of(state_array(self._game)), np.array([self._game.id]))
 
     def play(self, _slots: Ints, actions: Ints) -> None:
         self._dealt.play(int(actions[0]))
@@ -122,4 +122,5 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
             self.render()
         mask = self.action_masks().view(np.int8)
         info = {"action_mask": mask, "illegal_actions": self._illegal_actions, "seat": self.seat}
-        return game.observation(self.seat), info
+        final_scores = np.array(game.scores) if game.is_over else np.zeros(self.rules.num_players, np.int64)
+        return game.observation(self.seat), info | {"final_scores": final_scores}

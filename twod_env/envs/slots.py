@@ -11,6 +11,7 @@ from ..core.engine import pay
 from ..core.state import copy_of
 from ..game import Games, Positions, Rules, games_of, new_states, positions_of, states_of
 from ..game.actions import checked_actions, refusal
+from ..game.identity import fresh_ids
 from .options import IllegalActions
 
 
@@ -65,6 +66,7 @@ class Slots:
         self.all = np.arange(count)
         self.states = new_states(rules, count)
         self.numbers, self._stride = (0 * self.all, 1) if isinstance(root, list) else (self.all + first, count)
+        self._first_ids = fresh_ids() + self.all - self.numbers * (count // self._stride)
         self.keys = np.empty(count, np.int64)
         self.paid = np.empty((count, rules.num_players), np.int64)
         _deal(self.states, self.all, self.roots, self.numbers, self.keys, self.paid)
@@ -80,7 +82,8 @@ class Slots:
         _throw_while_due(self.states, self.keys)
 
     def games(self, slots: Ints) -> Games:
-        return games_of(self.rules, self.states.take(slots))
+        ids = self._first_ids[slots] + self.numbers[slots] * (len(self.all) // self._stride)
+        return games_of(self.rules, self.states.take(slots), ids)
 
     def play(self, slots: Ints, actions: Ints) -> None:
         """Take actions that are known to be legal, and go on to each game's next decision or end."""

@@ -102,5 +102,6 @@ class SingleSeatVectorEnv(CopiedWhole, VectorEnv[Any, Any, Any]):
             "action_mask": self.action_masks().view(np.int8),
             "illegal_actions": self._batch.illegal_actions.copy(),
             "seat": self._batch.seats.copy(),
+            "final_scores": self._batch.slots.scores() * self._batch.slots.positions().is_over[:, None],
         }
         return info | {f"_{key}": present.copy() for key in info}

@@ -13,7 +13,8 @@ from .rules import Rules
 class Agent(abc.ABC):
     """Something that plays. `twod_agents.load` makes one from any spelling.
 
-    It may also offer `probabilities(games)`, `values(positions)` and `action_values(games)`: ask with `hasattr`.
+    It may also offer `probabilities(games)`, `values(positions)` and `action_values(games)`, and listen with
+    `game_over(positions)`: ask with `hasattr`.
 
     Compiled code plays the answers of these agents unchecked, so users' own agents do not derive
     from this class: `load` wraps them in one that checks.

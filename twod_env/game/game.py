@@ -1,5 +1,6 @@
 """`Game`: a checked, friendly view on the engine. It does not know the dice to come."""
 
+import html
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..core.state import copy_of
 from ..core.tree import key_size, write_key
 from ..render import draw_text
 from .actions import checked_action, refusal
+from .identity import fresh_ids
 from .rules import Rules, checked_rules, new_states
 from .snapshot import from_snapshot, to_snapshot
 
@@ -87,14 +89,14 @@ class Game:
     Whatever is illegal raises InputError, says why, and changes nothing.
     """
 
-    __slots__ = ("_dice_due", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
+    __slots__ = ("_dice_due", "_id", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
 
     def __init__(self, rules: Rules | None = None) -> None:
         rules = checked_rules(rules)
         self._adopt(rules, new_states(rules, 1))
 
-    def _adopt(self, rules: Rules, states: States) -> "Game":
-        self._rules, self._states = rules, states
+    def _adopt(self, rules: Rules, states: States, identity: int | None = None) -> "Game":
+        self._rules, self._states, self._id = rules, states, identity
         self._players = rules.num_players
         self._size = observation_size(rules.num_players)
         self._to_act, self._dice_due, self._legal = _STATUSES[_read_status(states)]
@@ -107,6 +109,12 @@ class Game:
     @property
     def rules(self) -> Rules:
         return self._rules
+
+    @property
+    def id(self) -> int:
+        """The same whenever an agent is handed this game, and no other game's in this process. A copy has its own."""
+        self._id = self._id or fresh_ids()
+        return self._id
 
     @property
     def to_act(self) -> int | None:
@@ -179,6 +187,12 @@ class Game:
     def __reduce__(self) -> tuple[Any, ...]:
         return Game.from_snapshot, (self.snapshot(),)
 
+    def __deepcopy__(self, _memo: object) -> "Game":
+        return self.copy()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
+
     def __str__(self) -> str:
         return draw_text(self.snapshot())
 
@@ -191,9 +205,9 @@ class Game:
 # What the rest of the two packages may do with a Game, and users may not: none of it is checked.
 
 
-def game_of(rules: Rules, states: States) -> Game:
+def game_of(rules: Rules, states: States, identity: int | None = None) -> Game:
     """A Game that owns this array of one state."""
-    return Game.__new__(Game)._adopt(rules, states)  # noqa: SLF001
+    return Game.__new__(Game)._adopt(rules, states, identity)  # noqa: SLF001
 
 
 def state_array(game: Game) -> States:

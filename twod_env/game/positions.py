@@ -13,6 +13,7 @@ from ..core.state import copy_of
 from ..core.tree import count_all_children, expand_all, key_all, key_size
 from .actions import checked_actions, refusal, whole_numbers
 from .game import Game, game_of, state_array
+from .identity import fresh_ids
 from .rules import Rules
 
 
@@ -30,22 +31,33 @@ class Positions:
 
     _rules: Rules
     _states: States
+    _ids: Ints | None = None  # until somebody asks
 
     def __init__(self, games: Iterable[Game]) -> None:
         if isinstance(games, Positions):
-            self._rules, self._states = games.rules, states_of(games)
+            self._rules, self._states, self._ids = games.rules, states_of(games), games.ids
             return
         games = list(games) if isinstance(games, Iterable) else []
         if not games or not all(isinstance(game, Game) and game.rules == games[0].rules for game in games):
             raise InputError(
                 f"{type(self).__name__} needs a list of one or more Game objects, all under the same rules"
             )
-        self._rules = games[0].rules
+        self._rules, self._ids = games[0].rules, np.array([game.id for game in games])
         self._states = np.frombuffer(bytearray().join(state_array(game).tobytes() for game in games), STATE)
 
     @property
     def rules(self) -> Rules:
         return self._rules
+
+    @property
+    def ids(self) -> Ints:
+        """`Game.id` of each game, for an agent to key its memory on."""
+        return self._own_ids().copy()
+
+    def _own_ids(self) -> Ints:
+        if self._ids is None:
+            self._ids = fresh_ids() + np.arange(len(self))
+        return self._ids
 
     @property
     def to_act(self) -> Ints:
@@ -138,11 +150,11 @@ class Positions:
     def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> Self: ...
     def __getitem__(self, index: Any) -> Game | Self:
         if isinstance(index, int | np.integer) and not isinstance(index, bool):
-            return game_of(self._rules, copy_of(self._states[index, None]))
+            return game_of(self._rules, copy_of(self._states[index, None]), int(self._own_ids()[index]))
         chosen = np.arange(len(self))[index]
         if chosen.ndim != 1:
             raise IndexError(f"an index must be an int, a slice or a flat array, not {brief(index)}")
-        return _batch_of(type(self), self._rules, self._states.take(chosen))
+        return _batch_of(type(self), self._rules, self._states.take(chosen), self._own_ids()[chosen])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} of {self._rules}>"
@@ -175,9 +187,9 @@ def checked_moves(positions: Positions, actions: object) -> Ints:
 Batch = TypeVar("Batch", bound=Positions)
 
 
-def _batch_of(kind: type[Batch], rules: Rules, states: States) -> Batch:
+def _batch_of(kind: type[Batch], rules: Rules, states: States, ids: Ints | None = None) -> Batch:
     batch = kind.__new__(kind)
-    batch._rules, batch._states = rules, states  # noqa: SLF001
+    batch._rules, batch._states, batch._ids = rules, states, ids  # noqa: SLF001
     return batch
 
 
@@ -185,8 +197,8 @@ def positions_of(rules: Rules, states: States) -> Positions:
     return _batch_of(Positions, rules, states)
 
 
-def games_of(rules: Rules, states: States) -> Games:
-    return _batch_of(Games, rules, states)
+def games_of(rules: Rules, states: States, ids: Ints | None = None) -> Games:
+    return _batch_of(Games, rules, states, ids)
 
 
 def states_of(positions: Positions) -> States:

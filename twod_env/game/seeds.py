@@ -16,6 +16,7 @@ class Stream(enum.IntEnum):
     AGENTS = 2
     TRAINING = 3
     CURVE = 4
+    BENCHMARK = 5
 
 
 def root_key(seed: int | None, stream: Stream, *path: int) -> int:

@@ -15,22 +15,28 @@ from .files import (
     write_json,
 )
 from .moves import action_move, parse_move, throw_move
+from .prose import describe, explain, menu, offer, offers_in, read_move
 from .replay import Replay
-from .story import Narrator, aimed_at
+from .story import Narrator
 
 __all__ = [
     "Narrator",
     "PathLike",
     "Replay",
     "action_move",
-    "aimed_at",
     "check_new_folder",
     "check_writable",
+    "describe",
+    "explain",
     "keyed_faces",
+    "menu",
     "new_folder",
+    "offer",
+    "offers_in",
     "parse_json",
     "parse_move",
     "read_json",
+    "read_move",
     "replacing",
     "throw_move",
     "user_path",

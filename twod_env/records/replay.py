@@ -1,6 +1,7 @@
 """Recorded games."""
 
 import dataclasses
+import html
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,9 +9,11 @@ from typing import Any
 from ..checks import InputError, brief, check_format, whole_number
 from ..game import Game, Rules, checked_rules, game_key
 from ..game.game import legal_action
+from ..render import draw_text
 from .dealt import DealtGame
 from .files import PathLike, read_json, user_path, write_file
 from .moves import make_move, starting_game
+from .story import Narrator
 
 REPLAY_VERSION = 1
 MAX_MOVES = 200_000
@@ -77,6 +80,12 @@ class Replay:
         """The position after the last move, to look at or to play on from."""
         *_, game = self._run()
         return game
+
+    def _repr_html_(self) -> str:
+        narrator = Narrator(self.rules, self.start, self.names)
+        story = "\n".join(line for move in self.moves for line in narrator.follow(move))
+        moves = f"<details><summary>{len(self.moves):,} moves</summary><pre>{html.escape(story)}</pre></details>"
+        return f"{moves}<pre>{html.escape(draw_text(*narrator.scene()[:2]))}</pre>"
 
     def save(self, path: PathLike) -> None:
         data = {

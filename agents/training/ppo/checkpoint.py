@@ -16,7 +16,7 @@ from twod_env.records import parse_json, write_file
 
 from ...players.policy import Policy
 from ...players.sb3_zip import POLICY_MEMBER, read_members, read_tensors
-from ...players.weights import unpack_weights
+from ...players.weights import read_checkpoint, unpack_weights
 from ..folder import Progress
 
 CHECKPOINT_VERSION = 1
@@ -48,7 +48,7 @@ def save_checkpoint(path: Path, model: io.BytesIO, progress: Progress, policy: P
 
 def load_checkpoint(path: Path) -> Checkpoint:
     try:
-        members = read_members(path)
+        members = read_members(read_checkpoint(path))
         state = check_format(parse_json(members[_STATE_MEMBER], "its state"), "checkpoint", CHECKPOINT_VERSION)
         return Checkpoint(
             Progress(**state["progress"]),

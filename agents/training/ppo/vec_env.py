@@ -75,9 +75,10 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         ]
         self._returns += rewards
         self._lengths += 1
-        ended = np.flatnonzero(dones)
+        ended, scores = np.flatnonzero(dones), batch.slots.scores()
         for slot, observation in zip(ended.tolist(), batch.observations(ended), strict=True):
             infos[slot] |= {"terminal_observation": observation, "TimeLimit.truncated": False}
+            infos[slot]["final_scores"] = scores[slot]
             seconds = round(time.monotonic() - self._started, 6)
             infos[slot]["episode"] = {"r": float(self._returns[slot]), "l": int(self._lengths[slot]), "t": seconds}
         self._returns[ended] = self._lengths[ended] = 0

@@ -1,0 +1,49 @@
+"""Score agents and methods on five fixed tasks, by their distance in win share from perfect play or a reference.
+
+An ENTRY is an agent, as for twod evaluate, or LABEL='PATTERN', each match of which is one training seed. In a pattern,
+{task} stands for a task's name and {steps} for the number in a series of checkpoints. Run it again to resume.
+"""
+
+from twod_env import InputError
+from twod_env.records import write_json
+from twod_env.render import printable
+
+from ..evaluation.entries import members_of, read_entries, series_of
+from ..evaluation.suite.running import DEFAULT_CACHE, benchmark
+from ..evaluation.suite.tasks import TASKS
+from .arguments import Parser, add_illegal_flag, add_worker_flags, check_json, comma_separated, integer
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("twod benchmark", __doc__)
+    add = parser.add_argument
+    add("entries", nargs="+", metavar="ENTRY", help="such as odds, or dqn='runs/dqn-{task}-seed*'")
+    add("--tasks", nargs="+", type=str.lower, metavar="NAME", help=f"default: {' '.join(TASKS)}")
+    add("--json", metavar="FILE", help="write the scores here too")
+    add("--report", metavar="DIR", help="write tables and pictures into this new folder")
+    add("--cache", metavar="DIR", help=f"folder of finished distances, to resume from (default: {DEFAULT_CACHE})")
+    add("--games", type=integer, metavar="N", help="games on duel and table, in place of the suite's, for a slow agent")
+    add_illegal_flag(parser)
+    add_worker_flags(parser, "agents to judge", "the agents' files")
+    given = parser.read(arguments)
+    if "tasks" in given:
+        given["tasks"] = comma_separated(given["tasks"])
+    if (json_file := given.pop("json", None)) is not None:
+        seeds = (
+            seed for each in members_of(read_entries(given["entries"])) for t in TASKS for seed in series_of(each, t)
+        )
+        check_json(json_file, given, (agent for seed in seeds for agent in seed.values()))
+
+    found = benchmark(**given)
+    try:
+        if json_file is not None:
+            write_json(json_file, found.to_dict())
+    finally:  # Saved first, and printed even if that fails.
+        print("\n\n".join(table.text() for table in found.tables()))
+        for note in found.notes:
+            print(printable(f"Note: {note}."))
+    if "report" in given:
+        print(printable(f"Wrote the report to {given['report']}"))
+    if found.failed:
+        raise InputError("an agent failed, as the notes say. The same command tries it again")
+    return 0

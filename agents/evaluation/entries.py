@@ -1,0 +1,162 @@
+"""Who enters an evaluation: agents, and labelled groups whose members are the training seeds of one method."""
+
+import dataclasses
+import fnmatch
+import glob
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from twod_env import InputError
+from twod_env.checks import brief
+from twod_env.game import Agent
+from twod_env.records import user_path
+
+from ..loading import built_in_name, is_code
+from ..players.capabilities import weights_of
+from ..players.code import arguments_of, parts_of
+
+TASK, STEPS = "{task}", "{steps}"
+MAX_MATCHES = 10_000
+_LABELLED = re.compile(r"([^=/\\:]+)=(.*)", re.DOTALL)
+
+
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """An agent, or a label with agents and patterns."""
+
+    label: str | None
+    members: tuple[object, ...]
+
+
+def listed(agents: Iterable[object]) -> list[object]:
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
+        raise InputError(f"agents must be a list, not {brief(agents)}")
+    if not (agents := list(agents)):
+        raise InputError("the list of agents is empty")
+    return agents
+
+
+def read_entries(given: Iterable[object]) -> list[Entry]:
+    """From a list of agents and `LABEL=PATTERN`s, or a mapping from labels to an agent, a pattern or a list of them.
+
+    A label that is given again gains more members.
+    """
+    if isinstance(given, Mapping):
+        given = [
+            Entry(str(label), tuple(listed(value) if isinstance(value, list | tuple) else [value]))
+            for label, value in given.items()
+        ]
+    entries: dict[object, Entry] = {}
+    for index, entry in enumerate(map(_entry, listed(given))):
+        earlier = entries.get(key := index if entry.label is None else entry.label)
+        entries[key] = Entry(entry.label, (*earlier.members, *entry.members)) if earlier else entry
+    return list(entries.values())
+
+
+def _entry(given: object) -> Entry:
+    if isinstance(given, Entry):
+        return given
+    labelled = _LABELLED.fullmatch(given) if isinstance(given, str) else None
+    # The folders of a sweep have = in their names.
+    if labelled is None or _exists(labelled[0]) or (is_code(given) and _exists(parts_of(labelled[0])[0])):
+        return Entry(None, (given,))
+    if not (labelled[1].strip() and labelled[2].strip()):
+        raise InputError(f"{brief(given)} needs a label before the = and an agent or a pattern after it")
+    return Entry(labelled[1].strip(), (labelled[2].strip(),))
+
+
+def _exists(path: str) -> bool:
+    return any(os.path.exists(f"{user_path(path)}{suffix}") for suffix in ("", ".zip"))  # noqa: PTH110 (never raises)
+
+
+def _is_pattern(text: object) -> bool:
+    return isinstance(text, str) and re.search(r"[*?[]|\{steps\}", text) is not None and not _exists(text)
+
+
+def series_of(member: object, task: str = "") -> list[dict[int, object]]:
+    """The seeds that a member stands for in this task, each as its agents by their steps. Without {steps} that is 0."""
+    if not isinstance(member, str | os.PathLike) or built_in_name(member):
+        return [{0: member}]
+    text = os.fspath(member)
+    path, spell = _path_in(text.replace(TASK, task))
+    if not _is_pattern(path):
+        return [{0: spell(path)}] if TASK not in text or not path or _exists(path) else []
+    path, seeds = str(user_path(path)), dict[object, dict[int, object]]()
+    steps = fnmatch.translate(os.path.normpath(path).replace(STEPS, "\0", 1)).replace("\0", r"(?<!\d)(\d+)(?!\d)")
+    found = glob.glob(path.replace(STEPS, "[0-9]*", 1))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    if len(found) > MAX_MATCHES:
+        raise InputError(f"{text} has {len(found):,} matches, and the limit is {MAX_MATCHES:,}")
+    for each in sorted(map(os.path.normpath, found), key=_in_number_order):
+        if STEPS not in path:
+            seeds[each] = {0: spell(each)}
+        elif match := re.match(steps, each):
+            seeds.setdefault((each[: match.start(1)], each[match.end(1) :]), {})[int(match[1])] = spell(each)
+    return list(seeds.values())
+
+
+def _in_number_order(text: str) -> list[object]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", text))]
+
+
+def _path_in(spelling: str) -> tuple[str, Callable[[str], str]]:
+    """The part of a spelling that may match files, if any, and how to spell the agent of a match."""
+    if not is_code(spelling):
+        return spelling, lambda path: f"./{path}" if built_in_name(path) else path
+    where, name, call = parts_of(spelling)
+    arguments, keywords = arguments_of(call or "()")
+    pattern = next(filter(_is_pattern, (*arguments, *keywords.values())), None)
+    if pattern is None:
+        return (where, lambda path: f"{path}:{name}{call}") if where.endswith(".py") else ("", lambda _: spelling)
+
+    def spell(path: str) -> str:
+        named = [*(("", value) for value in arguments), *((f"{key}=", value) for key, value in keywords.items())]
+        return f"{where}:{name}({', '.join(f'{key}{path if value == pattern else value!r}' for key, value in named)})"
+
+    return pattern, spell
+
+
+def expanded(entry: Entry) -> Entry:
+    """With an agent for each match of its patterns, for an evaluation."""
+    if entry.label is None:
+        return entry
+    agents: list[object] = []
+    for member in entry.members:
+        if isinstance(member, str) and (TASK in member or STEPS in member):
+            raise InputError(f"{TASK} and {STEPS}, as in {member}, are for twod benchmark")
+        if not (seeds := series_of(member)):
+            raise InputError(f"nothing matches {member}")
+        agents += [series[0] for series in seeds]
+    return Entry(entry.label, tuple(dict.fromkeys(agents) if all(isinstance(a, str) for a in agents) else agents))
+
+
+def members_of(entries: Iterable[Entry]) -> list[object]:
+    return [member for entry in entries for member in entry.members]
+
+
+def loaded(entries: Sequence[Entry], load: Callable[[object], Agent]) -> list[Agent]:
+    """Every member as an agent with a name of its own. The only one of a label takes that for its name."""
+    agents = [
+        renamed(load(member), entry.label) if entry.label and len(entry.members) == 1 else load(member)
+        for entry in entries
+        for member in entry.members
+    ]
+    return told_apart(agents, members_of(entries))
+
+
+def renamed(agent: Agent, name: str) -> Agent:
+    twin = object.__new__(type(agent))  # A copy of a user's agent would be that agent itself.
+    vars(twin).update(vars(agent), name=name)
+    return twin
+
+
+def told_apart(agents: Sequence[Agent], sources: Sequence[object]) -> list[Agent]:
+    """Number the agents that have one name but come from different objects, so that their results stay apart."""
+    alike: dict[str, dict[object, int]] = {}
+    named = []
+    for agent, source in zip(agents, sources, strict=True):
+        numbers = alike.setdefault(agent.name, {})
+        origin = None if isinstance(source, str) else id(weights_of(agent) or source)
+        number = numbers.setdefault(origin, len(numbers) + 1)
+        named.append(agent if number == 1 else renamed(agent, f"{agent.name} ({number})"))
+    return named

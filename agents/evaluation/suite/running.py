@@ -1,0 +1,156 @@
+"""The benchmark from its entries to its scores."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import as_completed
+from typing import Any
+
+from twod_env import InputError
+from twod_env.checks import need_extra, one_of, whole_number
+from twod_env.envs import usable_cores
+from twod_env.records import PathLike, check_new_folder, new_folder, user_path
+from twod_env.render import printable
+
+from ...loading import Loader, is_code, portable_spelling
+from ...output.progress import progress_bar
+from ...players.code import find_code
+from ..entries import Entry, read_entries, series_of
+from ..runner import MAX_GAMES, MAX_WORKERS
+from ..workers import cluster, local_processes
+from .report import write_report
+from .scores import Benchmark, summarise
+from .tasks import TASKS
+from .trial import Trial, Verdict, run_trial
+
+DEFAULT_CACHE = ".twod-benchmark"
+# A label, a task, the name of a seed, and steps.
+Place = tuple[str, str, str, int]
+
+
+def benchmark(
+    entries: Iterable[object],
+    tasks: Iterable[str] | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    cache: PathLike | None = DEFAULT_CACHE,
+    report: PathLike | None = None,
+    games: int | None = None,
+    illegal: str = "raise",
+    progress: bool = True,
+) -> Benchmark:
+    """Score each entry on the tasks. The arguments are the flags of `twod benchmark`.
+
+    Args:
+        entries: Agents and `"LABEL=PATTERN"`s, or a mapping from labels to a pattern or a list of agents. Each match
+            is one training seed. In a pattern `{task}` stands for a task's name, and `{steps}` for the number in
+            the names of a series of checkpoints.
+        tasks: Names in `TASKS`; by default all.
+        workers: Processes; by default one a core. Agents that are given as objects are judged in this process.
+        cache: The folder of finished distances, from which a run resumes. None keeps nothing.
+        report: A new folder for the tables and pictures.
+        games: In place of the suite's own numbers, for a slow agent. The result says that it is not the suite's.
+    """
+    names = dict.fromkeys(
+        one_of("task", name, TASKS) for name in ([tasks] if isinstance(tasks, str) else tasks or TASKS)
+    )
+    games = None if games is None else whole_number("the number of games", games, 1, MAX_GAMES)
+    counts = {name: games or TASKS[name].games for name in names if TASKS[name].reference}
+    one_of("illegal", illegal, ("raise", "pass"))
+    if workers is not None:
+        workers = whole_number("the number of workers", workers, 1, MAX_WORKERS)
+    if report is not None:
+        check_new_folder(report)
+        need_extra("plot", "matplotlib")
+    folder = None if cache is None else user_path(cache).resolve()
+
+    found: dict[tuple[str, str], Any] = {}  # its seeds, or the reason that it has none
+    trials: dict[Place, Trial] = {}
+    for label, entry in _labelled(read_entries(entries)).items():
+        for task, seeds in _seeds_by_task(entry, [*names]).items():
+            found[label, task] = {} if seeds else f"nothing matches {' or '.join(map(str, entry.members))}"
+            for seed, (name, series) in enumerate(seeds.items()):
+                for steps, agent in series.items():
+                    spelled = isinstance(agent, str)
+                    agent = portable_spelling(agent) if isinstance(agent, str) else agent
+                    trial = Trial(TASKS[task], agent, seed, counts.get(task, 0), illegal, folder if spelled else None)
+                    trials[label, task, name, steps] = trial
+
+    verdicts = _run_all(trials, workers, scheduler, progress)
+    for label, task, name, steps in trials:
+        found[label, task].setdefault(name, {})[steps] = verdicts[label, task, name, steps]
+    others = [name for name, count in counts.items() if count != TASKS[name].games]
+    notes = [f"{name} had {counts[name]:,} games, and not the suite's {TASKS[name].games:,}" for name in others]
+    result = summarise(found, counts, notes)
+    if report is not None:
+        with new_folder(report) as scratch:
+            write_report(scratch, result)
+    for verdict in verdicts.values():
+        if verdict.kept_for_now is not None and not result.failed:
+            verdict.kept_for_now.unlink(missing_ok=True)
+    return result
+
+
+def _labelled(entries: Sequence[Entry]) -> dict[str, Entry]:
+    labelled: dict[str, Entry] = {}
+    for entry in entries:
+        label = entry.label or _name_of(entry.members[0])
+        if labelled.setdefault(label, entry) is not entry:
+            raise InputError(f"two entries are called {label}. Give each a label of its own, as in LABEL={label}")
+    return labelled
+
+
+def _name_of(agent: object) -> str:
+    if isinstance(agent, str | os.PathLike):
+        return os.fspath(agent)
+    return str(getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__))
+
+
+def _seeds_by_task(entry: Entry, tasks: Sequence[str]) -> dict[str, dict[str, dict[int, object]]]:
+    """Each task's seeds by name. What could be loaded for no task at all is refused here, before any work."""
+    by_task: dict[str, dict[str, dict[int, object]]] = {task: {} for task in tasks}
+    checked = set()
+    for place, member in enumerate(entry.members):
+        matches = {task: series_of(member, task) for task in TASKS}
+        if not any(matches.values()):
+            raise InputError(f"nothing matches {member}")
+        for task, series in [(name, each) for name in tasks for each in matches[name]]:
+            last = series[max(series)]
+            by_task[task][last if isinstance(last, str) else f"{_name_of(last)} {place}"] = series
+            if isinstance(last, str) and last not in checked:
+                checked.add(last)
+                find_code(last) if is_code(last) else Loader().open(last)
+    return by_task
+
+
+def _run_all(
+    trials: dict[Place, Trial], workers: int | None, scheduler: str | None, show: bool
+) -> dict[Place, Verdict]:
+    verdicts: dict[Place, Verdict] = {}
+    with (
+        progress_bar("benchmark", len(trials), show) as advance,
+        contextlib.closing(_verdicts(trials, workers, scheduler)) as coming,
+    ):
+        for place, verdict in coming:
+            verdicts[place] = verdict
+            advance(len(verdicts))
+            if show:
+                state = verdict.reason or f"{verdict.distance:.4f}"
+                which = f"{place[2]} on {place[1]}" + f" at step {place[3]:,}" * (place[3] > 0)
+                print(printable(f"[{len(verdicts)}/{len(trials)}] {which}: {state}"), file=sys.stderr, flush=True)
+    return verdicts
+
+
+def _verdicts(
+    trials: dict[Place, Trial], workers: int | None, scheduler: str | None
+) -> Generator[tuple[Place, Verdict], None, None]:
+    sent = [place for place, trial in trials.items() if isinstance(trial.agent, str)]
+    if scheduler is None and min(workers := workers or usable_cores(), len(sent)) <= 1:
+        yield from ((place, run_trial(trial)) for place, trial in trials.items())
+        return
+    with local_processes(min(workers or 1, len(sent))) if scheduler is None else cluster(scheduler, workers) as pool:
+        futures = {pool.submit(run_trial, trials[place]): place for place in sent}
+        yield from ((place, run_trial(trial)) for place, trial in trials.items() if not isinstance(trial.agent, str))
+        yield from ((futures[future], future.result()) for future in as_completed(futures))

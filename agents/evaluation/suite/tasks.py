@@ -1,0 +1,91 @@
+"""Version 1 of the suite. Nothing here may change: another task or other terms make another version."""
+
+import dataclasses
+import functools
+import types
+from typing import Any, cast
+
+import gymnasium
+
+import twod_env
+from twod_env import InputError, Rules
+from twod_env.game import Agent, Stream, root_key
+
+from ...loading import load, shipped
+from ...solver.best_response import exact_share, respond
+from ..matches import evaluate
+from ..results import best_estimate
+from ..statistics import Interval
+
+SUITE_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    """One task of the benchmark.
+
+    Attributes:
+        opponent: Whom to train against, or None for self-play.
+        reference: The shipped agent that the distance is measured from, where it is not exact. Never train on it.
+        games: How many are played against the reference.
+    """
+
+    name: str
+    rules: Rules
+    opponent: str | None = None
+    reference: str | None = None
+    games: int = 0
+
+    def env(self, **keywords: Any) -> Any:
+        """Gymnasium's environment against the task's opponent or your `opponents=`, and else PettingZoo's AEC one."""
+        if self.opponent is None and "opponents" not in keywords:
+            return twod_env.env(rules=self.rules, **keywords)
+        return gymnasium.make("twod_env/twod-v0", rules=self.rules, **{"opponents": self.opponent, **keywords})
+
+
+_PLAIN = Rules(jokers=())
+TASKS = types.MappingProxyType(
+    {
+        task.name: task
+        for task in (
+            Task("exploit", _PLAIN, opponent="odds"),
+            Task("plain", _PLAIN),
+            Task("sealed", Rules(jokers=(), sealed_exits=True)),
+            Task("duel", Rules(), reference="champion-2p", games=4000),
+            Task("table", Rules(4), reference="ppo-4p", games=40_000),
+        )
+    }
+)
+
+
+def check_unmet(task: Task, met: object) -> None:
+    """Refuse a run that met, or started from, the task's reference. `met` is a list of names."""
+    names = {task.reference, "champion"} if task.reference == "champion-2p" else {task.reference}
+    if task.reference and isinstance(met, list | tuple) and any(str(name).lower() in names for name in met):
+        raise InputError(f"an entrant of {task.name} must not train against {task.reference}, or start from it")
+
+
+def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, Interval | None]:
+    """The agent's distance, and its interval unless it is exact. Each `seed` has dice of its own."""
+    rules = task.rules
+    if task.reference is None:
+        if task.opponent is None:
+            found = _taken_from(agent, rules) - 0.5
+        else:
+            found = _most_against(task) - exact_share(agent, load(task.opponent), rules, False)
+        return max(round(found, 7), 0.0) + 0.0, None  # The digits beyond are truncation and rounding.
+    reference = shipped(task.reference)
+    judge = reference if hasattr(reference, "values") else None
+    terms = {"games": games, "seed": root_key(seed, Stream.BENCHMARK)}
+    match = evaluate(agent, reference, rules, **terms, progress=False, luck_adjusted=judge is not None, judge=judge)
+    share, (low, high) = best_estimate(match)
+    return match.par - share, (match.par - high, match.par - low)
+
+
+def _taken_from(agent: Agent, rules: Rules) -> float:
+    return sum(respond(agent, rules, 0, False)[1]) / 2
+
+
+@functools.cache
+def _most_against(task: Task) -> float:
+    return _taken_from(load(cast(str, task.opponent)), task.rules)

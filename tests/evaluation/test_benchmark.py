@@ -1,0 +1,158 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+from helpers import FIRST_DEMO, ROOT, TINY, flags
+from PIL import Image
+
+import twod_agents
+from twod_agents import TASKS
+from twod_agents.evaluation.suite import trial
+from twod_env import Rules
+
+QUICK = ("--games", 40, "--workers", 1)
+
+
+def scores():
+    return {(each["label"], each["task"]): each for each in json.loads(Path("out.json").read_text())["scores"]}
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """The names of the agents that are really measured, and not found in the cache."""
+    names, distance = [], trial.distance
+    monkeypatch.setattr(
+        trial,
+        "distance",
+        lambda task, agent, *rest: names.append(Path(agent.name).name) or distance(task, agent, *rest),
+    )
+    return names
+
+
+def test_version_1_of_the_suite_never_changes():
+    assert [tuple(vars(task).values()) for task in TASKS.values()] == [
+        ("exploit", Rules(jokers=()), "odds", None, 0),
+        ("plain", Rules(jokers=()), None, None, 0),
+        ("sealed", Rules(jokers=(), sealed_exits=True), None, None, 0),
+        ("duel", Rules(), None, "champion-2p", 4000),
+        ("table", Rules(4), None, "ppo-4p", 40_000),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("agent", "task", "distance"), [("odds", "exploit", 0.250927), ("perfect", "plain", 0), ("perfect", "sealed", 0)]
+)
+def test_the_known_distances(agent, task, distance):
+    score = twod_agents.benchmark([agent], task).score(agent, task)
+    assert round(score.distance, 6) == distance and score.ci95 == (score.distance,) * 2
+
+
+def test_a_table_has_seeds_differences_empty_cells_and_a_report(twod):
+    for seed, agent in enumerate([FIRST_DEMO, ROOT / "agents/pretrained/ppo-2p.safetensors", FIRST_DEMO]):
+        shutil.copy(agent, f"duel-{seed}.safetensors")
+    entries = ("odds", "same=odds", "mine={task}-*.safetensors", "champion", "--tasks", "duel", "table")
+    out = twod("benchmark", *entries, "--games", 40, "--json", "out.json", "--report", "report")
+    data, found = json.loads(Path("out.json").read_text()), scores()
+    mine, odds = found["mine", "duel"], found["odds", "duel"]
+    assert data["version"] == 1 and len(set(mine["by_seed"].values())) == 3 and "not the suite's 4,000" in out
+    assert mine["distance"] == pytest.approx(sum(mine["by_seed"].values()) / 3) and -0.02 < mine["distance"] < 0.1
+    assert odds["ci95"][0] < odds["distance"] < odds["ci95"][1] and odds["distance"] > 0.2
+    assert data["overall"][0]["distance"] == pytest.approx((odds["distance"] + found["odds", "table"]["distance"]) / 2)
+    (between,) = [each for each in data["differences"] if (each["first"], each["second"]) == ("odds", "mine")]
+    assert between["difference"] == pytest.approx(odds["distance"] - mine["distance"]) and between["ci95"][0] > 0
+    for label, reason in (("mine", "nothing matches"), ("champion", "no champion ships")):
+        assert found[label, "table"]["distance"] is None and reason in found[label, "table"]["reason"] in out
+    assert data["overall"][2]["distance"] is None and Path("report/distances.pdf").read_bytes().startswith(b"%PDF")
+    with Path("report/scores.csv").open() as file:
+        assert float(next(csv.DictReader(file))["ci_low"]) == odds["ci95"][0]
+
+
+def test_a_run_resumes_and_reuses_nothing_that_has_changed(twod, measured):
+    arguments = ("benchmark", "a.safetensors", "odds", "--tasks", "duel", "--json", "out.json")
+    shutil.copy(FIRST_DEMO, "a.safetensors")
+    first = twod(*arguments, *QUICK)
+    assert twod(*arguments, *QUICK) == first and measured == ["a.safetensors", "odds"]
+    shutil.copy(ROOT / "agents/pretrained/ppo-2p.safetensors", "a.safetensors")
+    assert twod(*arguments, *QUICK) != first and measured[2:] == ["a.safetensors"]
+    for path in Path(".twod-benchmark").iterdir():
+        path.write_text("{")
+    twod(*arguments, *QUICK)
+    twod(*arguments, *QUICK, "--games", 41)
+    assert len(measured) == 7
+
+
+def test_code_is_reused_only_to_resume_and_only_if_it_still_plays_alike(twod, measured):
+    Path("mine.py").write_text("def act(seen, masks): return masks[:, 1] * int(open('n').read())\ndef bad(*_): 1 / 0")
+    Path("n").write_text("1")
+    arguments = ("benchmark", "mine.py:act", "--tasks", "duel", *QUICK, "--json", "out.json")
+    for _ in range(2):
+        assert "an agent failed" in twod(*arguments, "mine.py:bad", status=2)
+    assert len(measured) == 1 and "ZeroDivisionError" in scores()["mine.py:bad", "duel"]["reason"]
+    Path("n").write_text("0")
+    twod(*arguments)
+    twod(*arguments)
+    assert len(measured) == 3
+
+
+def test_a_kept_series_gives_the_progress_of_a_method(twod):
+    for seed in range(2):
+        arguments = ("--method", "lookahead", "--steps", 1024, "--hidden", 8, "--curve-games", 1, "--keep-every", 500)
+        twod("train", "--task", "duel", "--seed", seed, "--out", f"duel-{seed}", *arguments)
+    assert Path("duel-0/kept/1024.safetensors").read_bytes() == Path("duel-0/policy.safetensors").read_bytes()
+    pattern = "{task}-*/kept/{steps}.safetensors"
+    found = twod_agents.benchmark({"mine": pattern}, ["duel"], games=6, workers=1, report="report")
+    frame = pd.DataFrame(found.to_rows("progress"))
+    assert frame.steps.tolist() == [512, 1024] and frame.distance[1] == found.score("mine", "duel").distance
+    assert (frame.ci_low < frame.distance).all() and len(Image.open("report/progress.png").getcolors(10**6)) > 20
+    assert "<td" in found._repr_html_() and len(found.score("mine").by_seed) == 2
+
+
+def test_objects_enter_too_and_workers_or_a_cluster_change_nothing():
+    def run(**where):
+        entries = {
+            "own": [lambda _, masks: masks[:, 1] * 1, lambda _, masks: masks[:, 1] * 7],
+            "bot": ["hold9", "odds"],
+        }
+        return twod_agents.benchmark(entries, ["table"], games=200, cache=None, illegal="pass", **where)
+
+    alone = run(workers=1)
+    with LocalCluster(n_workers=1, host="127.0.0.1", processes=True, dashboard_address=None, scheduler_port=0) as dask:
+        assert alone == run(workers=2) == run(scheduler=dask.scheduler_address)
+    assert alone.score("own", "table").illegal_answers > 0 and not list(Path().iterdir())
+
+
+def test_a_task_trains_under_its_rules_and_never_against_its_reference(twod, refused):
+    twod("train", "--task", "exploit", "--out", "a", *flags(TINY | {"curve_games": 1}))
+    record = json.loads(Path("a/run.json").read_text())
+    assert (record["rules"]["jokers"], record["met"]) == ([], ["odds"])
+    assert "Drop --task" in refused("train", "--task", "table", "--players", 3)
+    assert "must not train against" in refused("train", "--task", "duel", "--opponent", "Champion")
+    twod("train", "--init", "ppo-4p", "--out", "b", *flags({k: v for k, v in TINY.items() if k != "hidden"}))
+    assert "must not train against ppo-4p" in twod_agents.benchmark(["b"], "table").score("b", "table").reason
+
+
+def test_a_task_gives_its_environment():
+    assert TASKS["exploit"].env().reset(seed=0)[0].shape == (60,) and TASKS["sealed"].env().rules.sealed_exits
+    assert TASKS["table"].env(opponents="odds").unwrapped.rules == Rules(4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("ods", "Did you mean 'odds'"),
+        ("odds --tasks dule", "Did you mean 'duel'"),
+        ("a=runs/{task}*", "nothing matches"),
+        ("a=", "needs a label"),
+        ("odds odds", "two entries are called odds"),
+        ("a=gone.py:act", "no file gone.py"),
+        ("odds --games 0", "from 1 to"),
+        ("odds --workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
+        ("odds --report r --json r/scores.csv", "would overwrite"),
+    ],
+)
+def test_mistakes_get_one_line(arguments, message, refused):
+    assert message in refused("benchmark", *arguments.split())

@@ -1,0 +1,104 @@
+"""The rules and the moves in words, for a person at the keyboard or a language model."""
+
+import re
+from collections.abc import Sequence
+
+from ..checks import InputError, brief
+from ..core import ACTION_NAMES, JOKERS
+from ..game import Game, Rules
+from ..render import Snapshot, draw_text
+from ..render.words import seat_names
+from .story import aimed_at
+
+_LEAD_IN = re.compile(
+    r"^(?:i (?:will |would |choose to |choose |play )?|(?:my |final )?(?:move|answer|action)(?: is|:) ?)"
+)
+
+
+def describe(game: Game, names: Sequence[str] = ()) -> str:
+    """The rules, the position and the legal moves as plain text, for the seat to act. It shows no sealed answer."""
+    position = game.snapshot()
+    parts = ["\n".join(explain(game.rules)), draw_text(position, _checked_names(game, names))]
+    if game.to_act is not None:
+        heading = f"You are {seat_names(position, names)[game.to_act]}. Your moves:"
+        parts.append("\n".join([heading, *menu(game, names), "Give one move, alone on the last line of your answer."]))
+    return "\n\n".join(parts)
+
+
+def read_move(game: Game, text: str, names: Sequence[str] = ()) -> int | None:
+    """The legal action on the text's last line, or None if that is not clearly one.
+
+    A move is given by its number in `describe`, its name in `Rules.action_names`, or the start of its words.
+    """
+    if not isinstance(text, str):
+        raise InputError(f"a move must be read from text, not {brief(text)}")
+    offers = offers_in(game, _checked_names(game, names))
+    line = " ".join(re.sub(r"[*`\"]", "", (text.strip().splitlines() or [""])[-1]).lower().split())
+    number, words = re.split(r"(?<=\d)[.):]? ?|^(?!\d)", _LEAD_IN.sub("", line).strip(" .!'"), maxsplit=1)
+    named = {action for offered, action in offers.items() if words in (offered.lower(), ACTION_NAMES[action])}
+    found = named or {action for offered, action in offers.items() if offered.lower().startswith(words)}
+    if number:
+        found &= {action for place, action in enumerate(offers.values(), 1) if str(place) == number}
+    return found.pop() if len(found) == 1 else None
+
+
+def _checked_names(game: Game, names: Sequence[str]) -> Sequence[str]:
+    if isinstance(names, str) or len(names) not in (0, game.rules.num_players):
+        raise InputError(f"names must be {game.rules.num_players} strings, not {brief(names)}")
+    return names
+
+
+def offers_in(game: Game, names: Sequence[str]) -> dict[str, int]:
+    """The legal actions, by their words."""
+    position = game.snapshot()
+    return {offer(position, action, seat_names(position, names)): action for action in game.legal_actions()}
+
+
+def menu(game: Game, names: Sequence[str]) -> list[str]:
+    return [f"  {number}. {words}" for number, words in enumerate(offers_in(game, names), 1)]
+
+
+def offer(position: Snapshot, action: int, names: Sequence[str]) -> str:
+    """A legal action in words. The start of them is what a person types to choose it."""
+    name, seat = ACTION_NAMES[action], position["to_act"]
+    if name == "pass":
+        return "stay in" if position["phase"] == "exit" else "pass"
+    if name == "bank":
+        return f"bank {position['stakes'][seat]:,} and leave the round"
+    if name.startswith("reroll"):
+        return f"reroll {position['dice'][name == 'reroll_high']}"
+    if name.startswith(("halve", "eject")):
+        return f"{name[:-1]} {names[aimed_at(position, seat, name)]}"
+    return {"triple": "triple this roll", "cancel": "cancel this roll", "double": "double every stake"}[name]
+
+
+def explain(rules: Rules) -> list[str]:
+    """The rules in force, a paragraph an entry."""
+    halved = "stake, or the points that it banked in this round" if rules.halve_banked else "stake"
+    effects = {
+        "reroll": "after a roll, one die is thrown again",
+        "halve": f"before a roll, halves another seat's {halved}",
+        "triple": "after an even roll, triples its points",
+        "cancel": "after a roll, deletes it",
+        "eject": f"before a roll, another seat {'loses' if rules.eject_forfeits else 'banks'} its stake and is out",
+        "double": "before a roll, doubles every stake",
+    }
+    passing = "The dice pass on after every roll" + " but an even one" * rules.keep_dice_on_even
+    lines = [
+        f"2D is a dice game by skeespin. The highest score after round {rules.rounds} wins.",
+        "Each roll is of two dice. An even sum adds to the stake of everyone who is in the round. An odd sum is "
+        "harmless the first time in a round. The second time it is a bust: all stakes are lost, and the round ends.",
+        f"{passing}. Between rolls you may bank: your stake joins your score, and you sit out the round.",
+    ]
+    if rules.sealed_exits:
+        lines.append(
+            "Exits are sealed: all decide at once whether to bank, and nobody knows an answer until all are given."
+        )
+    if rules.jokers:
+        kept = "are kept from round to round" if rules.carry_jokers else "are lost when the round ends"
+        lines.append(f"A double earns the roller a joker. Jokers {kept}, and you can play them while you are out:")
+        lines += [f"  {j + 1}-{j + 1} {name}: {effects[name]}" for j, name in enumerate(JOKERS) if name in rules.jokers]
+        lines.append("Nobody can bank between a joker played before a roll and that roll.")
+        if rules.lock_exit_after_any_joker:
+            lines.append("After a joker played after a roll, nobody can bank before the next one either.")
+    return lines
