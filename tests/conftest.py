@@ -8,9 +8,10 @@ os.environ["OMP_NUM_THREADS"] = "1"  # The tests already run on every core.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
-if os.environ.get("NUMBA_DISABLE_JIT"):
-    settings.register_profile("interpreted", settings.get_profile("seeded"), max_examples=3)
-    settings.load_profile("interpreted")
+for switch, examples in (("NUMBA_BOUNDSCHECK", 10), ("NUMBA_DISABLE_JIT", 3)):
+    if os.environ.get(switch):
+        settings.register_profile("again", settings.get_profile("seeded"), max_examples=examples)
+        settings.load_profile("again")
 
 
 @pytest.fixture(autouse=True)

@@ -38,7 +38,7 @@ print(heavy & set(sys.modules))
 
 @pytest.mark.parametrize("switch", ["NUMBA_BOUNDSCHECK", "NUMBA_DISABLE_JIT"])
 def test_the_rules_hold_with_bounds_checks_and_without_the_compiler(switch, tmp_path):
-    environment = {switch: "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    environment = {switch: "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     checked = (
         "core/test_rules.py",
         "core/test_worked_games.py",

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from distributed import LocalCluster
 from helpers import FIRST_DEMO, ROOT, TINY, flags
 from PIL import Image
 
@@ -111,7 +110,7 @@ def test_a_kept_series_gives_the_progress_of_a_method(twod):
     assert "<td" in found._repr_html_() and len(found.score("mine").by_seed) == 2
 
 
-def test_objects_enter_too_and_workers_or_a_cluster_change_nothing():
+def test_objects_enter_too_and_workers_change_nothing():
     def run(**where):
         entries = {
             "own": [lambda _, masks: masks[:, 1] * 1, lambda _, masks: masks[:, 1] * 7],
@@ -120,8 +119,7 @@ def test_objects_enter_too_and_workers_or_a_cluster_change_nothing():
         return twod_agents.benchmark(entries, ["table"], games=200, cache=None, illegal="pass", **where)
 
     alone = run(workers=1)
-    with LocalCluster(n_workers=1, host="127.0.0.1", processes=True, dashboard_address=None, scheduler_port=0) as dask:
-        assert alone == run(workers=2) == run(scheduler=dask.scheduler_address)
+    assert alone == run(workers=2)
     assert alone.score("own", "table").illegal_answers > 0 and not list(Path().iterdir())
 
 

@@ -76,7 +76,8 @@ def test_ids_follow_the_games_of_a_batch_and_a_copy_has_its_own():
 
 def test_the_terminal_tells_the_end_too(twod, monkeypatch):
     Path("mine.py").write_text(
-        "class A:\n def __init__(*_): pass\n def choose(_, game): return 0\n def game_over(_, ended): print('END', len(ended))"
+        "class A:\n def __init__(*_): pass\n def choose(_, game): return 0\n"
+        " def game_over(_, ended): print('END', len(ended))"
     )
     monkeypatch.setattr(sys, "stdin", io.StringIO("2\n" * 9))
     assert twod("play", "--against", "mine.py:A", "--rounds", 1, "--jokers", "none").count("END 1") == 1

@@ -1,18 +1,35 @@
 """The examples, the benchmarks and the manual's code all run."""
 
+import functools
 import json
 import re
+import runpy
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, python
 from PIL import Image
 
+import twod_agents
 from twod_env import feature_names
 
 EXAMPLES = ROOT / "examples"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture
+def example(monkeypatch, capsys):
+    """Runs an example as a script, but in this process, which has loaded the libraries already."""
+
+    def run(name, *arguments):
+        monkeypatch.syspath_prepend(EXAMPLES)
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
 
 
 def test_the_aec_loop():
@@ -20,39 +37,38 @@ def test_the_aec_loop():
     assert out.count("is paid") == 3 and "Game over" in out
 
 
-def test_stock_maskable_ppo_learns_and_is_judged():
-    python(EXAMPLES / "stock_maskable_ppo.py", 6000)
-    python(ROOT / "evaluate.py", "stock_ppo.zip", "--against", "random", "--games", 4000, "--json", "out.json")
+def test_stock_maskable_ppo_learns_and_is_judged(example, twod):
+    example("stock_maskable_ppo.py", 6000)
+    twod("evaluate", "stock_ppo.zip", "--against", "random", "--games", 4000, "--json", "out.json")
     assert json.loads(Path("out.json").read_text())["results"][0]["win_share"] > 0.65
 
 
-def test_an_own_agent_in_a_tournament():
-    ranking = [line.split()[0] for line in python(EXAMPLES / "own_agent.py").splitlines()]
+def test_an_own_agent_in_a_tournament(example):
+    ranking = [line.split()[0] for line in example("own_agent.py").splitlines()]
     assert (ranking[0], ranking[-1]) == ("tactician", "hold20") and "Chaser" in ranking
 
 
-def test_the_one_move_search_beats_random():
-    assert float(python(EXAMPLES / "one_move_search.py").split()[-1]) > 0.65
+def test_the_one_move_search_beats_random(example):
+    assert float(example("one_move_search.py").split()[-1]) > 0.65
 
 
-def test_the_batch_training_loop_learns():
-    assert float(python(EXAMPLES / "batch_reinforce.py").split()[-1]) > 0.8
+def test_the_batch_training_loop_learns(example):
+    assert float(example("batch_reinforce.py").split()[-1]) > 0.8
 
 
-def test_an_own_method_gets_to_the_benchmarks_table():
-    rows = {
-        line.split()[0]: line.split() for line in python(EXAMPLES / "own_method.py", 100, "table").splitlines() if line
-    }
+def test_an_own_method_gets_to_the_benchmarks_table(example, monkeypatch):
+    monkeypatch.setattr(twod_agents, "benchmark", functools.partial(twod_agents.benchmark, games=1000, workers=1))
+    rows = {line.split()[0]: line.split() for line in example("own_method.py", 100, "table").splitlines() if line}
     assert rows["reinforce"][1] == "3" and float(rows["tactician"][2]) < float(rows["reinforce"][2])
 
 
-def test_openspiels_mcts_is_graded():
-    gaps = [float(line.split()[3]) for line in python(EXAMPLES / "openspiel_mcts.py", 8, 2).splitlines()]
+def test_openspiels_mcts_is_graded(example):
+    gaps = [float(line.split()[3]) for line in example("openspiel_mcts.py", 8, 2).splitlines()]
     assert len(gaps) == 2 and min(gaps) > 0
 
 
-def test_the_picture_of_the_equilibrium():
-    python(EXAMPLES / "where_it_mixes.py")
+def test_the_picture_of_the_equilibrium(example):
+    example("where_it_mixes.py")
     assert len(Image.open("mixing.png").getcolors(10**6)) > 100
 
 

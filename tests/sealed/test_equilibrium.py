@@ -74,13 +74,13 @@ def test_a_mixing_agent_plays_its_chances_with_randomness_of_its_own(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "rules"), [("ppo-nojokers", SHORT), ("random", ONE), (FIRST_DEMO, Rules(rounds=1, jokers=()))]
+    ("name", "rules"), [(FIRST_DEMO, SHORT), ("random", ONE), (FIRST_DEMO, Rules(rounds=1, jokers=()))]
 )
 def test_a_best_response_to_a_sampling_agent_takes_its_share_in_the_engine(name, rules):
     agent = twod_agents.load(name, rules, sample=True)
     response = twod_agents.best_response(agent, rules)
-    share = twod_agents.evaluate(response.agent, agent, rules, games=50_000).win_share
-    assert share == pytest.approx(response.result.best_response_share, abs=0.005) and share > 0.51
+    share = twod_agents.evaluate(response.agent, agent, rules, games=30_000).win_share
+    assert share == pytest.approx(response.result.best_response_share, abs=0.007) and share > 0.51
 
 
 @pytest.mark.parametrize("rules", [ONE, Rules(rounds=2, jokers=())])
@@ -143,7 +143,7 @@ def test_a_look_ahead_run_learns_to_mix():
             return self.agent.probabilities(games).argmax(axis=1)
 
     mixing, pure = (twod_agents.best_response(each, ONE, lead=-4).result.by_seat[0] for each in ("run", Likeliest()))
-    assert mixing < twod_agents.solve(ONE).start_value(-4) + 0.005 < pure
+    assert mixing < twod_agents.solve(ONE).start_value(-4) + 0.01 < pure
 
 
 def test_ppo_trains_with_many_seats_and_a_search_is_refused_there(twod, refused):

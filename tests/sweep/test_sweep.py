@@ -14,10 +14,25 @@ from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 import twod_agents
 from twod_agents.sweep.inputs import judged_inputs, record_inputs, results_still_hold
 from twod_agents.sweep.planning import keep_defaults, plan_jobs
-from twod_agents.training.ppo.checkpoint import load_checkpoint
 from twod_agents.training.settings import FIRST_DEFAULTS, Settings
 
+CHECKPOINT = "checkpoint.safetensors"
 SMALL = ["--out", "out", "--games", "200", *flags(TINY)]
+# Each run is a process of its own, and this method spares it the loading of torch.
+QUICK = [
+    "--out",
+    "out",
+    "--games",
+    "200",
+    "--method",
+    "lookahead",
+    "--steps",
+    "512",
+    "--hidden",
+    "8",
+    "--curve-games",
+    "2",
+]
 
 
 def summary():
@@ -25,7 +40,7 @@ def summary():
 
 
 def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
-    arguments = ["sweep", *SMALL, "--seeds", 0, 1, "--rounds", 1, "--jokers", "none", "all", "--against", "perfect"]
+    arguments = ["sweep", *QUICK, "--seeds", 0, 1, "--rounds", 1, "--jokers", "none", "all", "--against", "perfect"]
     assert "2 of 4 runs failed" in twod(*arguments, status=1)
     solved, failed = summary()["results"]
     shares = list(solved["by_seed"].values())
@@ -33,13 +48,13 @@ def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
     assert "no jokers" in summary()["failed"][0]["error"] and "2 of 2" in Path("out/table.md").read_text()
     assert Path("out/curves.png").exists()
 
-    whole, broken = sorted(path.parent for path in Path("out").rglob("model.zip"))
-    saved = (whole / "model.zip").stat().st_mtime_ns
-    for name in ("results.json", "model.zip", "policy.safetensors"):
+    whole, broken = sorted(path.parent for path in Path("out").rglob(CHECKPOINT))
+    saved = (whole / CHECKPOINT).stat().st_mtime_ns
+    for name in ("results.json", CHECKPOINT, "policy.safetensors"):
         (broken / name).unlink()
     arguments.remove("all")
     out = twod(*arguments)
-    assert "seed 0: skipped" in out and "seed 1: done" in out and (whole / "model.zip").stat().st_mtime_ns == saved
+    assert "seed 0: skipped" in out and "seed 1: done" in out and (whole / CHECKPOINT).stat().st_mtime_ns == saved
     assert summary()["results"][0]["by_seed"] == solved["by_seed"]
 
 
@@ -54,14 +69,13 @@ def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
 
 
 def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):
-    quick = ["--method", "lookahead", "--steps", 512, "--hidden", 8, "--rounds", 1, "--curve-games", 2, "--games", 200]
     arguments = [
         "sweep",
-        "--out",
-        "out",
+        *QUICK,
         "--seeds",
         0,
-        *quick,
+        "--rounds",
+        1,
         "--curve-against",
         "a.safetensors",
         "--against",
@@ -146,15 +160,31 @@ def test_mistakes_get_one_line(arguments, message, refused):
     assert message in refused("sweep", *arguments.split())
 
 
-def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
+def test_a_dask_cluster_runs_the_benchmark_and_a_sweep_that_loses_a_worker():
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        long_enough = ["--steps", "30000", "--checkpoint-seconds", "0.3", "--seeds", "0", "1", "--rounds", "4"]
-        command = [*TWOD, "sweep", *SMALL, *long_enough, "--scheduler", cluster.scheduler_address]
+        terms = {"entries": ["hold9", "odds"], "tasks": ["table"], "games": 200, "cache": None}
+        assert twod_agents.benchmark(**terms, scheduler=cluster.scheduler_address) == twod_agents.benchmark(
+            **terms, workers=1
+        )
+        long_enough = [
+            "--steps",
+            "30000",
+            "--checkpoint-seconds",
+            "0",
+            "--seeds",
+            "0",
+            "1",
+            "--rounds",
+            "4",
+            "--threads",
+            "1",
+        ]
+        command = [*TWOD, "sweep", *QUICK, *long_enough, "--scheduler", cluster.scheduler_address]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as sweep:
             try:
-                wait_until(lambda: list(Path("out").rglob("model.zip")) or sweep.poll() is not None)
-                first = next(Path("out").rglob("model.zip")).parent.resolve()
+                wait_until(lambda: list(Path("out").rglob(CHECKPOINT)) or sweep.poll() is not None)
+                first = next(Path("out").rglob(CHECKPOINT)).parent.resolve()
                 workers = client.run(working_on)
                 os.kill(next(pid for pid, jobs in workers.values() if str(first) in jobs), signal.SIGKILL)
                 out = sweep.communicate(timeout=300)[0]
@@ -162,7 +192,7 @@ def test_a_sweep_on_a_dask_cluster_survives_the_loss_of_a_worker():
                 sweep.kill()
     assert sweep.returncode == 0 and out.count("2 of 2") == 2, out
     assert "Resuming at step" in (first / "log.txt").read_text()
-    assert load_checkpoint(first / "model.zip").progress.steps >= 30_000
+    assert twod_agents.load(first).network.training["steps"] >= 30_000
 
 
 def working_on():
