@@ -105,7 +105,8 @@ def _path_in(spelling: str) -> tuple[str, Callable[[str], str]]:
         return spelling, lambda path: f"./{path}" if built_in_name(path) else path
     where, name, call = parts_of(spelling)
     arguments, keywords = arguments_of(call or "()")
-    pattern = next(filter(_is_pattern, (*arguments, *keywords.values())), None)
+    patterns = filter(_is_pattern, (*arguments, *keywords.values()))
+    pattern = next((each for each in patterns if "*" in each or STEPS in each), None)  # A ? alone may end a prompt.
     if pattern is None:
         return (where, lambda path: f"{path}:{name}{call}") if where.endswith(".py") else ("", lambda _: spelling)
 

@@ -1,5 +1,6 @@
 """Results as plain data, as flat rows, and in a notebook."""
 
+import abc
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -39,13 +40,13 @@ def flat(entry: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return row
 
 
-class Tabular:
+class Tabular(abc.ABC):
     """A result that pandas takes as rows, and that a notebook shows as tables."""
 
     parts: tuple[str, ...] = ()  # the lists of `to_dict()` that have a row for each entry
 
-    def to_dict(self) -> dict[str, Any]:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
 
     def to_rows(self, part: str | None = None) -> list[dict[str, Any]]:
         """Flat dictionaries, for `pandas.DataFrame`. `part` names one of `parts`, and by default the first."""

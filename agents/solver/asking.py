@@ -42,6 +42,8 @@ def banking_of(agent: Agent, rules: Rules) -> Banking:
     refusal, offered = f"cannot judge {agent.name} exactly: its play", getattr(agent, "probabilities", None)
     if agent.is_random and offered is None:
         raise InputError(f"{refusal} is random, and it offers no probabilities()")
+    if hasattr(agent, "game_over"):
+        raise InputError(f"{refusal} may depend on what it remembers of a game, since it has game_over()")
     games = probe_games(rules)
     played = agent.act(games) == BANK
     by_chances = offered is not None and _could_come_from(played, offered(games)[:, BANK])

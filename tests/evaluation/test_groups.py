@@ -65,6 +65,7 @@ def test_patterns_find_seeds_and_series_in_paths_and_in_arguments():
         Path(name).touch()
     assert [list(each) for each in series_of("r/{task}-*/at{steps}.zip", "duel")] == [[20, 100], [7], [5]]
     assert series_of("r/{task}-*", "table") == series_of("r/{task}-1", "table") == []
+    assert series_of("f.py:make('Which move?')") == [{0: "f.py:make('Which move?')"}]
     assert series_of("f.py:make('{task}', path='r/{task}-2/*b.zip')", "duel") == [
         {0: "f.py:make('duel', path='r/duel-2/at7b.zip')"}
     ]

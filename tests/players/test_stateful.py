@@ -65,6 +65,10 @@ def test_an_opponent_in_an_environment_hears_each_end_and_the_last_info_has_the_
     assert len(diarist.ended) == ends > 5 and len(diarist.open) <= 3
 
 
+def test_an_agent_with_a_memory_is_not_judged_exactly():
+    assert "remembers" in twod_agents.benchmark([Diarist()], "plain").score("Diarist", "plain").reason
+
+
 def test_ids_follow_the_games_of_a_batch_and_a_copy_has_its_own():
     env, game = BatchEnv(50, rounds=1), played("3-5")
     env.reset()
