@@ -340,9 +340,8 @@ def leave(state: State, seat: int, keep_stake: bool) -> None:
 
 
 @subroutine
-def seal_answer(state: State, seat: int, action: int) -> None:
-    """Keep the answer. Once it is the last, all who chose BANK leave."""
-    state.leaving = int(state.leaving) | int(action == BANK) << seat
+def leave_together(state: State) -> None:
+    """Once the last sealed answer is given, all who chose BANK leave."""
     if places_to_first(state, state.polled, state.in_round) >= state.to_poll:
         leaving, state.leaving = int(state.leaving), 0
         for each in range(state.num_players):
@@ -400,12 +399,14 @@ def play(state: State, action: int) -> None:
     """The seat to act takes a legal action."""
     seat = int(state.polled)
     poll_on(state, 1)
-    if is_sealed(state):
-        seal_answer(state, seat, action)
+    if action == BANK and state.sealed_exits:
+        state.leaving = int(state.leaving) | 1 << seat
     elif action == BANK:
         leave(state, seat, True)
     elif action != PASS:
         play_joker(state, seat, action)
+    if state.leaving:
+        leave_together(state)
     run_on(state)
 
 
