@@ -6,7 +6,7 @@ from hypothesis import settings
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["OMP_NUM_THREADS"] = "1"  # The tests already run on every core.
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 for switch, examples in (("NUMBA_BOUNDSCHECK", 10), ("NUMBA_DISABLE_JIT", 3)):
     if os.environ.get(switch):

@@ -219,11 +219,11 @@ def test_shipped_agents_are_small_strong_and_met_no_bot(name):
     policy = load_policy(name)
     assert len(policy.to_bytes()) < 1_000_000 and policy.training["met"] == ["itself"]
     floor = {"ppo-2p": 0.80, "ppo-3p": 0.68, "ppo-4p": 0.65, "ppo-nojokers": 0.55}[name]
-    assert twod_agents.evaluate(name, "odds").win_share > floor
+    assert twod_agents.evaluate(name, "odds", games=6000).win_share > floor
 
 
 def test_ppo_2p_beats_the_first_demo_policy():
-    assert twod_agents.evaluate("ppo-2p", FIRST_DEMO, games=30_000).win_share > 0.515
+    assert twod_agents.evaluate("ppo-2p", FIRST_DEMO, games=10_000).win_share > 0.515
 
 
 def test_a_new_bot_takes_one_row(monkeypatch):

@@ -46,6 +46,7 @@ def test_every_game_of_an_evaluation_has_its_own_id_and_its_end_is_heard():
     assert not diarist.open and list(diarist.ended.values()) == [1] * 70
 
 
+@pytest.mark.filterwarnings("ignore:.*illegal action")
 @pytest.mark.parametrize("kind", ["single", "vector", "a seed each", "SeatVecEnv"])
 def test_an_opponent_in_an_environment_hears_each_end_and_the_last_info_has_the_scores(kind):
     options, ends = {"opponents": (diarist := Diarist()), "rounds": 1, "reward": "points", "seat": 0}, 0

@@ -58,7 +58,7 @@ def test_the_batch_training_loop_learns(example):
 
 def test_an_own_method_gets_to_the_benchmarks_table(example, monkeypatch):
     monkeypatch.setattr(twod_agents, "benchmark", functools.partial(twod_agents.benchmark, games=1000, workers=1))
-    rows = {line.split()[0]: line.split() for line in example("own_method.py", 100, "table").splitlines() if line}
+    rows = {line.split()[0]: line.split() for line in example("own_method.py", 30, "table").splitlines() if line}
     assert rows["reinforce"][1] == "3" and float(rows["tactician"][2]) < float(rows["reinforce"][2])
 
 

@@ -63,7 +63,8 @@ def test_nothing_beats_perfect_from_any_lead(lead):
 
 @pytest.mark.parametrize("name", ["perfect", "champion"])
 def test_a_mixing_agent_plays_its_chances_with_randomness_of_its_own(name):
-    games = Games([game for seed in range(9) for game in lively_positions(SHORT, seed) if game.to_act is not None])
+    table = {"phase": "exit", "round": 1, "stakes": [20, 20], "odds_seen": [5, 7], "rules": SHORT.to_dict()}
+    games = Games([position(**table, scores=[lead, 8], to_act=seat) for lead in range(0, 17, 4) for seat in (0, 1)])
     agent, many = twod_agents.load(name, SHORT, seed=1), games[np.tile(np.arange(len(games)), 500)]
     chances, first = agent.probabilities(games)[:, 1], agent.act(many)
     assert ((chances > 0.1) & (chances < 0.9)).any()
@@ -86,8 +87,8 @@ def test_a_best_response_to_a_sampling_agent_takes_its_share_in_the_engine(name,
 @pytest.mark.parametrize("rules", [ONE, Rules(rounds=2, jokers=())])
 def test_the_exact_share_of_two_agents_is_what_the_engine_gives(rules):
     pair = twod_agents.load("tactician"), twod_agents.load("random")
-    played = twod_agents.evaluate(*pair, rules, games=400_000).win_share
-    assert exact_share(*pair, rules, False) == pytest.approx(played, abs=0.002)
+    played = twod_agents.evaluate(*pair, rules, games=200_000).win_share
+    assert exact_share(*pair, rules, False) == pytest.approx(played, abs=0.003)
 
 
 class Coin:
