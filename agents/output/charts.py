@@ -60,16 +60,18 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
         if count > len(opponents):
             own = [[*{row["steps"]: row for row in rows if row.get("gap")}.values()] for rows in curves.values()]
             draw_bands(panels[-1], own, "gap", "gap_low", "gap_high")
-            gaps = [row["gap"] for rows in own for row in rows]
-            panels[-1].set(
-                yscale="log", ylim=(min(gaps) / 2, max(gaps) * 1.5), title="gap to the judge; less is better"
-            )
-            panels[-1].set_ylabel("win share given away in a game")
-            panels[-1].yaxis.set_major_locator(need_extra("plot", "matplotlib.ticker").LogLocator(subs=(1, 2, 5)))
-            panels[-1].yaxis.set_major_formatter("{x:g}")
-            panels[-1].yaxis.set_minor_formatter("")
+            log_scale(panels[-1], [row["gap"] for rows in own for row in rows])
+            panels[-1].set(ylabel="win share given away in a game", title="gap to the judge; less is better")
         if len(curves) > 1:
             picture.legend(lines, [label(name, 80) for name in curves], loc="outside lower center", frameon=False)
+
+
+def log_scale(panel: Any, values: Sequence[float]) -> None:
+    """With plain numbers, since the usual labels are mathematics, which users' names keep switched off."""
+    panel.set(yscale="log", ylim=(min(values) / 2, max(values) * 1.5))
+    panel.yaxis.set_major_locator(need_extra("plot", "matplotlib.ticker").LogLocator(subs=(1, 2, 5)))
+    panel.yaxis.set_major_formatter("{x:g}")
+    panel.yaxis.set_minor_formatter("")
 
 
 def draw_bands(panel: Any, curves: Sequence[Sequence[Mapping[str, Any]]], value: str, low: str, high: str) -> list[Any]:
@@ -82,6 +84,7 @@ def draw_bands(panel: Any, curves: Sequence[Sequence[Mapping[str, Any]]], value:
             band = ([row[key] for row in rows] for key in (low, high))
             panel.fill_between(steps, *band, color=style["color"], alpha=0.2, linewidth=0)
     panel.set_xlabel("million steps")
+    panel.locator_params("x", nbins=6)
     panel.grid(alpha=0.3)
     return lines
 

@@ -13,7 +13,7 @@ import psutil
 from helpers import ROOT, TINY, TWOD, flags, wait_until
 
 import twod_env
-from twod_agents.output.charts import figure
+from twod_agents.output.charts import figure, log_scale
 from twod_agents.output.tables import shell_word
 from twod_agents.training.launch import train
 from twod_agents.training.settings import LookaheadSettings
@@ -98,6 +98,12 @@ def test_pictures_do_not_need_the_latex_that_a_matplotlibrc_asks_for():
     with matplotlib.rc_context({"text.usetex": True}), figure(Path("a.png"), 2, 2, "50% of x_1"):
         pass
     assert Path("a.png").exists()
+
+
+def test_a_log_scale_has_plain_numbers():
+    with figure(Path("a.png"), 3, 3, "") as picture:
+        log_scale(panel := picture.subplots(), [0.1, 0.4])
+    assert {"0.1", "0.2", "0.5"} <= {text.get_text() for text in panel.get_yticklabels()}
 
 
 def test_a_containers_memory_limit_counts():

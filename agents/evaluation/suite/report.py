@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...output.charts import draw_bands, figure, label
+from ...output.charts import draw_bands, figure, label, log_scale
 from ...output.tables import write_csv
 from ..report import write_page
 from .scores import Benchmark, Point, Score
@@ -45,10 +45,8 @@ def _draw_progress(path: Path, points: Sequence[Point]) -> None:
         for task, panel in zip(tasks, picture.subplots(1, len(tasks), squeeze=False)[0], strict=True):
             curves = [[_row(each) for each in points if (each.label, each.task) == (name, task)] for name in labels]
             lines = draw_bands(panel, curves, "distance", "low", "high")
-            least = min(row["distance"] for rows in curves for row in rows)
-            if least > 0:
-                panel.set_yscale("log")
-                panel.set_ylim(bottom=least / 2)
+            if min(distances := [row["distance"] for rows in curves for row in rows]) > 0:
+                log_scale(panel, distances)
             panel.set(title=task, ylabel="distance; less is better")
         picture.legend(lines, map(label, labels), loc="outside lower center", ncols=4, frameon=False)
 
