@@ -135,12 +135,18 @@ def _make(agent: Any, rules: Rules | None) -> Agent:
     if _is_ours(agent):
         return copy.copy(agent)
     if not isinstance(agent, str):
-        name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
-        return _wrap(str(name), agent, rules)
+        return _wrap(name_of(agent), agent, rules)
     if (name := built_in_name(agent)) is None:
         return _wrap(agent, import_code(agent), rules, anchored(agent))
     row, numbers = _row(name)
     return cast(Callable[..., Agent], BUILT_IN[row])(name, rules, *numbers)
+
+
+def name_of(agent: object) -> str:
+    """A spelling as it was given, or an object's own name."""
+    if isinstance(agent, str | os.PathLike):
+        return os.fspath(agent)
+    return str(getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__))
 
 
 def _wrap(name: str, thing: object, rules: Rules | None, spelling: str | None = None) -> Agent:

@@ -64,8 +64,8 @@ def test_nothing_beats_perfect_from_any_lead(lead):
 def test_a_computed_share_is_what_the_engine_gives(agent, keep_dice):
     rules = Rules(rounds=2, jokers=(), keep_dice_on_even=keep_dice)
     response = twod_agents.best_response(agent, rules)
-    share = twod_agents.evaluate(response.agent, agent, rules, games=50_000).win_share
-    assert share == pytest.approx(response.result.best_response_share, abs=0.005) and share > 0.5
+    share = twod_agents.evaluate(response.agent, agent, rules, games=100_000).win_share
+    assert share == pytest.approx(response.result.best_response_share, abs=0.004) and share > 0.5
 
 
 @pytest.mark.parametrize(

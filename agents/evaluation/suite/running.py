@@ -1,7 +1,6 @@
 """The benchmark from its entries to its scores."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import as_completed
@@ -13,7 +12,7 @@ from twod_env.envs import usable_cores
 from twod_env.records import PathLike, check_new_folder, new_folder, user_path
 from twod_env.render import printable
 
-from ...loading import Loader, is_code, portable_spelling
+from ...loading import Loader, is_code, name_of, portable_spelling
 from ...output.progress import progress_bar
 from ...players.code import find_code
 from ..entries import Entry, read_entries, series_of
@@ -96,16 +95,10 @@ def benchmark(
 def _labelled(entries: Sequence[Entry]) -> dict[str, Entry]:
     labelled: dict[str, Entry] = {}
     for entry in entries:
-        label = entry.label or _name_of(entry.members[0])
+        label = entry.label or name_of(entry.members[0])
         if labelled.setdefault(label, entry) is not entry:
             raise InputError(f"two entries are called {label}. Give each a label of its own, as in LABEL={label}")
     return labelled
-
-
-def _name_of(agent: object) -> str:
-    if isinstance(agent, str | os.PathLike):
-        return os.fspath(agent)
-    return str(getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__))
 
 
 def _seeds_by_task(entry: Entry, tasks: Sequence[str]) -> dict[str, dict[str, dict[int, object]]]:
@@ -118,7 +111,7 @@ def _seeds_by_task(entry: Entry, tasks: Sequence[str]) -> dict[str, dict[str, di
             raise InputError(f"nothing matches {member}")
         for task, series in [(name, each) for name in tasks for each in matches[name]]:
             last = series[max(series)]
-            by_task[task][last if isinstance(last, str) else f"{_name_of(last)} {place}"] = series
+            by_task[task][last if isinstance(last, str) else f"{name_of(last)} {place}"] = series
             if isinstance(last, str) and last not in checked:
                 checked.add(last)
                 find_code(last) if is_code(last) else Loader().open(last)
