@@ -12,6 +12,7 @@ from .evaluation.suite.running import benchmark
 from .evaluation.suite.scores import Benchmark
 from .evaluation.suite.tasks import TASKS
 from .loading import load
+from .players.sequential import save_policy
 from .solver.solution import Solution, solve
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "grade",
     "load",
     "play_lineup",
+    "save_policy",
     "solve",
     "tournament",
 ]

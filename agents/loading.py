@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, nearest, one_of, warn, whole_number
+from twod_env.checks import brief, explaining, flag, nearest, one_of, warn, whole_number
 from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
 from twod_env.records import PathLike, user_path
@@ -23,7 +23,8 @@ from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
 from .players.capabilities import NO_SEARCH, can_search
 from .players.code import anchored, files_behind, import_code, names_code
 from .players.custom import CustomAgent
-from .players.policy import Policy, PolicyAgent
+from .players.own_network import OWN_NETWORK_FORMAT, read_own_network
+from .players.policy import PolicyAgent, PortablePolicy
 from .players.rollout import Rollout
 from .players.sb3_zip import is_model, load_zip, policy_of_model
 from .players.weights import read_checkpoint, unpack_weights
@@ -56,7 +57,13 @@ _LATER_NAMES = re.compile(r"champion(-[2-8]p)?")
 
 
 def load(
-    agent: object, rules: Rules | None = None, seed: int = 0, *, sample: bool = False, illegal: str = "raise"
+    agent: object,
+    rules: Rules | None = None,
+    seed: int = 0,
+    *,
+    sample: bool = False,
+    illegal: str = "raise",
+    trust_code: bool = False,
 ) -> Agent:
     """Make an agent with `choose(game)` and `act(games)`.
 
@@ -68,14 +75,16 @@ def load(
         seed: Of the agent's own randomness, if it has any.
         sample: A trained policy samples its actions instead of playing the most likely one.
         illegal: With "pass", a bad answer of your own agent plays PASS and counts in its `illegal_answers`.
+        trust_code: Let a run whose network is a user's own class import the file that it names.
     """
-    return Loader().load(agent, rules, seed, sample=sample, illegal=illegal)
+    return Loader(trust_code).load(agent, rules, seed, sample=sample, illegal=illegal)
 
 
 class Loader:
     """Loads the agents of one piece of work. It reads a checkpoint once, so its rules and weights are one file's."""
 
-    def __init__(self) -> None:
+    def __init__(self, trust_code: bool = False) -> None:
+        self.trust_code = flag("trust_code", trust_code)
         self._read: dict[str, Agent] = {}
 
     def open(self, agent: object) -> Any:
@@ -87,7 +96,7 @@ class Loader:
             return agent
         place = portable_spelling(os.fspath(agent))
         if place not in self._read:
-            self._read[place] = shipped(name) if name else _read_agent(_checkpoint_file(agent))
+            self._read[place] = shipped(name) if name else _read_agent(_checkpoint_file(agent), self.trust_code)
         opened = copy.copy(self._read[place])
         opened.name = name or os.fspath(agent)
         return opened
@@ -116,6 +125,10 @@ class Loader:
             return checked_rules(rules)
         found: dict[Rules, object] = {}
         agents = list(agents)
+        trained_for = [(rules.num_players, self.open(each)) for each in agents if (rules := self.trained_rules(each))]
+        if any(agent.plays_any_size for _, agent in trained_for):  # It joins the others' table.
+            sizes = {size for size, agent in trained_for if not agent.plays_any_size}
+            changes = {"num_players": sizes.pop(), **changes} if len(sizes) == 1 else changes
         for agent in agents:
             if (trained := self.trained_rules(agent)) is not None:
                 found.setdefault(Rules.from_dict({**vars(trained), **changes}), agent)
@@ -234,14 +247,23 @@ def how_to_train(rules: Rules) -> str:
     return f"Train one with `{' '.join(['python train.py --method lookahead', *words])}`"
 
 
-def _read_agent(path: Path) -> Agent:
+def _read_agent(path: Path, trust_code: bool = False) -> Agent:
     with explaining(f"cannot load {path}"):
         if path.suffix.lower() != ".safetensors":
             return PolicyAgent(path.stem, load_zip(path))
         tensors, about = unpack_weights(read_checkpoint(path))
-        if isinstance(about, dict) and about.get("format") == LOOKAHEAD_FORMAT:
+        kind = about.get("format") if isinstance(about, dict) else None
+        if kind == LOOKAHEAD_FORMAT:
             return LookaheadAgent(path.stem, ValueNetwork.from_weights(tensors, about))
-        return PolicyAgent(path.stem, Policy.from_weights(tensors, about))
+        if kind == OWN_NETWORK_FORMAT:
+            return PolicyAgent(path.stem, read_own_network(tensors, about, path.parent, trust_code))
+        policy = PortablePolicy.from_weights(tensors, about)
+    if policy.may_be_transposed():
+        warn(
+            f"{path} was written by hand and has a square layer, which plays nonsense unless it is stored as inputs "
+            "x outputs. twod_agents.save_policy writes a file that is checked against your module"
+        )
+    return PolicyAgent(path.stem, policy)
 
 
 def _checkpoint_file(agent: PathLike) -> Path:

@@ -10,13 +10,16 @@ from twod_env import InputError
 from twod_env.checks import check_format, explaining
 from twod_env.records import read_json
 
-RUN_VERSION = 2
+RUN_VERSION = 3
 RUNS_FOLDER = Path("runs")
 RUN_FILE = "run.json"
 POLICY_FILE = "policy.safetensors"
 MODEL_FILE = "model.zip"
 LOOKAHEAD_CHECKPOINT = "checkpoint.safetensors"
+OWN_NETWORK_CHECKPOINT = "checkpoint.zip"
+CHECKPOINTS = (MODEL_FILE, LOOKAHEAD_CHECKPOINT, OWN_NETWORK_CHECKPOINT)
 KEPT_FOLDER = "kept"
+TENSORBOARD_FOLDER = "tensorboard"
 CURVE_FILE = "curve.csv"
 CURVE_PICTURE = "curve.png"
 GAP_COLUMNS = ("gap", "gap_low", "gap_high")  # of the curve

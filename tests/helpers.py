@@ -7,10 +7,11 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 from hypothesis import strategies as st
 
 import twod_agents
-from twod_env import JOKERS, Game, Rules
+from twod_env import JOKERS, BatchEnv, Game, Rules
 from twod_env.core import VARIANTS
 from twod_env.records.moves import make_move
 
@@ -20,6 +21,7 @@ FIRST_DEMO = FIXTURES / "first-demo.safetensors"
 TWOD = [sys.executable, "-m", "twod_agents"]
 # A run of a second or so. One update is 512 steps.
 TINY = {"envs": 64, "rollout_steps": 8, "batch_size": 128, "hidden": (16,), "steps": 1024, "curve_games": 20}
+QUIET = TINY | {"curve_against": ()}
 
 any_rules = st.builds(
     Rules,
@@ -102,6 +104,22 @@ def wait_until(condition, seconds=180):
 
 def load_policy(spelling):
     return twod_agents.load(spelling).policy
+
+
+def weights(spelling, *stacks):
+    """Those of a policy, in one flat array."""
+    layers = load_policy(spelling).layers
+    return np.concatenate(
+        [array.ravel() for name in stacks or sorted(layers) for layer in layers[name] for array in layer]
+    )
+
+
+def some_games(players=2):
+    env = BatchEnv(300, num_players=players)
+    env.reset()
+    for _ in range(12):
+        env.step(np.zeros(300, int))
+    return env.games
 
 
 def lively_positions(rules, seed):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from helpers import FIRST_DEMO, load_policy, played
+from helpers import FIRST_DEMO, load_policy, played, some_games
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
@@ -22,8 +22,9 @@ import twod_agents
 from twod_agents.loading import BUILT_IN, SHIPPED, fingerprint
 from twod_agents.players.bots import HOLD, Bot
 from twod_agents.players.policy import ACTIVATIONS
-from twod_agents.training.ppo.vec_env import SeatVecEnv
-from twod_env import BatchEnv, Game, Rules
+from twod_agents.training import SeatVecEnv
+from twod_env import Game, Rules
+from twod_env.checks import Note
 
 OWN_AGENTS = """
 import numpy as np
@@ -49,14 +50,6 @@ def floats(observations, masks): return np.zeros(len(masks))
 def crash(observations, masks): return 1 / 0
 number = 3
 """
-
-
-def some_games(players=2):
-    env = BatchEnv(300, num_players=players)
-    env.reset()
-    for _ in range(12):
-        env.step(np.zeros(300, int))
-    return env.games
 
 
 def stock_model(**policy_kwargs):
@@ -147,7 +140,7 @@ def test_a_users_zip_plays_as_stable_baselines_would(activation):
     agent = twod_agents.load("mine.zip")
     assert agent.policy.rules == Rules(3) and np.array_equal(agent.act(games), expected)
     values = model.policy.predict_values(torch.from_numpy(games.observations())).detach().numpy()
-    np.testing.assert_allclose(agent.policy.run(agent.policy.critic, games.observations()), values, atol=1e-5)
+    np.testing.assert_allclose(agent.policy.own_rewards(games.observations()), values[:, 0], atol=1e-5)
 
 
 class OwnPolicy(ActorCriticPolicy):
@@ -205,7 +198,7 @@ def test_damaged_and_foreign_policy_files_are_refused(refused):
         (b"", "truncated"),
         (data[:-100], "truncated"),
         (safetensors.numpy.save(tensors), "not a twod policy"),
-        (saved(version=2), "Upgrade"),
+        (saved(version=3), "Upgrade"),
         (saved(observation_version=1), "observations of version 1"),
         (saved(rules={"num_players": 3}), "does not fit"),
         (saved({"actor.0.bias": np.full(128, np.nan, np.float32)}), "not finite"),
@@ -310,10 +303,11 @@ def test_checkpoints_and_live_models_play_their_best_legal_move(kind):
     assert twod_agents.evaluate(model, games=5).agent == kind.__name__
 
 
-def test_a_policy_file_needs_only_an_actor(refused):
+def test_a_policy_file_needs_only_an_actor():
     actor = {name: tensor for name, tensor in safetensors.numpy.load_file(FIRST_DEMO).items() if "actor" in name}
     about = {"format": "twod-policy", "version": 1, "observation_version": 0, "rules": {}}
     about["activation"] = load_policy(FIRST_DEMO).activation
     safetensors.numpy.save_file(actor, "actor.safetensors", {"twod": json.dumps(about)})
-    alone, whole = (twod_agents.load(path).act(some_games()) for path in ("actor.safetensors", FIRST_DEMO))
-    assert np.array_equal(alone, whole) and "has no critic" in refused("train", "--init", "actor.safetensors")
+    with pytest.warns(Note, match="written by hand and has a square layer.*save_policy"):
+        alone, whole = (twod_agents.load(path).act(some_games()) for path in ("actor.safetensors", FIRST_DEMO))
+    assert np.array_equal(alone, whole)

@@ -7,12 +7,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
-from twod_env import JOKERS, InputError
+from twod_env import JOKERS, InputError, Rules
 from twod_env.checks import brief, nearest
 from twod_env.core import VARIANTS
 from twod_env.records import check_writable, user_path
 
-from ..training.settings import METHODS, CommonSettings, field_names, flag_of, value_type
+from ..training.options import Unchosen, checked, flag_of, value_type
+from ..training.settings import DEFAULT_METHOD, METHODS, owners_of
+from .config import LISTS, read_config
 
 _VARIANT_HELP = {
     "carry_jokers": "keep jokers from round to round (default: yes)",
@@ -41,7 +43,29 @@ class Parser(argparse.ArgumentParser):
                 raise InputError(
                     f"unknown flag {flag}.{nearest(flag, self._option_string_actions)} See {self.prog} --help"
                 )
-        return vars(self.parse_intermixed_args(_rejoined(arguments)))
+        given = self._parse(arguments)
+        if "config" not in given:
+            return given
+        # As defaults, so that the flags win over them.
+        return self._parse(arguments, read_config(given["config"], self._option_string_actions, self._checked))
+
+    def _parse(self, arguments: list[str], config: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        given = vars(self.parse_intermixed_args(_rejoined(arguments), argparse.Namespace(**(config or {}))))
+        if config is not None:
+            del given["config"]
+        return given
+
+    def _checked(self, arguments: list[str]) -> dict[str, Any]:
+        """With the limits of the rules and the settings checked at once, while the line of a config is known."""
+        given = self._parse(arguments)
+        fields = {field.name: field for kind in METHODS.values() for field in dataclasses.fields(kind)}
+        for name, value in given.items():
+            for each in value if isinstance(value, list) else [value]:
+                if name in fields:
+                    checked(fields[name], each)
+                elif name in vars(Rules()):
+                    Rules.from_dict({name: each})
+        return given
 
 
 def _rejoined(arguments: list[str]) -> list[str]:
@@ -50,11 +74,7 @@ def _rejoined(arguments: list[str]) -> list[str]:
     flag = ""
     for word in arguments:
         flag = word.partition("=")[0] if word.startswith("-") else flag
-        if (
-            flag in ("--jokers", "--hidden")
-            and not word.startswith("-")
-            and (words[-1].endswith(",") or word.startswith(","))
-        ):
+        if flag in LISTS and not word.startswith("-") and (words[-1].endswith(",") or word.startswith(",")):
             words[-1] += word
         else:
             words.append(word)
@@ -117,40 +137,42 @@ def add_setting_flags(parser: Parser, grid: bool = False) -> None:
     """A flag for each setting of each method. With `grid`, each takes several values."""
     several: dict[str, Any] = {"nargs": "+"} if grid else {}
     common = parser.add_argument_group("training")
-    purpose = "PPO, or a value network that searches to the next roll (default: ppo)"
+    common.add_argument("--config", metavar="FILE", help="a TOML file whose keys are these flags' names; flags win")
+    purpose = "; ".join(f"{name}: {kind.purpose}" for name, kind in METHODS.items()) + f" (default: {DEFAULT_METHOD})"
     common.add_argument("--method", type=str.lower, choices=METHODS, metavar="|".join(METHODS), help=purpose, **several)
-    for field in dataclasses.fields(CommonSettings):
-        _add_setting(common, field, {name: getattr(kind, field.name) for name, kind in METHODS.items()}, grid)
-    for name, kind in METHODS.items():
-        own = parser.add_argument_group(f"--method {name}")
-        for field in dataclasses.fields(kind):
-            if field.name not in field_names(CommonSettings):
-                _add_setting(own, field, {name: field.default}, grid)
+    groups = {tuple(METHODS): common}
+    for name, field in {field.name: field for kind in METHODS.values() for field in dataclasses.fields(kind)}.items():
+        if (owners := tuple(owners_of(name))) not in groups:
+            groups[owners] = parser.add_argument_group(f"--method {' or '.join(owners)}")
+        _add_setting(groups[owners], field, {method: getattr(METHODS[method], name) for method in owners}, grid)
 
 
 def _add_setting(group: Any, field: dataclasses.Field[Any], defaults: Mapping[str, Any], grid: bool) -> None:
-    readers: dict[type, Callable[[str], Any]] = {int: integer, float: number, str: str}
-    kind, choices, seeds = value_type(field), field.metadata["choices"], grid and field.name == "seed"
-    options: dict[str, Any] = {"type": readers[kind], "metavar": {int: "N", float: "X"}.get(kind, "NAME")}
-    if choices:
-        options["metavar"] = "|".join(choices)
-    if field.name == "hidden":
-        options = {"type": widths, "metavar": "N,N"}
-    elif isinstance(field.default, tuple):
-        options = {"nargs": "+", "metavar": "AGENT"}
+    readers: dict[type, Callable[[str], Any]] = {int: integer, float: number, str: str, bool: yes_or_no}
+    kind, seeds = value_type(field), grid and field.name == "seed"
+    names = [*field.metadata.get("choices", ())]
+    if "code" in field.metadata:
+        names.append(f"FILE.py:{field.metadata['code']}")
+    metavar = "|".join(names) or {int: "N", float: "X", bool: "yes|no"}.get(kind, "NAME")
+    options: dict[str, Any] = {"type": readers[kind], "metavar": metavar}
+    if isinstance(field.default, tuple):
+        options = {"type": widths, "metavar": "N,N"} if kind is int else {"nargs": "+", "metavar": "AGENT"}
     if grid:
         options["nargs"] = "+"
+    elif kind is bool:
+        options = {"action": argparse.BooleanOptionalAction}
 
     def words(default: Any) -> str:
         if isinstance(default, tuple):
             return ("," if kind is int else " ").join(map(str, default))
-        return f"{default:_}" if isinstance(default, int) else str(default)
+        text = f"{default:_}" if isinstance(default, int) else "" if default is None else str(default)
+        return f"by the rules and network, such as {text}" if isinstance(default, Unchosen) else text
 
-    first, *_ = defaults.values()
-    others = "".join(f"; {method}: {words(default)}" for method, default in defaults.items() if default != first)
-    shown = "0 1 2" if seeds else words(first) + others
-    purpose = field.metadata["help"] + f" (default: {shown})" * bool(shown)
-    group.add_argument(flag_of(field.name), *["--seeds"] * seeds, help=purpose, **options)
+    first, *_ = shown = [*map(words, defaults.values())]
+    others = [f"{method}: {text}" for method, text in zip(defaults, shown, strict=True) if text != first]
+    default = "0 1 2" if seeds else "; ".join([first, *others])
+    purpose = field.metadata["help"] + (f" (default: {default})" if default else "")
+    group.add_argument(flag_of(field.name), *(["--seeds"] if seeds else []), help=purpose, **options)
 
 
 def take_rule_flags(given: dict[str, Any]) -> dict[str, Any]:
@@ -162,6 +184,11 @@ def add_judge_flag(parser: Parser) -> None:
     parser.add_argument(
         "--judge", metavar="AGENT", help="whose values to go by (default: perfect if it exists, else champion)"
     )
+
+
+def add_trust_flag(parser: Parser) -> None:
+    purpose = "let a run import the Python code that it names, such as its own network"
+    parser.add_argument("--trust-code", action="store_true", default=False, help=purpose)
 
 
 def add_illegal_flag(parser: Parser) -> None:

@@ -11,7 +11,7 @@ from twod_env.render import printable
 from ..evaluation.entries import members_of, read_entries, series_of
 from ..evaluation.suite.running import DEFAULT_CACHE, benchmark
 from ..evaluation.suite.tasks import TASKS
-from .arguments import Parser, add_illegal_flag, add_worker_flags, check_json, comma_separated, integer
+from .arguments import Parser, add_illegal_flag, add_trust_flag, add_worker_flags, check_json, comma_separated, integer
 
 
 def run(arguments: list[str]) -> int:
@@ -24,6 +24,7 @@ def run(arguments: list[str]) -> int:
     add("--cache", metavar="DIR", help=f"folder of finished distances, to resume from (default: {DEFAULT_CACHE})")
     add("--games", type=integer, metavar="N", help="games on duel and table, in place of the suite's, for a slow agent")
     add_illegal_flag(parser)
+    add_trust_flag(parser)
     add_worker_flags(parser, "agents to judge", "the agents' files")
     given = parser.read(arguments)
     if "tasks" in given:

@@ -19,7 +19,16 @@ from ..evaluation.matches import DEFAULT_GAMES
 from ..evaluation.study import Study, UnfinishedError
 from ..loading import BASELINES, Loader, shipped_for
 from ..runs import newest_run
-from .arguments import Parser, add_illegal_flag, add_judge_flag, add_rule_flags, check_json, integer, take_rule_flags
+from .arguments import (
+    Parser,
+    add_illegal_flag,
+    add_judge_flag,
+    add_rule_flags,
+    add_trust_flag,
+    check_json,
+    integer,
+    take_rule_flags,
+)
 
 
 def _parser() -> Parser:
@@ -59,6 +68,7 @@ def _parser() -> Parser:
     add("--luck-adjusted", action="store_true", default=False, help="also give each share less the luck of the dice")
     add_judge_flag(parser)
     add_illegal_flag(parser)
+    add_trust_flag(parser)
     kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
     for name, purpose in (
         ("tournament", "a round robin of the agents, with ratings"),
@@ -95,7 +105,7 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
     fields = take_rule_flags(given)
-    json_file, notes, loader = given.pop("json", None), [], Loader()
+    json_file, notes, loader = given.pop("json", None), [], Loader(given["trust_code"])
     if given.get("kind") == "lineup":
         fields.setdefault("num_players", len(given["agents"]))
     if not given["agents"]:

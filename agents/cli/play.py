@@ -11,7 +11,7 @@ from ..loading import Loader
 from ..players.capabilities import Judge
 from ..terminal.playing import TerminalGame
 from ..terminal.seating import DEFAULT_NAME, new_game, resumed_game
-from .arguments import Parser, add_judge_flag, add_rule_flags, comma_separated, integer, take_rule_flags
+from .arguments import Parser, add_judge_flag, add_rule_flags, add_trust_flag, comma_separated, integer, take_rule_flags
 
 
 def run(arguments: list[str]) -> int:
@@ -31,24 +31,26 @@ def run(arguments: list[str]) -> int:
     add("--save", metavar="FILE", help="save the game when it ends or you leave")
     add("--resume", metavar="FILE", help="play on from a saved game")
     add_judge_flag(parser)
+    add_trust_flag(parser)
     add_rule_flags(parser)
     given = parser.read(arguments)
     if "people" in given:
         given["people"] = comma_separated(given["people"]) or [DEFAULT_NAME]
-    fields, seed = take_rule_flags(given), given["seed"]
+    fields, seed, loader = take_rule_flags(given), given["seed"], Loader(given["trust_code"])
 
     save_to = check_writable(given["save"]) if "save" in given else None
     resumed = user_path(given["resume"]).resolve() if "resume" in given else None
     if save_to is not None and save_to.exists() and save_to != resumed:
         raise InputError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
     if resumed is None:
-        seating = new_game(given.get("people", [DEFAULT_NAME]), given["against"], given.get("seat", 0), fields, seed)
+        people = given.get("people", [DEFAULT_NAME])
+        seating = new_game(people, given["against"], given.get("seat", 0), fields, seed, loader)
     elif fields or "people" in given or "seat" in given:
         raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
     else:
-        seating = resumed_game(Replay.load(given["resume"]), given["against"], seed)
+        seating = resumed_game(Replay.load(given["resume"]), given["against"], seed, loader)
     rules, judge = seating.record.rules, None
     if "judge" in given or has_quick_judge(rules):
-        judge = cast(Judge, load_judge(Loader(), given.get("judge"), rules, "values"))
+        judge = cast(Judge, load_judge(loader, given.get("judge"), rules, "values"))
     TerminalGame(seating, seed, given["real_dice"], save_to and user_path(given["save"]), judge).run()
     return 0

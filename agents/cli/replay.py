@@ -13,7 +13,7 @@ from ..loading import Loader
 from ..players.capabilities import Judge
 from ..terminal.commentary import remark, share_chart, totals, valued_moves
 from ..terminal.playing import say
-from .arguments import Parser, add_judge_flag, number
+from .arguments import Parser, add_judge_flag, add_trust_flag, number
 
 
 def run(arguments: list[str]) -> int:
@@ -23,6 +23,7 @@ def run(arguments: list[str]) -> int:
     add("--tables", action="store_true", default=False, help="show the table after every move")
     add("--annotate", action="store_true", default=False, help="mark each move's cost and each throw's luck")
     add_judge_flag(parser)
+    add_trust_flag(parser)
     add(
         "--picture",
         metavar="FILE",
@@ -46,7 +47,7 @@ def run(arguments: list[str]) -> int:
         say(f"Wrote {given['gif']}")
     else:
         judge = (
-            load_judge(Loader(), given.get("judge"), replay.rules, "values", "action_values")
+            load_judge(Loader(given["trust_code"]), given.get("judge"), replay.rules, "values", "action_values")
             if given["annotate"]
             else None
         )

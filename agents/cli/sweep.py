@@ -13,8 +13,8 @@ from ..evaluation.matches import DEFAULT_GAMES
 from ..output.progress import progress_bar
 from ..sweep.planning import keep_defaults, plan_jobs
 from ..sweep.running import executor_for, run_jobs
-from ..sweep.summary import summarise
-from .arguments import Parser, add_rule_flags, add_setting_flags, add_worker_flags, integer
+from ..sweep.summary import notes_on, summarise
+from .arguments import Parser, add_rule_flags, add_setting_flags, add_trust_flag, add_worker_flags, integer
 
 
 def run(arguments: list[str]) -> int:
@@ -38,12 +38,13 @@ def run(arguments: list[str]) -> int:
         help="games against each agent for each run (default: 20_000)",
     )
     add_worker_flags(parser, "runs", "--out")
+    add_trust_flag(parser)
     add_rule_flags(parser, grid=True)
     add_setting_flags(parser, grid=True)
     grid = parser.read(arguments)
     out, workers, scheduler = user_path(grid.pop("out")), grid.pop("workers"), grid.pop("scheduler")
-    against, games = grid.pop("against"), grid.pop("games")
-    jobs = plan_jobs(out, {"seed": [0, 1, 2], **grid}, against, games)
+    against, games, trust_code = grid.pop("against"), grid.pop("games"), grid.pop("trust_code")
+    jobs = plan_jobs(out, {"seed": [0, 1, 2], **grid}, against, games, trust_code)
     check_writable(out / "sweep.json")
     need_extra("plot", "matplotlib")
 
@@ -57,6 +58,8 @@ def run(arguments: list[str]) -> int:
             print(printable(f"[{len(outcomes)}/{len(jobs)}] {job.cell}, seed {job.settings.seed}: {state}"), flush=True)
             advance(len(outcomes))
     print(f"\n{summarise(out, jobs, outcomes).text()}\n")
+    for note in notes_on(jobs, outcomes):
+        print(printable(f"Note: {note}."))
     print(printable(f"Wrote the table and the curves to {out}"))
     if failed := sum("error" in outcome for outcome in outcomes.values()):
         print(f"error: {failed} of {len(jobs)} runs failed. The same command tries them again", file=sys.stderr)

@@ -8,11 +8,11 @@ from twod_env.records import user_path
 from twod_env.render import printable
 
 from ..evaluation.suite.tasks import TASKS, Task, check_unmet
+from ..loading import Loader
 from ..output.tables import shell_word
-from ..training.folder import Run
-from ..training.launch import plan, resume, start
-from ..training.settings import settings_for
-from .arguments import Parser, add_rule_flags, add_setting_flags, take_rule_flags
+from ..training.launch import code_in, plan, resume, saved_run, start
+from ..training.settings import DEFAULT_METHOD, owners_of, settings_for
+from .arguments import Parser, add_rule_flags, add_setting_flags, add_trust_flag, take_rule_flags
 
 
 def _take_task(task: Task, method: str, given: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
@@ -20,7 +20,7 @@ def _take_task(task: Task, method: str, given: dict[str, Any], fields: dict[str,
     if Rules.from_dict({**vars(task.rules), **fields}) != task.rules:
         raise InputError(f"the task {task.name} is {task.rules}. Drop --task or the rule flags")
     check_unmet(task, [given.get("init"), *given.get("opponent", ())])
-    if task.opponent and method == "ppo":
+    if task.opponent and method in owners_of("opponent"):
         given.setdefault("opponent", [task.opponent])
     elif task.opponent:
         warn(f"--method {method} learns by self-play alone, so it will not meet {task.opponent}")
@@ -34,13 +34,16 @@ def run(arguments: list[str]) -> int:
     where.add_argument("--resume", metavar="DIR", help="go on with this run; --steps sets a new total")
     purpose = "train for this task of the benchmark: its rules, and its opponent if it has one"
     parser.add_argument("--task", type=str.lower, choices=TASKS, metavar="|".join(TASKS), help=purpose)
+    add_trust_flag(parser)
     add_rule_flags(parser)
     add_setting_flags(parser)
     given = parser.read(arguments)
     fields = take_rule_flags(given)
-    begun = Run.read(user_path(given["resume"])) if "resume" in given else None
+    if "resume" in given:  # A config that began the run may name its folder.
+        given.pop("out", None)
+    begun = saved_run(user_path(given["resume"])) if "resume" in given else None
     if "task" in given:
-        method = begun.settings.method if begun else given.get("method", "ppo")
+        method = begun.settings.method if begun else given.get("method", DEFAULT_METHOD)
         fields = _take_task(TASKS[given.pop("task")], method, given, fields)
 
     if begun is not None:
@@ -52,12 +55,15 @@ def run(arguments: list[str]) -> int:
             raise InputError(f"{folder} is a run of {rules}, which cannot change. Drop the rule flags")
         result = resume(folder, **given)
     else:
-        out = given.pop("out", None)
-        result = start(plan(None, settings_for(given.pop("method", "ppo"), given), given, **fields), out, True)
+        out, loader = given.pop("out", None), Loader(given.pop("trust_code"))
+        settings = settings_for(given.pop("method", DEFAULT_METHOD), given)
+        result = start(plan(None, settings, given, loader, **fields), out, True)
 
     folder = printable(shell_word(str(result.folder)))
     if result.stopped_by is not None:
-        print(f"Stopped and saved at step {result.steps:,}. To go on: twod train --resume {folder}")
+        trust = " --trust-code" if code_in(saved_run(result.folder).settings) else ""
+        print(f"Stopped and saved at step {result.steps:,}. To go on: twod train --resume {folder}{trust}")
         return 128 + result.stopped_by
-    print(f"Finished {result.steps:,} steps in {result.seconds:.0f} s. To measure it: twod evaluate {folder}")
+    trust = " --trust-code" if "network" in code_in(saved_run(result.folder).settings) else ""
+    print(f"Finished {result.steps:,} steps in {result.seconds:.0f} s. To measure it: twod evaluate {folder}{trust}")
     return 0

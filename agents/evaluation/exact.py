@@ -23,7 +23,13 @@ class BestResponse:
 
 
 def best_response(
-    agent: object, rules: Rules | None = None, *, lead: int = 0, progress: bool = True, sample: bool = False
+    agent: object,
+    rules: Rules | None = None,
+    *,
+    lead: int = 0,
+    progress: bool = True,
+    sample: bool = False,
+    trust_code: bool = False,
 ) -> BestResponse:
     """The most that anyone can take from an agent whose chances of each move depend on the position alone.
 
@@ -32,8 +38,9 @@ def best_response(
         rules: By default the agent's own, without jokers.
         lead: The points by which the responder leads as the game starts.
         sample: A trained policy is judged as it samples, and not as it plays greedily.
+        trust_code: As for `load`.
     """
-    loader = Loader()
+    loader = Loader(trust_code)
     rules = loader.rules_for(rules, [agent], jokers=())
     lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
     check_solvable(rules)

@@ -23,11 +23,12 @@ def _prepare(
     terms: tuple[int, int, int, bool],
     luck_adjusted: bool,
     judge: object,
+    trust_code: bool,
     **changes: Any,
 ) -> tuple[MatchRunner, list[Agent]]:
     if judge is not None and not luck_adjusted:
         raise InputError("a judge measures luck, so it needs luck_adjusted=True")
-    loader = Loader()
+    loader = Loader(trust_code)
     runner = MatchRunner(rules_with_judge(loader, rules, agents, judge, **changes), *terms)
     if flag("luck_adjusted", luck_adjusted):
         runner.luck_judge = cast(Judge, load_judge(loader, judge, runner.rules, "values"))
@@ -45,6 +46,7 @@ def evaluate(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
+    trust_code: bool = False,
 ) -> MatchResult:
     """Play `agent` in one seat, rotating, against `against` in all the others.
 
@@ -57,8 +59,11 @@ def evaluate(
         progress: Show a bar on a terminal.
         luck_adjusted: Also give the share less the luck of the dice, which needs far fewer games.
         judge: Who measures that luck: an agent with `values`. By default `perfect` or else the champion.
+        trust_code: As for `load`.
     """
-    runner, agents = _prepare([agent, against], rules, (games, seed, workers, progress), luck_adjusted, judge)
+    runner, agents = _prepare(
+        [agent, against], rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code
+    )
     return runner.match(agents[0], agents[1])
 
 
@@ -72,11 +77,12 @@ def play_lineup(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
+    trust_code: bool = False,
 ) -> list[MatchResult]:
     """Seat one agent in each seat, rotate the table from game to game, and give each one's result."""
     agents = listed(agents)
     runner, loaded = _prepare(
-        agents, rules, (games, seed, workers, progress), luck_adjusted, judge, num_players=len(agents)
+        agents, rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code, num_players=len(agents)
     )
     return runner.lineup(loaded)
 
@@ -93,9 +99,12 @@ def compare(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
+    trust_code: bool = False,
 ) -> Comparison:
     """Play two candidates against one opponent on the same dice and seats, and give their difference."""
-    runner, agents = _prepare([first, second, against], rules, (games, seed, workers, progress), luck_adjusted, judge)
+    runner, agents = _prepare(
+        [first, second, against], rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code
+    )
     return runner.compare(*agents)
 
 
@@ -109,10 +118,11 @@ def tournament(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
+    trust_code: bool = False,
 ) -> Tournament:
     """Play a two-player round robin of `games` games a pairing, and rate the agents."""
     agents = listed(agents)
-    runner, loaded = _prepare(agents, rules, (games, seed, workers, progress), luck_adjusted, judge)
+    runner, loaded = _prepare(agents, rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code)
     return runner.tournament(told_apart(loaded, agents))
 
 
@@ -125,11 +135,12 @@ def grade(
     seed: int = 0,
     workers: int = 1,
     progress: bool = True,
+    trust_code: bool = False,
 ) -> Grade:
     """Play `agent` against the judge in all other seats, and give the mean cost of its decisions in a game.
 
     The judge is an agent with `values` or `action_values`; by default `perfect` where that exists, else the champion.
     """
-    loader = Loader()
+    loader = Loader(trust_code)
     runner = MatchRunner(rules_with_judge(loader, rules, [agent], judge), games, seed, workers, progress)
     return runner.grade(loader.load(agent, runner.rules), load_judge(loader, judge, runner.rules, "action_values"))

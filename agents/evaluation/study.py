@@ -62,6 +62,7 @@ class Study:
         luck_adjusted: bool = False,
         judge: object = None,
         illegal: str = "raise",
+        trust_code: bool = False,
     ) -> None:
         self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare"))
         entries, among_themselves = [*map(expanded, read_entries(agents))], kind in ("tournament", "lineup")
@@ -74,7 +75,7 @@ class Study:
             raise InputError(f"a comparison needs exactly two agents, not {len(agents)}")
         rivals = [] if among_themselves else [*map(expanded, read_entries(BASELINES if against is None else against))]
         opponents = members_of(rivals)
-        loader = Loader()
+        loader = Loader(trust_code)
         rules = rules_with_judge(
             loader, rules, [*agents, *opponents], judge, **({"num_players": len(agents)} if kind == "lineup" else {})
         )

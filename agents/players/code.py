@@ -2,28 +2,38 @@
 
 import ast
 import contextlib
+import contextvars
 import hashlib
 import importlib
 import importlib.util
+import inspect
+import os
 import re
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from twod_env import InputError
+from twod_env import InputError, core
 from twod_env.checks import brief, nearest
 from twod_env.records import user_path
 
 _SPELLING = re.compile(
     r"(?P<where>.*?\.py|[^\W\d]\w*(?:\.[^\W\d]\w*)*):(?P<name>[^\W\d]\w*)(?P<call>\(.*\))?", re.DOTALL
 )
+_FILE_MODULE = "twod_user_"
+# The starts of the paths of frames that are not a user's: ours with Python's own plumbing, and then all libraries.
+_OURS = (*(f"{Path(file).parents[1]}{os.sep}" for file in (__file__, core.__file__)), contextlib.__file__, "<frozen")
+_OURS += (str(Path(importlib.__file__).parent),)
+_LIBRARIES = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_importing = contextvars.ContextVar("importing", default=False)
 
 
 class AgentError(InputError):
-    """A user's agent failed, or gave a bad answer."""
+    """A user's code failed, or gave a bad answer."""
 
 
 def names_code(spelling: str) -> bool:
@@ -54,6 +64,15 @@ def anchored(spelling: str) -> str:
     """The same code, named so that it is found from any folder if it is a file."""
     where, name, call = parts_of(spelling)
     return f"{user_path(where).resolve()}:{name}{call}" if where.endswith(".py") else spelling
+
+
+def import_class(spelling: str) -> Any:
+    """`import_code`, for a part of a run, whose file must not start training as it is imported."""
+    token = _importing.set(True)
+    try:
+        return import_code(spelling)
+    finally:
+        _importing.reset(token)
 
 
 def import_code(spelling: str) -> Any:
@@ -107,17 +126,46 @@ def _imported_by(file: Path, root: Path) -> list[Path]:
 
 
 @contextlib.contextmanager
-def blaming(what: str) -> Iterator[None]:
-    """Turn an error in a user's code into one line that says where it was."""
+def blaming(what: str, passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+    """Turn an error in a user's code into one line that says where it was. Those in `passing` go on as they are."""
     try:
         yield
+    except passing:
+        raise
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        theirs = [
-            f for f in frames if Path(f.filename).parent != Path(__file__).parent and "importlib" not in f.filename
-        ]
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OURS)]
+        theirs = [f for f in frames if not f.filename.startswith(_LIBRARIES)][-1:] or frames[:1]
         place = f" at {Path(theirs[0].filename).name}:{theirs[0].lineno}" if theirs else ""
         raise AgentError(f"{what}{place}: {type(error).__name__}: {error}") from error
+
+
+def place_of(function: Any) -> str:
+    """Where a user's function begins, as " at file.py:12". Nothing if it is ours, or has no source."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None or code.co_filename.startswith(_OURS):
+        return ""
+    return f" at {Path(code.co_filename).name}:{code.co_firstlineno}"
+
+
+def spelling_of(thing: Any) -> str:
+    """How another process would name this class. Only one at the top of a file or a module can be found by it."""
+    name, module = getattr(thing, "__name__", ""), sys.modules.get(getattr(thing, "__module__", ""))
+    if not name.isidentifier():
+        raise InputError(f"a class is needed here, not {brief(thing)}")
+    file = getattr(module, "__file__", None) or ""
+    if file.endswith(".py") and (thing.__module__ == "__main__" or not getattr(module, "__package__", None)):
+        return f"{Path(file).resolve()}:{name}"
+    return f"{thing.__module__ if names_code(f'{thing.__module__}:{name}') else '__main__'}:{name}"
+
+
+def is_imported_file(module: str) -> bool:
+    return module.startswith(_FILE_MODULE)
+
+
+def refuse_while_importing() -> None:
+    """For training, since a script that defines a network and trains it must not train again when that is loaded."""
+    if _importing.get():
+        raise InputError('it trains when it is imported. Put that under: if __name__ == "__main__":')
 
 
 def _look_in(folder: Path) -> None:
@@ -131,7 +179,9 @@ def _import_module(name: str) -> ModuleType:
 
 
 def _import_file(path: Path) -> ModuleType:
-    name = f"twod_user_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:16]}"
+    if path == Path(getattr(sys.modules["__main__"], "__file__", None) or "").resolve():
+        return sys.modules["__main__"]
+    name = f"{_FILE_MODULE}{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:16]}"
     if name not in sys.modules:
         _look_in(path.parent)
         spec = importlib.util.spec_from_file_location(name, path)

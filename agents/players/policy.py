@@ -1,5 +1,6 @@
-"""The portable policy: an actor, and perhaps a critic, that NumPy runs, saved as safetensors."""
+"""Policies, which play by a network's logits. The portable one is saved as safetensors, and NumPy runs it."""
 
+import abc
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -10,23 +11,37 @@ import threadpoolctl
 from numpy.typing import NDArray
 
 from twod_env import Game, Games, InputError, Rules
-from twod_env.checks import brief, check_format, flag, one_of
-from twod_env.core import OBSERVATION_VERSION, PASS, Doubles, Floats, Ints, States, batch_kernel, observation_size
+from twod_env.checks import brief, check_format, flag, one_of, warn, whole_number
+from twod_env.core import (
+    MAX_PLAYERS,
+    MIN_PLAYERS,
+    OBSERVATION_VERSION,
+    PASS,
+    Doubles,
+    Floats,
+    Ints,
+    States,
+    batch_kernel,
+    observation_size,
+)
 from twod_env.game import Agent, states_of
 
 from .capabilities import certainly
+from .networks import NETWORKS, Network
 from .weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 
-POLICY_VERSION = 1
+POLICY_VERSION = 2
 
 # Under the names of their classes in torch.nn, with its default arguments. They may work in place.
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
-    "ReLU": lambda x: np.maximum(x, np.zeros(x.shape[1], np.float32), out=x),
+    "ReLU": lambda x: np.maximum(x, np.zeros(x.shape[-1], np.float32), out=x),
     "Tanh": lambda x: np.tanh(x, out=x),
     "LeakyReLU": lambda x: np.maximum(x, np.float32(0.01) * x, out=x),
     "ELU": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
     "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
 }
+# What a network's values stand for: the logits of the seats' win shares, discounted win rewards, or points.
+CRITICS = ("shares", "rewards", "points")
 _ROWS_AT_ONCE = 512  # so that a layer's output stays in the processor's cache
 
 
@@ -40,67 +55,155 @@ def _blas() -> threadpoolctl.ThreadpoolController:
     return threadpoolctl.ThreadpoolController().select(user_api="blas")
 
 
-@dataclasses.dataclass(frozen=True)
-class Policy:
-    """Two networks, each a list of (weight, bias) with weights as inputs x outputs. The critic may be empty.
+def in_parts(function: Callable[[Floats], Floats], observations: Floats) -> Floats:
+    with one_blas_thread():
+        starts = range(0, max(len(observations), 1), _ROWS_AT_ONCE)
+        return np.concatenate([function(observations[start : start + _ROWS_AT_ONCE]) for start in starts])
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Policy(abc.ABC):
+    """A trained network, and what it was trained for.
 
     Attributes:
+        network: A name in NETWORKS, or the spelling of a user's class.
         rules: Those that it was trained on. A user's `.zip` gives the number of players alone.
+        table_sizes: All the numbers of players that it was trained for, if there were several.
         training: How it was made, as JSON data.
+        critic: One of CRITICS, or None unless it has a fitted critic for all seats.
         greedy: The actor gives action values and not logits, so there is nothing to sample from.
     """
 
-    actor: Layers
-    critic: Layers
-    activation: str
+    network: str
     rules: Rules
-    training: dict[str, Any]
+    table_sizes: tuple[int, ...] = ()
+    training: dict[str, Any] = dataclasses.field(default_factory=dict)
+    critic: str | None = None
     greedy: bool = False
 
     def __post_init__(self) -> None:
-        one_of("activation", self.activation, ACTIVATIONS)
-        players = self.rules.num_players
-        check_layers("actor", self.actor, observation_size(players), self.rules.num_actions, players)
         flag("its greedy", self.greedy)
-        if self.critic:
-            check_layers("critic", self.critic, observation_size(players), 1, players)
+        if self.critic is not None:
+            one_of("critic", self.critic, CRITICS)
+        for size in self.table_sizes:
+            whole_number("a table size", size, MIN_PLAYERS, MAX_PLAYERS)
+        if not isinstance(self.training, dict):
+            raise InputError("its record of training is damaged")
 
-    def run(self, layers: Layers, observations: Floats) -> Floats:
-        out = np.empty((len(observations), len(layers[-1][1])), np.float32)
-        with one_blas_thread():
-            for start in range(0, len(out), _ROWS_AT_ONCE):
-                values = observations[start : start + _ROWS_AT_ONCE]
-                for index, (weight, bias) in enumerate(layers):
-                    values = (ACTIVATIONS[self.activation](values) if index else values) @ weight
-                    values += bias
-                out[start : start + _ROWS_AT_ONCE] = values
-        return out
+    @property
+    def plays_any_size(self) -> bool:
+        return self.network in NETWORKS and NETWORKS[self.network].plays_any_size
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """The settings of training that would make such a network."""
+        return {"network": self.network}
+
+    @abc.abstractmethod
+    def logits(self, observations: Floats) -> Floats:
+        """Batch x actions, unmasked."""
+
+    @abc.abstractmethod
+    def values(self, observations: Floats) -> Floats:
+        """Batch x seats from the observer on, as the network gives them. Only if it has a `critic`."""
+
+    @abc.abstractmethod
+    def to_bytes(self) -> bytes: ...
+
+    def win_estimates(self, observations: Floats) -> Floats | None:
+        """The observer's share of the win, if the critic knows it."""
+        return softmax(self.values(observations))[:, 0] if self.critic == "shares" else None
+
+    def record(self) -> dict[str, Any]:
+        """What a file says of it, beside its format."""
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Policy)}
+        plain = {"rules": self.rules.to_dict(), "table_sizes": list(self.table_sizes)}
+        return fields | plain | {"observation_version": OBSERVATION_VERSION}
+
+    @staticmethod
+    def fields_in(record: dict[str, Any]) -> dict[str, Any]:
+        if record["observation_version"] != OBSERVATION_VERSION:
+            raise InputError(f"it reads observations of version {brief(record['observation_version'])}, not 0")
+        if not isinstance(sizes := record.get("table_sizes", []), list):
+            raise InputError(f"its table_sizes must be a list, not {brief(sizes)}")
+        fields = {field.name: record[field.name] for field in dataclasses.fields(Policy) if field.name in record}
+        return fields | {"rules": Rules.from_dict(record["rules"]), "table_sizes": tuple(sizes)}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PortablePolicy(Policy):
+    """One of our networks, as stacks of (weight, bias) by name, with weights as inputs x outputs.
+
+    An MLP may have a stack `critic` that gives the observer's reward alone, as those of stable-baselines3 do.
+    """
+
+    network: str = "mlp"
+    layers: dict[str, Layers]
+    activation: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        one_of("activation", self.activation, ACTIVATIONS)
+        NETWORKS[one_of("network", self.network, NETWORKS)].check(self.layers, self.rules, self.critic is not None)
+        if "critic" in self.layers:
+            players = self.rules.num_players
+            check_layers("critic", self.layers["critic"], observation_size(players), 1, players)
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        return super().shape | {"hidden": NETWORKS[self.network].hidden(self.layers), "activation": self.activation}
+
+    def _network(self) -> Network:
+        layers = {name: [functools.partial(_linear, *layer) for layer in stack] for name, stack in self.layers.items()}
+        return NETWORKS[self.network](layers, ACTIVATIONS[self.activation], np)
+
+    def logits(self, observations: Floats) -> Floats:
+        return in_parts(self._network().logits, observations)
+
+    def values(self, observations: Floats) -> Floats:
+        return in_parts(self._network().values, observations)
+
+    def own_rewards(self, observations: Floats) -> Floats:
+        """What the stack `critic` gives."""
+        return in_parts(functools.partial(self._network().output, "critic"), observations)[:, 0]
+
+    def win_estimates(self, observations: Floats) -> Floats | None:
+        settings, players = self.training.get("settings"), self.rules.num_players
+        if "critic" in self.layers and isinstance(settings, dict) and settings.get("reward") == "win":
+            return ((self.own_rewards(observations) * (players - 1) + 1) / players).clip(0, 1)
+        return super().win_estimates(observations)
 
     def to_bytes(self) -> bytes:
-        about = {
-            "format": "twod-policy",
-            "version": POLICY_VERSION,
-            "observation_version": OBSERVATION_VERSION,
-            "activation": self.activation,
-            "rules": self.rules.to_dict(),
-            "training": self.training,
-            **({"greedy": True} if self.greedy else {}),
-        }
-        return pack_weights(tensors_of("actor", self.actor) | tensors_of("critic", self.critic), about)
+        tensors = {key: array for name, stack in self.layers.items() for key, array in tensors_of(name, stack).items()}
+        about = {"format": "twod-policy", "version": POLICY_VERSION, "activation": self.activation}
+        return pack_weights(tensors, about | self.record())
 
     @classmethod
-    def from_weights(cls, tensors: Tensors, about: Any) -> "Policy":
+    def from_weights(cls, tensors: Tensors, about: Any) -> "PortablePolicy":
         check_format(about, "policy", POLICY_VERSION)
+        if about["version"] == 1:  # Its other keys meant nothing, and were the writer's to use.
+            about = {key: value for key, value in about.items() if key not in ("network", "table_sizes", "critic")}
         try:
-            if about["observation_version"] != OBSERVATION_VERSION:
-                raise InputError(f"it reads observations of version {brief(about['observation_version'])}, not 0")
-            if not isinstance(training := about.get("training", {}), dict):
-                raise InputError("its record of training is damaged")
-            actor, critic = numbered_layers(tensors, "actor"), numbered_layers(tensors, "critic")
-            rules = Rules.from_dict(about["rules"])
-            return cls(actor, critic, about["activation"], rules, training, about.get("greedy", False))
+            names = sorted({key.partition(".")[0] for key in tensors}) if about["version"] > 1 else ["actor", "critic"]
+            layers = {name: stack for name in names if (stack := numbered_layers(tensors, name))}
+            return cls(layers=layers, activation=about["activation"], **cls.fields_in(about))
         except KeyError as error:
             raise InputError(f"{error} is missing from it") from None
+
+    def may_be_transposed(self) -> bool:
+        """Whether it was written by hand, with a square layer whose shape cannot show which way round it is."""
+        return not self.training and any(len(weight) == len(bias) for weight, bias in self.layers["actor"])
+
+
+def _linear(weight: Floats, bias: Floats, inputs: Floats) -> Floats:
+    outputs = inputs.reshape(-1, len(weight)) @ weight
+    outputs += bias
+    return outputs.reshape(*inputs.shape[:-1], len(bias))
+
+
+def softmax(logits: NDArray[Any]) -> NDArray[Any]:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 @batch_kernel
@@ -121,6 +224,8 @@ class PolicyAgent(Agent):
 
     def __init__(self, name: str, policy: Policy, sample: bool = False) -> None:
         self.name, self.policy, self.rules, self.sample = name, policy, policy.rules, sample
+        self.plays_any_size = policy.plays_any_size
+        self._known_sizes = set(policy.table_sizes or [policy.rules.num_players])
         self.reseed(0)
 
     @property
@@ -136,13 +241,18 @@ class PolicyAgent(Agent):
         return self.sample
 
     def check_rules(self, rules: Rules) -> None:
-        check_players(self.name, self.rules, rules)
+        if not self.plays_any_size:
+            check_players(self.name, self.rules, rules)
+        elif rules.num_players not in self._known_sizes:
+            self._known_sizes = self._known_sizes | {rules.num_players}  # One note is enough.
+            trained = ", ".join(map(str, self.policy.table_sizes or [self.rules.num_players]))
+            warn(f"{self.name} was trained for {trained} players and not for {rules.num_players}, so it may be weaker")
 
     def reseed(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
 
     def decide(self, games: Games) -> Ints:
-        logits = self.policy.run(self.policy.actor, games.observations())
+        logits = self.policy.logits(games.observations())
         if self.sample:
             logits += self._random.gumbel(size=logits.shape)
         actions = np.empty(len(games), np.int64)
@@ -154,19 +264,13 @@ class PolicyAgent(Agent):
         games = self._suitable(games, Games)
         if not self.sample:
             return certainly(self.decide(games), games.rules)
-        logits = self.policy.run(self.policy.actor, games.observations()).astype(np.float64)
-        logits[~games.action_masks()] = -np.inf
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return weights / weights.sum(axis=1, keepdims=True)
+        logits = self.policy.logits(games.observations()).astype(np.float64)
+        return softmax(np.where(games.action_masks(), logits, -np.inf))
 
     def win_estimate(self, game: Game) -> float | None:
         """The critic's estimate of the win share of the seat to act, if it was trained on win rewards."""
-        settings = self.policy.training.get("settings")
-        if not isinstance(settings, dict) or settings.get("reward") != "win" or not self.policy.critic:
-            return None
-        value = float(self.policy.run(self.policy.critic, Games([game]).observations())[0, 0])
-        players = game.rules.num_players
-        return min(max((value * (players - 1) + 1) / players, 0.0), 1.0)
+        estimates = self.policy.win_estimates(Games([game]).observations())
+        return None if estimates is None else float(estimates[0])
 
 
 def check_players(name: str, trained_on: Rules, rules: Rules, flags: str = "") -> None:

@@ -19,7 +19,7 @@ from twod_env.checks import brief, need_extra
 from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
 from twod_env.records import parse_json
 
-from .policy import Policy
+from .policy import PortablePolicy
 from .weights import MAX_CHECKPOINT_BYTES, layers_of, read_checkpoint, unpack_weights
 
 # Our own checkpoints carry their portable policy, and with it their rules.
@@ -61,11 +61,11 @@ def read_tensors(data: bytes) -> Any:
         raise InputError("its weights are damaged, or hold code, which is never run") from None
 
 
-def load_zip(path: Path) -> Policy:
+def load_zip(path: Path) -> PortablePolicy:
     members = read_members(read_checkpoint(path))
-    return (
-        Policy.from_weights(*unpack_weights(members[POLICY_MEMBER])) if POLICY_MEMBER in members else _rebuild(members)
-    )
+    if POLICY_MEMBER in members:
+        return PortablePolicy.from_weights(*unpack_weights(members[POLICY_MEMBER]))
+    return _rebuild(members)
 
 
 def is_model(thing: object) -> bool:
@@ -75,13 +75,13 @@ def is_model(thing: object) -> bool:
     return ("stable_baselines3.common.base_class", "BaseAlgorithm") in ancestors and not plays
 
 
-def policy_of_model(model: Any) -> Policy:
+def policy_of_model(model: Any) -> PortablePolicy:
     """A copy of its policy as it is now."""
     model.save(file := io.BytesIO())
     return _rebuild(read_members(file.getvalue()))
 
 
-def _rebuild(members: Mapping[str, bytes]) -> Policy:
+def _rebuild(members: Mapping[str, bytes]) -> PortablePolicy:
     try:
         data = parse_json(members["data"], "its data")
         module, options = data["policy_class"]["__module__"], dict(data["policy_kwargs"])
@@ -123,7 +123,7 @@ def _refuse_scaling(data: Mapping[str, Any], rules: Rules) -> None:
         )
 
 
-def from_state_dict(state: Any, activation: str) -> Policy:
+def from_state_dict(state: Any, activation: str) -> PortablePolicy:
     """The policy in the weights of an MlpPolicy, under default rules for its number of players."""
     try:
         greedy = any(map(_Q_LAYER.fullmatch, state))
@@ -131,16 +131,18 @@ def from_state_dict(state: Any, activation: str) -> Policy:
             raise InputError(f"its layer {unknown[0]} is no part of a plain MlpPolicy")
         tensors = {key: tensor.detach().cpu().numpy().T for key, tensor in state.items()}
         if greedy:
-            actor, critic = layers_of(tensors, _linears(tensors, "q_net.q_net")), []
+            layers = {"actor": layers_of(tensors, _linears(tensors, "q_net.q_net"))}
         else:
-            actor = layers_of(tensors, [*_linears(tensors, "mlp_extractor.policy_net"), "action_net"])
-            critic = layers_of(tensors, [*_linears(tensors, "mlp_extractor.value_net"), "value_net"])
-        inputs = len(actor[0][0])
+            layers = {
+                "actor": layers_of(tensors, [*_linears(tensors, "mlp_extractor.policy_net"), "action_net"]),
+                "critic": layers_of(tensors, [*_linears(tensors, "mlp_extractor.value_net"), "value_net"]),
+            }
+        inputs = len(layers["actor"][0][0])
     except (KeyError, IndexError, TypeError, AttributeError):
         raise InputError("its weights are not those of an MlpPolicy") from None
     for players in range(MIN_PLAYERS, MAX_PLAYERS + 1):
         if observation_size(players) == inputs:
-            return Policy(actor, critic, activation, Rules(num_players=players), {}, greedy)
+            return PortablePolicy(layers=layers, activation=activation, rules=Rules(players), greedy=greedy)
     raise InputError(f"it was trained on another environment, with {inputs} features")
 
 

@@ -56,7 +56,9 @@ def unpack_weights(data: bytes) -> tuple[Tensors, Any]:
 
 
 def numbered_layers(tensors: Tensors, name: str) -> Layers:
-    return layers_of(tensors, [f"{name}.{index}" for index in range(sum(key.startswith(name) for key in tensors) // 2)])
+    return layers_of(
+        tensors, [f"{name}.{index}" for index in range(sum(key.startswith(f"{name}.") for key in tensors) // 2)]
+    )
 
 
 def tensors_of(name: str, layers: Layers) -> dict[str, Floats]:

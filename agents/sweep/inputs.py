@@ -9,13 +9,15 @@ from twod_env.records import read_json, write_json
 
 from ..loading import built_in_name, fingerprint, is_code
 from ..runs import POLICY_FILE, RUN_FILE
+from ..training.launch import code_in
 from .planning import Job
 
 _FILE, _VERSION = "inputs.json", 1
 
 
 def _met(job: Job) -> dict[str, str]:
-    return {agent: fingerprint(agent) for agent in (*job.settings.agents_met, *job.settings.curve_against)}
+    code = [spelling for name, spelling in code_in(job.settings).items() if name in ("network", "learner")]
+    return {each: fingerprint(each) for each in (*job.settings.agents_met, *job.settings.curve_against, *code)}
 
 
 def judged_inputs(job: Job) -> dict[str, str]:

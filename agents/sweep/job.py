@@ -25,15 +25,17 @@ from ..evaluation.matches import grade
 from ..evaluation.study import Study
 from ..loading import Loader, load
 from ..runs import CURVE_FILE, RUN_FILE, read_run
-from ..training.folder import Run, RunBusyError
-from ..training.launch import plan, resume, train
-from ..training.settings import AGENT_SETTINGS, CHANGEABLE, INCIDENTAL
+from ..training.earlier import upgraded_run
+from ..training.folder import RunBusyError
+from ..training.launch import plan, resume, saved_run, train
+from ..training.options import AGENT_SETTINGS, CHANGEABLE, CODE_SETTINGS, INCIDENTAL
 from .inputs import check_training_inputs, judged_inputs, record_inputs, results_still_hold
 from .planning import Job
 
 RESULTS_FILE, LOG_FILE = "results.json", "log.txt"
 GRADED_GAMES = 4000  # Seeds differ by more than so many games leave open.
 _PATIENCE_SECONDS = 60  # for a lost worker's run to save and let go of its folder
+_GIVEN_AGAIN = (*CHANGEABLE, *AGENT_SETTINGS, *CODE_SETTINGS)  # to a run that is resumed
 _leashes: set[filelock.BaseFileLock] = set()
 
 
@@ -53,7 +55,9 @@ def do_job(job: Job) -> dict[str, Any]:
             for row in csv.DictReader(file)
         ]
     shares = {row["opponent"]: row["win_share"] for row in results["results"]}
-    return {"skipped": skipped, "shares": shares, "gap": results.get("grades", [{}])[0].get("gap"), "curve": curve}
+    record = upgraded_run(read_run(job.folder))
+    found = {"skipped": skipped, "shares": shares, "gap": results.get("grades", [{}])[0].get("gap"), "curve": curve}
+    return found | {name: record[name] for name in ("steps", "earlier_steps")}
 
 
 def stop_children() -> None:
@@ -65,7 +69,7 @@ def stop_children() -> None:
 def _finished_results(job: Job) -> dict[str, Any] | None:
     if not (job.folder / RUN_FILE).exists():
         return None
-    run, wanted = Run.read(job.folder), plan(job.rules, job.settings)
+    run, wanted = saved_run(job.folder), plan(job.rules, job.settings, loader=Loader(job.trust_code))
     changed = [name for name, value in vars(wanted.settings).items() if value != getattr(run.settings, name, None)]
     if run.rules != job.rules or set(changed) - set(INCIDENTAL):
         raise InputError(f"{job.folder} holds a run with other rules or settings. Move it, or choose another --out")
@@ -104,18 +108,17 @@ def _stop_with_parent(leash: str) -> None:
 
 def _work(job: Job) -> None:
     for agent in job.against:
-        load(agent, job.rules)
+        load(agent, job.rules, trust_code=job.trust_code)
     record_inputs(job, None)
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
             if not (job.folder / RUN_FILE).exists():
-                done = train(job.rules, job.settings, job.folder)
+                done = train(job.rules, job.settings, job.folder, trust_code=job.trust_code)
             else:
-                again = {
-                    name: value for name, value in vars(job.settings).items() if name in (*CHANGEABLE, *AGENT_SETTINGS)
-                }
-                done = resume(job.folder, **again)
+                settings = plan(job.rules, job.settings, loader=Loader(job.trust_code)).settings
+                again = {name: value for name, value in vars(settings).items() if name in _GIVEN_AGAIN}
+                done = resume(job.folder, trust_code=job.trust_code, **again)
             break
         except RunBusyError:
             if time.monotonic() > deadline:
@@ -124,8 +127,8 @@ def _work(job: Job) -> None:
     if not done.finished:
         raise InputError(f"it was stopped at step {done.steps:,}")
     # Each seed has its own dice, so that the interval across seeds takes in the luck of the games too.
-    judged, learned, seed = judged_inputs(job), load(job.folder), job.settings.seed
-    findings = Study([learned], job.against, job.rules, games=job.games, seed=seed).run()
+    judged, learned, seed = judged_inputs(job), done.agent, job.settings.seed
+    findings = Study([learned], job.against, job.rules, games=job.games, seed=seed, trust_code=job.trust_code).run()
     if (judge := yardstick(Loader(), job.rules)) is not None:
         graded = grade(learned, judge, job.rules, games=min(job.games, GRADED_GAMES), seed=seed)
         findings = dataclasses.replace(findings, grades=(graded,))

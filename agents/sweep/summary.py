@@ -47,6 +47,18 @@ def _curve(outcomes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     return rows
 
 
+def notes_on(jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str, Any]]) -> list[str]:
+    """Says so if the runs of one method were not all trained by one learner."""
+    done = [job for job in jobs if "error" not in outcomes[job]]
+    earlier = [job for job in done if outcomes[job]["earlier_steps"]]
+    alike = [job for job in done if any(job.settings.method == each.settings.method for each in earlier)]
+    if all(outcomes[job]["earlier_steps"] == outcomes[job]["steps"] for job in alike):
+        return []
+    runs = (f"{job.cell}, seed {job.settings.seed}: {outcomes[job]['earlier_steps']:,} steps" for job in earlier)
+    mixed = "this sweep mixes two learners. An earlier release's PPO learned these steps, and this one's the rest"
+    return [f"{mixed}: {'; '.join(runs)}"]
+
+
 def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str, Any]]) -> ResultTable:
     """Write the sweep's files, and return its table."""
     rows, entries, curves = [], [], {}
@@ -75,11 +87,13 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
 
     title = f"Means across seeds; greedy play, {jobs[0].games:,} games for each seed"
     title += f", {min(jobs[0].games, GRADED_GAMES):,} for its gap" * graded
+    if notes := notes_on(jobs, outcomes):
+        title += "; it mixes two learners, as sweep.json notes"
     columns = ("runs", "against", "win share", "95% interval", "par", *("gap", "95% interval") * graded, "seeds")
     table = ResultTable(title, columns, rows, labels=2)
     failed = [{"run": str(job.folder), "error": outcomes[job]["error"]} for job in jobs if "error" in outcomes[job]]
     header = {"format": "twod-sweep", "version": SWEEP_VERSION, "versions": versions()}
-    write_json(out / "sweep.json", {**header, "results": entries, "failed": failed})
+    write_json(out / "sweep.json", {**header, "results": entries, "failed": failed, "notes": notes})
     for name, text in (("table.md", table.markdown()), ("table.tex", table.latex())):
         with sparing(name):
             write_file(out / name, text + "\n")

@@ -22,9 +22,11 @@ class Seating:
     adviser: Agent
 
 
-def new_game(people: Sequence[str], against: Sequence[str], seat: int, fields: Mapping[str, Any], seed: int) -> Seating:
+def new_game(
+    people: Sequence[str], against: Sequence[str], seat: int, fields: Mapping[str, Any], seed: int, loader: Loader
+) -> Seating:
     """The people sit in a row from `seat`, and the agents after them."""
-    fields, loader = dict(fields), Loader()
+    fields = dict(fields)
     if len(against) != 1 or len(people) > 1 or loader.trained_rules(against[0]) is None:
         fields.setdefault("num_players", max(2, len(people) + len(against)))
     rules = loader.rules_for(None, against, **fields)
@@ -36,7 +38,7 @@ def new_game(people: Sequence[str], against: Sequence[str], seat: int, fields: M
     return _seat(Replay(rules, ()), dict(zip(order, people, strict=False)), order[len(people) :], against, seed, loader)
 
 
-def resumed_game(record: Replay, against: Sequence[str], seed: int) -> Seating:
+def resumed_game(record: Replay, against: Sequence[str], seed: int, loader: Loader) -> Seating:
     """People keep their seats. In a game that had none, the person takes seat 0."""
     people = {seat: record.names[seat] if record.names else DEFAULT_NAME for seat in record.people}
     others = [seat for seat in range(record.rules.num_players) if seat not in (people or [0])]
@@ -44,7 +46,7 @@ def resumed_game(record: Replay, against: Sequence[str], seed: int) -> Seating:
         against = [record.names[seat] for seat in others]
         if any(map(is_code, against)):
             raise InputError(f"the game was against Python code. To run it, add: --against {' '.join(against)}")
-    return _seat(record, people or {0: DEFAULT_NAME}, others, against, seed, Loader())
+    return _seat(record, people or {0: DEFAULT_NAME}, others, against, seed, loader)
 
 
 def _house_agent(rules: Rules) -> str:

@@ -1,22 +1,25 @@
-"""Training by self-play. Importing this needs no torch; training and `SeatVecEnv` need the `train` extra."""
+"""Training by self-play. Importing this needs no torch; training, `PPO` and `SeatVecEnv` need the `train` extra."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from twod_env.checks import need_extra
 
 from .launch import TrainResult, resume, train
-from .settings import LookaheadSettings, Settings
+from .settings import LookaheadSettings, Sb3Settings, Settings
 
 if TYPE_CHECKING:
-    from .ppo.vec_env import SeatVecEnv
+    from .ppo.algorithm import PPO
+    from .sb3.vec_env import SeatVecEnv
 
-__all__ = ["LookaheadSettings", "SeatVecEnv", "Settings", "TrainResult", "resume", "train"]
+__all__ = ["PPO", "LookaheadSettings", "Sb3Settings", "SeatVecEnv", "Settings", "TrainResult", "resume", "train"]
+
+# Each name that is imported on first use, with its module and the library that it needs.
+_HEAVY = {"PPO": (".ppo.algorithm", "pytorch_optimizer"), "SeatVecEnv": (".sb3.vec_env", "stable_baselines3")}
 
 
 def __getattr__(name: str) -> Any:
-    if name != "SeatVecEnv":
+    if name not in _HEAVY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    need_extra("train", "stable_baselines3")
-    from .ppo.vec_env import SeatVecEnv
-
-    return SeatVecEnv
+    need_extra("train", _HEAVY[name][1])
+    return getattr(importlib.import_module(_HEAVY[name][0], __name__), name)

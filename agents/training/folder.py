@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +16,23 @@ from twod_env.game import Agent
 from twod_env.records import write_json
 
 from ..loading import Loader
+from ..players.code import import_class, names_code
 from ..runs import (
+    CHECKPOINTS,
     CURVE_FILE,
     CURVE_PICTURE,
-    LOOKAHEAD_CHECKPOINT,
-    MODEL_FILE,
     POLICY_FILE,
     RUN_FILE,
     RUN_VERSION,
     RUNS_FOLDER,
-    read_run,
+    TENSORBOARD_FOLDER,
     versions,
 )
-from .settings import FIRST_DEFAULTS, CommonSettings, settings_for
+from .earlier import change_of_learner
+from .options import CommonSettings
 
-_RUN_FILES = (RUN_FILE, MODEL_FILE, LOOKAHEAD_CHECKPOINT, POLICY_FILE, CURVE_FILE, CURVE_PICTURE)
+_RUN_FILES = (RUN_FILE, *CHECKPOINTS, POLICY_FILE, CURVE_FILE, CURVE_PICTURE)
+_LOCK_FILE = ".lock"
 
 
 class RunBusyError(InputError):
@@ -39,12 +41,18 @@ class RunBusyError(InputError):
 
 @dataclasses.dataclass
 class Progress:
-    """How far a run has come. `seconds` counts learning alone, without the curve and the checkpoints."""
+    """How far a run has come.
+
+    Attributes:
+        seconds: Of learning alone, without the curve and the checkpoints.
+        earlier_steps: Those of its steps that a learner took which has since been replaced.
+    """
 
     steps: int = 0
     updates: int = 0
     seconds: float = 0.0
     curve: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    earlier_steps: int = 0
 
     def __post_init__(self) -> None:
         whole_number("its step count", self.steps, 0)
@@ -52,43 +60,41 @@ class Progress:
 
 @dataclasses.dataclass(frozen=True)
 class Run:
-    """What a run is to do. `met` names everyone that its weights have trained against."""
+    """What a run is to do.
+
+    Attributes:
+        met: Everyone that its weights have trained against.
+        objects: The user's code that was given as itself and not by name, under the name of its setting.
+    """
 
     folder: Path
     rules: Rules
     settings: CommonSettings
     met: list[str]
     loader: Loader = dataclasses.field(default_factory=Loader, compare=False)
+    objects: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
 
-    @classmethod
-    def read(cls, folder: Path) -> "Run":
-        data = read_run(folder)
-        try:
-            if data["version"] == 1:
-                data |= {"method": "ppo", "settings": {**FIRST_DEFAULTS, **data["settings"]}}
-            return cls(
-                folder,
-                Rules.from_dict(data["rules"]),
-                settings_for(data["method"], data["settings"]),
-                list(data["met"]),
-            )
-        except (KeyError, TypeError, InputError) as error:
-            raise InputError(f"{folder / RUN_FILE} is damaged: {error}") from None
+    def agent(self, spelling: str, rules: Rules | None = None) -> Agent:
+        """A fixed agent to meet."""
+        return self.loader.load(spelling, rules or self.rules, sample=bool(getattr(self.settings, "sample", False)))
 
-    def agent(self, spelling: str) -> Agent:
-        return self.loader.load(spelling, self.rules)
+    def code(self, name: str) -> Any:
+        """The user's own network, learner or callback, or None."""
+        if name in self.objects:
+            return self.objects[name]
+        return import_class(spelling) if names_code(spelling := getattr(self.settings, name, "")) else None
 
     def has_checkpoint(self, name: str) -> bool:
         """A policy without its checkpoint counts too, so that resuming fails and does not start over it."""
         return (self.folder / name).exists() or (self.folder / POLICY_FILE).exists()
 
-    def check_rules_of_checkpoint(self, rules: Rules) -> None:
+    def check_checkpoint(self, rules: Rules, shape: Mapping[str, Any]) -> None:
+        """Refuse a checkpoint that was made with other rules or settings than the run has now."""
         if rules != self.rules:
             raise InputError(f"the checkpoint in {self.folder} has other rules than the run ({self.rules})")
-
-    def check_setting_of_checkpoint(self, name: str, found: object) -> None:
-        if found != (wanted := getattr(self.settings, name)):
-            raise InputError(f"the checkpoint has {name} {found}, but {RUN_FILE} says {wanted}. Change that back")
+        for name, found in shape.items():
+            if found != (wanted := getattr(self.settings, name)):
+                raise InputError(f"the checkpoint has {name} {found}, but {RUN_FILE} says {wanted}. Change that back")
 
     def share_done(self, progress: Progress) -> float:
         minutes = self.settings.minutes
@@ -99,13 +105,17 @@ class Run:
         return {
             "method": self.settings.method,
             "steps": progress.steps,
+            "earlier_steps": progress.earlier_steps,
             "met": self.met,
             "settings": self.settings.to_dict(),
-            "versions": versions(*self.settings.libraries),
+            "versions": versions(*self.settings.libraries.values()),
         }
 
     def write(self, progress: Progress) -> None:
-        state = {"finished": self.share_done(progress) >= 1, "seconds": round(progress.seconds, 1)}
+        state: dict[str, Any] = {"finished": self.share_done(progress) >= 1, "seconds": round(progress.seconds, 1)}
+        state["notes"] = (
+            [change_of_learner(progress.earlier_steps)] if 0 < progress.earlier_steps < progress.steps else []
+        )
         header = {"format": "twod-run", "version": RUN_VERSION, "rules": self.rules.to_dict()}
         write_json(self.folder / RUN_FILE, {**header, **state, **self.about(progress)})
 
@@ -115,6 +125,26 @@ def refuse_existing_run(folder: Path) -> None:
         raise InputError(f"{folder} is a file, and a run needs a folder")
     if any((folder / name).exists() for name in _RUN_FILES):
         raise InputError(f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}")
+
+
+@contextlib.contextmanager
+def undone_if_nothing_is_learned(folder: Path, is_new: bool) -> Iterator[None]:
+    """Take back a run that a user's mistake ends before its first checkpoint, so that the command can be run again."""
+    logs = folder / TENSORBOARD_FOLDER
+    theirs = set(logs.glob("*"))
+    try:
+        yield
+    except InputError:
+        if not any((folder / name).exists() for name in CHECKPOINTS):
+            with contextlib.suppress(OSError):  # Whatever else is in the folder stays, and the folder with it.
+                for file in (*(folder / name for name in _RUN_FILES), *set(logs.glob("*")) - theirs):
+                    file.unlink(missing_ok=True)
+                if logs.exists():
+                    logs.rmdir()
+                if is_new:
+                    (folder / _LOCK_FILE).unlink()
+                    folder.rmdir()
+        raise
 
 
 def fresh_folder(rules: Rules, seed: int) -> Path:
@@ -134,7 +164,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Hold the folder's lock. The system frees it when its holder dies, however that happens."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+        lock = filelock.FileLock(folder / _LOCK_FILE).acquire(timeout=0)
     except filelock.Timeout:
         raise RunBusyError(f"{folder} is in use by another process. Wait for it, or stop it") from None
     with lock:

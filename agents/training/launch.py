@@ -1,38 +1,44 @@
-"""Starting and resuming runs. Everything is checked before anything is written, and before torch is loaded."""
+"""Starting and resuming runs. What can be checked is checked before anything is written."""
 
 import dataclasses
 import importlib.util
-import itertools
-import math
-from collections.abc import Collection
+import inspect
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import explaining, fits_in_memory, need_extra
-from twod_env.core import STATE, observation_size
-from twod_env.envs import checked_batch_size
+from twod_env.checks import brief, need_extra
+from twod_env.game import Agent
 from twod_env.records import PathLike, user_path
 
 from ..loading import Loader, is_code, portable_spelling
-from ..lookahead.features import table_rows
-from ..lookahead.network import most_jokers
-from ..players.capabilities import check_searchable
-from ..players.weights import MAX_CHECKPOINT_BYTES, hidden_widths
-from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run
-from .settings import AGENT_SETTINGS, CHANGEABLE, CommonSettings, LookaheadSettings, Settings, flag_of, whom_it_meets
+from ..players.capabilities import weights_of
+from ..players.code import anchored, names_code, parts_of, refuse_while_importing, spelling_of
+from ..runs import RUN_FILE, read_run
+from .earlier import upgraded_run, was_a_default
+from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run, undone_if_nothing_is_learned
+from .options import AGENT_SETTINGS, CHANGEABLE, CODE_SETTINGS, CommonSettings, flag_of
+from .settings import DEFAULT_METHOD, settings_for
 from .stopping import Stopper, catching_signals
 
 
 @dataclasses.dataclass(frozen=True)
 class TrainResult:
-    """Where a run is and how far it came. `stopped_by` is the signal that ended it early, if one did."""
+    """Where a run is and how far it came.
+
+    Attributes:
+        seconds: Of learning alone, without the curve and the checkpoints.
+        stopped_by: The signal that ended it early, if one did. A callback that returns False counts as SIGINT.
+        agent: As it was saved, for `evaluate` and the like. It needs no `trust_code`.
+    """
 
     folder: Path
     steps: int
     seconds: float
     finished: bool
     stopped_by: int | None = None
+    agent: Agent | None = dataclasses.field(default=None, compare=False, repr=False)
 
 
 def train(
@@ -41,87 +47,149 @@ def train(
     out: PathLike | None = None,
     *,
     progress: bool = True,
+    network: type | str | None = None,
+    learner: type | str | None = None,
+    callback: Callable[[dict[str, float]], object] | str | None = None,
+    trust_code: bool = False,
 ) -> TrainResult:
-    """Train a new agent into the folder `out`, by default a new one in ./runs.
+    """Train a new agent. Ctrl-C, SIGTERM and SIGHUP save a checkpoint and return.
 
-    `settings` choose the method: `Settings` for PPO, the default, or `LookaheadSettings`.
-    Ctrl-C, SIGTERM and SIGHUP save a checkpoint and return. `rules` default to those that `settings.init` or
-    the opponents were trained on, else to `Rules()`.
+    Args:
+        rules: By default those that `settings.init` or the opponents were trained on, else `Rules()`.
+        settings: Their class chooses the method. By default `Settings()`.
+        out: The run's folder. By default a new one in ./runs.
+        progress: Print the learning curve, and show a bar on a terminal.
+        network: A class of `torch.nn.Module`, or what `--network` takes.
+        learner: A subclass of `PPO`, or what `--learner` takes.
+        callback: Gets a flat dict of numbers after each update. If it returns False, the run saves and stops.
+        trust_code: Let a run that is named as `init` or as an opponent import its own network.
     """
-    return start(plan(rules, settings or Settings()), out, progress)
+    settings = settings or settings_for(DEFAULT_METHOD, {})
+    if not isinstance(settings, CommonSettings):
+        raise InputError(f"settings must be those of a method, such as Settings(), not {brief(settings)}")
+    code = {"network": network, "learner": learner, "callback": callback}
+    spellings, objects = _spelled({name: value for name, value in code.items() if value is not None})
+    settings = settings_for(settings.method, vars(settings) | spellings)
+    return start(plan(rules, settings, spellings, Loader(trust_code), objects), out, progress)
 
 
 def start(run: Run, out: PathLike | None, progress: bool) -> TrainResult:
+    refuse_while_importing()
+    is_new = out is None or not user_path(out).exists()
     run = dataclasses.replace(run, folder=fresh_folder(run.rules, run.settings.seed) if out is None else user_path(out))
     refuse_existing_run(run.folder)
     with catching_signals() as stopper, locked(run.folder):
         refuse_existing_run(run.folder)  # Another process may have been quicker.
-        run.write(Progress())
-        return _go(run, progress, stopper)
+        with undone_if_nothing_is_learned(run.folder, is_new):
+            run.write(Progress())
+            return _go(run, progress, stopper)
 
 
-def resume(folder: PathLike, *, progress: bool = True, **changes: Any) -> TrainResult:
+def resume(folder: PathLike, *, progress: bool = True, trust_code: bool = False, **changes: Any) -> TrainResult:
     """Go on from a run's last checkpoint.
 
     `changes` may set a new total of `steps` or `minutes`, `device`, `threads`, `checkpoint_seconds`,
-    `keep_every`, `curve_every` and `curve_games`. Agents that are Python code must be named again, as they were at
-    the start: a run folder never gets to choose what is imported.
+    `keep_every`, `curve_every`, `curve_games` and `callback`. A run folder chooses what is imported only with
+    `trust_code`. Without it, a `network`, `learner`, `callback` or agent that is Python code must be given again.
     """
-    run = Run.read(user_path(folder))
+    refuse_while_importing()
+    run = saved_run(user_path(folder))
     if "steps" in changes:
         changes.setdefault("minutes", 0)
-    settings = anchored_settings(run.settings.from_dict({**vars(run.settings), **changes}))
+    changes, objects = _spelled(changes)
+    settings = anchored_settings(settings_for(run.settings.method, vars(run.settings) | changes))
     for name, was in vars(anchored_settings(run.settings)).items():
-        flag = flag_of(name)
-        if name not in CHANGEABLE and name in changes and getattr(settings, name) != was:
+        flag, now = flag_of(name), getattr(settings, name)
+        if name not in CHANGEABLE and name in changes and _wherever_it_is(name, now) != _wherever_it_is(name, was):
             raise InputError(f"{folder} was started with {flag} {was!r}, which cannot change. Drop {flag}")
-        # Judged as they will be loaded, since resolving a path can turn it into the name of code.
-        if name in AGENT_SETTINGS and name not in changes and any(map(is_code, agents := getattr(settings, name))):
-            raise InputError(f"{folder} uses Python code as an agent. To run it, add: {flag} {' '.join(agents)}")
-    run = dataclasses.replace(run, settings=settings)
+    # Judged as they will be loaded, since resolving a path can turn it into the name of code.
+    if not trust_code and (
+        untrusted := {name: code for name, code in code_in(settings).items() if name not in changes}
+    ):
+        again = " ".join(f"{flag_of(name)} {code}" for name, code in untrusted.items())
+        raise InputError(f"{folder} uses Python code. To run it, add --trust-code (trust_code=True), or: {again}")
+    run = dataclasses.replace(run, settings=settings.settled(run.rules), loader=Loader(trust_code), objects=objects)
     _check(run)
     with catching_signals() as stopper, locked(run.folder):
         return _go(run, progress, stopper)
 
 
-def plan(rules: Rules | None, settings: CommonSettings, given: Collection[str] = (), **changes: Any) -> Run:
+def saved_run(folder: Path) -> Run:
+    record = read_run(folder)
+    try:
+        record = upgraded_run(record)
+        settings = settings_for(record["method"], record["settings"])
+        return Run(folder, Rules.from_dict(record["rules"]), settings, list(record["met"]))
+    except (KeyError, TypeError, InputError) as error:
+        raise InputError(f"{folder / RUN_FILE} is damaged: {error}") from None
+
+
+def code_in(settings: CommonSettings) -> dict[str, str]:
+    """The settings that name Python code, each as its flag would take it."""
+    fields = vars(settings)
+    found = {name: " ".join(fields[name]) for name in AGENT_SETTINGS if any(map(is_code, fields.get(name, ())))}
+    return found | {name: fields[name] for name in CODE_SETTINGS if names_code(fields.get(name, ""))}
+
+
+def _spelled(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings as a run records them, and the objects among them. A callback object belongs to one call alone."""
+    objects = {name: given[name] for name in CODE_SETTINGS if not isinstance(given.get(name, ""), str)}
+    return {**given, **{name: "" if name == "callback" else spelling_of(objects[name]) for name in objects}}, objects
+
+
+def _wherever_it_is(name: str, value: Any) -> Any:
+    """A class may move to another file."""
+    return parts_of(value)[1:] if name in CODE_SETTINGS and names_code(value) else value
+
+
+def plan(
+    rules: Rules | None,
+    settings: CommonSettings,
+    given: Collection[str] = (),
+    loader: Loader | None = None,
+    objects: Mapping[str, Any] | None = None,
+    **changes: Any,
+) -> Run:
     """The run that these arguments describe, checked, and as yet without a folder.
 
     `given` names the settings that the user spelled out, since one that repeats its default cannot be told otherwise.
+    `changes` are fields of the rules.
     """
-    loader = Loader()
+    loader, was_sized = loader or Loader(), "num_players" in changes or (rules or Rules()).num_players != 2
     rules = loader.rules_for(rules, settings.agents_met, **changes)
-    met = whom_it_meets(anchored_settings(settings))
+    rules = rules_among(settings, rules, was_sized)
+    met = anchored_settings(settings).whom_it_meets()
     if settings.init:
-        shape, training = _starting_point(loader, settings, rules)
+        first = None if is_code(settings.init) else loader.load(settings.init, rules)
+        shape = settings.shape_of(first)
         for name, value in shape.items():
-            chosen = getattr(settings, name)
-            if chosen != value and (name in given or chosen != getattr(type(settings), name)):
+            chosen = getattr(anchored_settings(settings), name)
+            is_default = chosen == getattr(type(settings), name) or was_a_default(settings.method, name, chosen)
+            if chosen != value and (name in given or not is_default):
                 raise InputError(f"--init brings its own network, with --{name} {value}. Drop --{name}")
-        settings = settings.from_dict({**vars(settings), **shape})
-        met = list(dict.fromkeys([*map(str, training.get("met", ["unknown"])), *met]))
-    _check(Run(Path(), rules, settings, met, loader))
-    return Run(Path(), rules, anchored_settings(settings), met, loader)
+        settings = settings.changed(**shape)
+        met = list(dict.fromkeys([*map(str, weights_of(first).training.get("met", ["unknown"])), *met]))
+    run = Run(Path(), rules, settings.settled(rules), met, loader, objects or {})
+    _check(run)
+    return dataclasses.replace(run, settings=anchored_settings(run.settings))
 
 
-def _starting_point(loader: Loader, settings: CommonSettings, rules: Rules) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The shape of the network that `--init` names, and its record of training."""
-    part, kind = ("policy", "policy") if isinstance(settings, Settings) else ("network", "look-ahead agent")
-    first = None if is_code(settings.init) else getattr(loader.load(settings.init, rules), part, None)
-    if first is None:
-        raise InputError(f"{settings.init} is not a trained {kind}")
-    if isinstance(settings, Settings):
-        if not first.critic:
-            raise InputError(f"{settings.init} has no critic, so PPO cannot start from it")
-        return {"hidden": tuple(hidden_widths(first.actor)), "activation": first.activation}, first.training
-    return {"hidden": tuple(hidden_widths(first.layers))}, first.training
+def rules_among(settings: CommonSettings, rules: Rules, was_sized: bool) -> Rules:
+    """A run's own table, at which its curve is measured: the one that the user sized, or else its smallest."""
+    if rules in (tables := settings.tables(rules)):
+        return rules
+    if was_sized:
+        raise InputError(f"{rules.num_players} players are not among the --table-sizes. Drop one of the two")
+    return tables[0]
 
 
 def anchored_settings(settings: CommonSettings) -> CommonSettings:
-    """The same settings, with agents named so that they are found from any working folder."""
+    """The same settings, with agents and code named so that they are found from any working folder."""
     fields = dict(vars(settings))
     for name in fields.keys() & AGENT_SETTINGS:
         fields[name] = tuple(map(portable_spelling, fields[name]))
+    for name in fields.keys() & CODE_SETTINGS:
+        fields[name] = anchored(fields[name]) if names_code(fields[name]) else fields[name]
     if fields.get("init"):
         fields["init"] = portable_spelling(fields["init"])
     return settings.from_dict(fields)
@@ -129,60 +197,40 @@ def anchored_settings(settings: CommonSettings) -> CommonSettings:
 
 def _check(run: Run) -> None:
     settings = run.settings
-    for module in (*["sb3_contrib"] * isinstance(settings, Settings), "tensorboard", "matplotlib"):
+    for module in (*settings.libraries, "tensorboard", "matplotlib"):
         if importlib.util.find_spec(module) is None:
             need_extra("train", module)
-    for name in AGENT_SETTINGS:
-        for agent in getattr(settings, name, ()):
-            run.agent(agent)
-    if isinstance(settings, LookaheadSettings):
-        with explaining("use --method ppo, not lookahead"):
-            check_searchable(run.rules)
-        _check_lookahead(settings, run.rules.num_players)
-    else:
-        _check_ppo(run, cast(Settings, settings))
+    for rules in settings.tables(run.rules):
+        for agent in getattr(settings, "opponent", ()):
+            run.agent(agent, rules)
+        settings.check(rules)
+    for agent in settings.curve_against:
+        run.agent(agent)
+    check_code(run)
 
 
-def _check_resumable(numbers: int, flags: str) -> None:
-    if 4 * numbers > 0.99 * MAX_CHECKPOINT_BYTES:
-        size = f"{4 * numbers / 1e9:.1f} GB"
-        raise InputError(
-            f"its checkpoint would take {size}, and none above the limit of 1 GB can be resumed. Lower {flags}"
-        )
-
-
-def _check_lookahead(settings: LookaheadSettings, players: int) -> None:
-    if settings.jokers_ahead > most_jokers(players):
-        raise InputError(f"with {players} players --jokers-ahead is at most {most_jokers(players)}")
-    weights = sum(math.prod(pair) for pair in itertools.pairwise([2 * table_rows(players), *settings.hidden]))
-    _check_resumable(3 * weights, "--hidden")  # Adam keeps two more numbers for each.
-    work = 32 * weights + settings.batch_size * (12 * sum(settings.hidden) + 2000)
-    fits_in_memory("this run", settings.memory * (STATE.itemsize + 4 * players) + work)
-
-
-def _check_ppo(run: Run, settings: Settings) -> None:
-    players = run.rules.num_players
-    checked_batch_size(settings.envs, run.rules)
-    widths = [observation_size(players), *settings.hidden, run.rules.num_actions]
-    weights = 2 * sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(widths))
-    updates = math.inf if settings.minutes else settings.steps / (settings.envs * settings.rollout_steps)
-    pool = math.ceil(min(settings.pool_size, updates / settings.pool_every)) if settings.pool_share else 0
-    _check_resumable((4 + pool) * weights, "--hidden" + " or --pool-size" * bool(pool))  # torch's, Adam's two, and ours
-    steps = settings.envs * (settings.rollout_steps + players)
-    activations = 32 * min(steps, settings.batch_size) * sum(settings.hidden)
-    fits_in_memory(f"a rollout of {steps:,} steps", steps * (12 * observation_size(players) + 200) + activations)
-    if settings.device not in ("cpu", "auto"):
+def check_code(run: Run) -> None:
+    """Import the user's code, and refuse what cannot serve."""
+    if (callback := run.code("callback")) is not None:
         try:
-            need_extra("train", "torch").zeros(1, device=settings.device).item()
-        except Exception as error:  # Each backend has its own way to be absent.
-            raise InputError(f"cannot use the device {settings.device!r}: {str(error).splitlines()[0]}") from None
+            inspect.signature(callback).bind({})
+        except TypeError:
+            named = run.settings.callback or brief(callback)
+            raise InputError(f"the callback {named} must be a function of one argument, a dict of numbers") from None
+        except ValueError:  # Compiled code need not tell its signature.
+            pass
+    if any(run.code(name) is not None for name in CODE_SETTINGS if name != "callback"):
+        _method_of(run).check_code(run)
+
+
+def _method_of(run: Run) -> Any:
+    """Imported only now, since it may bring torch."""
+    return importlib.import_module(f".{run.settings.method}.learner", __package__)
 
 
 def _go(run: Run, show: bool, stopper: Stopper) -> TrainResult:
     from .loop import learn
 
-    # Only now, since PPO's brings torch.
-    with importlib.import_module(f".{run.settings.method}.learner", __package__).open_learner(run) as learner:
-        done = learn(run, learner, show, stopper)
-    finished = run.share_done(done) >= 1
-    return TrainResult(run.folder, done.steps, done.seconds, finished, None if finished else stopper.caught)
+    done, agent = learn(run, _method_of(run).open_learner, show, stopper)
+    finished, agent.name = run.share_done(done) >= 1, str(run.folder)
+    return TrainResult(run.folder, done.steps, done.seconds, finished, None if finished else stopper.caught, agent)

@@ -1,11 +1,15 @@
 """The training loop, which all methods share."""
 
 import contextlib
+import signal
 import time
+from collections.abc import Callable
 from typing import Protocol
 
-from twod_env.checks import sparing
-from twod_env.game import Agent
+import numpy as np
+
+from twod_env.checks import sparing, warn
+from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 from twod_env.render import printable
 
@@ -13,9 +17,12 @@ from ..evaluation.judges import yardstick
 from ..output.charts import draw_curves
 from ..output.progress import progress_bar
 from ..output.tables import write_csv
-from ..runs import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, KEPT_FOLDER, POLICY_FILE
+from ..players.code import blaming
+from ..runs import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, KEPT_FOLDER, POLICY_FILE, TENSORBOARD_FOLDER
 from .curve import TensorBoardLog, measure
+from .earlier import change_of_learner
 from .folder import Progress, Run
+from .randomness import own_randomness
 from .stopping import Stopper
 
 _CURVE_COLUMNS = ("steps", "seconds", "opponent", "win_share", "ci_low", "ci_high", *GAP_COLUMNS)
@@ -26,33 +33,36 @@ class Learner(Protocol):
 
     progress: Progress
 
-    def update(self) -> None:
-        """Learn for a moment, and count its steps."""
+    def update(self) -> dict[str, float]:
+        """Learn for a moment, count its steps, and give numbers about it."""
 
     def agent(self) -> Agent: ...
-
-    def scalars(self) -> dict[str, float]:
-        """About the last update, for TensorBoard."""
 
     def save(self) -> None:
         """Write the checkpoint, and then the agent's own file."""
 
 
-def learn(run: Run, learner: Learner, show: bool, stopper: Stopper) -> Progress:
+OpenLearner = Callable[[Run], contextlib.AbstractContextManager[Learner]]
+
+
+def learn(run: Run, open_learner: OpenLearner, show: bool, stopper: Stopper) -> tuple[Progress, Agent]:
     """Train until the run is finished or asked to stop, and leave a checkpoint either way."""
-    settings, progress = run.settings, learner.progress
-    with progress_bar("training", 1, show) as advance:
+    key = root_key(run.settings.seed, Stream.GLOBAL)
+    with contextlib.ExitStack() as stack:
+        with own_randomness(key):
+            learner = stack.enter_context(open_learner(run))
+        advance = stack.enter_context(progress_bar("training", 1, show))
+        settings, progress, callback = run.settings, learner.progress, run.code("callback")
         run.write(progress)
         curve = _Curve(run, learner, show, stopper)
-        budget = f"{settings.minutes:g} minutes" if settings.minutes else f"{settings.steps:,} steps"
-        verb = f"Resuming at step {progress.steps:,} of" if progress.steps else "Training for"
-        curve.say(f"{verb} {budget} in {run.folder}: {run.rules}")
+        curve.announce()
         if not progress.steps:
-            curve.add_point()
+            curve.log(curve.add_point())
 
         def save(keep: bool) -> float:
             """The checkpoint goes first. The other files only repeat it, and resuming writes them again."""
-            learner.save()
+            with own_randomness(key):
+                learner.save()
             run.write(progress)
             if keep:
                 kept = run.folder / KEPT_FOLDER / f"{progress.steps}.safetensors"
@@ -63,17 +73,32 @@ def learn(run: Run, learner: Learner, show: bool, stopper: Stopper) -> Progress:
         saved = time.monotonic()
         while run.share_done(progress) < 1 and not stopper.caught:
             before, started = progress.steps, time.perf_counter()
-            learner.update()
+            with own_randomness(root_key(settings.seed, Stream.GLOBAL, before)):
+                metrics = learner.update()
             progress.seconds += time.perf_counter() - started
-            advance(run.share_done(progress))
-            if _has_passed(settings.curve_every, before, progress.steps):
-                curve.add_point()
+            advance(done := run.share_done(progress))
+            point = curve.add_point() if done >= 1 or _has_passed(settings.curve_every, before, progress.steps) else {}
+            metrics = {"steps": progress.steps, "seconds": progress.seconds, **metrics}
+            curve.log({f"train/{name}": value for name, value in metrics.items()} | point)
             keep = _has_passed(settings.keep_every, before, progress.steps)
-            if run.share_done(progress) < 1 and (keep or time.monotonic() - saved >= settings.checkpoint_seconds):
+            if callback is not None:
+                try:
+                    _call(callback, metrics | point, stopper)
+                except BaseException:
+                    save(keep)
+                    raise
+            if done < 1 and (keep or time.monotonic() - saved >= settings.checkpoint_seconds):
                 saved = save(keep)
-        curve.add_point()
+        curve.log(curve.add_point())
         save(settings.keep_every > 0 and run.share_done(progress) >= 1)
-    return progress
+        return progress, learner.agent()
+
+
+def _call(callback: Callable[[dict[str, float]], object], metrics: dict[str, float], stopper: Stopper) -> None:
+    with blaming(f"the run is saved at step {metrics['steps']:,}, but its callback failed"):
+        answer = callback(metrics)
+    if isinstance(answer, bool | np.bool_) and not answer:
+        stopper.handle(signal.SIGINT)
 
 
 def _has_passed(every: int, before: int, now: int) -> bool:
@@ -89,22 +114,41 @@ class _Curve:
         self._measured = learner.progress.curve[-1]["steps"] if learner.progress.curve else None
         self._log: TensorBoardLog | None = None
         with sparing("the TensorBoard log"):
-            self._log = TensorBoardLog(run.folder / "tensorboard", learner.progress.steps)
+            self._log = TensorBoardLog(run.folder / TENSORBOARD_FOLDER, learner.progress.steps)
 
     def say(self, line: str) -> None:
         if self._show:
             with contextlib.suppress(OSError):
                 print(printable(line), flush=True)
 
-    def add_point(self) -> None:
-        """Unless this step has one already."""
-        progress, agent, point = self._learner.progress, self._learner.agent(), []
+    def announce(self) -> None:
+        run, settings, progress = self._run, self._run.settings, self._learner.progress
+        budget = f"{settings.minutes:g} minutes" if settings.minutes else f"{settings.steps:,} steps"
+        verb = f"Resuming at step {progress.steps:,} of" if progress.steps else "Training for"
+        sizes = [str(rules.num_players) for rules in settings.tables(run.rules)]
+        tables = f"; tables of {', '.join(sizes)}" if len(sizes) > 1 else ""
+        self.say(f"{verb} {budget} in {run.folder}: {run.rules}{tables}")
+        if progress.earlier_steps and run.share_done(progress) < 1:
+            warn(f"{run.folder} goes on with a new learner: {change_of_learner(progress.earlier_steps)}")
+
+    def log(self, scalars: dict[str, float]) -> None:
+        if self._log is not None and scalars:
+            with sparing("the TensorBoard log"):
+                self._log.log(self._learner.progress.steps, scalars)
+
+    def add_point(self) -> dict[str, float]:
+        """Unless this step has one already. Returns its numbers."""
+        progress, point = self._learner.progress, []
         if self._measured == progress.steps:
-            return
-        with sparing("a point of the curve") if progress.steps else contextlib.nullcontext():
+            return {}
+        agent = self._learner.agent()
+        with (
+            sparing("a point of the curve") if progress.steps else contextlib.nullcontext(),
+            own_randomness(root_key(self._run.settings.seed, Stream.CURVE)),
+        ):
             point = self._stopper.unless_stopped(lambda: measure(agent, self._run, progress, self._judge))
         if self._stopper.caught and not point:
-            return
+            return {}
         self._measured = progress.steps
         progress.curve += point
         self._write_table()
@@ -113,10 +157,8 @@ class _Curve:
         if point and self._judge is not None:
             scalars["gap"] = point[0]["gap"]
             told += f"  gap {scalars['gap']:.4f}"
-        if self._log is not None:
-            with sparing("the TensorBoard log"):
-                self._log.log(progress.steps, scalars | self._learner.scalars())
         self.say(f"{progress.steps:>13,} steps {progress.seconds:5.0f} s{told}")
+        return scalars
 
     def write_files(self) -> None:
         run, progress = self._run, self._learner.progress

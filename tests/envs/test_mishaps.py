@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import twod_env
-from twod_agents.training.ppo.vec_env import SeatVecEnv
+from twod_agents.training import SeatVecEnv
 from twod_env import BatchEnv, InputError, feature_names
 from twod_env.envs import batch
 from twod_env.records.dealt import DealtGame

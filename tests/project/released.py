@@ -1,4 +1,4 @@
-"""What programs and papers rest on, as data. tests/fixtures/release-1 holds each as commit ac976ec gave it."""
+"""What programs and papers rest on, as data. tests/fixtures/release-N holds each as that release gave it."""
 
 import contextlib
 import hashlib
@@ -50,7 +50,7 @@ def signatures():
 def flags():
     """Each command's flags, with the number of values that they take: 0, 1 or "several"."""
     found = {}
-    for command in ("train", "evaluate", "sweep", "play", "replay"):
+    for command in ("train", "evaluate", "benchmark", "sweep", "play", "replay"):
         with contextlib.redirect_stdout(io.StringIO()) as text, contextlib.suppress(SystemExit):
             main([command, "--help"])
         for line in re.findall(r"^  (--\S+(?: \S+)*)", text.getvalue(), re.M):

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, python
+from helpers import ROOT, TINY, flags, python
 from PIL import Image
 
 import twod_agents
@@ -41,6 +41,32 @@ def test_stock_maskable_ppo_learns_and_is_judged(example, twod):
     example("stock_maskable_ppo.py", 6000)
     twod("evaluate", "stock_ppo.zip", "--against", "random", "--games", 4000, "--json", "out.json")
     assert json.loads(Path("out.json").read_text())["results"][0]["win_share"] > 0.65
+
+
+def test_an_own_network_learns(example):
+    assert float(example("own_network.py", 60_000).split()[-1]) > 0.6
+
+
+def test_an_own_loss_has_its_effect(example):
+    free, thrifty = (float(line.split()[-1]) for line in example("own_loss.py", 25_000).splitlines())
+    assert thrifty < free / 2
+
+
+def test_an_own_callback_tracks_and_stops_a_run(twod):
+    small = ["--envs", 256, "--batch-size", 512, "--hidden", 32, "--rounds", 4, "--curve-every", 20_000, "--steps", 3e5]
+    twod("train", "--callback", f"{EXAMPLES}/own_callback.py:track", *small, "--curve-games", 500, status=130)
+    *_, last = lines = [*map(json.loads, Path("metrics.jsonl").read_text().splitlines())]
+    assert last["win_share/odds"] >= 0.7 and last["steps"] == 4096 * len(lines) < 300_000
+
+
+def test_the_config_file_trains_at_several_tables(twod):
+    out = twod("train", "--config", EXAMPLES / "many_tables.toml", *flags(TINY))
+    assert "4 players, 5 rounds, all jokers; tables of 3, 4, 6" in out and "against ppo-4p" in out
+
+
+def test_a_clone_of_tactician_plays_like_it_and_then_improves(example):
+    clone, improved = (float(line.split()[-1]) for line in example("clone_tactician.py", 150_000).splitlines())
+    assert 0.44 < clone < 0.54 and improved > clone + 0.05
 
 
 def test_an_own_agent_in_a_tournament(example):

@@ -1,4 +1,4 @@
-"""Programs written against commit ac976ec keep working, and files saved with it keep opening."""
+"""Programs written against commits ac976ec and 91ebfff keep working, and files saved with them keep opening."""
 
 import io
 import json
@@ -17,11 +17,12 @@ import twod_agents
 from twod_env import Game, Replay, Rules
 
 RELEASE = FIXTURES / "release-1"
+SECOND = FIXTURES / "release-2"
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
-def pinned(name):
-    return json.loads((RELEASE / name).read_text())
+def pinned(name, release=RELEASE):
+    return json.loads((release / name).read_text())
 
 
 def holds(now, then):
@@ -33,9 +34,10 @@ def holds(now, then):
     return now == (pytest.approx(then, rel=1e-9) if isinstance(then, float) else then)
 
 
-def test_every_released_call_still_fits():
+@pytest.mark.parametrize("release", [RELEASE, SECOND], ids=["1", "2"])
+def test_every_released_call_still_fits(release):
     signatures = released.signatures()
-    for name, old in pinned("signatures.json").items():
+    for name, old in pinned("signatures.json", release).items():
         new = signatures[name]
         if old is None or new is None:
             assert old == new, name
@@ -48,7 +50,7 @@ def test_every_released_call_still_fits():
 
 
 def test_every_released_flag_takes_what_it_took():
-    assert pinned("flags.json").items() <= released.flags().items()
+    assert (pinned("flags.json") | pinned("flags.json", SECOND)).items() <= released.flags().items()
 
 
 @pytest.mark.parametrize("name", released.SEEDED)
@@ -75,6 +77,27 @@ def test_a_sweep_keeps_its_finished_run_and_resumes_its_broken_one(twod):
     assert holds(json.loads((resumed / "run.json").read_text())["settings"], settings)
     now, then = json.loads(Path("out/sweep.json").read_text()), pinned("sweep/sweep.json")
     assert [row["by_seed"]["0"] for row in now["results"]] == [row["by_seed"]["0"] for row in then["results"]]
+
+
+def test_a_sweep_that_crosses_the_change_of_learner_says_so(twod):
+    shutil.copytree(SECOND / "sweep", "out")
+    before = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/*.*")}
+    arguments = "sweep --out out --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 2048 --curve-games 20"
+    assert "two learners" not in twod(*arguments.split(), "--seeds", 0)
+    out = twod(*arguments.split(), "--seeds", 0, 1)
+    assert "seed 0: skipped" in out and "seed 1: done" in out and len(list(Path("out").glob("*/seed=*"))) == 2
+    assert {path: path.read_bytes() for path in before} == before
+    (note,) = json.loads(Path("out/sweep.json").read_text())["notes"]
+    assert "seed 0: 2,048 steps; all runs, seed 1: 1,024 steps" in note and note in out
+    assert "mixes two learners" in Path("out/table.md").read_text()
+    assert holds(json.loads(Path("out/defaults.json").read_text())["ppo"], pinned("sweep/defaults.json", SECOND)["ppo"])
+
+
+def test_pickles_find_their_classes_where_they_were():
+    for module, name in (("settings", "Settings"), ("settings", "LookaheadSettings"), ("ppo.vec_env", "SeatVecEnv")):
+        assert pickle.loads(f"ctwod_agents.training.{module}\n{name}\n.".encode()) is getattr(
+            twod_agents.training, name
+        )
 
 
 def test_an_unfinished_game_is_played_on(twod, monkeypatch):

@@ -14,7 +14,8 @@ from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 import twod_agents
 from twod_agents.sweep.inputs import judged_inputs, record_inputs, results_still_hold
 from twod_agents.sweep.planning import keep_defaults, plan_jobs
-from twod_agents.training.settings import FIRST_DEFAULTS, Settings
+from twod_agents.training import Settings
+from twod_agents.training.earlier import FIRST_DEFAULTS
 
 CHECKPOINT = "checkpoint.safetensors"
 SMALL = ["--out", "out", "--games", "200", *flags(TINY)]
@@ -118,10 +119,18 @@ def test_a_sweep_keeps_the_defaults_that_it_began_with():
 
 def test_a_run_keeps_its_folder_when_the_grid_grows():
     small = plan_jobs(Path("out"), {"num_players": [4], "seed": [0]}, ["odds"], 10)
-    grid = {"num_players": [2, 4, 4], "seed": [0, 1], "hidden": [(64, 64), (8,)], "threads": [2]}
+    grid = {"num_players": [2, 4, 4], "seed": [0, 1], "hidden": [Settings.hidden, (8,)], "threads": [2]}
     large = plan_jobs(Path("out"), grid, ["odds"], 10)
     assert len(large) == 8 and small[0].folder in [job.folder for job in large]
     assert large[-1].cell == "players=4 hidden=8"
+
+
+def test_defaults_that_depend_on_the_table_name_no_folder_unless_they_are_chosen():
+    def names(**grid):
+        return [job.folder.parent.name for job in plan_jobs(Path("out"), {"num_players": [4], **grid}, ["odds"], 10)]
+
+    assert names() == ["players=4"] and names(network=["seats", "mlp"]) == ["players=4", "players=4_network=mlp"]
+    assert names(steps=[int(Settings.steps)]) == [f"players=4_steps={Settings.steps}"]
 
 
 def test_a_folder_has_the_name_that_the_first_release_gave_it():

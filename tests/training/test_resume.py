@@ -1,4 +1,6 @@
 import contextlib
+import dataclasses
+import io
 import json
 import os
 import shutil
@@ -10,13 +12,14 @@ import cloudpickle
 import numpy as np
 import pytest
 import torch
-from helpers import FIXTURES, TINY, TWOD, flags, python, wait_until
+from helpers import FIXTURES, QUIET, TINY, TWOD, flags, load_policy, python, wait_until, weights
 
 import twod_agents
-from twod_agents.training import Settings, resume, train
-from twod_agents.training.folder import Run
-from twod_agents.training.ppo.checkpoint import load_checkpoint
+from twod_agents.training import Sb3Settings, Settings, resume, train
+from twod_agents.training.checkpoint import load_checkpoint
+from twod_agents.training.launch import saved_run
 from twod_agents.training.ppo.learner import PpoLearner
+from twod_env.checks import Note
 
 POOLED = TINY | {"pool_share": 0.5, "pool_every": 1, "curve_against": ()}
 MODEL = Path("run/model.zip")
@@ -36,16 +39,17 @@ def endless_run():
 
 def test_resuming_restores_the_steps_optimiser_schedule_and_pool_but_not_the_dice():
     train(None, Settings(**POOLED), "run", progress=False)
-    saved = load_checkpoint(MODEL)
-    run = Run(Path("run"), saved.policy.rules, Settings(**POOLED | {"steps": 4096}), [])
-    fresh, resumed = PpoLearner(run, None), PpoLearner(run, load_checkpoint(MODEL))
-    optimiser = resumed.model.policy.optimizer
-    assert torch.equal(optimiser.state_dict()["state"][0]["exp_avg"], saved.optimizer["state"][0]["exp_avg"])
+    saved = torch.load(io.BytesIO(load_checkpoint(MODEL).members["twod/optimizer.pt"]))["optimizer"]["state"][0]
+    run = saved_run(Path("run"))
+    run = dataclasses.replace(run, settings=run.settings.changed(steps=4096))
+    fresh, resumed = PpoLearner(dataclasses.replace(run, folder=Path())), PpoLearner(run)
+    state = resumed.ppo.optimizer.state_dict()["state"][0]
+    assert torch.equal(state["exp_avg"], saved["exp_avg"]) and torch.equal(state["Q"][1], saved["Q"][1])
     assert [past.training["steps"] for past in resumed.opponents.pool] == [0, 512]
-    assert np.array_equal(resumed.policy().actor[0][0], saved.policy.actor[0][0])
-    fresh.update(), resumed.update()
-    assert resumed.progress.steps == 1536 and optimiser.param_groups[0]["lr"] == 0.75 * Settings.learning_rate
-    assert not set(fresh.env.batch.slots.keys) & set(resumed.env.batch.slots.keys)
+    assert np.array_equal(resumed.policy().layers["actor"][0][0], load_policy("run").layers["actor"][0][0])
+    fresh.update()
+    assert resumed.update()["learning_rate"] == 0.75 * Settings.learning_rate and resumed.progress.steps == 1536
+    assert not set(fresh.ppo.tables[0].slots.keys) & set(resumed.ppo.tables[0].slots.keys)
 
 
 def test_a_finished_run_stays_as_it_is_unless_given_more_steps(twod, refused):
@@ -115,8 +119,12 @@ sys.exit(main(["train", "--resume", "run", "--steps", "2048"]))
     assert MODEL.read_bytes() == before and not list(Path("run").glob(".*.partial"))
 
 
-def test_evaluating_and_resuming_unpickle_nothing(monkeypatch):
-    train(None, Settings(**POOLED), "run", progress=False)
+@pytest.mark.parametrize("settings", [Settings(**POOLED), Sb3Settings(**QUIET)], ids=["ppo", "sb3"])
+def test_evaluating_and_resuming_unpickle_nothing(settings, monkeypatch):
+    train(None, settings, "run", progress=False)
+    before = weights("run")
+    resume("run", progress=False)
+    assert np.array_equal(weights("run"), before)
     for loader in ("load", "loads"):
         monkeypatch.delattr(cloudpickle, loader)
     assert resume("run", steps=2048, progress=False).steps == 2048
@@ -139,3 +147,34 @@ def test_a_run_of_version_1_resumes():
     shutil.copytree(FIXTURES / "run-v1", "run")
     assert len(load_checkpoint(MODEL).pool) == 2
     assert resume("run", steps=1536, progress=False).steps == twod_agents.load("run").policy.training["steps"] == 1536
+
+
+def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(twod):
+    shutil.copytree(old := FIXTURES / "release-2/run", "run")
+    then, history = load_checkpoint(old / "model.zip"), []
+    with pytest.warns(Note, match="first 2,048 steps were learned by an earlier release"):
+        resume("run", progress=False, callback=lambda metrics: history.append(metrics) or False)
+    now = load_checkpoint(MODEL)
+    assert now.progress.steps == 2560 and np.array_equal(weights("run", "actor"), weights(old, "actor"))
+    assert now.progress.curve == then.progress.curve and len(now.pool) == len(then.pool) + 1
+    for index, content in enumerate((then.pool[1], now.pool[1])):
+        Path(f"{index}.safetensors").write_bytes(content)
+    assert np.array_equal(weights("0.safetensors"), weights("1.safetensors"))
+
+    with pytest.warns(Note):
+        assert resume("run", progress=False, callback=history.append).steps == 4096
+    assert history[-1]["learning_rate"] == pytest.approx(6e-3 / 8)
+    assert not np.array_equal(weights("run", "actor"), weights(old, "actor"))
+    record, was = (json.loads((Path(folder) / "run.json").read_text()) for folder in ("run", old))
+    assert was["settings"].items() <= record["settings"].items() and record["met"] == was["met"]
+    assert record["earlier_steps"] == 2048 and "earlier release" in record["notes"][0]
+
+
+def test_an_earlier_checkpoint_is_kept_until_there_is_a_new_one(twod):
+    shutil.copytree(old := FIXTURES / "release-2/run", "run")
+    assert "new learner" not in twod("train", "--resume", "run", "--steps", 2048)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("twod_agents.training.ppo.algorithm._CRITIC_SCALE", np.nan)
+        assert "training diverged" in twod("train", "--resume", "run", "--steps", 4096, status=2)
+    for name in ("model.zip", "policy.safetensors"):
+        assert Path("run", name).read_bytes() == (old / name).read_bytes()

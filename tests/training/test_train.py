@@ -1,41 +1,26 @@
 import csv
 import json
+import random
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FIRST_DEMO, FIXTURES, TINY, flags, load_policy, python
+import torch
+from helpers import FIRST_DEMO, QUIET, ROOT, TINY, flags, load_policy, python, some_games, weights
+from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twod_agents
-from twod_agents.training import Settings, train
-from twod_agents.training.folder import Run
-from twod_agents.training.ppo.learner import PpoLearner
-from twod_agents.training.settings import FIRST_DEFAULTS
-from twod_env import Rules
-
-QUIET = TINY | {"curve_against": ()}
-
-
-def weights(folder):
-    policy = load_policy(folder)
-    return np.concatenate([array.ravel() for layer in (*policy.actor, *policy.critic) for array in layer])
+from twod_agents.training import PPO, Sb3Settings, Settings, train
+from twod_agents.training.launch import plan
+from twod_env import InputError, Rules
 
 
 def test_self_play_learns_to_beat_a_bot_that_it_never_met():
-    train(None, Settings(steps=400_000, curve_against=()), "run", progress=False)
+    train(None, Settings(steps=120_000, envs=256, batch_size=1024, curve_against=()), "run", progress=False)
     assert load_policy("run").training["met"] == ["itself"]
     assert twod_agents.evaluate("run", "odds", games=4000).win_share > 0.7
-
-
-def test_the_first_releases_defaults_still_give_its_weights():
-    (folder,) = (FIXTURES / "release-1/sweep").glob("*/seed=0")
-    settings = Settings(
-        **FIRST_DEFAULTS | {"envs": 64, "rollout_steps": 8, "hidden": 4, "steps": 1024}, curve_against=()
-    )
-    train(None, settings, "run", progress=False)
-    np.testing.assert_allclose(weights("run"), weights(folder), atol=1e-5)
 
 
 def test_a_run_folder_holds_the_checkpoint_policy_record_and_curve(twod):
@@ -45,7 +30,9 @@ def test_a_run_folder_holds_the_checkpoint_policy_record_and_curve(twod):
     (folder,) = Path("runs").iterdir()
     record = json.loads((folder / "run.json").read_text())
     assert (record["steps"], record["finished"], record["settings"]["seed"]) == (1024, True, 4)
-    assert {"torch", "stable-baselines3", "sb3-contrib", "numpy", "twod_env"} <= record["versions"].keys()
+    assert {"torch", "pytorch-optimizer", "stable-baselines3", "sb3-contrib", "numpy", "twod_env"} <= record[
+        "versions"
+    ].keys()
     assert load_policy(folder).rules == load_policy(folder / "model.zip").rules == Rules(3, jokers="reroll cancel")
 
     with (folder / "curve.csv").open() as file:
@@ -70,16 +57,52 @@ print(model.num_timesteps, *model.predict(numpy.load("observations.npy"), determ
     policy = load_policy("run")
     assert [*map(int, python("-W", "error::UserWarning", "-c", script).split())] == [
         1024,
-        *policy.run(policy.actor, observations).argmax(1),
+        *policy.logits(observations).argmax(1),
     ]
 
 
-@pytest.mark.parametrize("mode", [{}, {"learn_from": "one", "pool_share": 0.5}, {"opponent": ("random", "odds")}])
-def test_a_seed_gives_the_same_weights_however_the_run_is_watched(mode):
-    watched = {"curve_against": ("random",), "curve_every": 1}
-    for folder, changes in {"a": {}, "b": watched, "c": {"seed": 1}}.items():
-        train(None, Settings(**QUIET | mode | changes), folder, progress=False)
+def test_the_checkpoint_of_a_seat_network_predicts_the_runs_moves_too():
+    run, games = train(Rules(3), Settings(**QUIET), "run", progress=False), some_games(3)
+    predicted = MaskablePPO.load("run/model.zip").predict(
+        games.observations(), action_masks=games.action_masks(), deterministic=True
+    )[0]
+    assert run.agent.policy.network == "seats" and np.array_equal(predicted, run.agent.act(games))
+    assert np.array_equal(predicted, twod_agents.load("run").act(games)) and len(set(predicted)) > 1
+
+
+DRAWING = """
+import random, numpy, torch
+def agent(observations, masks):
+    return masks[:, 1] * (numpy.random.rand(len(masks)) + random.random() + torch.rand(1).item() < 1)
+def callback(metrics):
+    agent(None, numpy.ones((3, 9)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        (Settings, {}),
+        (Settings, {"learn_from": "one", "pool_share": 0.5}),
+        (Settings, {"opponent": ("random", "drawing.py:agent")}),
+        (Sb3Settings, {}),
+    ],
+)
+def test_a_seed_gives_the_same_weights_however_the_run_is_watched(kind, mode):
+    Path("drawing.py").write_text(DRAWING)
+    watched = {"curve_against": ("drawing.py:agent",), "curve_every": 1, "callback": "drawing.py:callback"}
+    for folder, changes in {"a": {}, "b": watched | {"checkpoint_seconds": 0}, "c": {"seed": 1}}.items():
+        train(Rules(rounds=2), kind(**QUIET | mode | changes), folder, progress=False)
     assert np.array_equal(weights("a"), weights("b")) and not np.array_equal(weights("a"), weights("c"))
+
+
+def test_training_leaves_the_callers_random_numbers_alone():
+    def states():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+    before = states()
+    train(Rules(rounds=2), Settings(**TINY), "run", progress=False)
+    assert states() == before
 
 
 @pytest.mark.parametrize("players", [2, 8])
@@ -98,8 +121,100 @@ def test_fixed_opponents_are_met_and_recorded():
 def test_init_starts_from_a_policy_with_its_shape_and_its_history():
     settings = Settings(**QUIET | {"hidden": Settings.hidden}, init=FIRST_DEMO, opponent="odds", learning_rate=0)
     train(None, settings, "run", progress=False)
-    assert np.array_equal(weights("run"), weights(FIRST_DEMO))
+    assert np.array_equal(weights("run", "actor"), weights(FIRST_DEMO, "actor"))
     assert load_policy("run").training["met"] == ["itself", "odds"]
+    assert plan(None, Settings(init="ppo-4p", hidden=(64, 64))).settings.hidden == (96, 96)  # an earlier default
+
+
+def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
+    def watch(metrics):
+        history.append(metrics)
+        if len(history) == 5:
+            return False
+
+    history, settings = [], Settings(init="ppo-2p", envs=256, steps=25 * 4096, batch_size=256, curve_against=())
+    train(None, settings, "run", progress=False, callback=watch)
+    assert np.array_equal(weights("run", "actor"), weights("ppo-2p", "actor"))
+    assert history[0]["explained_variance"] < 0.2 and history[-1]["explained_variance"] > 0.6
+    assert load_policy("run").critic == "shares"
+
+    train(None, settings.changed(init="run", steps=4096), "again", progress=False, callback=watch)
+    assert [each["policy_is_still"] for each in history] == [1] * 5 + [0]
+    assert not np.array_equal(weights("again", "actor"), weights("run", "actor"))
+    train(None, settings.changed(init="run", steps=4096, reward="points"), "points", progress=False)
+    assert np.array_equal(weights("points", "actor"), weights("run", "actor"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "samples"),
+    [("", False), ("--sealed-exits", True), ("--sealed-exits --no-sample", False), ("--sample", True)],
+)
+def test_a_policy_that_is_the_opponent_samples_under_sealed_exits(arguments, samples, twod):
+    Path("spy.py").write_text(
+        "from twod_agents.training import PPO\nclass Spy(PPO):\n    def collect(self):\n"
+        "        print('samples:', self.tables[0].opponents[0].sample)\n        return super().collect()"
+    )
+    opposed = ["--opponent", "ppo-nojokers", "--rounds", 6, "--learner", "spy.py:Spy"]
+    assert f"samples: {samples}" in twod("train", *flags(TINY), *opposed, *arguments.split())
+
+
+def test_the_defaults_fit_the_table_unless_they_are_chosen():
+    two, four, sealed = (plan(rules, Settings()).settings for rules in (Rules(), Rules(4), Rules(sealed_exits=True)))
+    assert (two.network, four.network) == ("mlp", "seats") and four.steps < two.steps == Settings().steps
+    assert two.final_entropy == 0 < sealed.final_entropy
+    chosen = Settings(steps=int(two.steps), final_entropy=0.0, network="seats")
+    assert plan(Rules(4, sealed_exits=True), chosen).settings == chosen.changed(sample=True)
+
+
+def test_one_network_trains_at_several_sizes_and_plays_at_all_without_torch(twod):
+    seen = set()
+
+    class Counting(PPO):
+        def loss(self, batch):
+            seen.add(batch.returns.shape[1])
+            return super().loss(batch)
+
+    run = train(None, Settings(**QUIET, table_sizes=(8, 3, 5), pool_share=0.5), "run", progress=False, learner=Counting)
+    assert seen == {3, 5, 8} and run.steps == 1024 and run.agent.rules == Rules(3)
+    script = """
+import sys
+sys.modules["torch"] = None
+from twod_agents.cli import main
+for players in "2345678":
+    assert main(["evaluate", "run", "--players", players, "--against", "odds", "--games", "9"]) == 0
+"""
+    notes = [line for line in python("-c", script).splitlines() if line.startswith("Note")]
+    assert [line.split("not for ")[1][0] for line in notes] == list("2467") and "for 3, 5, 8 players" in notes[0]
+    assert "4 players" in twod("evaluate", "run", "--against", "ppo-4p", "--games", 9)
+
+
+def test_stock_maskable_ppo_learns_by_self_play(twod):
+    settings = {"steps": 60_000, "envs": 256, "batch_size": 512, "curve_games": 1000}
+    out = twod("train", "--method", "sb3", "--rounds", 2, *flags(settings), "--curve-against", "random", "--out", "run")
+    first, last = (float(line.split()[4]) for line in out.splitlines() if "against random" in line)
+    model, games = MaskablePPO.load("run/model.zip"), some_games()
+    predicted = model.predict(games.observations(), action_masks=games.action_masks(), deterministic=True)[0]
+    assert last > max(first, 0.7) and np.array_equal(predicted, twod_agents.load("run").act(games))
+
+
+def test_shared_training_code_names_no_method():
+    for name in ("launch", "loop", "folder", "curve", "options", "checkpoint"):
+        code = (ROOT / f"agents/training/{name}.py").read_text().lower().replace("subclass of `ppo`", "")
+        assert not any(word in code for word in ("lookahead", "sb3settings", '"sb3"', '"ppo"', ".ppo")), name
+
+
+def test_divergence_is_named_only_when_it_happens(monkeypatch):
+    class Reckless(PPO):
+        def update(self, *arguments):
+            found = super().update(*arguments)
+            next(self.network.parameters()).data.fill_(np.inf)
+            return found
+
+    with pytest.raises(InputError, match="training diverged"):
+        train(None, Settings(**QUIET), "run", progress=False, learner=Reckless)
+    monkeypatch.delitem(twod_agents.players.policy.ACTIVATIONS, "ReLU")
+    with pytest.raises(InputError, match=r"^unknown activation"):
+        train(None, Settings(**QUIET), "run", progress=False)
 
 
 def test_a_time_budget_ends_the_run():
@@ -107,12 +222,13 @@ def test_a_time_budget_ends_the_run():
     assert result.finished and result.steps < 10**9
 
 
-def test_the_learning_rate_falls_and_never_turns_negative():
-    learner, rates = PpoLearner(Run(Path(), Rules(), Settings(**QUIET), []), None), []
-    for _ in range(4):
-        learner.update()
-        rates.append(learner.model.policy.optimizer.param_groups[0]["lr"] / Settings.learning_rate)
-    assert rates == [1, 0.5, 0, 0]
+@pytest.mark.parametrize(
+    ("kind", "shares"), [(Settings, [1 / 3, 0.8 * 2 / 3, 0.6, 0.4, 0.2]), (Sb3Settings, [1, 0.8, 0.6, 0.4, 0.2])]
+)
+def test_the_learning_rate_falls_and_never_turns_negative(kind, shares):
+    history = []
+    train(None, kind(**QUIET | {"steps": 2560}), "run", progress=False, callback=history.append)
+    assert [each["learning_rate"] / kind.learning_rate for each in history] == pytest.approx(shares)
 
 
 @pytest.mark.parametrize(
@@ -133,6 +249,16 @@ def test_the_learning_rate_falls_and_never_turns_negative():
         ("--init ppo-2p --players 3", "trained for 2 players"),
         ("--init ppo-2p --hidden 8", "its own network"),
         ("--init ppo-2p --hidden 64,64", "its own network"),
+        ("--init ppo-2p --network seats", "its own network"),
+        ("--network seat", "Did you mean 'seats'"),
+        ("--network mine.py", "FILE.py:CLASS"),
+        ("--table-sizes 3,9", "from 2 to 8"),
+        ("--table-sizes 3,4 --network mlp", "needs --network seats"),
+        ("--table-sizes 3,4 --players 2", "not among"),
+        ("--table-sizes 3,4 --opponent ppo-3p", "trained for 3 players"),
+        ("--method sb3 --luck keep", "belongs to --method ppo"),
+        ("--method sb3 --opponent odds random", "one opponent"),
+        ("--method sb3 --envs 3 --rollout-steps 3 --batch-size 4", "last minibatch"),
         ("--hidden 4096,4096 --pool-share 0.5", "limit of 1 GB"),
         ("--device abacus", "cannot use the device"),
         ("--out old", "already holds a run"),

@@ -52,9 +52,9 @@ from .engine import (
     win_reward,
     win_share,
 )
-from .observation import OBSERVATION_VERSION, observation_size, observe
+from .observation import OBSERVATION_VERSION, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES, observation_size, observe
 from .state import STATE, Bools, Doubles, Floats, Ints, State, States
-from .tree import THROWS, count_children, key_size, write_key
+from .tree import OUTCOMES, THROWS, count_children, key_size, outcome_of, write_key
 
 __all__ = [
     "ACTION_NAMES",
@@ -76,13 +76,17 @@ __all__ = [
     "MIN_PLAYERS",
     "OBSERVATION_VERSION",
     "ODD_SUMS",
+    "OUTCOMES",
     "OVER",
     "PASS",
     "PHASES",
+    "POINTS_SCALE",
     "REROLL_HIGH",
     "REROLL_JOKER",
     "REROLL_LOW",
+    "SEAT_FEATURES",
     "STATE",
+    "TABLE_FEATURES",
     "THROW",
     "THROWS",
     "TRIPLE",
@@ -113,6 +117,7 @@ __all__ = [
     "observe",
     "open_window",
     "opener_of",
+    "outcome_of",
     "places_after",
     "play",
     "play_on",

@@ -33,7 +33,7 @@ SEAT_FEATURES = (
     *(f"{joker}_jokers" for joker in JOKERS),
 )
 _TABLE_SIZE, _SEAT_SIZE = len(TABLE_FEATURES), len(SEAT_FEATURES)
-_POINTS_SCALE = 32
+POINTS_SCALE = 32
 
 
 def observation_size(num_players: int) -> int:
@@ -91,7 +91,7 @@ def _write_table(state: State, observer: int, out: Floats) -> None:
     out[6] = _squash(rounds_left, 4)
     out[7] = rounds_left == 0
     out[8] = _squash(multiplier - 1, 4)
-    out[9] = _squash(total * multiplier * (total % 2 == 0), _POINTS_SCALE)
+    out[9] = _squash(total * multiplier * (total % 2 == 0), POINTS_SCALE)
     out[10] = _squash(int(state.stakes[observer]) * BUST_WAYS[seen], 36 * 4)
     for bit in range(len(ODD_SUMS)):
         out[11 + bit] = seen >> bit & 1
@@ -132,13 +132,13 @@ def _write_seats(state: State, observer: int, players: int, out: Floats) -> None
         out[at + 2] = seat == actor
         out[at + 3] = _ratio(max(to_poll - places_after(state, state.polled, seat), 0), players)
         out[at + 4] = seat == opener
-        out[at + 5] = _squash(stake, _POINTS_SCALE)
-        out[at + 6] = _squash(shown_banked(state, seat), _POINTS_SCALE)
-        out[at + 7] = _squash(lead, _POINTS_SCALE)
+        out[at + 5] = _squash(stake, POINTS_SCALE)
+        out[at + 6] = _squash(shown_banked(state, seat), POINTS_SCALE)
+        out[at + 7] = _squash(lead, POINTS_SCALE)
         out[at + 8] = _sign(lead)
-        out[at + 9] = _squash(lead_if_all_bank, _POINTS_SCALE)
+        out[at + 9] = _squash(lead_if_all_bank, POINTS_SCALE)
         out[at + 10] = _sign(lead_if_all_bank)
-        out[at + 11] = _squash(lead + stake, _POINTS_SCALE)
+        out[at + 11] = _squash(lead + stake, POINTS_SCALE)
         for joker in range(len(JOKERS)):
             out[at + 12 + joker] = _squash(state.jokers[seat, joker], 1)
 

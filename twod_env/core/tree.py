@@ -12,6 +12,14 @@ THROWS: tuple[list[tuple[tuple[int, ...], float]], ...] = (
     [((face,), 1 / 6) for face in range(1, 7)],
     [((low, high), (1 if low == high else 2) / 36) for low in range(1, 7) for high in range(low, 7)],
 )
+OUTCOMES = len(THROWS[2]) + len(THROWS[1])
+
+
+@inlined
+def outcome_of(state: State, first: int, second: int) -> int:
+    """The number of the throw that is due, if it shows these faces: the 21 rolls of THROWS, and then the 6 rerolls."""
+    low, high = min(first, second), max(first, second)
+    return 20 + first if state.rerolling else (low - 1) * (14 - low) // 2 + high - low
 
 
 @inlined

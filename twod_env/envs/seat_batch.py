@@ -33,6 +33,8 @@ class SeatBatch:
             `opponents`, or NOBODY for the learner. By default the learner holds its own seat alone.
     """
 
+    slots_class = Slots
+
     def __init__(
         self,
         rules: Rules,
@@ -79,7 +81,7 @@ class SeatBatch:
                 else [root_key(each, stream) for each in seeds]
             )
 
-        slots, seat_keys = Slots(self.rules, self.num_envs, keys(Stream.DICE)), keys(Stream.SEATS)
+        slots, seat_keys = self.slots_class(self.rules, self.num_envs, keys(Stream.DICE)), keys(Stream.SEATS)
         self.guard.changing()
         self._slots, self._seat_keys = slots, np.full(self.num_envs, seat_keys, np.int64)
         reseed_opponents(self.opponents, cast(int | None, seed) if seeds is None else seeds[0])

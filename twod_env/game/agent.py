@@ -21,12 +21,14 @@ class Agent(abc.ABC):
 
     Attributes:
         rules: Those that it was made for, if it was made for any.
+        plays_any_size: It also plays with another number of players than those rules have.
         is_random: It is known to draw some of its moves.
         block_size: The games that an evaluation plays at once with it, if that matters. Seeded results depend on it.
     """
 
     name: str
     rules: Rules | None = None
+    plays_any_size = False
     is_random = False
     block_size: int | None = 4096
 

@@ -17,6 +17,7 @@ class Stream(enum.IntEnum):
     TRAINING = 3
     CURVE = 4
     BENCHMARK = 5
+    GLOBAL = 6  # the generators of Python, NumPy and torch, during training
 
 
 def root_key(seed: int | None, stream: Stream, *path: int) -> int:

@@ -39,6 +39,7 @@ def benchmark(
     games: int | None = None,
     illegal: str = "raise",
     progress: bool = True,
+    trust_code: bool = False,
 ) -> Benchmark:
     """Score each entry on the tasks. The arguments are the flags of `twod benchmark`.
 
@@ -51,6 +52,7 @@ def benchmark(
         cache: The folder of finished distances, from which a run resumes. None keeps nothing.
         report: A new folder for the tables and pictures.
         games: In place of the suite's own numbers, for a slow agent. The result says that it is not the suite's.
+        trust_code: As for `load`.
     """
     names = dict.fromkeys(
         one_of("task", name, TASKS) for name in ([tasks] if isinstance(tasks, str) else tasks or TASKS)
@@ -68,13 +70,14 @@ def benchmark(
     found: dict[tuple[str, str], Any] = {}  # its seeds, or the reason that it has none
     trials: dict[Place, Trial] = {}
     for label, entry in _labelled(read_entries(entries)).items():
-        for task, seeds in _seeds_by_task(entry, [*names]).items():
+        for task, seeds in _seeds_by_task(entry, [*names], trust_code).items():
             found[label, task] = {} if seeds else f"nothing matches {' or '.join(map(str, entry.members))}"
             for seed, (name, series) in enumerate(seeds.items()):
                 for steps, agent in series.items():
                     spelled = isinstance(agent, str)
                     agent = portable_spelling(agent) if isinstance(agent, str) else agent
-                    trial = Trial(TASKS[task], agent, seed, counts.get(task, 0), illegal, folder if spelled else None)
+                    kept_in = folder if spelled else None
+                    trial = Trial(TASKS[task], agent, seed, counts.get(task, 0), illegal, kept_in, trust_code)
                     trials[label, task, name, steps] = trial
 
     verdicts = _run_all(trials, workers, scheduler, progress)
@@ -101,7 +104,7 @@ def _labelled(entries: Sequence[Entry]) -> dict[str, Entry]:
     return labelled
 
 
-def _seeds_by_task(entry: Entry, tasks: Sequence[str]) -> dict[str, dict[str, dict[int, object]]]:
+def _seeds_by_task(entry: Entry, tasks: Sequence[str], trust_code: bool) -> dict[str, dict[str, dict[int, object]]]:
     """Each task's seeds by name. What could be loaded for no task at all is refused here, before any work."""
     by_task: dict[str, dict[str, dict[int, object]]] = {task: {} for task in tasks}
     checked = set()
@@ -114,7 +117,7 @@ def _seeds_by_task(entry: Entry, tasks: Sequence[str]) -> dict[str, dict[str, di
             by_task[task][last if isinstance(last, str) else f"{name_of(last)} {place}"] = series
             if isinstance(last, str) and last not in checked:
                 checked.add(last)
-                find_code(last) if is_code(last) else Loader().open(last)
+                find_code(last) if is_code(last) else Loader(trust_code).open(last)
     return by_task
 
 

@@ -76,7 +76,7 @@ def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, In
         return max(round(found, 7), 0.0) + 0.0, None  # The digits beyond are truncation and rounding.
     reference = shipped(task.reference)
     judge = reference if hasattr(reference, "values") else None
-    terms = {"games": games, "seed": root_key(seed, Stream.BENCHMARK)}
+    terms: dict[str, Any] = {"games": games, "seed": root_key(seed, Stream.BENCHMARK)}
     match = evaluate(agent, reference, rules, **terms, progress=False, luck_adjusted=judge is not None, judge=judge)
     share, (low, high) = best_estimate(match)
     return match.par - share, (match.par - high, match.par - low)

@@ -33,6 +33,7 @@ class Trial:
     games: int
     illegal: str
     cache: Path | None
+    trust_code: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,7 +61,9 @@ def run_trial(trial: Trial) -> Verdict:
 def _judge(trial: Trial) -> Verdict:
     task = trial.task
     content = fingerprint(trial.agent) if trial.cache else ""
-    agent = load(trial.agent, task.rules, sample=task.rules.sealed_exits, illegal=trial.illegal)
+    agent = load(
+        trial.agent, task.rules, sample=task.rules.sealed_exits, illegal=trial.illegal, trust_code=trial.trust_code
+    )
     training = getattr(weights_of(agent), "training", {})
     settings = training.get("settings")
     for met in (training.get("met"), [settings.get("init")] if isinstance(settings, dict) else ()):

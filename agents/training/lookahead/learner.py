@@ -20,9 +20,10 @@ from ...players.policy import one_blas_thread
 from ...players.weights import pack_weights, read_checkpoint, unpack_weights
 from ...runs import LOOKAHEAD_CHECKPOINT, POLICY_FILE
 from ..folder import Progress, Run
-from ..settings import LookaheadSettings
+from ..options import check_finite
 from .fitting import Fitter
 from .selfplay import Lane
+from .settings import LookaheadSettings
 
 CHECKPOINT_VERSION = 1
 _LANES = 16
@@ -45,45 +46,44 @@ class LookaheadLearner:
         # Each seat about doubles a target's cost, and signals and checkpoints wait for an update.
         self._lane_steps = min(max(512 >> players - 2, 16), -(-settings.steps // (_LANES * _FEWEST_UPDATES)))
         self._states, self._targets = np.empty(settings.memory, STATE), np.empty((settings.memory, players), np.float32)
-        self._stored, self._error, self._about = 0, 0.0, run.about(self.progress)
+        self._stored, self._about = 0, run.about(self.progress)
 
     def network(self) -> ValueNetwork:
         rules, settings, training = self._run.rules, self._settings, {**self._about, "steps": self.progress.steps}
         jokers = settings.jokers_ahead or most_jokers(rules.num_players)
-        with explaining("training diverged, so try a lower --learning-rate"):
-            return ValueNetwork(self._fitter.layers(), rules, jokers, settings.softness, training)
+        check_finite([self._fitter.arrays["weights"]])
+        return ValueNetwork(self._fitter.layers(), rules, jokers, settings.softness, training)
 
     def agent(self) -> Agent:
         return LookaheadAgent("learner", self.network())
 
-    def scalars(self) -> dict[str, float]:
-        return {"train/value_error": self._error}
-
-    def update(self) -> None:
+    def update(self) -> dict[str, float]:
         settings, done, network = self._settings, self._run.share_done(self.progress), self.network()
         decay = settings.trace_decay + done * (settings.final_trace_decay - settings.trace_decay)
         fitting = self._pool.submit(self._fit, settings.learning_rate * (1 - done))
         played = list(self._pool.map(lambda lane: lane.play(network, self._lane_steps, decay), self._lanes))
-        fitting.result()
+        error = fitting.result()
         for states, targets in played:
             places = (self._stored + np.arange(len(states))) % settings.memory
             self._states[places], self._targets[places] = states, targets
             self._stored += len(states)
         self.progress.steps += _LANES * self._lane_steps
         self.progress.updates += 1
+        return {"value_error": error}
 
-    def _fit(self, learning_rate: float) -> None:
+    def _fit(self, learning_rate: float) -> float:
         settings, errors = self._settings, []
         if self._stored:
             for _ in range(math.ceil(settings.reuse * _LANES * self._lane_steps / settings.batch_size)):
                 chosen = self._random.integers(min(self._stored, settings.memory), size=settings.batch_size)
                 errors.append(self._fitter.step(self._states.take(chosen), self._targets[chosen], learning_rate))
-        self._error = math.sqrt(sum(errors) / max(len(errors), 1))
+        return math.sqrt(sum(errors) / max(len(errors), 1))
 
     def save(self) -> None:
         network = self.network()
+        progress = {name: getattr(self.progress, name) for name in ("steps", "updates", "seconds", "curve")}
         about = {"format": "twod-lookahead-checkpoint", "version": CHECKPOINT_VERSION}
-        about |= {"rules": network.rules.to_dict(), "hidden": self._settings.hidden, "progress": vars(self.progress)}
+        about |= {"rules": network.rules.to_dict(), "hidden": self._settings.hidden, "progress": progress}
         write_file(self._run.folder / LOOKAHEAD_CHECKPOINT, pack_weights(self._fitter.arrays, about))
         write_file(self._run.folder / POLICY_FILE, network.to_bytes())
 
@@ -93,8 +93,7 @@ class LookaheadLearner:
             tensors, about = unpack_weights(read_checkpoint(path))
             check_format(about, "lookahead-checkpoint", CHECKPOINT_VERSION)
             try:
-                self._run.check_rules_of_checkpoint(Rules.from_dict(about["rules"]))
-                self._run.check_setting_of_checkpoint("hidden", tuple(about["hidden"]))
+                self._run.check_checkpoint(Rules.from_dict(about["rules"]), {"hidden": tuple(about["hidden"])})
                 for name, array in self._fitter.arrays.items():
                     if tensors[name].shape != array.shape:
                         raise InputError(f"its {name} do not fit its network")

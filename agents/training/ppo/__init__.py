@@ -1,1 +1,1 @@
-"""The method `ppo`: MaskablePPO self-play. It needs torch."""
+"""The method `ppo`: our own PPO, in plain torch. algorithm.py is the place to start reading."""

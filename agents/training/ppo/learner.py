@@ -1,108 +1,180 @@
-"""One run of PPO: its model, games and opponents."""
+"""One run of PPO: where its network comes from, the fitting of a missing critic, and its checkpoint."""
 
 import contextlib
-import dataclasses
+import io
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import cast
+from typing import Any, cast
 
 import torch
 
-from twod_env import Games, InputError
-from twod_env.core import Doubles, Ints
+from twod_env import InputError
+from twod_env.checks import warn
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
-from ...players.policy import Policy, PolicyAgent, one_blas_thread
-from ...players.sb3_zip import from_state_dict
-from ...players.weights import hidden_widths
-from ...runs import MODEL_FILE, POLICY_FILE
+from ...players.code import blaming, names_code
+from ...players.modules import TorchNetwork
+from ...players.networks import NETWORKS
+from ...players.own_network import OwnNetworkPolicy, build_network, probe_observations
+from ...players.policy import Policy, PolicyAgent, PortablePolicy
+from ...players.sb3_zip import read_tensors
+from ...players.weights import unpack_weights
+from ...runs import MODEL_FILE, OWN_NETWORK_CHECKPOINT, POLICY_FILE
+from ..actor_critic import computing_on
+from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
 from ..folder import Progress, Run
-from ..settings import Settings
-from .checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from .luck import luck_of_steps
-from .model import SeatPPO
+from ..options import check_finite
+from ..randomness import own_randomness
+from ..sb3.stock import as_stock_model
+from .algorithm import PPO
 from .opponents import Opponents
-from .vec_env import AllSeatsVecEnv
+from .settings import Settings
+
+_OPTIMIZER_MEMBER = "twod/optimizer.pt"
+# A missing critic is fitted for so many steps, or for this share of what is left of the run if that ends sooner.
+_FITTING_STEPS, _FITTING_SHARE = 400_000, 0.2
 
 
 class PpoLearner:
-    """A model with its games and opponents, new or restored."""
+    """The run's learner, from its checkpoint if it has one."""
 
-    def __init__(self, run: Run, checkpoint: Checkpoint | None) -> None:
-        self.run, self._helper = run, ThreadPoolExecutor(1)
-        self.settings = settings = cast(Settings, run.settings)
-        self.progress = checkpoint.progress if checkpoint else Progress()
+    def __init__(self, run: Run) -> None:
+        self._run, self._class = run, run.code("network")
+        self._settings = settings = cast(Settings, run.settings)
+        self._path = run.folder / (MODEL_FILE if self._class is None else OWN_NETWORK_CHECKPOINT)
+        self._unchanged = load_checkpoint(self._path) if run.has_checkpoint(self._path.name) else None
+        self.progress, pool = Progress(), []
+        start: Policy | None
+        if checkpoint := self._unchanged:
+            with resuming_from(self._path):
+                self.progress, pool = checkpoint.progress, [*map(self._read, checkpoint.pool)]
+                start = self._read(checkpoint.policy)
+            run.check_checkpoint(start.rules, start.shape if self._class is None else {})
+        else:
+            start = cast(PolicyAgent, run.agent(settings.init)).policy if settings.init else None
+        self._about, self._network = run.about(self.progress), self._new_network(start)
+
+        self._frozen: list[torch.nn.Parameter] = []
+        if start is not None and start.critic != settings.critic:
+            self._hold_policy_still()
         # The step count is part of the seed, so that a resumed run meets new dice.
         key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
-        start = checkpoint.policy if checkpoint else run.loader.open(settings.init).policy if settings.init else None
-        self.env = AllSeatsVecEnv(settings.envs, rules=run.rules, reward=settings.reward, illegal_action="raise")
-        self.model = SeatPPO(self.env, settings, key % 2**32, start)
-        self.env.seed(key)
-        if checkpoint:
-            self.model.policy.optimizer.load_state_dict(checkpoint.optimizer)
-            self.model.num_timesteps = self.progress.steps
-        self._about = run.about(self.progress)
-        self.opponents = Opponents(self.env.batch, run, self.policy(), checkpoint.pool if checkpoint else (), key)
+        self.opponents = Opponents(run, self.policy(), pool, key)
+        with self._blaming():
+            self.ppo: PPO = (run.code("learner") or PPO)(self._network, self.opponents.tables, settings, key)
+        self._freeze(True)
+        if checkpoint and not self._frozen:
+            with resuming_from(self._path):
+                state = read_tensors(checkpoint.members[_OPTIMIZER_MEMBER])
+                self.ppo.optimizer.load_state_dict(state["optimizer"])
+                self.ppo.optimizer_updates = state["updates"]
+
+    def _read(self, content: bytes) -> Policy:
+        """A user's network is of the class that the run was given, whatever the checkpoint names."""
+        if self._class is None:
+            return PortablePolicy.from_weights(*unpack_weights(content))
+        tensors, about = unpack_weights(content)
+        return OwnNetworkPolicy.from_weights(tensors, about | {"network": self._settings.network}, self._class)
+
+    def _new_network(self, start: Any) -> torch.nn.Module:
+        settings, rules = self._settings, self._run.rules
+        if self._class is not None:
+            network = build_network(self._class, settings.network, rules)
+            if start is not None:
+                network.load_state_dict(start.module.state_dict())
+        else:
+            shapes = NETWORKS[settings.network].shapes(settings.hidden, rules, start and start.layers)
+            network = TorchNetwork(settings.network, shapes, settings.activation)
+            if start is not None:
+                network.adopt(start)
+        accelerator = torch.accelerator.current_accelerator(check_available=True) if settings.device == "auto" else None
+        return cast(
+            torch.nn.Module, network.to((accelerator or "cpu") if settings.device == "auto" else settings.device)
+        )
+
+    def _hold_policy_still(self) -> None:
+        """Pick out the weights that the logits depend on, unless that leaves the critic none."""
+        parameters = [parameter for parameter in self._network.parameters() if parameter.requires_grad]
+        logits, values, *_ = self._network(torch.tensor(probe_observations(self._run.rules)).to(parameters[0].device))
+        for_logits, for_values = (
+            torch.autograd.grad(output.sum(), parameters, retain_graph=True, allow_unused=True)
+            for output in (logits, values)
+        )
+        if any(actor is None and critic is not None for actor, critic in zip(for_logits, for_values, strict=True)):
+            self._frozen = [each for each, gradient in zip(parameters, for_logits, strict=True) if gradient is not None]
+        done = self._run.share_done(self.progress)
+        self._still_until = self.progress.steps + _FITTING_STEPS, done + _FITTING_SHARE * (1 - done)
+
+    def _freeze(self, frozen: bool) -> None:
+        if self._frozen:
+            for parameter in self._frozen:
+                parameter.requires_grad_(not frozen)
+            self.ppo.new_optimizer()
+
+    def _blaming(self) -> contextlib.AbstractContextManager[None]:
+        """An error in a run with none of the user's code is a bug of ours, and keeps its traceback."""
+        theirs = [each for each in (self._settings.learner, self._settings.network) if names_code(each)]
+        return blaming(f"training with {' and '.join(theirs)} failed", (InputError,) if theirs else (Exception,))
 
     def policy(self) -> Policy:
-        try:
-            policy = from_state_dict(self.model.policy.state_dict(), self.settings.activation)
-        except InputError as error:
-            raise InputError(f"training diverged ({error}). Try a lower --learning-rate") from None
-        return dataclasses.replace(policy, rules=self.run.rules, training={**self._about, "steps": self.progress.steps})
-
-    def update(self) -> None:
-        settings, progress = self.settings, self.progress
-        done = self.run.share_done(progress)
-        policy = self.policy()
-        self.opponents.refresh(policy, progress.updates)
-
-        def luck(games: Games, actions: Ints, keys: Ints) -> Future[Doubles]:
-            return self._helper.submit(luck_of_steps, policy, games, actions, keys)  # This thread plays on meanwhile.
-
-        entropy = settings.entropy + done * (settings.final_entropy - settings.entropy)
-        self.model.update(
-            settings.learning_rate * (1 - done),
-            entropy,
-            luck if (settings.luck, settings.reward) == ("remove", "win") else None,
-        )
-        progress.steps = self.model.num_timesteps
-        progress.updates += 1
+        settings, network = self._settings, self._network
+        check_finite(parameter.detach().cpu().numpy() for parameter in network.parameters())
+        fields: dict[str, Any] = {
+            "network": settings.network,
+            "rules": self._run.rules,
+            "table_sizes": settings.table_sizes,
+            "training": {**self._about, "steps": self.progress.steps},
+            "critic": None if self._frozen else settings.critic,
+        }
+        if isinstance(network, TorchNetwork) and self._class is None:
+            return PortablePolicy(layers=network.layers(), activation=settings.activation, **fields)
+        return OwnNetworkPolicy.of(network, **fields)
 
     def agent(self) -> Agent:
-        return PolicyAgent("learner", self.policy())
+        return PolicyAgent("learner", self._read(self._unchanged.policy) if self._unchanged else self.policy())
 
-    def scalars(self) -> dict[str, float]:
-        return self.model.logger.name_to_value
+    def update(self) -> dict[str, float]:
+        settings, progress, done = self._settings, self.progress, self._run.share_done(self.progress)
+        self._unchanged, is_still = None, bool(self._frozen)
+        self.opponents.refresh(self.policy, progress.updates)
+        with self._blaming():
+            metrics = self.ppo.update(done, settings.learning_rate * (1 if is_still else 1 - done))
+        progress.steps += settings.envs * settings.rollout_steps
+        progress.updates += 1
+        if is_still and (
+            progress.steps >= self._still_until[0] or self._run.share_done(progress) >= self._still_until[1]
+        ):
+            self._freeze(False)
+            self._frozen = []
+        return metrics | {"policy_is_still": float(is_still)}
 
     def save(self) -> None:
-        folder, policy, progress = self.run.folder, self.policy(), self.progress
-        save_checkpoint(folder / MODEL_FILE, self.model.to_bytes(), progress, policy, list(self.opponents.pool))
-        write_file(folder / POLICY_FILE, policy.to_bytes())
+        if self._unchanged:  # So an earlier release's checkpoint keeps its critic until there is more to keep.
+            write_file(self._run.folder / POLICY_FILE, self._unchanged.policy)
+            return
+        policy, optimizer = self.policy(), io.BytesIO()
+        torch.save({"optimizer": self.ppo.optimizer.state_dict(), "updates": self.ppo.optimizer_updates}, optimizer)
+        model = (
+            as_stock_model(policy, self._settings, self.progress.steps) if isinstance(policy, PortablePolicy) else b""
+        )
+        members = {_OPTIMIZER_MEMBER: optimizer.getvalue()}
+        save_checkpoint(self._path, self.progress, policy, list(self.opponents.pool), model, members)
+
+
+def check_code(run: Run) -> None:
+    settings, network, learner = cast(Settings, run.settings), run.code("network"), run.code("learner")
+    if learner is not None and not (isinstance(learner, type) and issubclass(learner, PPO)):
+        raise InputError(f"the learner {settings.learner} must be a subclass of twod_agents.training.PPO")
+    if network is not None:
+        with own_randomness(0):
+            module = build_network(network, settings.network, run.rules)
+        if not any(parameter.requires_grad for parameter in module.parameters()):
+            raise InputError(f"the network {settings.network} has no weights to train")
+        if (settings.hidden, settings.activation) != (Settings.hidden, Settings.activation):
+            warn("--hidden and --activation shape our networks, and do nothing to yours")
 
 
 @contextlib.contextmanager
 def open_learner(run: Run) -> Iterator[PpoLearner]:
-    """The run's learner, from its checkpoint if it has one."""
-    checkpoint = None
-    if run.has_checkpoint(MODEL_FILE):
-        checkpoint = load_checkpoint(run.folder / MODEL_FILE)
-        run.check_rules_of_checkpoint(checkpoint.policy.rules)
-        run.check_setting_of_checkpoint("hidden", tuple(hidden_widths(checkpoint.policy.actor)))
-        run.check_setting_of_checkpoint("activation", checkpoint.policy.activation)
-    with computing_on(run.settings.cores), one_blas_thread():
-        yield PpoLearner(run, checkpoint)
-
-
-@contextlib.contextmanager
-def computing_on(threads: int) -> Iterator[None]:
-    """Set up torch for speed, and put the caller's settings back afterwards."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)  # Adam's averages for dead units decay into these slow numbers.
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(before)
+    with computing_on(run.settings.cores):
+        yield PpoLearner(run)

@@ -1,43 +1,55 @@
 """Whom the learner meets: fixed agents, or itself and its past selves."""
 
 import collections
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 import numpy as np
 
-from twod_env.envs import NOBODY, SeatBatch
+from twod_env import Rules
+from twod_env.envs import NOBODY
 from twod_env.game import Agent
 
 from ...players.policy import Policy, PolicyAgent
 from ..folder import Run
-from ..settings import Settings
+from .settings import Settings
+from .table import Table
 
 
 class Opponents:
-    """Seats the opponents in a batch, and keeps those of self-play up to date."""
+    """Seats the opponents at a table of each size, and keeps those of self-play up to date."""
 
-    def __init__(self, batch: SeatBatch, run: Run, policy: Policy, pool: Iterable[Policy], seed: int) -> None:
-        settings = cast(Settings, run.settings)
+    def __init__(self, run: Run, policy: Policy, pool: Iterable[Policy], seed: int) -> None:
+        self._settings = settings = cast(Settings, run.settings)
         self.pool = collections.deque(pool, maxlen=settings.pool_size)
-        self._settings = settings
         self._random = np.random.default_rng(seed)
         self._present = PolicyAgent("itself", policy, sample=True)
         self._past = PolicyAgent("a past self", policy, sample=True)
-        others = batch.holders[:, 1:]
-        agents: list[Agent] = [self._present, self._past]
+        sizes = settings.tables(run.rules)
+        self.tables = [
+            self._table(run, rules, len(range(index, settings.envs, len(sizes))), seed + index)
+            for index, rules in enumerate(sizes)
+        ]
+
+    def _table(self, run: Run, rules: Rules, games: int, seed: int) -> Table:
+        settings = self._settings
+        agents: list[Agent] = [run.agent(name, rules) for name in settings.opponent] or [self._present, self._past]
+        table = Table(rules, games, agents, reward=settings.reward, illegal_action="raise")
+        others = table.holders[:, 1:]
         if settings.opponent:
-            agents = [run.agent(name) for name in settings.opponent]
-            others[:] = np.arange(batch.num_envs)[:, None] % len(agents)
+            others[:] = np.arange(games)[:, None] % len(agents)
         else:
             others[:] = NOBODY if settings.learn_from == "all" else 0
-            others[: round(settings.pool_share * batch.num_envs)] = 1
-        batch.opponents = agents
+            others[: round(settings.pool_share * games)] = 1
+        table.reset(seed)
+        return table
 
-    def refresh(self, policy: Policy, updates: int) -> None:
+    def refresh(self, policy_now: Callable[[], Policy], updates: int) -> None:
         """Before an update: follow the learner, and draw this rollout's past self."""
-        self._present.policy = policy
-        if self._settings.pool_share:
-            if updates % self._settings.pool_every == 0 or not self.pool:
-                self.pool.append(policy)
+        settings = self._settings
+        if settings.learn_from == "one" and not settings.opponent:
+            self._present.policy = policy_now()
+        if settings.pool_share:
+            if updates % settings.pool_every == 0 or not self.pool:
+                self.pool.append(policy_now())
             self._past.policy = self.pool[self._random.integers(len(self.pool))]

@@ -1,0 +1,81 @@
+"""The games of one table size, which tell of every throw that happens between the learner's decisions."""
+
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from twod_env.core import (
+    THROW,
+    Bools,
+    Doubles,
+    Floats,
+    Ints,
+    States,
+    batch_kernel,
+    due_faces,
+    outcome_of,
+    play,
+    show_faces,
+)
+from twod_env.envs import NOBODY, SeatBatch, Slots
+from twod_env.game import positions_of
+
+
+class Throws(NamedTuple):
+    """In the order in which they fell. Each is observed just before it."""
+
+    games: Ints
+    observers: Ints
+    observations: Floats
+    outcomes: Ints
+
+
+@batch_kernel
+def _play(states: States, slots: Ints, actions: Ints) -> None:
+    for index, slot in enumerate(slots):
+        play(states[slot], actions[index])
+
+
+@batch_kernel
+def _throw(states: States, slots: Ints, keys: Ints, outcomes: Ints) -> None:
+    for index, slot in enumerate(slots):
+        first, second = due_faces(states[slot], keys[slot])
+        outcomes[index] = outcome_of(states[slot], first, second)
+        show_faces(states[slot], first, second)
+
+
+class _WatchedSlots(Slots):
+    thrown: list[tuple[Ints, States, Ints]] | None = None
+
+    def play(self, slots: Ints, actions: Ints) -> None:
+        if self.thrown is None:
+            return super().play(slots, actions)
+        _play(self.states, slots, actions)
+        while len(slots := slots[self.states["phase"][slots] == THROW]):
+            before, outcomes = self.states.take(slots), np.empty(len(slots), np.int64)
+            _throw(self.states, slots, self.keys, outcomes)
+            self.thrown.append((slots, before, outcomes))
+
+
+class Table(SeatBatch):
+    slots_class = _WatchedSlots
+
+    def play(self, actions: Ints) -> tuple[Throws | None, Doubles, Bools]:
+        """Go on to the learner's next decision in each game, and deal anew where one ends.
+
+        Returns the throws on the way, every seat's rewards, and the games that ended.
+        """
+        slots = cast(_WatchedSlots, self.slots)
+        # Points are paid between throws, and no observation shows what is still to be paid for a step.
+        slots.thrown = None if self._pays_points else []
+        rewards, dones = self.step(actions)
+        thrown, slots.thrown, throws = slots.thrown, None, None
+        if thrown:
+            games, outcomes = (np.concatenate([each[part] for each in thrown]) for part in (0, 2))
+            states = np.frombuffer(bytearray().join(each[1].tobytes() for each in thrown), slots.states.dtype)
+            # The roller observes if the learner holds its seat. Else the critic could not tell whose side it is on.
+            rollers, own = states["roller"].astype(np.int64), self.seats[games]
+            observers = np.where(self.holders[games, (rollers - own) % self.rules.num_players] == NOBODY, rollers, own)
+            throws = Throws(games, observers, positions_of(self.rules, states).observations(observers), outcomes)
+        self.restart(np.flatnonzero(dones))
+        return throws, rewards, dones

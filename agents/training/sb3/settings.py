@@ -1,0 +1,45 @@
+"""The settings of the method `sb3`."""
+
+import dataclasses
+import itertools
+from typing import Any
+
+from twod_env import InputError, Rules
+from twod_env.core import observation_size
+
+from ..actor_critic import ActorCriticSettings
+from ..options import check_resumable, other_default
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Sb3Settings(ActorCriticSettings):
+    """How to train with stock MaskablePPO. It holds one seat in each game, and a step is one of its decisions."""
+
+    method = "sb3"
+    purpose = "stock MaskablePPO"
+    libraries = {"torch": "torch", "stable_baselines3": "stable-baselines3", "sb3_contrib": "sb3-contrib"}  # noqa: RUF012
+
+    steps: int = other_default("steps", 4_000_000)
+    learning_rate: float = other_default("learning_rate", 6e-3)
+    epochs: int = other_default("epochs", 2, ActorCriticSettings)
+    entropy: float = other_default("entropy", 0.05, ActorCriticSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.opponent) > 1:
+            raise InputError(f"--method sb3 trains against one opponent, not {len(self.opponent)}")
+
+    def shape_of(self, start: Any) -> dict[str, Any]:
+        shape = super().shape_of(start)
+        if shape.pop("network") != "mlp":
+            raise InputError(f"{self.init} is no MLP, so --method sb3 cannot start from it")
+        return shape
+
+    def check(self, rules: Rules) -> None:
+        super().check(rules)
+        if self.envs * self.rollout_steps % self.batch_size == 1:
+            raise InputError(
+                "the last minibatch would have one step, which MaskablePPO cannot take. Change --batch-size"
+            )
+        widths = itertools.pairwise([observation_size(rules.num_players), *self.hidden, rules.num_actions])
+        check_resumable(8 * sum((inputs + 1) * outputs for inputs, outputs in widths), "--hidden")

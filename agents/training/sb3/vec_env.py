@@ -1,0 +1,111 @@
+"""The batched stable-baselines3 VecEnv."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from twod_env import InputError
+from twod_env.checks import one_of
+from twod_env.envs import CopiedWhole, SeatBatch, load_opponents, observation_box, read_rules
+from twod_env.game import Agent
+from twod_env.render import picture_of
+
+
+class SeatVecEnv(CopiedWhole, VecEnv):
+    """Many single-seat games in one process, with masks where MaskablePPO looks for them.
+
+    It takes the keywords of `gymnasium.make("twod_env/twod-v0")`, and the `seed` of its first reset.
+    """
+
+    render_mode: str | None = None
+
+    def __init__(
+        self,
+        num_envs: int,
+        seed: int | None = None,
+        *,
+        opponents: object = "random",
+        seat: int | None = None,
+        reward: str = "win",
+        illegal_action: str = "pass",
+        render_mode: str | None = None,
+        **rules: Any,
+    ) -> None:
+        self.render_mode = render_mode and one_of("render_mode", render_mode, ("rgb_array",))
+        self.rules = read_rules(rules)
+        agents = load_opponents(opponents, self.rules)
+        self._batch = SeatBatch(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
+        super().__init__(self._batch.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions))
+        self.metadata = {"render_modes": ["rgb_array"]}
+        self._seeds[0], self._started = seed, time.monotonic()
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+
+    def reset(self) -> NDArray[np.float32]:
+        if any(self._options):
+            raise InputError("SeatVecEnv takes no reset options")
+        with self._batch.guard.call(resetting=True):
+            self._batch.reset(self._seeds[0])
+            self._reset_seeds()
+            self._returns[:] = self._lengths[:] = 0
+            self.reset_infos = [{"seat": seat} for seat in self._batch.seats.tolist()]
+            return self._batch.observations()
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        with self._batch.guard.call():
+            return self._step(self._batch)
+
+    def _agents(self) -> Sequence[Agent]:
+        return self._batch.opponents
+
+    def _step(self, batch: SeatBatch) -> VecEnvStepReturn:
+        all_rewards, dones = batch.step(self._actions)
+        rewards = all_rewards[batch.slots.all, batch.seats].astype(np.float32)
+        infos: list[dict[str, Any]] = [
+            {"illegal_actions": count, "seat": seat}
+            for count, seat in zip(batch.illegal_actions.tolist(), batch.seats.tolist(), strict=True)
+        ]
+        self._returns += rewards
+        self._lengths += 1
+        ended, scores = np.flatnonzero(dones), batch.slots.scores()
+        for slot, observation in zip(ended.tolist(), batch.observations(ended), strict=True):
+            infos[slot] |= {"terminal_observation": observation, "TimeLimit.truncated": False}
+            infos[slot]["final_scores"] = scores[slot]
+            seconds = round(time.monotonic() - self._started, 6)
+            infos[slot]["episode"] = {"r": float(self._returns[slot]), "l": int(self._lengths[slot]), "t": seconds}
+        self._returns[ended] = self._lengths[ended] = 0
+        batch.restart(ended)
+        for slot in ended.tolist():
+            self.reset_infos[slot] = {"seat": int(batch.seats[slot])}
+        return batch.observations(), rewards, dones, infos
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self._batch.action_masks()
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        if method_name != "action_masks":
+            raise AttributeError(f"the games of a SeatVecEnv have the method action_masks alone, not {method_name}")
+        masks = self.action_masks()
+        return list(masks if indices is None else masks[list(self._get_indices(indices))])
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError("the games of a SeatVecEnv have no attributes to set")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[NDArray[np.uint8]]:
+        return [picture_of(game.snapshot()) for game in self._batch.slots.positions()]
+
+    def close(self) -> None:
+        """There is nothing to release."""
