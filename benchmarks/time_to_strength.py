@@ -1,75 +1,77 @@
-"""How soon training takes 0.78 from `odds`: our defaults, then the usual recipe, each on one thread.
+"""How soon training takes 0.78 from `odds`: our PPO, `--method sb3`, and the usual recipe, each on one thread.
 
 The usual recipe is stock MaskablePPO at its default settings, on one Gymnasium environment, against
-`tactician`. Both clocks count learning alone, and both policies are judged greedily on the same games.
+`tactician`. Every clock counts learning alone, and every policy is judged greedily on the same games.
 """
 
 import argparse
-import dataclasses
+import functools
+import math
+import statistics
+import tempfile
 import time
-from collections.abc import Iterator
-from pathlib import Path
 
 import gymnasium
+import torch
 from sb3_contrib import MaskablePPO
 
 import twod_agents
-from twod_agents.players.policy import Policy, PolicyAgent
-from twod_agents.players.sb3_zip import from_state_dict
-from twod_agents.training import Settings
-from twod_agents.training.folder import Run
-from twod_agents.training.ppo.learner import PpoLearner, computing_on
-from twod_env import Rules
+from twod_agents.training import Sb3Settings, Settings, train
 
-TARGET, GAMES, PATIENCE = 0.78, 10_000, 30
-Stages = Iterator[tuple[float, int, Policy]]  # seconds, steps and the policy, after each update
+TARGET, GAMES = 0.78, 10_000
 
 
-def ours(seed: int) -> Stages:
-    run = Run(Path(), Rules(), Settings(seed=seed), [])
-    PpoLearner(dataclasses.replace(run, settings=Settings(envs=8)), None).update()  # Loads the compiled code.
-    learner = PpoLearner(run, None)
-    while run.share_done(learner.progress) < 1:
-        started = time.perf_counter()
-        learner.update()
-        learner.progress.seconds += time.perf_counter() - started
-        yield learner.progress.seconds, learner.progress.steps, learner.policy()
+def is_strong(agent: object) -> bool:
+    return twod_agents.evaluate(agent, "odds", games=GAMES, progress=False).win_share >= TARGET
 
 
-def usual(seed: int) -> Stages:
+def method(kind: type, seed: int, limit: float) -> tuple[float, int, bool]:
+    """The seconds and steps that it took, and whether it got there. The run has its default length and schedule."""
+    with tempfile.TemporaryDirectory() as folder:
+        train(None, kind(envs=8, steps=1, curve_against=()), f"{folder}/warm", progress=False)  # Loads compiled code.
+        out, updates = f"{folder}/run", []
+
+        def goes_on(metrics: dict[str, float]) -> bool:
+            updates.append(metrics)  # The checkpoint is that of the update before.
+            return len(updates) == 1 or not (is_strong(out) or metrics["seconds"] > limit)
+
+        settings = kind(seed=seed, checkpoint_seconds=0, curve_against=())
+        run = train(None, settings, out, progress=False, callback=goes_on)
+    return updates[-2]["seconds"], int(updates[-2]["steps"]), not run.finished and run.seconds <= limit
+
+
+def usual(seed: int, limit: float) -> tuple[float, int, bool]:
+    torch.set_num_threads(1)
     model = MaskablePPO("MlpPolicy", gymnasium.make("twod_env/twod-v0", opponents="tactician"), seed=seed, device="cpu")
     seconds = 0.0
-    while True:
+    while seconds < limit:
         started = time.perf_counter()
         model.learn(model.n_steps, reset_num_timesteps=False)
         seconds += time.perf_counter() - started
-        yield seconds, model.num_timesteps, from_state_dict(model.policy.state_dict(), "Tanh")
-
-
-def race(name: str, stages: Stages, limit: float) -> float | None:
-    """The seconds to the target, or None if the limit came first."""
-    best = 0.0
-    for seconds, steps, policy in stages:
-        share = twod_agents.evaluate(PolicyAgent(name, policy), "odds", games=GAMES, progress=False).win_share
-        best = max(best, share)
-        if share >= TARGET:
-            print(f"{name}: {share:.3f} after {seconds:.1f} s and {steps:,} steps")
-            return seconds
-        if seconds >= limit:
-            break
-    print(f"{name}: never got there in {seconds:.1f} s and {steps:,} steps; its best was {best:.3f}")
-    return None
+        if is_strong(model):
+            return seconds, model.num_timesteps, True
+    return seconds, model.num_timesteps, False
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    for seed in parser.parse_args().seeds:
-        print(f"seed {seed}")
-        with computing_on(1):
-            if our_time := race("ours", ours(seed), float("inf")):
-                their_time = race("usual recipe", usual(seed), PATIENCE * our_time)
-                print(f"ratio: {their_time / our_time:.1f}x" if their_time else f"ratio: more than {PATIENCE}x")
+    parser.add_argument("--patience", type=float, default=30, help="times our time, after which a peer is given up")
+    options = parser.parse_args()
+    peers = {"--method sb3": functools.partial(method, Sb3Settings), "the usual recipe": usual}
+    ratios: dict[str, list[tuple[float, bool]]] = {name: [] for name in peers}
+    for seed in options.seeds:
+        ours, steps, arrived = method(Settings, seed, math.inf)
+        if not arrived:
+            raise SystemExit(f"seed {seed}: our PPO never took {TARGET} from odds")
+        print(f"seed {seed}: our PPO after {ours:.1f} s and {steps:,} steps", flush=True)
+        for name, race in peers.items():
+            seconds, steps, arrived = race(seed, options.patience * ours)
+            print(f"  {name}{'' if arrived else ' not yet'} after {seconds:.1f} s and {steps:,} steps", flush=True)
+            ratios[name].append((seconds / ours, arrived))
+    for name, found in ratios.items():
+        bound = "" if all(arrived for _, arrived in found) else "more than "
+        print(f"{name} takes {bound}{statistics.geometric_mean(ratio for ratio, _ in found):.1f} times as long")
 
 
 if __name__ == "__main__":

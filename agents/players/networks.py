@@ -151,7 +151,7 @@ class Seats(Network):
 
     @staticmethod
     def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None) -> Shapes:
-        width = -(-hidden[0] // 2)
+        width = -(-3 * hidden[0] // 8)
         return {
             "encoder": [(_SEAT_INPUTS + _TABLE, width)],
             "body": [*itertools.pairwise([_TABLE + 2 * width, *hidden])],

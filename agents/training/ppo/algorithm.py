@@ -25,8 +25,9 @@ from .rollout import NO_THROW, Rollout
 from .settings import Settings
 from .table import Table
 
+_BETAS = (0.9, 0.99)
 _WARM_UP = 3  # updates, over which the learning rate rises
-_LUCK_WEIGHT = 0.5  # within the critic's loss
+_LUCK_WEIGHT = 0.15  # within the critic's loss
 _CRITIC_SCALE = 40  # The shared layers learn most from the critic, whose loss is small beside the policy's.
 
 
@@ -69,7 +70,7 @@ class PPO:
 
     def new_optimizer(self) -> None:
         parameters = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
-        options: dict[str, Any] = {"betas": (0.9, 0.99), "weight_decay": self.settings.weight_decay}
+        options: dict[str, Any] = {"betas": _BETAS, "weight_decay": self.settings.weight_decay}
         self.optimizer: torch.optim.Optimizer
         if self.settings.optimizer == "soap":  # Adam, in the eigenbasis of each layer's gradients
             self.optimizer = SOAP(parameters, max_precondition_dim=1024, **options)

@@ -12,8 +12,8 @@ from ..actor_critic import ActorCriticSettings
 from ..options import Unchosen, UnchosenFloat, UnchosenInt, check_resumable, other_default, setting
 
 # Under sealed exits good play is mixed, and only the entropy bonus holds a policy to its mix.
-_SEALED_ENTROPY = 0.1
-_SEAT_STEPS = 20_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
+_SEALED_ENTROPY = 0.25
+_SEAT_STEPS = 25_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -32,9 +32,9 @@ class Settings(ActorCriticSettings):
         "sb3_contrib": "sb3-contrib",
     }
 
-    steps: int = other_default("steps", UnchosenInt(7_000_000))
-    hidden: tuple[int, ...] = other_default("hidden", (128, 128))
-    learning_rate: float = other_default("learning_rate", 1e-2)
+    steps: int = other_default("steps", UnchosenInt(8_000_000))
+    hidden: tuple[int, ...] = other_default("hidden", (128, 96, 64))
+    learning_rate: float = other_default("learning_rate", 8e-3)
     entropy: float = other_default("entropy", 0.3, ActorCriticSettings)
     final_entropy: float = other_default("final_entropy", UnchosenFloat(0.0), ActorCriticSettings)
     max_grad_norm: float = other_default("max_grad_norm", 1.0, ActorCriticSettings)
