@@ -235,7 +235,7 @@ def _champion(name: str, rules: Rules) -> Agent:
 
 
 def how_to_train(rules: Rules) -> str:
-    """A sentence with the command that trains a look-ahead agent for these rules."""
+    """A sentence with the command that trains a judge for these rules: a look-ahead agent for two, and PPO for more."""
     if not can_search(rules):
         return f"None can be trained: {NO_SEARCH}"
     flags = {"--players": rules.num_players, "--rounds": rules.rounds, "--jokers": ",".join(rules.jokers) or "none"}
@@ -244,7 +244,8 @@ def how_to_train(rules: Rules) -> str:
     for name in VARIANTS:
         if getattr(rules, name) != getattr(Rules, name):
             words.append(f"--{'' if getattr(rules, name) else 'no-'}{name.replace('_', '-')}")
-    return f"Train one with `{' '.join(['python train.py --method lookahead', *words])}`"
+    command = "python train.py --method lookahead" if rules.num_players == 2 else "python train.py"
+    return f"Train one with `{' '.join([command, *words])}`"
 
 
 def _read_agent(path: Path, trust_code: bool = False) -> Agent:

@@ -1,4 +1,4 @@
-"""What decisions cost, in a judge's opinion: its best action's value less that of the action taken."""
+"""What decisions cost, in a judge's opinion: the value of its own move less that of the move made (regret)."""
 
 import dataclasses
 from collections.abc import Iterable
@@ -10,15 +10,23 @@ from twod_env import Games, Rules
 from twod_env.core import PHASES, THROW, Doubles, Ints
 from twod_env.game import states_of, veiled
 
-from ..players.capabilities import Judge
+from ..players.capabilities import Judge, value_noise
 
 WINDOWS = PHASES[:THROW]
 KEPT_DECISIONS = 6
 
 
-def costs_of(values: Doubles, actions: Ints) -> Doubles:
-    """From the judge's action values."""
-    return np.nanmax(values, axis=1) - values[np.arange(len(actions)), actions]
+def judged_moves(judge: Any, games: Games) -> tuple[Doubles, Doubles, Ints]:
+    """The judge's action values; the value of its own play, against which a cost is measured; and its own move.
+
+    The best of several noisy values is too high, and would blame everyone, the judge too. So a judge with noise is
+    held to the move that it makes. A single cost can then be below 0, but their sum is about the share that is lost.
+    """
+    values = judge.action_values(games)
+    if not value_noise(judge):
+        return values, np.nanmax(values, axis=1), np.nanargmax(values, axis=1)
+    chances = judge.probabilities(games)
+    return values, np.nansum(chances * values, axis=1), chances.argmax(axis=1)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -61,11 +69,11 @@ class CostMeter:
         if place:
             return
         games = veiled(games)
-        values, found, names = self._judge.action_values(games), self.costs, games.rules.action_names
-        costs = costs_of(values, actions)
+        (values, own, _), found, names = judged_moves(self._judge, games), self.costs, games.rules.action_names
+        costs = own - values[np.arange(len(actions)), actions]
         found.by_game[slots] += costs
         np.add.at(found.by_kind, (states_of(games)["phase"], actions), costs)
-        least = found.worst[-1].cost if len(found.worst) == KEPT_DECISIONS else 0
+        least = found.worst[-1].cost if len(found.worst) == KEPT_DECISIONS else value_noise(self._judge)
         for row in np.argsort(-costs, kind="stable")[: min(KEPT_DECISIONS, (costs > least).sum())]:
             decision = Decision(
                 cost=float(costs[row]),

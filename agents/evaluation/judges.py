@@ -1,5 +1,6 @@
 """Who judges a game, and whether its opinion can be trusted there."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from twod_env.checks import warn
 from twod_env.game import Agent
 
 from ..loading import BUILT_IN, Loader, champion_for, how_to_train
-from ..players.capabilities import can_search
+from ..players.capabilities import can_search, check_searchable
 from ..solver.tabulation import is_solvable
 
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
@@ -36,8 +37,10 @@ def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agen
     for need in needs:
         if not hasattr(made, need):
             raise InputError(
-                f"{made.name} cannot judge: it has no {need}(). Name champion, perfect or a look-ahead run"
+                f"{made.name} cannot judge: it has no {need}(). Name champion, perfect, or a run that was trained for the win"
             )
+    if "action_values" in needs:
+        check_searchable(rules)
     for doubt in doubts(made, rules, "action_values" in needs):
         warn(doubt)
     return made
@@ -45,7 +48,9 @@ def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agen
 
 def doubts(judge: Agent, rules: Rules, grading: bool) -> list[str]:
     found = [_BLIND_SPOT] * (grading and rules.sealed_exits)
-    if judge.rules not in (None, rules):
+    # One that plays at any size gives a note of its own about that.
+    size = {"num_players": rules.num_players} if judge.plays_any_size else {}
+    if judge.rules is not None and dataclasses.replace(judge.rules, **size) != rules:
         other = f"the judge {judge.name} was trained on other rules ({judge.rules}), so it is less sure"
         found.append(f"{other}. {_advice(rules)}")
     return found

@@ -118,19 +118,19 @@ def draw_gaps(path: Path, grades: Sequence[Grade]) -> None:
         splits = {"window": [each.by_window for each in grades], "action taken": [_by_joker(each) for each in grades]}
         panels = picture.subplots(1, 2, sharex=True, sharey=True)
         for panel, (name, parts), first_colour in zip(panels, splits.items(), (7, 0), strict=True):
-            ends = np.zeros(len(grades))
+            ends = np.zeros((2, len(grades)))  # of the parts above 0, and of those below
             for index, part in enumerate(parts[0]):
-                costs = [each[part] for each in parts]
+                costs, rows = np.array([each[part] for each in parts]), np.arange(len(grades))
                 colour = f"C{first_colour + index}"
-                panel.barh(range(len(grades)), costs, 0.6, ends, color=colour, label=part.replace("_", " "))
-                ends = ends + costs
+                panel.barh(rows, costs, 0.6, ends[(costs < 0) * 1, rows], color=colour, label=part.replace("_", " "))
+                ends[(costs < 0) * 1, rows] += costs
             for row, each in enumerate(grades):
                 panel.plot(each.ci95, [row, row], color="black", marker="|", linewidth=1)
                 panel.annotate(f"{each.gap:.3f}", (each.ci95[1], row), (4, 0), textcoords="offset points", va="center")
             panel.legend(title=f"by {name}", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
             panel.set_xlabel("win share given away in a game, with its 95% interval")
         panels[0].set_yticks(range(len(grades)), [label(each.agent) for each in grades])
-        panels[0].set(xlim=(0, 1.15 * max(each.ci95[1] for each in grades)), ylim=(len(grades) - 0.5, -0.5))
+        panels[0].set(xlim=(None, 1.1 * panels[0].get_xlim()[1]), ylim=(len(grades) - 0.5, -0.5))
 
 
 def _by_joker(grade: Grade) -> dict[str, float]:
@@ -144,12 +144,12 @@ def draw_game(path: Path, review: Review, names: Sequence[str]) -> None:
     with figure(path, 9, 4.2, f"The win share through the game, as {label(review.judge)} sees it", False) as picture:
         panel = picture.subplots()
         lines = [panel.plot(shares, drawstyle="steps-post")[0] for shares in review.values.T]
-        marked = np.flatnonzero(review.costs >= 0.01)
+        marked = np.flatnonzero(review.costs >= (least := max(0.01, review.noise)))
         marks = panel.scatter(
             marked + 1, review.values[marked + 1, review.seats[marked]], marker="v", color="black", zorder=3
         )
         for start in np.flatnonzero(np.diff(review.rounds)) + 1:
             panel.axvline(start, color="grey", linewidth=0.5, linestyle=":")
         panel.set(xlabel="move; dotted: a new round", ylabel="win share", ylim=(-0.03, 1.03))
-        texts = [*map(label, names), "a decision that cost 0.01 or more"]
+        texts = [*map(label, names), f"a decision that cost {least:g} or more"]
         picture.legend([*lines, marks], texts, loc="outside lower center", ncols=5, frameon=False)

@@ -9,8 +9,8 @@ from twod_env.core import ACTION_NAMES, Doubles, Ints
 from twod_env.game import states_of
 from twod_env.records import parse_move
 
-from ..players.capabilities import Judge
-from .costs import costs_of
+from ..players.capabilities import Judge, value_noise
+from .costs import judged_moves
 from .luck import luck_of_throws
 
 
@@ -22,6 +22,7 @@ class Review:
         values, rounds: Each seat's win share in each position, and the position's round.
         seats, costs, best: Who made each move, what it cost and the judge's own action; -1, 0 and -1 for a throw.
         luck: What each throw gave each seat; 0 for an action.
+        noise: A cost below this may be the judge's own error, and is no mistake to point out.
     """
 
     judge: str
@@ -31,6 +32,7 @@ class Review:
     costs: Doubles
     best: Ints
     luck: Doubles
+    noise: float
 
     def costs_by_seat(self) -> Doubles:
         return self.costs @ (self.seats[:, None] == np.arange(self.values.shape[1]))
@@ -42,11 +44,11 @@ def review_game(replay: Replay, judge: Judge) -> Review:
     deciding = before.to_act >= 0
     costs, best, luck = np.zeros(len(moves)), np.full(len(moves), -1), np.zeros((len(moves), replay.rules.num_players))
     if deciding.any():
-        values = judge.action_values(Games(before[deciding]))
+        values, own, best[deciding] = judged_moves(judge, Games(before[deciding]))
         actions = np.array([ACTION_NAMES.index(name) for *_, name in moves if name])
-        costs[deciding], best[deciding] = costs_of(values, actions), np.nanargmax(values, axis=1)
+        costs[deciding] = own - values[np.arange(len(actions)), actions]
     if not deciding.all():
         faces = np.array([(faces[0], faces[-1]) for faces, *_ in moves if faces])
         luck[~deciding] = luck_of_throws(judge, before[~deciding], faces)
     rounds = states_of(positions)["round_number"].astype(np.int64)
-    return Review(judge.name, judge.values(positions), rounds, before.to_act, costs, best, luck)
+    return Review(judge.name, judge.values(positions), rounds, before.to_act, costs, best, luck, value_noise(judge))

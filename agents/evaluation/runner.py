@@ -13,7 +13,7 @@ from twod_env.checks import brief, whole_number
 from twod_env.game import Agent
 
 from ..output.progress import progress_bar
-from ..players.capabilities import Judge
+from ..players.capabilities import Judge, value_noise
 from .blocks import Block, Outcomes, Series, block_size, play_blocks
 from .costs import WINDOWS, Costs, Decision, costliest
 from .ratings import bradley_terry
@@ -167,7 +167,8 @@ class MatchRunner:
         whole = Block(
             tuple(lineup), self.rules, self.seed, turn * self.games, self.games, cost_judge=cast(Judge, judge)
         )
-        gaps, by_kind, worst = Sample(), np.zeros((len(WINDOWS), self.rules.num_actions)), list[Decision]()
+        gaps = Sample(low=-1.0 if value_noise(judge) else 0.0)
+        by_kind, worst = np.zeros((len(WINDOWS), self.rules.num_actions)), list[Decision]()
         for (outcomes,) in self._run(f"grading {agent.name}", [Series(whole, block_size(lineup), 1)]):
             costs = cast(Costs, outcomes.costs)
             gaps.add(costs.by_game)
@@ -177,7 +178,7 @@ class MatchRunner:
             judge=judge.name,
             games=self.games,
             gap=gaps.mean,
-            ci95=gaps.skewed_interval(),
+            ci95=gaps.interval() if value_noise(judge) else gaps.skewed_interval(),
             by_window=dict(zip(WINDOWS, (by_kind.sum(axis=1) / self.games).tolist(), strict=True)),
             by_action=dict(zip(self.rules.action_names, (by_kind.sum(axis=0) / self.games).tolist(), strict=True)),
             costliest=tuple(worst),

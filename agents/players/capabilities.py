@@ -18,7 +18,10 @@ NO_SEARCH = (
 
 
 class Judge(Protocol):
-    """An agent that has opinions, in win share."""
+    """An agent that has opinions, in win share.
+
+    One whose moves are not those of its best values has `probabilities` and `value_noise` too.
+    """
 
     name: str
     rules: Rules | None
@@ -28,6 +31,11 @@ class Judge(Protocol):
 
     def action_values(self, games: Games) -> Doubles:
         """Games x actions, for the seat to act. NaN where an action is illegal."""
+
+
+def value_noise(judge: object) -> float:
+    """How much of a cost may be this judge's own error. 0 if it plays by its values."""
+    return getattr(judge, "value_noise", 0.0)
 
 
 def weights_of(agent: object) -> Any:

@@ -12,7 +12,7 @@ from twod_env.checks import explaining, whole_number
 from twod_env.core import PASS, Bools, Doubles, Ints
 from twod_env.game import Agent, checked_moves
 
-from .capabilities import weigh_actions
+from .capabilities import value_noise, weigh_actions
 from .code import AgentError, blaming, import_code
 
 _ROUNDING = 1e-4
@@ -36,7 +36,7 @@ class CustomAgent(Agent):
         if not (hasattr(self._inner, "act") or hasattr(self._inner, "choose") or callable(self._inner)):
             raise InputError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
         if self._offers("probabilities"):
-            self.probabilities = self._probabilities
+            self.probabilities, self.value_noise = self._probabilities, value_noise(self._inner)
         if self._offers("game_over"):
             self.game_over = self._game_over
         if self._offers("values"):

@@ -10,7 +10,7 @@ import numpy as np
 import threadpoolctl
 from numpy.typing import NDArray
 
-from twod_env import Game, Games, InputError, Rules
+from twod_env import Game, Games, InputError, Positions, Rules
 from twod_env.checks import brief, check_format, flag, one_of, warn, whole_number
 from twod_env.core import (
     MAX_PLAYERS,
@@ -26,7 +26,7 @@ from twod_env.core import (
 )
 from twod_env.game import Agent, states_of
 
-from .capabilities import certainly
+from .capabilities import certainly, weigh_actions
 from .networks import NETWORKS, Network
 from .weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 
@@ -218,15 +218,22 @@ def best_legal(states: States, logits: NDArray[Any], out: NDArray[np.int64]) -> 
 
 
 class PolicyAgent(Agent):
-    """Plays a policy's most likely legal action, or samples one."""
+    """Plays a policy's most likely legal action, or samples one. If its critic gives win shares, it can judge."""
 
     rules: Rules
+    value_noise = 0.02  # about how far its critic's values of two moves can be from their true difference
 
     def __init__(self, name: str, policy: Policy, sample: bool = False) -> None:
         self.name, self.policy, self.rules, self.sample = name, policy, policy.rules, sample
         self.plays_any_size = policy.plays_any_size
         self._known_sizes = set(policy.table_sizes or [policy.rules.num_players])
         self.reseed(0)
+
+    def __getattr__(self, name: str) -> Any:
+        """So that `hasattr` says whether it can judge."""
+        if name in ("values", "action_values") and self.policy.critic == "shares":
+            return getattr(self, f"_{name}")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     @property
     def sample(self) -> bool:
@@ -266,6 +273,19 @@ class PolicyAgent(Agent):
             return certainly(self.decide(games), games.rules)
         logits = self.policy.logits(games.observations()).astype(np.float64)
         return softmax(np.where(games.action_masks(), logits, -np.inf))
+
+    def _values(self, positions: Positions) -> Doubles:
+        """Positions x seats, in win share. As in training, the seat to act observes, or else the roller."""
+        positions = self._suitable(positions, Positions)
+        states, players = states_of(positions), positions.rules.num_players
+        observers = np.where(states["legal"], states["polled"], states["roller"]).astype(np.int64)
+        shares = softmax(self.policy.values(positions.observations(observers)).astype(np.float64))
+        shares = np.take_along_axis(shares, (np.arange(players) - observers[:, None]) % players, axis=1)
+        return np.where(positions.is_over[:, None], positions.win_shares(), shares)
+
+    def _action_values(self, games: Games) -> Doubles:
+        """Games x actions, in win share for the seat to act. NaN where an action is illegal."""
+        return weigh_actions(self._values, self._suitable(games, Games))[0]
 
     def win_estimate(self, game: Game) -> float | None:
         """The critic's estimate of the win share of the seat to act, if it was trained on win rewards."""

@@ -10,9 +10,10 @@ from twod_env.core import ACTION_NAMES, BANK
 from twod_env.records import offer, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
+from ..evaluation.costs import judged_moves
 from ..evaluation.review import Review, review_game
 from ..output.tables import ResultTable
-from ..players.capabilities import Judge
+from ..players.capabilities import Judge, value_noise
 
 NOTICED = 0.0005  # Less than this rounds to nothing.
 _CHART_ROWS = 10
@@ -20,10 +21,13 @@ _CHART_ROWS = 10
 
 def valued_moves(game: Game, judge: Judge, names: Sequence[str]) -> list[str]:
     """Each legal move with its value, numbered as at the prompt."""
-    position, values = game.snapshot(), judge.action_values(Games([game]))[0]
+    position, (values, own, move) = game.snapshot(), (each[0] for each in judged_moves(judge, Games([game])))
+    if value_noise(judge):  # What it values above its own move is its noise, and would contradict its advice.
+        values = np.minimum(values, own := values[move])
     lines = [f"The share of the win that {judge.name} expects for {names[position['to_act']]} after each move:"]
     for number, action in enumerate(game.legal_actions(), 1):
-        best = " (best)" * bool(values[action] >= np.nanmax(values) - 1e-9)
+        is_best = action == move if value_noise(judge) else values[action] >= own - 1e-9
+        best = " (best)" if is_best else ""
         lines.append(f"  {number}. {values[action]:6.1%}  {offer(position, action, names)}{best}")
     if is_sealed_window(position) and hasattr(judge, "probabilities"):
         chance = judge.probabilities(Games([game]))[0, BANK]
@@ -33,7 +37,7 @@ def valued_moves(game: Game, judge: Judge, names: Sequence[str]) -> list[str]:
 
 def remark(review: Review, index: int, before: Snapshot, names: Sequence[str]) -> str | None:
     """What a move cost or a throw gave, if that is anything."""
-    if review.costs[index] >= NOTICED:
+    if review.costs[index] >= max(NOTICED, review.noise):
         return f"cost {review.costs[index]:.3f}; better: {offer(before, review.best[index], names)}"
     felt = [f"{name} {luck:+.3f}" for name, luck in zip(names, review.luck[index], strict=True) if abs(luck) >= NOTICED]
     return f"luck: {', '.join(felt)}" if felt else None
@@ -69,7 +73,7 @@ def debrief(replay: Replay, judge: Judge, names: Sequence[str]) -> list[str]:
         lines.append(
             f"{names[seat]}: your luck was {review.luck[:, seat].sum():+.3f}, and your moves cost {costs.sum():.3f}."
         )
-        if costs.max(initial=0) < NOTICED:
+        if costs.max(initial=0) < max(NOTICED, review.noise):
             lines.append("  It finds no costly move of yours.")
             continue
         index = int(costs.argmax())

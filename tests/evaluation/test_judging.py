@@ -12,14 +12,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FIRST_DEMO, played
+from helpers import FIRST_DEMO, lively_game, lively_positions, played
 from PIL import Image
 
 import twod_agents
 from twod_agents.evaluation.blocks import Block, play_block
 from twod_agents.evaluation.blunders import write_blunders
 from twod_agents.evaluation.luck import luck_of_throws
+from twod_agents.evaluation.review import review_game
 from twod_agents.evaluation.statistics import Sample
+from twod_agents.terminal.commentary import remark, valued_moves
+from twod_agents.training import Settings, train
 from twod_env import Games, Positions, Replay, Rules
 
 SHORT = Rules(rounds=2, jokers=())
@@ -115,6 +118,37 @@ def test_the_champions_gaps_rank_the_ladder():
     assert gaps == sorted(gaps) and gaps[0] == 0 and 0.01 < gaps[1] < 0.05
 
 
+@pytest.fixture(scope="module")
+def learned_judge(tmp_path_factory):
+    settings = Settings(steps=100_000, envs=256, batch_size=512, hidden=(48, 48), table_sizes=(3, 4), curve_against=())
+    return train(Rules(3, 2), settings, tmp_path_factory.mktemp("judge") / "run", progress=False).folder
+
+
+def test_a_run_of_ppo_judges_and_its_gap_is_about_the_share_that_is_lost(learned_judge):
+    own, weak = (twod_agents.grade(agent, learned_judge, games=2000) for agent in (learned_judge, "hold40"))
+    match = twod_agents.evaluate("hold40", learned_judge, games=2000, luck_adjusted=True, judge=learned_judge)
+    assert own.gap == 0 and not own.costliest and own.ci95[0] < 0 < own.ci95[1]
+    assert weak.gap == pytest.approx(1 / 3 - match.adjusted_share, abs=0.06) and weak.gap > 0.08
+    assert (
+        np.ptp(match.adjusted_ci95) < 0.8 * np.ptp(match.ci95) and match.ci95[0] < match.adjusted_share < match.ci95[1]
+    )
+    assert not hasattr(twod_agents.load("ppo-3p"), "values")
+
+
+def test_a_noisy_judges_hint_never_contradicts_its_move_and_its_noise_is_no_mistake(learned_judge):
+    judge, overruled = twod_agents.load(learned_judge), 0
+    for game in lively_positions(judge.rules, 0):
+        if game.to_act is not None:
+            lines, move = valued_moves(game, judge, "abc")[1:], game.legal_actions().index(judge.choose(game))
+            chances = [float(line.split()[1].rstrip("%")) for line in lines]
+            assert ["(best)" in line for line in lines].index(True) == move and chances[move] == max(chances)
+            overruled += np.nanargmax(judge.action_values(Games([game]))) != judge.choose(game)
+    replay = Replay(judge.rules, tuple(move for _, move in lively_game(judge.rules, 0)))
+    review = review_game(replay, judge)
+    marked = ["cost" in (remark(review, *each, "abc") or "") for each in enumerate([*replay.snapshots()][:-1])]
+    assert overruled and review.costs.min() < 0 and np.array_equal(marked, review.costs >= judge.value_noise)
+
+
 def test_grading_more_games_takes_no_more_memory():
     peaks = []
     for games in (10, 512, 2048):
@@ -178,7 +212,7 @@ def test_a_judge_under_other_rules_says_so_and_gives_the_command(twod):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--grade --players 6", "--method lookahead --players 6"),
+        ("--grade --players 6", "`python train.py --players 6`"),
         ("--luck-adjusted --judge ppo-2p", "cannot judge"),
         ("--judge champion", "nothing to do without --grade"),
         ("--grade --judge champion-2p --players 3", "trained for 2 players"),
