@@ -3,17 +3,19 @@
 The names in `__all__` here and in `twod_agents.training` are the public interface.
 """
 
-from .evaluation.exact import BestResponse, best_response
+import sys
+
 from .evaluation.findings import Findings
+from .evaluation.judging.exact import BestResponse, best_response
 from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
 from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
-from .evaluation.suite.running import benchmark
-from .evaluation.suite.scores import Benchmark
-from .evaluation.suite.tasks import TASKS
 from .loading import load
 from .players.sequential import save_policy
 from .solver.solution import Solution, solve
+from .suite.running import benchmark
+from .suite.scores import Benchmark
+from .suite.tasks import TASKS
 
 __all__ = [
     "TASKS",
@@ -39,3 +41,14 @@ __all__ = [
     "solve",
     "tournament",
 ]
+
+# Where the pickles of earlier releases look for these classes.
+for _was, _now in {
+    "costs": "evaluation.results",
+    "exact": "evaluation.judging.exact",
+    "groups": "evaluation.stats.groups",
+    "suite": "suite",
+    "suite.scores": "suite.scores",
+    "suite.tasks": "suite.tasks",
+}.items():
+    sys.modules[f"{__name__}.evaluation.{_was}"] = sys.modules[f"{__name__}.{_now}"]

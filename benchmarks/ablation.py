@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import twod_agents
-from twod_agents.evaluation.statistics import Estimate
+from twod_agents.evaluation.stats.intervals import Estimate
 from twod_agents.training import Sb3Settings, Settings, resume, train
 
 SEEDS = (0, 1, 2)

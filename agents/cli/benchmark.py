@@ -9,8 +9,8 @@ from twod_env.records import write_json
 from twod_env.render import printable
 
 from ..evaluation.entries import members_of, read_entries, series_of
-from ..evaluation.suite.running import DEFAULT_CACHE, benchmark
-from ..evaluation.suite.tasks import TASKS
+from ..suite.running import DEFAULT_CACHE, benchmark
+from ..suite.tasks import TASKS
 from .arguments import Parser, add_illegal_flag, add_trust_flag, add_worker_flags, check_json, comma_separated, integer
 
 

@@ -14,7 +14,7 @@ from twod_env.render import printable
 
 from ..evaluation.entries import Entry, expanded, members_of, read_entries
 from ..evaluation.findings import Findings
-from ..evaluation.judges import rules_with_judge
+from ..evaluation.judging.judges import rules_with_judge
 from ..evaluation.matches import DEFAULT_GAMES
 from ..evaluation.study import Study, UnfinishedError
 from ..loading import BASELINES, Loader, shipped_for

@@ -6,7 +6,7 @@ from typing import cast
 from twod_env import InputError, Replay
 from twod_env.records import check_writable, user_path
 
-from ..evaluation.judges import has_quick_judge, load_judge
+from ..evaluation.judging.judges import has_quick_judge, load_judge
 from ..loading import Loader
 from ..players.capabilities import Judge
 from ..terminal.playing import TerminalGame

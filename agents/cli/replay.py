@@ -6,9 +6,9 @@ from twod_env import InputError, Replay
 from twod_env.records import Narrator, check_writable, user_path, write_gif
 from twod_env.render import draw_text
 
-from ..evaluation.judges import load_judge
-from ..evaluation.pictures import draw_game
-from ..evaluation.review import review_game
+from ..evaluation.judging.judges import load_judge
+from ..evaluation.judging.review import review_game
+from ..evaluation.report.pictures import draw_game
 from ..loading import Loader
 from ..players.capabilities import Judge
 from ..terminal.commentary import remark, share_chart, totals, valued_moves

@@ -6,9 +6,8 @@ from typing import Any
 
 from ..output.rows import plain
 from ..output.tables import ResultTable, html_notes, span
-from .costs import WINDOWS
-from .groups import Difference, GroupResult, group_tables
 from .results import (
+    WINDOWS,
     Comparison,
     ExactResult,
     Grade,
@@ -18,6 +17,7 @@ from .results import (
     adjusted_cells,
     adjusted_header,
 )
+from .stats.groups import Difference, GroupResult, group_tables
 
 RESULTS_VERSION = 1
 

@@ -10,9 +10,9 @@ from twod_env.game import Agent
 from ..loading import Loader
 from ..players.capabilities import Judge
 from .entries import listed, told_apart
-from .judges import load_judge, rules_with_judge
+from .judging.judges import load_judge, rules_with_judge
+from .play.runner import MatchRunner
 from .results import Comparison, Grade, MatchResult, Tournament
-from .runner import MatchRunner
 
 DEFAULT_GAMES = 20_000
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from twod_env import Rules
+from twod_env.core import PHASES, THROW
 
 from ..output.rows import Tabular, plain
 from ..output.tables import ResultTable, span
 from ..runs import versions
-from .costs import Decision
-from .statistics import Interval
+from .stats.intervals import Interval
 
+WINDOWS = PHASES[:THROW]
 _OPTIONAL = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers")
 
 
@@ -127,6 +128,17 @@ class ExactResult(Result):
     lead: int
     truncation_error: float
     sampled: bool = False
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Decision:
+    """One move of an agent, with the judge's value of each legal action by its name."""
+
+    cost: float
+    game: int
+    action: str
+    values: dict[str, float]
+    snapshot: dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

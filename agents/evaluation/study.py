@@ -13,15 +13,15 @@ from ..loading import BASELINES, Loader
 from ..players.capabilities import Judge
 from ..solver.asking import banking_of
 from .entries import expanded, loaded, members_of, read_entries
-from .exact import best_response, ways_of_playing
 from .findings import Findings
-from .groups import GroupTally
-from .judges import doubts, load_judge, rules_with_judge
+from .judging.exact import best_response, ways_of_playing
+from .judging.judges import doubts, load_judge, rules_with_judge
 from .matches import DEFAULT_GAMES
-from .replays import save_replays
-from .report import recording_games, write_report
+from .play.replays import save_replays
+from .play.runner import MatchRunner
+from .report.folder import recording_games, write_report
 from .results import best_estimate, share_name
-from .runner import MatchRunner
+from .stats.groups import GroupTally
 
 
 class UnfinishedError(InputError):

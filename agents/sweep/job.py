@@ -20,7 +20,7 @@ from twod_env import InputError
 from twod_env.checks import MissingExtraError, sparing
 from twod_env.records import read_json, write_json
 
-from ..evaluation.judges import yardstick
+from ..evaluation.judging.judges import yardstick
 from ..evaluation.matches import grade
 from ..evaluation.study import Study
 from ..loading import Loader, load

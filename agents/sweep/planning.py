@@ -13,7 +13,7 @@ from twod_env import JOKERS, InputError, Rules
 from twod_env.checks import check_format, explaining, whole_number
 from twod_env.records import read_json, write_json
 
-from ..evaluation.runner import MAX_GAMES
+from ..evaluation.play.runner import MAX_GAMES
 from ..loading import Loader, portable_spelling
 from ..players.code import names_code, parts_of
 from ..runs import RUN_FILE

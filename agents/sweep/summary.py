@@ -9,7 +9,7 @@ from typing import Any
 from twod_env.checks import sparing
 from twod_env.records import write_file, write_json
 
-from ..evaluation.statistics import Interval, interval_across_seeds
+from ..evaluation.stats.intervals import Interval, interval_across_seeds
 from ..output.charts import draw_curves
 from ..output.tables import ResultTable, span
 from ..runs import GAP_COLUMNS, versions

@@ -10,8 +10,8 @@ from twod_env.core import ACTION_NAMES, BANK
 from twod_env.records import offer, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
-from ..evaluation.costs import judged_moves
-from ..evaluation.review import Review, review_game
+from ..evaluation.judging.costs import judged_moves
+from ..evaluation.judging.review import Review, review_game
 from ..output.tables import ResultTable
 from ..players.capabilities import Judge, value_noise
 

@@ -13,7 +13,7 @@ from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 from twod_env.render import printable
 
-from ..evaluation.judges import yardstick
+from ..evaluation.judging.judges import yardstick
 from ..output.charts import draw_curves
 from ..output.progress import progress_bar
 from ..output.tables import write_csv

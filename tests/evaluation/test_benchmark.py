@@ -10,7 +10,7 @@ from PIL import Image
 
 import twod_agents
 from twod_agents import TASKS
-from twod_agents.evaluation.suite import trial
+from twod_agents.suite import trial
 from twod_env import Rules
 
 QUICK = ("--games", 40, "--workers", 1)

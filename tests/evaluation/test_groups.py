@@ -12,8 +12,8 @@ from scipy import stats
 
 import twod_agents
 from twod_agents.evaluation.entries import series_of
-from twod_agents.evaluation.statistics import Estimate
-from twod_agents.evaluation.suite.scores import Score, over_all
+from twod_agents.evaluation.stats.intervals import Estimate
+from twod_agents.suite.scores import Score, over_all
 from twod_env import Replay, Rules
 
 

@@ -11,9 +11,9 @@ from PIL import Image
 
 import twod_agents
 import twod_env
-from twod_agents.evaluation.blocks import Block, play_block
-from twod_agents.evaluation.habits import LEAD_EDGES, STAKE_EDGES, watch_habits
-from twod_agents.evaluation.runner import MatchRunner
+from twod_agents.evaluation.play.blocks import Block, play_block
+from twod_agents.evaluation.play.habits import LEAD_EDGES, STAKE_EDGES, watch_habits
+from twod_agents.evaluation.play.runner import MatchRunner
 from twod_agents.output.tables import ResultTable
 from twod_env import Replay, Rules
 

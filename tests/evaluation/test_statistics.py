@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import twod_agents
-from twod_agents.evaluation.ratings import bradley_terry
-from twod_agents.evaluation.statistics import Sample, interval_across_seeds
+from twod_agents.evaluation.stats.intervals import Sample, interval_across_seeds
+from twod_agents.evaluation.stats.ratings import bradley_terry
 from twod_env import Rules
 
 

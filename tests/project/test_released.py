@@ -94,10 +94,19 @@ def test_a_sweep_that_crosses_the_change_of_learner_says_so(twod):
 
 
 def test_pickles_find_their_classes_where_they_were():
-    for module, name in (("settings", "Settings"), ("settings", "LookaheadSettings"), ("ppo.vec_env", "SeatVecEnv")):
-        assert pickle.loads(f"ctwod_agents.training.{module}\n{name}\n.".encode()) is getattr(
-            twod_agents.training, name
-        )
+    places = {
+        "training.settings": "Settings LookaheadSettings",
+        "training.ppo.vec_env": "SeatVecEnv",
+        "evaluation.costs": "Decision",
+        "evaluation.exact": "BestResponse",
+        "evaluation.findings": "Findings",
+        "evaluation.groups": "GroupResult Difference",
+        "evaluation.suite.scores": "Benchmark Score Point",
+        "evaluation.suite.tasks": "Task",
+    }
+    for module, names in places.items():
+        for name in names.split():
+            assert pickle.loads(f"ctwod_agents.{module}\n{name}\n.".encode()).__name__ == name
 
 
 def test_an_unfinished_game_is_played_on(twod, monkeypatch):

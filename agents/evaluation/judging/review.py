@@ -9,7 +9,7 @@ from twod_env.core import ACTION_NAMES, Doubles, Ints
 from twod_env.game import states_of
 from twod_env.records import parse_move
 
-from ..players.capabilities import Judge, value_noise
+from ...players.capabilities import Judge, value_noise
 from .costs import judged_moves
 from .luck import luck_of_throws
 

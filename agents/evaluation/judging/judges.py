@@ -8,9 +8,9 @@ from twod_env import InputError, Rules
 from twod_env.checks import warn
 from twod_env.game import Agent
 
-from ..loading import BUILT_IN, Loader, champion_for, how_to_train
-from ..players.capabilities import can_search, check_searchable
-from ..solver.tabulation import is_solvable
+from ...loading import BUILT_IN, Loader, champion_for, how_to_train
+from ...players.capabilities import can_search, check_searchable
+from ...solver.tabulation import is_solvable
 
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
 _BLIND_SPOT = (

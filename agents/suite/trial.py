@@ -12,11 +12,11 @@ from twod_env.checks import check_format, sparing
 from twod_env.game import Agent
 from twod_env.records import read_json, write_json
 
-from ...loading import fingerprint, is_code, load
-from ...players.capabilities import weights_of
-from ...players.code import AgentError
-from ...solver.asking import probe_games
-from ..statistics import Interval
+from ..evaluation.stats.intervals import Interval
+from ..loading import fingerprint, is_code, load
+from ..players.capabilities import weights_of
+from ..players.code import AgentError
+from ..solver.asking import probe_games
 from .tasks import SUITE_VERSION, Task, check_unmet, distance
 
 _KEPT_VERSION = 1

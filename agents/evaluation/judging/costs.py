@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from twod_env import Games, Rules
-from twod_env.core import PHASES, THROW, Doubles, Ints
+from twod_env.core import Doubles, Ints
 from twod_env.game import states_of, veiled
 
-from ..players.capabilities import Judge, value_noise
+from ...players.capabilities import Judge, value_noise
+from ..results import WINDOWS, Decision
 
-WINDOWS = PHASES[:THROW]
 KEPT_DECISIONS = 6
 
 
@@ -27,17 +27,6 @@ def judged_moves(judge: Any, games: Games) -> tuple[Doubles, Doubles, Ints]:
         return values, np.nanmax(values, axis=1), np.nanargmax(values, axis=1)
     chances = judge.probabilities(games)
     return values, np.nansum(chances * values, axis=1), chances.argmax(axis=1)
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Decision:
-    """One move of an agent, with the judge's value of each legal action by its name."""
-
-    cost: float
-    game: int
-    action: str
-    values: dict[str, float]
-    snapshot: dict[str, Any]
 
 
 def costliest(decisions: Iterable[Decision]) -> list[Decision]:

@@ -9,16 +9,16 @@ from twod_env.game import Agent
 from twod_env.records import write_file, write_json
 from twod_env.render import printable
 
-from ..loading import load
-from ..output.tables import csv_text, csv_writer, escape_markdown
-from ..solver.tabulation import is_solvable
-from .blocks import Outcomes
+from ...loading import load
+from ...output.tables import csv_text, csv_writer, escape_markdown
+from ...solver.tabulation import is_solvable
+from ..findings import Findings
+from ..play.blocks import Outcomes
+from ..play.habits import watch_habits
+from ..play.replays import file_stem
+from ..play.runner import MatchRunner
 from .blunders import write_blunders
-from .findings import Findings
-from .habits import watch_habits
 from .pictures import draw_banking, draw_cross_table, draw_gaps, draw_jokers, draw_ratings, draw_shares
-from .replays import file_stem
-from .runner import MatchRunner
 
 
 @contextlib.contextmanager

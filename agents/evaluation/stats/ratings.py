@@ -8,7 +8,7 @@ import numpy as np
 
 from twod_env.core import Doubles
 
-from .statistics import Z95, Interval, Sample
+from .intervals import Z95, Interval, Sample
 
 _ELO_PER_LOGIT = 400 / math.log(10)
 _FAR = 30.0  # logits. A bound that is not found this far out does not exist.

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...output.rows import Tabular, plain
-from ...output.tables import ResultTable, html_notes
-from ...runs import versions
-from ..groups import Difference, differences
-from ..statistics import Estimate, Interval
+from ..evaluation.stats.groups import Difference, differences
+from ..evaluation.stats.intervals import Estimate, Interval
+from ..output.rows import Tabular, plain
+from ..output.tables import ResultTable, html_notes
+from ..runs import versions
 from .tasks import SUITE_VERSION
 from .trial import Verdict
 

@@ -10,7 +10,7 @@ from twod_env import Games, Positions, Rules
 from twod_env.core import Doubles, Ints, States, batch_kernel, due_faces
 from twod_env.game import new_states, positions_of, states_of
 
-from ..players.capabilities import Judge
+from ...players.capabilities import Judge
 
 _AT_ONCE = 1024  # throws, each with up to 21 children
 

@@ -12,13 +12,13 @@ from twod_env import InputError, Rules
 from twod_env.checks import brief, whole_number
 from twod_env.game import Agent
 
-from ..output.progress import progress_bar
-from ..players.capabilities import Judge, value_noise
+from ...output.progress import progress_bar
+from ...players.capabilities import Judge, value_noise
+from ..judging.costs import Costs, costliest
+from ..results import WINDOWS, Comparison, Decision, Grade, MatchResult, Rating, Tournament
+from ..stats.intervals import Sample
+from ..stats.ratings import bradley_terry
 from .blocks import Block, Outcomes, Series, block_size, play_blocks
-from .costs import WINDOWS, Costs, Decision, costliest
-from .ratings import bradley_terry
-from .results import Comparison, Grade, MatchResult, Rating, Tournament
-from .statistics import Sample
 
 MAX_GAMES = 1_000_000_000
 MAX_WORKERS = 256

@@ -7,11 +7,11 @@ from twod_env import Rules
 from twod_env.checks import whole_number
 from twod_env.game import Agent
 
-from ..loading import Loader
-from ..solver.best_response import respond
-from ..solver.solution import MAX_LEAD
-from ..solver.tabulation import TRUNCATION_ERROR, check_solvable
-from .results import ExactResult
+from ...loading import Loader
+from ...solver.best_response import respond
+from ...solver.solution import MAX_LEAD
+from ...solver.tabulation import TRUNCATION_ERROR, check_solvable
+from ..results import ExactResult
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,8 +7,8 @@ from twod_env import Replay
 from twod_env.checks import MissingExtraError, need_extra
 from twod_env.render import draw_text, picture_of, printable
 
-from ..output.tables import escape_markdown
-from .results import Grade
+from ...output.tables import escape_markdown
+from ..results import Grade
 
 
 def write_blunders(folder: Path, stem: str, grade: Grade) -> list[str]:

@@ -15,10 +15,10 @@ from twod_env.core import OVER, Doubles, Ints, States, batch_kernel, places_afte
 from twod_env.envs import NOBODY, Slots, Watcher, let_agents_move
 from twod_env.game import Agent, Stream, root_key
 
-from ..players.bots import bot_action
-from ..players.capabilities import Judge
-from .costs import CostMeter, Costs
-from .luck import LuckMeter
+from ...players.bots import bot_action
+from ...players.capabilities import Judge
+from ..judging.costs import CostMeter, Costs
+from ..judging.luck import LuckMeter
 from .workers import local_processes
 
 _NO_BOT = -1

@@ -8,10 +8,10 @@ import numpy as np
 
 from twod_env import JOKERS, Rules
 
-from ..output.charts import figure, label
-from .habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
-from .results import Grade, MatchResult, Tournament, best_estimate, share_name
-from .review import Review
+from ...output.charts import figure, label
+from ..judging.review import Review
+from ..play.habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
+from ..results import Grade, MatchResult, Tournament, best_estimate, share_name
 
 RARE = 20
 

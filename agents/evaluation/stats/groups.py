@@ -4,8 +4,8 @@ import dataclasses
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..output.tables import ResultTable, span
-from .statistics import Estimate, Interval
+from ...output.tables import ResultTable, span
+from .intervals import Estimate, Interval
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""Judges and what they give: costs, luck, exact answers, and the review of one game."""

@@ -1,0 +1,1 @@
+"""Intervals, groups of seeds and ratings: numbers in and out, and no games."""
