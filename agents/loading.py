@@ -1,13 +1,15 @@
 """One spelling for every agent."""
 
+import contextlib
 import copy
+import filecmp
 import functools
 import hashlib
 import itertools
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,8 +22,8 @@ from twod_env.records import PathLike, user_path
 from .lookahead.agent import LookaheadAgent
 from .lookahead.network import LOOKAHEAD_FORMAT, ValueNetwork
 from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
-from .players.capabilities import NO_SEARCH, can_search
-from .players.code import anchored, files_behind, import_code, names_code
+from .players.capabilities import NO_SEARCH, can_search, weights_of
+from .players.code import anchored, files_behind, import_code, names_code, own_modules
 from .players.custom import CustomAgent
 from .players.own_network import OWN_NETWORK_FORMAT, read_own_network
 from .players.policy import PolicyAgent, PortablePolicy
@@ -54,6 +56,10 @@ BUILT_IN: dict[str, Callable[..., Agent] | None] = {
 }
 # These came after the first release, when a user's folder may already have had the name. So a path wins over them.
 _LATER_NAMES = re.compile(r"champion(-[2-8]p)?")
+
+
+class Shipped(str):
+    """The name of a shipped agent, which no path of that name wins over."""
 
 
 def load(
@@ -94,10 +100,9 @@ class Loader:
         name = built_in_name(agent)
         if not isinstance(agent, str | os.PathLike) or is_code(agent) or (name and BUILT_IN[_row(name)[0]]):
             return agent
-        place = portable_spelling(os.fspath(agent))
-        if place not in self._read:
-            self._read[place] = shipped(name) if name else _read_agent(_checkpoint_file(agent), self.trust_code)
-        opened = copy.copy(self._read[place])
+        if not name and (place := portable_spelling(os.fspath(agent))) not in self._read:
+            self._read[place] = _read_agent(checkpoint_file(agent), self.trust_code)
+        opened = copy.copy(_read_shipped(name) if name else self._read[place])
         opened.name = name or os.fspath(agent)
         return opened
 
@@ -150,7 +155,8 @@ def _make(agent: Any, rules: Rules | None) -> Agent:
     if not isinstance(agent, str):
         return _wrap(name_of(agent), agent, rules)
     if (name := built_in_name(agent)) is None:
-        return _wrap(agent, import_code(agent), rules, anchored(agent))
+        with own_modules(agent):
+            return _wrap(agent, import_code(agent), rules, anchored(agent))
     row, numbers = _row(name)
     return cast(Callable[..., Agent], BUILT_IN[row])(name, rules, *numbers)
 
@@ -180,7 +186,7 @@ def built_in_name(agent: object) -> str | None:
     name = agent.strip().lower() if isinstance(agent, str) else ""
     if _row(name)[0] not in BUILT_IN:
         return None
-    if _LATER_NAMES.fullmatch(name) and Path(str(agent)).exists():
+    if _LATER_NAMES.fullmatch(name) and not isinstance(agent, Shipped) and Path(str(agent)).exists():
         warn(f"{agent} is taken to be the path of that name here, and not the shipped agent")
         return None
     return name
@@ -200,7 +206,7 @@ def fingerprint(agent: str) -> str:
     if name := built_in_name(agent):
         return name
     digest = hashlib.sha256()
-    for file in files_behind(agent) if is_code(agent) else [_checkpoint_file(agent)]:
+    for file in files_behind(agent) if is_code(agent) else [checkpoint_file(agent)]:
         with file.open("rb") as content:
             hashlib.file_digest(content, lambda: digest)
     return digest.hexdigest()
@@ -212,26 +218,48 @@ def shipped_for(rules: Rules) -> str | None:
     return name if name in BUILT_IN else None
 
 
-def shipped(name: str) -> Agent:
-    """The shipped agent itself, even where a path of that name would win over it."""
-    return copy.copy(_read_shipped(name))
-
-
 @functools.cache
 def _read_shipped(name: str) -> Agent:
     return _read_agent(_SHIPPED_FOLDER / f"{name}.safetensors")
 
 
-def champion_for(rules: Rules) -> Agent | None:
-    name = f"champion-{rules.num_players}p"
-    return shipped(name) if name in BUILT_IN else None
+def champion_of(rules: Rules) -> Shipped | None:
+    return Shipped(name) if (name := f"champion-{rules.num_players}p") in BUILT_IN else None
 
 
 def _champion(name: str, rules: Rules) -> Agent:
-    if (champion := champion_for(rules)) is None:
+    if (own_name := champion_of(rules)) is None:
         raise InputError(f"no champion ships for {rules.num_players} players. {how_to_train(rules)}")
+    champion = load(own_name)
     champion.name = name
     return champion
+
+
+def shipped_name(spelling: str) -> str:
+    """The name of the shipped agent that this file is a copy of, or else the spelling as it is."""
+    with contextlib.suppress(InputError, OSError, ValueError):
+        for file in () if built_in_name(spelling) or is_code(spelling) else _SHIPPED_FOLDER.glob("*.safetensors"):
+            if filecmp.cmp(checkpoint_file(spelling), file, shallow=False):
+                return file.stem
+    return spelling
+
+
+def starts_of(training: Mapping[str, Any]) -> list[str]:
+    """Every agent that these weights descend from by `--init`, given their record of training.
+
+    A record from before there was such a list names one start, whose own record is read if it is still there.
+    """
+    starts: list[str] = []
+    while not isinstance(training.get("starts"), list):
+        settings = training.get("settings")
+        if not isinstance(start := isinstance(settings, dict) and settings.get("init"), str) or start in ("", *starts):
+            return starts
+        starts.append(start)
+        try:
+            training = weights_of(Loader().open(start)).training
+        except (InputError, AttributeError):
+            return starts
+    return [*starts, *map(str, training["starts"])]
 
 
 def how_to_train(rules: Rules) -> str:
@@ -267,7 +295,7 @@ def _read_agent(path: Path, trust_code: bool = False) -> Agent:
     return PolicyAgent(path.stem, policy)
 
 
-def _checkpoint_file(agent: PathLike) -> Path:
+def checkpoint_file(agent: PathLike) -> Path:
     path = user_path(agent)
     # stable-baselines3 adds .zip to a name without a suffix, and keeps any other name as it is.
     if (zipped := Path(f"{path}.zip")).is_file() and not (path.is_file() or (path / POLICY_FILE).exists()):

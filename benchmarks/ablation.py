@@ -41,10 +41,9 @@ def main() -> None:
     print(f"{'variant':<12}{'million steps':>14}{'mean gap':>10}{'95%':>9}  by seed")
     for name in VARIANTS:
         steps, gaps = zip(*(runs[name, seed].result() for seed in SEEDS), strict=True)
-        gap, by_seed = Estimate.across(gaps), " ".join(f"{each:.4f}" for each in gaps)
-        print(
-            f"{name:<12}{sum(steps) / len(steps) / 1e6:>14.1f}{gap.mean:>10.4f} ± {gap.interval()[1] - gap.mean:.4f}  {by_seed}"
-        )
+        gap, by_seed, millions = Estimate.across(gaps), " ".join(f"{each:.4f}" for each in gaps), sum(steps) / 1e6
+        half = gap.interval()[1] - gap.mean
+        print(f"{name:<12}{millions / len(steps):>14.1f}{gap.mean:>10.4f} ± {half:.4f}  {by_seed}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import sys
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from helpers import FIRST_DEMO, load_policy, played, some_games
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 import twod_agents
@@ -244,10 +246,13 @@ def test_a_command_reads_a_checkpoint_once(arguments, twod, monkeypatch):
     assert read.count("a.safetensors") == 1
 
 
-@pytest.mark.parametrize("scaling", ["observations", "rewards", "wrapper"])
+@pytest.mark.parametrize("scaling", ["observations", "rewards", "wrapper", "0 to 1", "-1 to 1"])
 def test_a_zip_that_was_trained_on_scaled_observations_is_refused(scaling, refused, twod):
     if scaling == "wrapper":
         env = gymnasium.wrappers.NormalizeObservation(gymnasium.make("twod_env/twod-v0"))
+    elif " to " in scaling:
+        low = np.float32(scaling.split()[0])
+        env = gymnasium.wrappers.RescaleObservation(gymnasium.make("twod_env/twod-v0"), low, np.float32(1))
     else:
         env = VecNormalize(SeatVecEnv(4), norm_obs=scaling == "observations")
     MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=8, n_epochs=1).learn(8).save("mine.zip")
@@ -255,6 +260,28 @@ def test_a_zip_that_was_trained_on_scaled_observations_is_refused(scaling, refus
         assert "mine.zip" in twod("evaluate", "mine.zip", "--games", 5)
     else:
         assert "vec_normalize.normalize_obs" in refused("evaluate", "mine.zip")
+        for model in (MaskablePPO.load("mine.zip"), MaskablePPO.load("mine.zip", env=env)):
+            with pytest.raises(ValueError, match="scaled observations"):
+                twod_agents.load(model)
+
+
+def test_a_model_plays_as_its_own_predict_whatever_it_was_loaded_with_and_its_options_say():
+    env, games = gymnasium.make("twod_env/twod-v0"), some_games()
+    with warnings.catch_warnings(action="ignore"):
+        DQN("MlpPolicy", env, buffer_size=99, seed=0).learn(8).save("dqn")
+    DQN.load("dqn", env=env).save("again")
+    for spelling in (DQN.load("dqn", env=env), "again"):
+        assert np.array_equal(twod_agents.load(spelling).act(games), twod_agents.load("dqn").act(games))
+
+    options = {"features_extractor_class": FlattenExtractor, "features_extractor_kwargs": {}, "log_std_init": -1}
+    model = PPO("MlpPolicy", env, policy_kwargs=options, seed=0)
+    model.policy.action_net.weight.data *= 1000
+    model.save("ppo")
+    model.policy_kwargs["activation_fn"] = torch.nn.ReLU  # too late to have any effect
+    assert np.array_equal(twod_agents.load(model).act(games), twod_agents.load("ppo").act(games))
+    model.policy.mlp_extractor.policy_net[3] = torch.nn.ReLU()
+    with pytest.raises(ValueError, match="does not play as it does"):
+        twod_agents.load(model)
 
 
 @pytest.mark.parametrize("name", ["ppo_twod", "models/lr0.001", "best.v2"])

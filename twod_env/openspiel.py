@@ -1,6 +1,8 @@
 """Importing this registers 2D with OpenSpiel as `python_twod`. It needs the `openspiel` extra."""
 
-from typing import Any
+import json
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
@@ -62,21 +64,30 @@ class TwodGame(pyspiel.Game):
         )
         super().__init__(_game_type(rules.sealed_exits), info, params)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TwodGame, (self.get_parameters(),)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return int(self.max_game_length())
+
     def new_initial_state(self) -> "TwodState":
         return TwodState(self)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        if isinstance(iig_obs_type, dict):  # OpenSpiel passes the parameters alone if it was given no type.
+            iig_obs_type, params = None, iig_obs_type
         if params:
             raise InputError(f"an observer of {_NAME} takes no parameters, not {brief(params)}")
-        return _Observer(self.rules, iig_obs_type is not None and iig_obs_type.perfect_recall)
+        return _Observer(self.rules, iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False))
 
 
 class TwodState(pyspiel.State):
-    """`game` is the twod_env.Game behind it."""
+    """`game` is the twod_env.Game behind it. `start` is the snapshot that its history begins at, if not the deal."""
 
     def __init__(self, game: TwodGame) -> None:
         super().__init__(game)
         self.game, self.moves = Game(game.rules), ""
+        self.start: dict[str, Any] | None = None
 
     def current_player(self) -> int:
         if self.game.to_act is not None:
@@ -94,6 +105,24 @@ class TwodState(pyspiel.State):
         if not self.game.is_over:
             return [0.0] * players
         return [(players * share - 1) / (players - 1) for share in self.game.win_shares()]
+
+    def information_state_tensor(self, _player: int | None = None) -> list[float]:
+        raise InputError(
+            f"{_NAME} provides no information state tensor, since a game has no longest history. "
+            "Use observation_tensor(), which holds all that bears on a decision"
+        )
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "TwodState":
+        """A state that the seat cannot tell from this one: the others' sealed answers are drawn evenly."""
+        hidden = _answered(self.game.snapshot())
+        if all(seat == player for seat in hidden):
+            return cast(TwodState, self.clone())
+        state, history = self.get_game().new_initial_state(), self.history()
+        if self.start is not None:
+            state.game, state.start = Game.from_snapshot(self.start), self.start
+        for action, seat in zip(history, [player] * (len(history) - len(hidden)) + hidden, strict=True):
+            state.apply_action(action if seat == player else int(sampler() < 0.5))
+        return cast(TwodState, state)
 
     def _legal_actions(self, _player: int) -> list[int]:
         return self.game.legal_actions()
@@ -115,39 +144,56 @@ class TwodState(pyspiel.State):
 
 
 class _Observer:
-    """The v0 observation and the table as text, or with perfect recall all the moves that the seat has seen."""
+    """The v0 observation and the table as text, or with perfect recall all the moves that have been seen.
 
-    def __init__(self, rules: Rules, recalls: bool) -> None:
-        self._recalls = recalls
-        self.tensor = None if recalls else np.zeros(observation_size(rules.num_players), np.float32)
-        self.dict = {} if recalls else {"observation": self.tensor}
+    The only private information is the answers of a sealed window that is still open.
+    """
+
+    def __init__(self, rules: Rules, kind: Any) -> None:
+        self._recalls, self._public, self._private = kind.perfect_recall, kind.public_info, kind.private_info
+        has_tensor = self._public and not self._recalls
+        self.tensor = np.zeros(observation_size(rules.num_players), np.float32) if has_tensor else None
+        self.dict = {"observation": self.tensor} if has_tensor else {}
 
     def set_from(self, state: TwodState, player: int) -> None:
-        if self.tensor is not None:
-            self.tensor[:] = state.game.observation(player)
+        if self.tensor is not None:  # A public observation is the same for every seat.
+            self.tensor[:] = state.game.observation(0 if self._private == pyspiel.PrivateInfoType.NONE else player)
 
     def string_from(self, state: TwodState, player: int) -> str:
+        kinds, moves, answered = pyspiel.PrivateInfoType, state.moves.split(), _answered(state.game.snapshot())
+        knows = {kinds.NONE: [], kinds.SINGLE_PLAYER: [player], kinds.ALL_PLAYERS: answered}[self._private]
+        closed = moves[: len(moves) - len(answered)]
+        sealed = [
+            move if seat in knows else f"{seat}:?" for seat, move in zip(answered, moves[len(closed) :], strict=True)
+        ]
+        if not self._public:
+            return " ".join(move for move in sealed if "?" not in move)
         if not self._recalls:
-            return str(state.game)
-        moves, position = state.moves.split(), state.game.snapshot()
-        if is_sealed_window(position):
-            for back, seat in enumerate(reversed(_answered(position)), 1):
-                if seat != player and back <= len(moves):
-                    moves[-back] = f"{seat}:?"
-        return " ".join([f"seat {player} has seen", *moves])
+            return "\n".join([str(state.game), *sealed]) if self._private == kinds.ALL_PLAYERS else str(state.game)
+        who = f"seat {player}" if self._private == kinds.SINGLE_PLAYER else "the table"
+        return " ".join([f"{who} has seen", *([json.dumps(state.start)] if state.start else []), *closed, *sealed])
 
 
 def _answered(position: dict[str, Any]) -> list[int]:
-    order = asked_in_order(position)
-    return order[: order.index(position["to_act"])]
+    """The seats whose answers are sealed now."""
+    order = asked_in_order(position) if is_sealed_window(position) else None
+    return order[: order.index(position["to_act"])] if order else []
 
 
 def state_of(game: Game) -> TwodState:
-    """A copy of this game as a state of `python_twod`, for OpenSpiel's searchers. Its history starts there."""
-    rules = game.rules
+    """A copy of this game as a state of `python_twod`, for OpenSpiel's searchers.
+
+    Its history starts there, or where the sealed window that is open began.
+    """
+    rules, position = game.rules, game.snapshot()
     named = {"players": rules.num_players, "rounds": rules.rounds, "jokers": "+".join(rules.jokers) or "none"}
     state = TwodGame(named | {name: getattr(rules, name) for name in VARIANTS}).new_initial_state()
-    state.game = game.copy()
+    state.game, state.start = game.copy(), position
+    if answered := _answered(position):
+        state.start = position | {"to_act": answered[0], "leaving": [False] * rules.num_players}
+        state.game = Game.from_snapshot(state.start)
+        for seat in answered:
+            state.apply_action(int(position["leaving"][seat]))
     return state
 
 

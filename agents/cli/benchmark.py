@@ -5,13 +5,12 @@ An ENTRY is an agent, as for twod evaluate, or LABEL='PATTERN', each match of wh
 """
 
 from twod_env import InputError
-from twod_env.records import write_json
-from twod_env.render import printable
 
 from ..evaluation.entries import members_of, read_entries, series_of
 from ..suite.running import DEFAULT_CACHE, benchmark
 from ..suite.tasks import TASKS
 from .arguments import Parser, add_illegal_flag, add_trust_flag, add_worker_flags, check_json, comma_separated, integer
+from .findings import save_and_print
 
 
 def run(arguments: list[str]) -> int:
@@ -35,16 +34,7 @@ def run(arguments: list[str]) -> int:
         )
         check_json(json_file, given, (agent for seed in seeds for agent in seed.values()))
 
-    found = benchmark(**given)
-    try:
-        if json_file is not None:
-            write_json(json_file, found.to_dict())
-    finally:  # Saved first, and printed even if that fails.
-        print("\n\n".join(table.text() for table in found.tables()))
-        for note in found.notes:
-            print(printable(f"Note: {note}."))
-    if "report" in given:
-        print(printable(f"Wrote the report to {given['report']}"))
+    found = save_and_print(lambda: benchmark(**given), json_file, given, notes=True)
     if found.failed:
-        raise InputError("an agent failed, as the notes say. The same command tries it again")
+        raise InputError("an agent failed or its worker was lost, as the notes say. The same command tries it again")
     return 0

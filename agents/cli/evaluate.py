@@ -9,14 +9,11 @@ a mean with an interval. Rules default to those that the agents were trained on.
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.records import write_json
 from twod_env.render import printable
 
-from ..evaluation.entries import Entry, expanded, members_of, read_entries
-from ..evaluation.findings import Findings
-from ..evaluation.judging.judges import rules_with_judge
-from ..evaluation.matches import DEFAULT_GAMES
-from ..evaluation.study import Study, UnfinishedError
+from ..evaluation.entries import expanded, members_of, read_entries
+from ..evaluation.play.replays import OUTCOMES
+from ..evaluation.study import DEFAULT_GAMES, RuleFlags, Study
 from ..loading import BASELINES, Loader, shipped_for
 from ..runs import newest_run
 from .arguments import (
@@ -29,6 +26,7 @@ from .arguments import (
     integer,
     take_rule_flags,
 )
+from .findings import save_and_print
 
 
 def _parser() -> Parser:
@@ -66,6 +64,9 @@ def _parser() -> Parser:
     )
     add("--grade", action="store_true", default=False, help="add each agent's gap: what its decisions cost in a game")
     add("--luck-adjusted", action="store_true", default=False, help="also give each share less the luck of the dice")
+    purpose = "after each match, play one of the opponent against copies of the agent"
+    add("--both-ways", action="store_true", default=False, help=purpose)
+    add("--shuffle", action="store_true", default=False, help="with --lineup: sit in a random order in each game")
     add_judge_flag(parser)
     add_illegal_flag(parser)
     add_trust_flag(parser)
@@ -81,10 +82,9 @@ def _parser() -> Parser:
     add("--report", metavar="DIR", help="write tables, a row for each game and pictures into this new folder")
     add("--replays", metavar="DIR", help="save games that each agent lost into this new folder")
     add("--replay-count", type=integer, default=10, metavar="N", help="games to save from each match (default: 10)")
-    outcomes = ("lost", "won", "tied", "any")
     add(
         "--replay-outcome",
-        choices=outcomes,
+        choices=OUTCOMES,
         type=str.lower,
         default="lost",
         help="which games to save (default: lost)",
@@ -104,42 +104,19 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
 
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
-    fields = take_rule_flags(given)
-    json_file, notes, loader = given.pop("json", None), [], Loader(given["trust_code"])
-    if given.get("kind") == "lineup":
-        fields.setdefault("num_players", len(given["agents"]))
+    fields, json_file, notes = take_rule_flags(given), given.pop("json", None), []
     if not given["agents"]:
         agent, note = _default_agent(fields)
         given["agents"], notes = [agent], [note]
-        shipped = shipped_for(loader.rules_for(None, [agent], **fields))
-        if given["grade"] and shipped not in (None, agent):  # A gap alone says little.
+        rules = Loader(given["trust_code"]).rules_for(None, [agent], **fields)
+        if given["grade"] and (shipped := shipped_for(rules)) not in (None, agent):  # A gap alone says little.
             given["agents"].append(shipped)
-            fields = vars(loader.rules_for(None, [agent], **fields))
-    for key in given.keys() & {"agents", "against"}:
-        given[key] = [*map(expanded, read_entries(given[key]))]
+            fields = vars(rules)
     if json_file is not None:
-        check_json(
-            json_file, given, [*members_of([*given["agents"], *given.get("against", ())]), given.get("judge", "")]
-        )
-    for key in given.keys() & {"agents", "against"}:
-        given[key] = [Entry(entry.label, tuple(map(loader.open, entry.members))) for entry in given[key]]
-    judge, everyone = loader.open(given.pop("judge", None)), members_of([*given["agents"], *given.get("against", ())])
-    study = Study(rules=rules_with_judge(loader, None, everyone, judge, **fields), judge=judge, **given)
+        entries = [*read_entries(given["agents"]), *read_entries(given.get("against", BASELINES))]
+        check_json(json_file, given, [*members_of(map(expanded, entries)), given.get("judge", "")])
+    study = Study(rules=cast(Rules, RuleFlags(fields)), **given)
     for note in notes:
         print(printable(note), flush=True)
-    failure = None
-    try:
-        findings = study.run()
-    except UnfinishedError as error:
-        findings, failure = cast(Findings, error.findings), error
-    try:
-        if json_file is not None:
-            write_json(json_file, findings.to_dict())
-    finally:  # Saved first, and printed even if that fails.
-        print("\n\n".join(table.text() for table in findings.tables()))
-    for kind in ("report", "replays"):
-        if kind in given:
-            print(printable(f"Wrote the {kind} to {given[kind]}"))
-    if failure is not None:
-        raise failure
+    save_and_print(study.run, json_file, given)
     return 0

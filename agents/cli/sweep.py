@@ -9,7 +9,7 @@ from twod_env.checks import need_extra
 from twod_env.records import check_writable, user_path
 from twod_env.render import printable
 
-from ..evaluation.matches import DEFAULT_GAMES
+from ..evaluation.study import DEFAULT_GAMES
 from ..output.progress import progress_bar
 from ..sweep.planning import keep_defaults, plan_jobs
 from ..sweep.running import executor_for, run_jobs

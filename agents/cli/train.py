@@ -19,7 +19,7 @@ def _take_task(task: Task, method: str, given: dict[str, Any], fields: dict[str,
     """Put the task's opponent among the settings, and return its rules."""
     if Rules.from_dict({**vars(task.rules), **fields}) != task.rules:
         raise InputError(f"the task {task.name} is {task.rules}. Drop --task or the rule flags")
-    check_unmet(task, [given.get("init"), *given.get("opponent", ())])
+    check_unmet(task, [given.get("init"), *given.get("opponent", ())])  # before any other complaint about them
     if task.opponent and method in owners_of("opponent"):
         given.setdefault("opponent", [task.opponent])
     elif task.opponent:
@@ -42,9 +42,10 @@ def run(arguments: list[str]) -> int:
     if "resume" in given:  # A config that began the run may name its folder.
         given.pop("out", None)
     begun = saved_run(user_path(given["resume"])) if "resume" in given else None
-    if "task" in given:
+    task = TASKS[given.pop("task")] if "task" in given else None
+    if task is not None:
         method = begun.settings.method if begun else given.get("method", DEFAULT_METHOD)
-        fields = _take_task(TASKS[given.pop("task")], method, given, fields)
+        fields = _take_task(task, method, given, fields)
 
     if begun is not None:
         folder = given.pop("resume")
@@ -53,11 +54,16 @@ def run(arguments: list[str]) -> int:
             raise InputError(f"{folder} is a run of --method {method}, which cannot change. Drop --method")
         if Rules.from_dict({**vars(rules), **fields}) != rules:
             raise InputError(f"{folder} is a run of {rules}, which cannot change. Drop the rule flags")
+        if task is not None:
+            check_unmet(task, [*begun.met, *begun.starts])
         result = resume(folder, **given)
     else:
         out, loader = given.pop("out", None), Loader(given.pop("trust_code"))
         settings = settings_for(given.pop("method", DEFAULT_METHOD), given)
-        result = start(plan(None, settings, given, loader, **fields), out, True)
+        planned = plan(None, settings, given, loader, **fields)
+        if task is not None:
+            check_unmet(task, [*planned.met, *planned.starts])
+        result = start(planned, out, True)
 
     folder = printable(shell_word(str(result.folder)))
     if result.stopped_by is not None:

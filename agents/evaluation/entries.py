@@ -15,6 +15,7 @@ from twod_env.records import user_path
 from ..loading import built_in_name, is_code
 from ..players.capabilities import weights_of
 from ..players.code import arguments_of, parts_of
+from .seeds import as_series, distinct, identity
 
 TASK, STEPS = "{task}", "{steps}"
 MAX_MATCHES = 10_000
@@ -82,17 +83,18 @@ def series_of(member: object, task: str = "") -> list[dict[int, object]]:
     path, spell = _path_in(text.replace(TASK, task))
     if not _is_pattern(path):
         return [{0: spell(path)}] if TASK not in text or not path or _exists(path) else []
-    path, seeds = str(user_path(path)), dict[object, dict[int, object]]()
-    steps = fnmatch.translate(os.path.normpath(path).replace(STEPS, "\0", 1)).replace("\0", r"(?<!\d)(\d+)(?!\d)")
+    path = str(user_path(path))
     found = glob.glob(path.replace(STEPS, "[0-9]*", 1))  # noqa: PTH207 (Path.glob takes no absolute pattern)
     if len(found) > MAX_MATCHES:
         raise InputError(f"{text} has {len(found):,} matches, and the limit is {MAX_MATCHES:,}")
-    for each in sorted(map(os.path.normpath, found), key=_in_number_order):
-        if STEPS not in path:
-            seeds[each] = {0: spell(each)}
-        elif match := re.match(steps, each):
-            seeds.setdefault((each[: match.start(1)], each[match.end(1) :]), {})[int(match[1])] = spell(each)
-    return list(seeds.values())
+    found = sorted(map(os.path.normpath, found), key=_in_number_order)
+    if STEPS not in path:
+        return [{0: spell(each)} for each in distinct(found)]
+    steps = fnmatch.translate(os.path.normpath(path).replace(STEPS, "\0", 1)).replace("\0", r"(?<!\d)(\d+)(?!\d)")
+    matches = [
+        match for each in distinct(each for each in found if re.match(steps, each)) if (match := re.match(steps, each))
+    ]
+    return [{count: spell(each) for count, each in series.items()} for series in as_series(matches, text)]
 
 
 def _in_number_order(text: str) -> list[object]:
@@ -128,7 +130,7 @@ def expanded(entry: Entry) -> Entry:
         if not (seeds := series_of(member)):
             raise InputError(f"nothing matches {member}")
         agents += [series[0] for series in seeds]
-    return Entry(entry.label, tuple(dict.fromkeys(agents) if all(isinstance(a, str) for a in agents) else agents))
+    return Entry(entry.label, tuple(distinct(agents)))
 
 
 def members_of(entries: Iterable[Entry]) -> list[object]:
@@ -137,11 +139,12 @@ def members_of(entries: Iterable[Entry]) -> list[object]:
 
 def loaded(entries: Sequence[Entry], load: Callable[[object], Agent]) -> list[Agent]:
     """Every member as an agent with a name of its own. The only one of a label takes that for its name."""
-    agents = [
-        renamed(load(member), entry.label) if entry.label and len(entry.members) == 1 else load(member)
-        for entry in entries
-        for member in entry.members
-    ]
+    agents, labels = [], {entry.label for entry in entries}
+    for entry in entries:
+        for agent in map(load, entry.members):
+            if agent.name in labels and (entry.label is None or (len(entry.members) > 1 and entry.label != agent.name)):
+                raise InputError(f"two entries are called {agent.name}. Give the labelled one another label")
+            agents.append(renamed(agent, entry.label) if entry.label and len(entry.members) == 1 else agent)
     return told_apart(agents, members_of(entries))
 
 
@@ -157,7 +160,7 @@ def told_apart(agents: Sequence[Agent], sources: Sequence[object]) -> list[Agent
     named = []
     for agent, source in zip(agents, sources, strict=True):
         numbers = alike.setdefault(agent.name, {})
-        origin = None if isinstance(source, str) else id(weights_of(agent) or source)
+        origin = identity(source) if isinstance(source, str | os.PathLike) else id(weights_of(agent) or source)
         number = numbers.setdefault(origin, len(numbers) + 1)
         named.append(agent if number == 1 else renamed(agent, f"{agent.name} ({number})"))
     return named

@@ -17,7 +17,7 @@ from .results import (
     adjusted_cells,
     adjusted_header,
 )
-from .stats.groups import Difference, GroupResult, group_tables
+from .stats.groups import Difference, GroupResult
 
 RESULTS_VERSION = 1
 
@@ -66,7 +66,7 @@ class Findings(Result):
         }
 
     def tables(self) -> list[ResultTable]:
-        tables = [self._matches()]
+        tables = [self._matches()] if self.results else []
         if self.comparisons:
             header = ("first", "second", "against", "difference", "95% interval", *adjusted_header(self.results))
             rows = [
@@ -87,7 +87,7 @@ class Findings(Result):
             tables.append(_exact_table(self.exact))
         if self.grades:
             tables.append(_grade_table(self.grades))
-        return tables + group_tables(self.groups, self.differences)
+        return tables + _group_tables(self.groups, self.differences)
 
     def _repr_html_(self) -> str:
         return super()._repr_html_() + html_notes(self.notes)
@@ -154,3 +154,16 @@ def _grade_table(grades: Sequence[Grade]) -> ResultTable:
     return ResultTable(
         f"Win share given away in a game against the judge {first.judge}; {first.games:,} games a row", header, rows
     )
+
+
+def _group_tables(results: Sequence[GroupResult], between: Sequence[Difference]) -> list[ResultTable]:
+    means = [(r.label, r.measure, f"{r.mean:.4f}", span(r.ci95), str(len(r.by_seed))) for r in results]
+    gains = [(d.first, d.second, d.measure, f"{d.difference:+.4f}", span(d.ci95, "+.4f")) for d in between]
+    title = "Means across seeds. With one seed, the interval is that of its games"
+    tables = [
+        ResultTable(title, ("label", "measure", "mean", "95% interval", "seeds"), means, 2),
+        ResultTable(
+            "The first's mean less the second's", ("first", "second", "measure", "difference", "95% interval"), gains, 3
+        ),
+    ]
+    return [table for table in tables if table.rows]

@@ -1,38 +1,18 @@
-"""Matches, line-ups, comparisons, tournaments and grades, from agents in any spelling."""
+"""Short calls of `Study`. Each takes its other keywords too, such as `sample`, `illegal` and `trust_code`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, cast
 
-from twod_env import InputError, Rules
-from twod_env.checks import flag
-from twod_env.game import Agent
+from twod_env import Rules
 
-from ..loading import Loader
-from ..players.capabilities import Judge
-from .entries import listed, told_apart
-from .judging.judges import load_judge, rules_with_judge
-from .play.runner import MatchRunner
+from .entries import Entry, listed
 from .results import Comparison, Grade, MatchResult, Tournament
+from .study import DEFAULT_GAMES, Study
 
-DEFAULT_GAMES = 20_000
 
-
-def _prepare(
-    agents: Sequence[object],
-    rules: Rules | None,
-    terms: tuple[int, int, int, bool],
-    luck_adjusted: bool,
-    judge: object,
-    trust_code: bool,
-    **changes: Any,
-) -> tuple[MatchRunner, list[Agent]]:
-    if judge is not None and not luck_adjusted:
-        raise InputError("a judge measures luck, so it needs luck_adjusted=True")
-    loader = Loader(trust_code)
-    runner = MatchRunner(rules_with_judge(loader, rules, agents, judge, **changes), *terms)
-    if flag("luck_adjusted", luck_adjusted):
-        runner.luck_judge = cast(Judge, load_judge(loader, judge, runner.rules, "values"))
-    return runner, [loader.load(agent, runner.rules) for agent in agents]
+def _each(*agents: object) -> list[Entry]:
+    """As they are, so that no = in a name makes it a label."""
+    return [Entry(None, (agent,)) for agent in agents]
 
 
 def evaluate(
@@ -46,25 +26,17 @@ def evaluate(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    trust_code: bool = False,
-) -> MatchResult:
-    """Play `agent` in one seat, rotating, against `against` in all the others.
+    **options: Any,
+) -> Any:
+    """Play `agent` in one seat, rotating, against `against` in all the others, and give its MatchResult.
 
-    Args:
-        agent, against: Anything that `load` takes.
-        rules: By default those that the agents were trained on, else `Rules()`.
-        games: All are played to the end.
-        seed: Of the dice and of the agents' own randomness.
-        workers: Processes to play in. The result does not depend on it.
-        progress: Show a bar on a terminal.
-        luck_adjusted: Also give the share less the luck of the dice, which needs far fewer games.
-        judge: Who measures that luck: an agent with `values`. By default `perfect` or else the champion.
-        trust_code: As for `load`.
+    The agents are anything that `load` takes, and the keywords are those of `Study`. With `both_ways=True` it gives
+    a list of two results: that one, and the opponent's against copies of the agent.
     """
-    runner, agents = _prepare(
-        [agent, against], rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code
-    )
-    return runner.match(agents[0], agents[1])
+    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
+    study = Study(_each(agent), _each(against), rules, luck_adjusted=luck_adjusted, **options)
+    results = study.run().results
+    return list(results) if options.get("both_ways") else results[0]
 
 
 def play_lineup(
@@ -77,14 +49,15 @@ def play_lineup(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    trust_code: bool = False,
+    **options: Any,
 ) -> list[MatchResult]:
-    """Seat one agent in each seat, rotate the table from game to game, and give each one's result."""
-    agents = listed(agents)
-    runner, loaded = _prepare(
-        agents, rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code, num_players=len(agents)
-    )
-    return runner.lineup(loaded)
+    """Seat one agent in each seat, rotate the table from game to game, and give each one's result.
+
+    The keywords are those of `Study`. With `shuffle=True` the neighbours change too.
+    """
+    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
+    study = Study(_each(*listed(agents)), None, rules, kind="lineup", luck_adjusted=luck_adjusted, **options)
+    return list(study.run().results)
 
 
 def compare(
@@ -99,13 +72,15 @@ def compare(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    trust_code: bool = False,
+    **options: Any,
 ) -> Comparison:
-    """Play two candidates against one opponent on the same dice and seats, and give their difference."""
-    runner, agents = _prepare(
-        [first, second, against], rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code
-    )
-    return runner.compare(*agents)
+    """Play two candidates against one opponent on the same dice and seats, and give their difference.
+
+    The keywords are those of `Study`.
+    """
+    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
+    study = Study(_each(first, second), _each(against), rules, kind="compare", luck_adjusted=luck_adjusted, **options)
+    return study.run().comparisons[0]
 
 
 def tournament(
@@ -118,12 +93,15 @@ def tournament(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    trust_code: bool = False,
+    **options: Any,
 ) -> Tournament:
-    """Play a two-player round robin of `games` games a pairing, and rate the agents."""
-    agents = listed(agents)
-    runner, loaded = _prepare(agents, rules, (games, seed, workers, progress), luck_adjusted, judge, trust_code)
-    return runner.tournament(told_apart(loaded, agents))
+    """Play a two-player round robin of `games` games a pairing, and rate the agents.
+
+    The keywords are those of `Study`.
+    """
+    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
+    study = Study(_each(*listed(agents)), None, rules, kind="tournament", luck_adjusted=luck_adjusted, **options)
+    return cast(Tournament, study.run().tournament)
 
 
 def grade(
@@ -135,12 +113,13 @@ def grade(
     seed: int = 0,
     workers: int = 1,
     progress: bool = True,
-    trust_code: bool = False,
+    **options: Any,
 ) -> Grade:
     """Play `agent` against the judge in all other seats, and give the mean cost of its decisions in a game.
 
     The judge is an agent with `values` or `action_values`; by default `perfect` where that exists, else the champion.
+    The keywords are those of `Study`.
     """
-    loader = Loader(trust_code)
-    runner = MatchRunner(rules_with_judge(loader, rules, [agent], judge), games, seed, workers, progress)
-    return runner.grade(loader.load(agent, runner.rules), load_judge(loader, judge, runner.rules, "action_values"))
+    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
+    study = Study(_each(agent), None, rules, kind="grades", **options)
+    return study.run().grades[0]

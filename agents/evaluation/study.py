@@ -1,33 +1,38 @@
-"""One whole evaluation, as `evaluate.py` runs it: the games, the exact answers and the files."""
+"""The one way into an evaluation: who plays, the games, the exact answers and the files."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterable
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import need_extra, one_of, whole_number
+from twod_env.checks import brief, flag, need_extra, one_of, warn, whole_number
+from twod_env.game import Agent
 from twod_env.records import PathLike, check_new_folder, new_folder
 
 from ..loading import BASELINES, Loader
-from ..players.capabilities import Judge
+from ..players.capabilities import Judge, value_noise, weights_of
 from ..solver.asking import banking_of
-from .entries import expanded, loaded, members_of, read_entries
+from ..solver.tabulation import is_solvable
+from .entries import expanded, loaded, members_of, read_entries, told_apart
 from .findings import Findings
 from .judging.exact import best_response, ways_of_playing
 from .judging.judges import doubts, load_judge, rules_with_judge
-from .matches import DEFAULT_GAMES
-from .play.replays import save_replays
-from .play.runner import MatchRunner
-from .report.folder import recording_games, write_report
+from .play.blocks import Block
+from .play.replays import OUTCOMES, Wanted
+from .play.runner import MAX_GAMES, MAX_WORKERS, MatchRunner
+from .report.folder import GameRows, write_replays, write_report
 from .results import best_estimate, share_name
+from .seeds import doubts_about
 from .stats.groups import GroupTally
 
+DEFAULT_GAMES = 20_000
+_SHUFFLED = "the agents sat in a random order in each game"
 
-class UnfinishedError(InputError):
-    def __init__(self, message: str, findings: Findings | None = None) -> None:
-        super().__init__(message)
-        self.findings = findings
+
+class RuleFlags(dict[str, Any]):
+    """In place of rules: fields to change in those that the agents were trained on."""
 
 
 class Study:
@@ -36,9 +41,21 @@ class Study:
     Args:
         agents, against: Lists of anything that `load` takes. `against` defaults to the four bots. An agent may be
             `"LABEL=PATTERN"`, whose matches are the seeds of one method, or `agents` a mapping from labels to lists.
-        kind: "matches", "tournament", "lineup" or "compare".
+        rules: By default those that the agents were trained on, else `Rules()`.
+        kind: "matches", "tournament", "lineup" or "compare"; or "grades" for those alone.
+        games: In each match. All are played to the end.
+        seed: Of the dice and of the agents' own randomness.
+        workers: Processes to play in. The results do not depend on it.
+        sample, illegal, trust_code: As for `load`.
+        exact: Add each agent's exact best response.
         report, replays: New folders to write.
+        replay_count, replay_outcome: How many games to save from each match: "lost", "won", "tied" or "any".
+        progress: Show a bar on a terminal.
+        grade: Add each agent's gap.
+        luck_adjusted: Also give each share less the luck of the dice, which needs far fewer games.
         judge: For `grade` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
+        both_ways: After each match, play one of the opponent against copies of the agent.
+        shuffle: A line-up sits in a random order in each game, and not always beside the same neighbours.
     """
 
     def __init__(
@@ -63,83 +80,160 @@ class Study:
         judge: object = None,
         illegal: str = "raise",
         trust_code: bool = False,
+        both_ways: bool = False,
+        shuffle: bool = False,
     ) -> None:
-        self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare"))
-        entries, among_themselves = [*map(expanded, read_entries(agents))], kind in ("tournament", "lineup")
-        agents = members_of(entries)
+        self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare", "grades"))
+        self._exact, self._both_ways, self._grade = exact, flag("both_ways", both_ways), grade or kind == "grades"
+        self._workers, self._progress = whole_number("the number of workers", workers, 1, MAX_WORKERS), progress
+        self._report, self._replays = report, replays
+        if judge is not None and not (self._grade or luck_adjusted):
+            raise InputError("a judge has nothing to do without --grade or --luck-adjusted (luck_adjusted=True)")
+        if both_ways and kind != "matches":
+            raise InputError(f"--both-ways is for separate matches. Drop it or --{kind}")
+        if flag("shuffle", shuffle) and kind != "lineup":
+            raise InputError("--shuffle changes who sits next to whom, so it needs --lineup")
+        self._check_folders()
+
+        entries, has_rivals = [*map(expanded, read_entries(agents))], kind in ("matches", "compare")
+        if against is not None and not has_rivals:
+            raise InputError(
+                f"in a {kind} the agents play {'the judge' if kind == 'grades' else 'each other'}. Drop --against"
+            )
+        rivals = [*map(expanded, read_entries(BASELINES if against is None else against))] if has_rivals else []
+        agents, opponents = members_of(entries), members_of(rivals)
         if kind != "matches" and len(agents) > len(entries):
             raise InputError(f"--{kind} takes one agent a label. Without it, groups get their means and differences")
-        if among_themselves and against is not None:
-            raise InputError(f"in a {kind} the agents play each other. Drop --against")
-        if kind == "compare" and len(agents) != 2:
-            raise InputError(f"a comparison needs exactly two agents, not {len(agents)}")
-        rivals = [] if among_themselves else [*map(expanded, read_entries(BASELINES if against is None else against))]
-        opponents = members_of(rivals)
+        changes = {"num_players": len(agents)} if kind == "lineup" else {}
+        if isinstance(rules, RuleFlags):
+            rules, changes = None, changes | rules
         loader = Loader(trust_code)
-        rules = rules_with_judge(
-            loader, rules, [*agents, *opponents], judge, **({"num_players": len(agents)} if kind == "lineup" else {})
-        )
-        self._runner = MatchRunner(rules, games, seed, workers, progress)
-        self._exact, self._report, self._replays = exact, report, replays
-        self._replay_count = whole_number("the number of replays", replay_count, 1, 10_000)
-        self._replay_outcome = one_of("outcome", replay_outcome, ("lost", "won", "tied", "any"))
-        folders = [check_new_folder(folder) for folder in (report, replays) if folder is not None]
-        if len(folders) == 2 and any(one.is_relative_to(other) for one, other in (folders, folders[::-1])):
-            raise InputError("the report and the replays need a folder each, neither inside the other")
-        if report is not None:
-            need_extra("plot", "matplotlib")
+        rules = rules_with_judge(loader, rules, [*agents, *opponents], judge, **changes)
+
         load = functools.partial(loader.load, rules=rules, sample=sample, illegal=illegal)
         self._agents, self._opponents = loaded(entries, load), loaded(rivals, load)
+        if both_ways:  # Both sides get results, so they need names of their own.
+            self._opponents = told_apart([*self._agents, *self._opponents], [*agents, *opponents])[len(agents) :]
+        self._check_count(rules)
         # Each seed of a group has games of its own, so that the interval across seeds takes in their luck too.
         self._places = [(entry.label, turn) for entry in entries for turn in range(len(entry.members))]
-        if judge is not None and not (grade or luck_adjusted):
-            raise InputError("a judge has nothing to do without --grade or --luck-adjusted")
-        self._failure: Exception | None = None
-        self._grade, needs = grade, ["values"] * luck_adjusted + ["action_values"] * grade
+        needs = [
+            need
+            for need, asked in (("values", flag("luck_adjusted", luck_adjusted)), ("action_values", self._grade))
+            if asked
+        ]
         self._judge = load_judge(loader, judge, rules, *needs) if needs else None
-        if luck_adjusted:
-            self._runner.luck_judge = cast(Judge, self._judge)
-        if exact:
-            for agent in self._agents:
-                banking_of(agent, rules)
+        self._judging_opponent = next(
+            (
+                each
+                for each, source in zip(self._opponents, opponents, strict=True)
+                if self._is_judge(each, source, judge)
+            ),
+            None,
+        )
+        for agent in self._agents if exact else ():
+            banking_of(agent, rules)
+
+        self._notes = [note for entry in (*entries, *rivals) for note in doubts_about(entry.members, loader)]
+        self._notes += [_SHUFFLED] if shuffle else []
+        for note in self._notes:
+            warn(note)
+        self._notes += doubts(self._judge, rules, self._grade) if self._judge else []
+        wanted = Wanted(
+            one_of("outcome", replay_outcome, OUTCOMES), whole_number("the number of replays", replay_count, 1, 10_000)
+        )
+        self._terms = Block(
+            (),
+            rules,
+            whole_number("the seed", seed, 0),
+            0,
+            whole_number("the number of games", games, 1, MAX_GAMES),
+            luck_judge=cast(Judge, self._judge) if luck_adjusted else None,
+            counts_habits=report is not None,
+            reference=loader.load("perfect", rules) if report is not None and is_solvable(rules) else None,
+            wanted=None if replays is None else wanted,
+            shuffle=shuffle,
+        )
+
+    def _check_folders(self) -> None:
+        folders = [check_new_folder(folder) for folder in (self._report, self._replays) if folder is not None]
+        if folders and self._kind == "grades":
+            raise InputError("reports and replays are about matches. Use grade=True, with another kind")
+        if len(folders) == 2 and any(one.is_relative_to(other) for one, other in (folders, folders[::-1])):
+            raise InputError("the report and the replays need a folder each, neither inside the other")
+        if self._report is not None:
+            need_extra("plot", "matplotlib")
+
+    def _check_count(self, rules: Rules) -> None:
+        names, players = [agent.name for agent in self._agents], rules.num_players
+        if self._kind == "compare" and len(names) != 2:
+            raise InputError(f"a comparison needs exactly two agents, not {len(names)}")
+        if self._kind == "lineup" and len(names) != players:
+            raise InputError(f"a line-up for {players} players needs as many agents, not {len(names)}")
+        if self._kind == "tournament" and players != 2:
+            raise InputError("a round robin is for 2 players. With more, play a line-up")
+        if self._kind == "tournament" and (len(names) < 2 or len(set(names)) < len(names)):
+            raise InputError(f"a round robin needs two or more agents with different names, not {brief(names)}")
+
+    def _is_judge(self, opponent: Agent, source: object, named: object) -> bool:
+        """Whether a match against this opponent is the very games that a grade would play."""
+        judge = self._judge
+        if judge is None or not self._grade or getattr(opponent, "sample", False) != getattr(judge, "sample", False):
+            return False
+        if not (isinstance(source, str) and isinstance(named, str | None)):
+            return source is named
+        weights = weights_of(judge)
+        return weights_of(opponent) is weights if weights else source.strip() == (named or judge.name)
 
     def run(self) -> Findings:
-        """If an agent fails after some matches, their files are written, and the error has them as `findings`."""
-        runner = self._runner
-        if self._report is None:
-            findings = self._find()
-        else:
-            with new_folder(self._report) as folder:
-                with recording_games(folder, runner):
-                    findings = self._find()
-                write_report(folder, findings, runner)
-        if self._replays is not None:
-            with new_folder(self._replays) as folder:
-                save_replays(folder, runner, self._replay_count, self._replay_outcome)
-        if self._failure is not None:
-            raise UnfinishedError(str(self._failure), findings) from self._failure
+        """Play, and write the files.
+
+        If an agent or a worker fails, a file cannot be written or Ctrl-C comes, the files are written as far as
+        possible. The error that is raised then has all that was finished as `findings`.
+        """
+        terms, rows = self._terms, None
+        with contextlib.ExitStack() as report:
+            if self._report is not None:
+                folder = report.enter_context(new_folder(self._report))
+                rows = GameRows(folder, terms.rules.num_players, terms.luck_judge is not None)
+                report.push(rows.files)
+            runner = MatchRunner(terms, self._workers, self._progress, rows and rows.record)
+            findings, failure = self._find(runner)
+            unwritten = report.pop_all()
+        try:
+            try:
+                with unwritten:
+                    if rows is not None:
+                        rows.close()
+                        write_report(folder, findings, runner.habits)
+            finally:
+                if self._replays is not None:
+                    with new_folder(self._replays) as scratch:
+                        write_replays(scratch, runner)
+        except (Exception, KeyboardInterrupt) as error:
+            failure = failure or error
+        if failure is not None:
+            failure.findings = findings  # type: ignore[attr-defined]
+            raise failure
         return findings
 
-    def _find(self) -> Findings:
-        """All that could be found. It fails only if not one match was finished."""
-        runner = self._runner
-        runner.played.clear()
-        runner.finished.clear()
-        notes = tuple(doubts(self._judge, runner.rules, self._grade) if self._judge else ())
-        found: dict[str, Any] = {"comparisons": (), "exact": (), "grades": (), "notes": notes}
-        self._failure = None
+    def _find(self, runner: MatchRunner) -> tuple[Findings, BaseException | None]:
+        """All that could be found, and what ended it early. It raises only if not one match was finished."""
+        found: dict[str, Any] = {"comparisons": (), "exact": (), "grades": (), "notes": tuple(self._notes)}
+        failure: BaseException | None = None
         try:
-            self._play(found)
-        except (InputError, ChildProcessError) as error:
+            self._play(runner, found)
+        except (Exception, KeyboardInterrupt) as error:
             if not runner.finished:
                 raise
-            self._failure = error
-            found["notes"] += (f"this evaluation is unfinished, because {error}",)
+            failure = InputError(error) if isinstance(error, ChildProcessError) else error
+            cause = "it was interrupted" if isinstance(error, KeyboardInterrupt) else str(error) or type(error).__name__
+            found["notes"] += (f"this evaluation is unfinished, because {cause}",)
         found.setdefault("results", tuple(runner.finished))
-        return Findings(rules=runner.rules, seed=runner.seed, **found)
+        return Findings(rules=runner.rules, seed=runner.seed, **found), failure
 
-    def _play(self, found: dict[str, Any]) -> None:
-        runner, agents, tally = self._runner, self._agents, GroupTally()
+    def _play(self, runner: MatchRunner, found: dict[str, Any]) -> None:
+        agents, tally, grades = self._agents, GroupTally(), {}
         members = [
             (agent, label or agent.name, turn) for agent, (label, turn) in zip(agents, self._places, strict=True)
         ]
@@ -153,16 +247,30 @@ class Study:
                 found["comparisons"] += (runner.compare(agents[0], agents[1], opponent),)
             found["results"] = (*runner.finished[::2], *runner.finished[1::2])
         else:
-            for (agent, label, turn), opponent in itertools.product(members, self._opponents):
-                match = runner.match(agent, opponent, turn)
-                tally.add(label, f"{share_name([match])} against {opponent.name}", agent.name, *best_estimate(match))
-        for agent, label, turn in members:
+            for (index, (agent, label, turn)), opponent in itertools.product(enumerate(members), self._opponents):
+                if graded := runner.match(
+                    agent, opponent, turn, self._judge if opponent is self._judging_opponent else None
+                ):
+                    grades[index] = graded
+                measure = share_name(runner.finished)
+                tally.add(label, f"{measure} against {opponent.name}", agent.name, *best_estimate(runner.finished[-1]))
+                if self._both_ways:
+                    runner.match(opponent, agent, turn)
+                    tally.add(
+                        label,
+                        f"{measure} of {opponent.name} against it",
+                        agent.name,
+                        *best_estimate(runner.finished[-1]),
+                    )
+        for index, (agent, label, turn) in enumerate(members):
             for way in ways_of_playing(agent, runner.rules) if self._exact else ():
-                found["exact"] += (exact := best_response(way, runner.rules, progress=runner.progress).result,)
-                measure = "best response takes" + ", if it samples" * exact.sampled
-                tally.add(label, measure, agent.name, exact.best_response_share, None)
+                found["exact"] += (exact := best_response(way, runner.rules, progress=self._progress).result,)
+                measure = "best response takes, if it samples" if exact.sampled else "best response takes"
+                tally.add(label, measure, agent.name, exact.best_response_share, None, (0.5, 1.0))
             if self._grade and self._judge:
-                found["grades"] += (graded := runner.grade(agent, self._judge, turn),)
-                tally.add(label, "gap", agent.name, graded.gap, graded.ci95)
+                found["grades"] += (graded := grades.get(index) or runner.grade(agent, self._judge, turn),)
+                tally.add(
+                    label, "gap", agent.name, graded.gap, graded.ci95, (-1.0 if value_noise(self._judge) else 0.0, 1.0)
+                )
         if self._kind == "matches" and any(label for label, _ in self._places):
             found["groups"], found["differences"] = tally.results()

@@ -3,14 +3,12 @@
 import ast
 import contextlib
 import contextvars
-import hashlib
 import importlib
 import importlib.util
 import inspect
 import os
 import re
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,14 +19,14 @@ from twod_env import InputError, core
 from twod_env.checks import brief, nearest
 from twod_env.records import user_path
 
+from .imports import LIBRARIES, beside, import_file, look_in, with_its_imports
+
 _SPELLING = re.compile(
     r"(?P<where>.*?\.py|[^\W\d]\w*(?:\.[^\W\d]\w*)*):(?P<name>[^\W\d]\w*)(?P<call>\(.*\))?", re.DOTALL
 )
-_FILE_MODULE = "twod_user_"
-# The starts of the paths of frames that are not a user's: ours with Python's own plumbing, and then all libraries.
+# The starts of the paths of frames that are not a user's: ours, and Python's own plumbing.
 _OURS = (*(f"{Path(file).parents[1]}{os.sep}" for file in (__file__, core.__file__)), contextlib.__file__, "<frozen")
 _OURS += (str(Path(importlib.__file__).parent),)
-_LIBRARIES = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 _importing = contextvars.ContextVar("importing", default=False)
 
 
@@ -77,10 +75,18 @@ def import_class(spelling: str) -> Any:
 
 def import_code(spelling: str) -> Any:
     """What the spelling names, or what calling that returns."""
-    found, call = find_code(spelling), parts_of(spelling)[2]
-    arguments, keywords = arguments_of(call or "()")
-    with blaming(f"{spelling} failed"):
-        return found(*arguments, **keywords) if call else found
+    with own_modules(spelling):
+        found, call = find_code(spelling), parts_of(spelling)[2]
+        arguments, keywords = arguments_of(call or "()")
+        with blaming(f"{spelling} failed"):
+            return found(*arguments, **keywords) if call else found
+
+
+def own_modules(spelling: str) -> contextlib.AbstractContextManager[None]:
+    """While a file's code is imported and made into an agent, the modules beside it are the ones of their names."""
+    where = parts_of(spelling)[0]
+    is_file = where.endswith(".py") and user_path(where).is_file()
+    return beside(user_path(where).resolve()) if is_file else contextlib.nullcontext()
 
 
 def find_code(spelling: str) -> Any:
@@ -88,8 +94,8 @@ def find_code(spelling: str) -> Any:
     arguments_of(call or "()")
     if where.endswith(".py") and not user_path(where).is_file():
         raise InputError(f"cannot load {spelling}: there is no file {where}")
-    with blaming(f"cannot import {where}"):
-        module = _import_file(user_path(where).resolve()) if where.endswith(".py") else _import_module(where)
+    with own_modules(spelling), blaming(f"cannot import {where}"):
+        module = import_file(user_path(where).resolve()) if where.endswith(".py") else _import_module(where)
     if not hasattr(module, name):
         raise InputError(f"{where} has nothing called {brief(name)}.{nearest(name, dir(module))}")
     return getattr(module, name)
@@ -100,9 +106,7 @@ def files_behind(spelling: str) -> list[Path]:
     where, _, call = parts_of(spelling)
     with blaming(f"cannot import {where}"):
         own = user_path(where) if where.endswith(".py") else getattr(_import_module(where), "__file__", None)
-    files = [Path(own)] if own else []
-    for file in files:
-        files += [each for each in _imported_by(file, files[0].parent) if each not in files]
+    files = with_its_imports(Path(own)) if own else []
     arguments, keywords = arguments_of(call or "()")
     for value in (*arguments, *keywords.values()):
         with contextlib.suppress(OSError, InputError):  # Not every text is a path.
@@ -112,29 +116,16 @@ def files_behind(spelling: str) -> list[Path]:
     return files
 
 
-def _imported_by(file: Path, root: Path) -> list[Path]:
-    found: list[Path] = []
-    with contextlib.suppress(SyntaxError, ValueError):  # It is compiled code, or importing it will say why not.
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                base = file.resolve().parents[level - 1] if (level := getattr(node, "level", 0)) else root
-                for alias in node.names:
-                    words = f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
-                    stems = [base.joinpath(*words[: count + 1]) for count in range(len(words))]
-                    found += [each for stem in stems for each in (Path(f"{stem}.py"), stem / "__init__.py")]
-    return [each for each in found if each.is_file()]
-
-
 @contextlib.contextmanager
 def blaming(what: str, passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """Turn an error in a user's code into one line that says where it was. Those in `passing` go on as they are."""
     try:
         yield
-    except passing:
+    except (*passing, KeyboardInterrupt, GeneratorExit):
         raise
-    except Exception as error:
+    except BaseException as error:  # SystemExit too, or an agent could end a command as if all were well.
         frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OURS)]
-        theirs = [f for f in frames if not f.filename.startswith(_LIBRARIES)][-1:] or frames[:1]
+        theirs = [f for f in frames if not f.filename.startswith(LIBRARIES)][-1:] or frames[:1]
         place = f" at {Path(theirs[0].filename).name}:{theirs[0].lineno}" if theirs else ""
         raise AgentError(f"{what}{place}: {type(error).__name__}: {error}") from error
 
@@ -158,38 +149,12 @@ def spelling_of(thing: Any) -> str:
     return f"{thing.__module__ if names_code(f'{thing.__module__}:{name}') else '__main__'}:{name}"
 
 
-def is_imported_file(module: str) -> bool:
-    return module.startswith(_FILE_MODULE)
-
-
 def refuse_while_importing() -> None:
     """For training, since a script that defines a network and trains it must not train again when that is loaded."""
     if _importing.get():
         raise InputError('it trains when it is imported. Put that under: if __name__ == "__main__":')
 
 
-def _look_in(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-
-
 def _import_module(name: str) -> ModuleType:
-    _look_in(Path.cwd())  # As `python evaluate.py` would, but the installed command does not.
+    look_in(Path.cwd())  # As `python evaluate.py` would, but the installed command does not.
     return importlib.import_module(name)
-
-
-def _import_file(path: Path) -> ModuleType:
-    if path == Path(getattr(sys.modules["__main__"], "__file__", None) or "").resolve():
-        return sys.modules["__main__"]
-    name = f"{_FILE_MODULE}{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:16]}"
-    if name not in sys.modules:
-        _look_in(path.parent)
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None and spec.loader is not None
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]

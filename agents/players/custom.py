@@ -13,7 +13,7 @@ from twod_env.core import PASS, Bools, Doubles, Ints
 from twod_env.game import Agent, checked_moves
 
 from .capabilities import value_noise, weigh_actions
-from .code import AgentError, blaming, import_code
+from .code import AgentError, blaming, import_code, own_modules
 
 _ROUNDING = 1e-4
 
@@ -137,4 +137,5 @@ def _legal_among(answers: Any, games: Games) -> Ints:
 
 
 def _imported_again(spelling: str, rules: Rules, name: str) -> CustomAgent:
-    return CustomAgent(name, import_code(spelling), rules, spelling)
+    with own_modules(spelling):
+        return CustomAgent(name, import_code(spelling), rules, spelling)

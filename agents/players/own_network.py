@@ -12,7 +12,8 @@ from twod_env import BatchEnv, InputError, Rules
 from twod_env.checks import check_format, need_extra
 from twod_env.core import OUTCOMES, Floats
 
-from .code import AgentError, blaming, import_class, is_imported_file, names_code, parts_of, place_of
+from .code import AgentError, blaming, import_class, names_code, parts_of, place_of
+from .imports import is_imported_file
 from .policy import Policy, in_parts
 from .weights import Tensors, pack_weights
 
@@ -31,8 +32,8 @@ def probe_observations(rules: Rules) -> Floats:
     return step.observations
 
 
-def logits_agree(one: Floats, other: Floats) -> bool:
-    return one.shape == other.shape and bool(abs(one - other).max() <= _TOLERANCE * abs(other).max() + 1e-9)
+def logits_agree(one: Floats, other: Floats, rounding: float = 1e-9) -> bool:
+    return one.shape == other.shape and bool(abs(one - other).max() <= _TOLERANCE * abs(other).max() + rounding)
 
 
 def build_network(kind: Any, spelling: str, rules: Rules) -> Any:

@@ -10,15 +10,17 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from twod_env import InputError, Rules
+from twod_env import InputError, Rules, feature_names
 from twod_env.checks import brief, need_extra
 from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
+from twod_env.envs import observation_box
 from twod_env.records import parse_json
 
+from .own_network import logits_agree, probe_observations
 from .policy import PortablePolicy
 from .weights import MAX_CHECKPOINT_BYTES, layers_of, read_checkpoint, unpack_weights
 
@@ -32,10 +34,12 @@ _MODULES = {
     "stable_baselines3.common.policies": "Tanh",
     "stable_baselines3.dqn.policies": "ReLU",
 }
-_HARMLESS_OPTIONS = {"net_arch", "activation_fn", "ortho_init", "optimizer_class", "optimizer_kwargs"} | {
-    "share_features_extractor",
-    "normalize_images",
-}
+_OWN_WAY = "Name a function as file.py:act in its place"
+_SCALED = (
+    "it was trained on scaled observations, as VecNormalize or a wrapper gives, and we cannot scale them alike. "
+    f"{_OWN_WAY}: act = lambda observations, masks: "
+    "model.predict(vec_normalize.normalize_obs(observations), action_masks=masks, deterministic=True)[0]"
+)
 
 
 def read_members(data: bytes) -> dict[str, bytes]:
@@ -76,9 +80,42 @@ def is_model(thing: object) -> bool:
 
 
 def policy_of_model(model: Any) -> PortablePolicy:
-    """A copy of its policy as it is now."""
-    model.save(file := io.BytesIO())
-    return _rebuild(read_members(file.getvalue()))
+    """A copy of its policy as it is now, whatever its `policy_kwargs` say."""
+    torch, own = need_extra("train", "torch"), model.policy
+    _check_kind(type(own).__module__, next((type(each).__name__ for each in own.modules() if _extracts(each)), ""))
+    body = own.q_net.q_net if hasattr(own, "q_net") else own.mlp_extractor.policy_net
+    policy = from_state_dict(own.state_dict(), type(body[1]).__name__ if len(body) > 1 else "Tanh")
+    space, normalizer = model.observation_space, model.get_vec_normalize_env()
+    if normalizer is not None and normalizer.norm_obs:
+        raise InputError(_SCALED)
+    last, original = (getattr(model, name, None) for name in ("_last_obs", "_last_original_obs"))
+    _refuse_scaling(policy, (space.low, space.high), last, None if normalizer else original)
+
+    probes = probe_observations(policy.rules)
+    with torch.no_grad():
+        seen = torch.tensor(probes, device=own.device)
+        theirs = own.q_net(seen) if policy.greedy else own.get_distribution(seen).distribution.logits
+    ours, theirs = (each - each.mean(axis=1, keepdims=True) for each in (policy.logits(probes), theirs.cpu().numpy()))
+    if not logits_agree(ours, theirs, 1e-5):
+        raise InputError(f"a plain MlpPolicy with its weights does not play as it does. {_OWN_WAY}")
+    return dataclasses.replace(policy, training={"steps": model.num_timesteps})
+
+
+def _extracts(module: Any) -> bool:
+    return hasattr(module, "features_dim") and not hasattr(module, "features_extractor")
+
+
+def _check_kind(module: object, extractor: str) -> None:
+    """All other options of a stock policy show in its weights, or bear on training alone."""
+    if not isinstance(module, str) or module not in _MODULES:
+        raise InputError(
+            f"its policy comes from {brief(module)}, and only the MlpPolicy of MaskablePPO, PPO, A2C and DQN can be "
+            f"rebuilt. {_OWN_WAY}"
+        )
+    if extractor != "FlattenExtractor":
+        raise InputError(
+            f"its features extractor {brief(extractor)} cannot be rebuilt without running its code. {_OWN_WAY}"
+        )
 
 
 def _rebuild(members: Mapping[str, bytes]) -> PortablePolicy:
@@ -88,39 +125,64 @@ def _rebuild(members: Mapping[str, bytes]) -> PortablePolicy:
         pickled = members["policy.pth"]
     except (KeyError, TypeError, ValueError):
         raise InputError("it is not a stable-baselines3 checkpoint") from None
-    if not isinstance(module, str) or module not in _MODULES:
-        raise InputError(
-            f"its policy comes from {brief(module)}, and only the MlpPolicy of MaskablePPO, PPO, A2C and DQN can be "
-            "rebuilt. Name a function as file.py:act in its place"
-        )
-    for option in options:
-        if option not in _HARMLESS_OPTIONS and not option.startswith(":"):
-            raise InputError(f"its policy option {option!r} cannot be rebuilt without running its code")
-    activation = str(options.get("activation_fn", _MODULES[module]))
-    stock = re.fullmatch(r"<class 'torch\.nn\.modules\.activation\.(\w+)'>", activation)
-    policy = from_state_dict(read_tensors(pickled), stock[1] if stock else activation)
-    _refuse_scaling(data, policy.rules)
+
+    def class_name(option: str, package: str, default: str) -> str:
+        stock = re.fullmatch(rf"<class '{re.escape(package)}\.(\w+)'>", text := str(options.get(option, default)))
+        return stock[1] if stock else text
+
+    _check_kind(
+        module, class_name("features_extractor_class", "stable_baselines3.common.torch_layers", "FlattenExtractor")
+    )
+    policy = from_state_dict(
+        read_tensors(pickled), class_name("activation_fn", "torch.nn.modules.activation", _MODULES[module])
+    )
+    bounds = None
+    with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
+        low, high = (np.array(data["observation_space"][end].strip("[]").split(), float) for end in ("low", "high"))
+        bounds = low, high
+    size = observation_size(policy.rules.num_players)
+    _refuse_scaling(
+        policy, bounds, *(_observations_in(data, name, size) for name in ("_last_obs", "_last_original_obs"))
+    )
     return dataclasses.replace(policy, training={"steps": data.get("num_timesteps")})
 
 
-def _refuse_scaling(data: Mapping[str, Any], rules: Rules) -> None:
-    """A zip keeps no statistics of scaling, but its last observations show whether they were the game's own.
-
-    Their numbers are picked out of the pickle, which is not run.
-    """
-    scaled = data.get("_last_original_obs") is not None  # VecNormalize sets it, but so does DQN.
+def _observations_in(data: Mapping[str, Any], name: str, size: int) -> Any:
+    """Their numbers are picked out of the pickle, which is not run."""
     with contextlib.suppress(KeyError, TypeError, ValueError):
-        parts = pickletools.genops(base64.b64decode(data["_last_obs"][":serialized:"]))
+        parts = pickletools.genops(base64.b64decode(data[name][":serialized:"]))
         numbers = max((value for _, value, _ in parts if isinstance(value, bytes | bytearray)), key=len)
-        kind = np.float32 if len(numbers) == 4 * data["n_envs"] * observation_size(rules.num_players) else np.float64
-        seen: Any = np.frombuffer(numbers, kind).reshape(data["n_envs"], observation_size(rules.num_players))
-        scaled = not (abs(seen).max() <= 1 and (np.sort(seen[:, :3]) == [0, 0, 1]).all())  # One window is open.
-    if scaled:
-        raise InputError(
-            "it was trained on scaled observations, as VecNormalize gives, and a .zip holds no statistics to scale "
-            "them by. Name a function as file.py:act in its place: act = lambda observations, masks: "
-            "model.predict(vec_normalize.normalize_obs(observations), action_masks=masks, deterministic=True)[0]"
-        )
+        # `n_envs` is that of the last environment, so the type goes by which reading is the game's.
+        for kind in (np.float32, np.float64):
+            if not len(numbers) % (size * np.dtype(kind).itemsize):
+                found = np.frombuffer(numbers, kind).reshape(-1, size)
+                if kind is np.float64 or _are_the_games(found):
+                    return found
+        return found
+    return None
+
+
+def _are_the_games(observations: Any) -> bool:
+    """At a decision one window is open, no die is due, and a lead's sign is a sign."""
+    seen = dict(zip(feature_names(), observations.T, strict=False))
+    one_window = (np.sort(observations[:, :3]) == [0, 0, 1]).all() and abs(observations).max() <= 1
+    return bool(one_window and not seen["rerolling"].any() and np.isin(seen["seat0.lead_sign"], (-1, 0, 1)).all())
+
+
+def _refuse_scaling(policy: PortablePolicy, bounds: Any, last: Any, original: Any) -> None:
+    """A model keeps no statistics of scaling, but its space and its last observations show whether there was any.
+
+    Loading with an environment clears `last`. `original` is set by VecNormalize, and by DQN whatever it is fed.
+    """
+    if last is None and original is not None and not policy.greedy:
+        raise InputError(f"it was trained behind VecNormalize, and no longer shows what that scaled. {_OWN_WAY}")
+    seen, own = original if last is None else last, cast(Any, observation_box(policy.rules))
+    if seen is not None and not _are_the_games(np.asarray(seen)):
+        raise InputError(_SCALED)
+    if bounds is not None and not all(map(np.array_equal, bounds, (own.low, own.high))):
+        is_only_looser = not np.ptp(np.nan_to_num(bounds), axis=1).any() and bounds[0][0] <= -1 and bounds[1][0] >= 1
+        if seen is None or not is_only_looser:
+            raise InputError(f"its observation space is not the game's, so {_SCALED}")
 
 
 def from_state_dict(state: Any, activation: str) -> PortablePolicy:

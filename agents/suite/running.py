@@ -14,7 +14,8 @@ from twod_env.render import printable
 
 from ..evaluation.entries import Entry, read_entries, series_of
 from ..evaluation.play.runner import MAX_GAMES, MAX_WORKERS
-from ..evaluation.play.workers import cluster, local_processes
+from ..evaluation.play.workers import cluster, local_processes, result_of, submit
+from ..evaluation.seeds import distinct, doubts_about
 from ..loading import Loader, is_code, name_of, portable_spelling
 from ..output.progress import progress_bar
 from ..players.code import find_code
@@ -50,7 +51,7 @@ def benchmark(
         tasks: Names in `TASKS`; by default all.
         workers: Processes; by default one a core. Agents that are given as objects are judged in this process.
         cache: The folder of finished distances, from which a run resumes. None keeps nothing.
-        report: A new folder for the tables and pictures.
+        report: A new folder for the tables and pictures. If that fails, the error has the result as `findings`.
         games: In place of the suite's own numbers, for a slow agent. The result says that it is not the suite's.
         trust_code: As for `load`.
     """
@@ -69,8 +70,10 @@ def benchmark(
 
     found: dict[tuple[str, str], Any] = {}  # its seeds, or the reason that it has none
     trials: dict[Place, Trial] = {}
+    loader, notes = Loader(trust_code), []
     for label, entry in _labelled(read_entries(entries)).items():
-        for task, seeds in _seeds_by_task(entry, [*names], trust_code).items():
+        for task, seeds in _seeds_by_task(entry, [*names], loader).items():
+            notes += doubts_about([series[max(series)] for series in seeds.values()], loader)
             found[label, task] = {} if seeds else f"nothing matches {' or '.join(map(str, entry.members))}"
             for seed, (name, series) in enumerate(seeds.items()):
                 for steps, agent in series.items():
@@ -84,11 +87,16 @@ def benchmark(
     for label, task, name, steps in trials:
         found[label, task].setdefault(name, {})[steps] = verdicts[label, task, name, steps]
     others = [name for name, count in counts.items() if count != TASKS[name].games]
-    notes = [f"{name} had {counts[name]:,} games, and not the suite's {TASKS[name].games:,}" for name in others]
+    notes = [*dict.fromkeys(notes)]
+    notes += [f"{name} had {counts[name]:,} games, and not the suite's {TASKS[name].games:,}" for name in others]
     result = summarise(found, counts, notes)
     if report is not None:
-        with new_folder(report) as scratch:
-            write_report(scratch, result)
+        try:
+            with new_folder(report) as scratch:
+                write_report(scratch, result)
+        except (Exception, KeyboardInterrupt) as error:
+            error.findings = result  # type: ignore[union-attr]
+            raise
     for verdict in verdicts.values():
         if verdict.kept_for_now is not None and not result.failed:
             verdict.kept_for_now.unlink(missing_ok=True)
@@ -104,7 +112,7 @@ def _labelled(entries: Sequence[Entry]) -> dict[str, Entry]:
     return labelled
 
 
-def _seeds_by_task(entry: Entry, tasks: Sequence[str], trust_code: bool) -> dict[str, dict[str, dict[int, object]]]:
+def _seeds_by_task(entry: Entry, tasks: Sequence[str], loader: Loader) -> dict[str, dict[str, dict[int, object]]]:
     """Each task's seeds by name. What could be loaded for no task at all is refused here, before any work."""
     by_task: dict[str, dict[str, dict[int, object]]] = {task: {} for task in tasks}
     checked = set()
@@ -117,8 +125,13 @@ def _seeds_by_task(entry: Entry, tasks: Sequence[str], trust_code: bool) -> dict
             by_task[task][last if isinstance(last, str) else f"{name_of(last)} {place}"] = series
             if isinstance(last, str) and last not in checked:
                 checked.add(last)
-                find_code(last) if is_code(last) else Loader(trust_code).open(last)
-    return by_task
+                find_code(last) if is_code(last) else loader.open(last)
+    lasts = {task: {name: series[max(series)] for name, series in seeds.items()} for task, seeds in by_task.items()}
+    kept = {task: [*map(id, distinct(lasts[task].values()))] for task in tasks}
+    return {
+        task: {name: by_task[task][name] for name, last in lasts[task].items() if id(last) in kept[task]}
+        for task in tasks
+    }
 
 
 def _run_all(
@@ -147,6 +160,11 @@ def _verdicts(
         yield from ((place, run_trial(trial)) for place, trial in trials.items())
         return
     with local_processes(min(workers or 1, len(sent))) if scheduler is None else cluster(scheduler, workers) as pool:
-        futures = {pool.submit(run_trial, trials[place]): place for place in sent}
+        futures = {submit(pool, run_trial, trials[place]): place for place in sent}
         yield from ((place, run_trial(trial)) for place, trial in trials.items() if not isinstance(trial.agent, str))
-        yield from ((futures[future], future.result()) for future in as_completed(futures))
+        for future in as_completed(futures):
+            try:
+                verdict = result_of(future)
+            except ChildProcessError as error:
+                verdict = Verdict(reason=str(error), failed=True)
+            yield futures[future], verdict

@@ -11,7 +11,7 @@ from ..evaluation.stats.intervals import Estimate, Interval
 from ..output.rows import Tabular, plain
 from ..output.tables import ResultTable, html_notes
 from ..runs import versions
-from .tasks import SUITE_VERSION
+from .tasks import SUITE_VERSION, TASKS, possible_distances
 from .trial import Verdict
 
 OVERALL = "overall"
@@ -96,7 +96,7 @@ class Benchmark(Tabular):
 def _cell(value: float | None, interval: Interval | None, sign: str) -> str:
     if value is None or interval is None:
         return "-"
-    half = (interval[1] - interval[0]) / 2
+    half = max(interval[1] - value, value - interval[0])  # One side may end where the possible does.
     digits = 6 if not half else 5 if half < 0.0005 else 4
     return f"{value:{sign}z.{digits}f}" + f" ± {half:.{digits}f}" * (half > 0)
 
@@ -146,7 +146,9 @@ def _score(label: str, task: str, seeds: Seeds | str) -> tuple[Score, Estimate |
         return Score(label=label, task=task, reason=reasons[0]), None
     last: dict[str, Any] = {name: series[max(series)] for name, series in seeds.items()}
     by_seed = {name: verdict.distance for name, verdict in last.items()}
-    estimate = Estimate.across([*by_seed.values()], next(iter(last.values())).ci95)
+    estimate = Estimate.across(
+        [*by_seed.values()], [verdict.ci95 for verdict in last.values()], possible_distances(TASKS[task])
+    )
     illegal = sum(verdict.illegal_answers for verdict in last.values())
     score = Score(
         label=label,
@@ -167,10 +169,12 @@ def over_all(estimates: Sequence[Estimate], scores: Sequence[Score]) -> tuple[Es
     counts = {len(score.by_seed) for score in scores}
     means = np.mean([[*score.by_seed.values()] for score in scores], axis=0).tolist() if len(counts) == 1 else []
     by_seed = {str(place): mean for place, mean in enumerate(means)}
+    mean, error, noise, low, high = np.mean(
+        [(e.mean, e.error, e.noise, *e.possible) for e in estimates], axis=0
+    ).tolist()
     if len(means) > 1:
-        return Estimate.across(means), by_seed
-    mean, error = np.mean([(each.mean, each.error) for each in estimates], axis=0).tolist()
-    return Estimate(mean, error, min(each.freedom for each in estimates)), by_seed
+        return dataclasses.replace(Estimate.across(means), noise=noise, possible=(low, high)), by_seed
+    return Estimate(mean, error, min(each.freedom for each in estimates), noise, (low, high)), by_seed
 
 
 def _progress(label: str, task: str, seeds: Seeds) -> list[Point]:
@@ -180,7 +184,14 @@ def _progress(label: str, task: str, seeds: Seeds) -> list[Point]:
         return []
     first, last, points = max(map(min, series)), min(map(max, series)), []
     for steps in sorted({steps for each in series for steps in each if first <= steps <= last}):
-        values = [float(np.interp(steps, [*each], [v.distance for v in each.values()])) for each in series]
-        estimate = Estimate.across(values, series[0][steps].ci95 if len(series) == 1 else None)
+        values, intervals = [], []
+        for each in series:
+            known = np.array(
+                [(verdict.distance, *(verdict.ci95 or [verdict.distance] * 2)) for verdict in each.values()]
+            )
+            value, low, high = (float(np.interp(steps, [*each], column)) for column in known.T)
+            values.append(value)
+            intervals.append((low, high))
+        estimate = Estimate.across(values, intervals, possible_distances(TASKS[task]))
         points.append(Point(label=label, task=task, steps=steps, distance=estimate.mean, ci95=estimate.interval()))
     return points

@@ -14,7 +14,7 @@ from twod_env.game import Agent, Stream, root_key
 from ..evaluation.matches import evaluate
 from ..evaluation.results import best_estimate
 from ..evaluation.stats.intervals import Interval
-from ..loading import load, shipped
+from ..loading import Shipped, load, shipped_name
 from ..solver.best_response import exact_share, respond
 
 SUITE_VERSION = 1
@@ -58,10 +58,19 @@ TASKS = types.MappingProxyType(
 )
 
 
+def possible_distances(task: Task) -> Interval:
+    par = 1 / task.rules.num_players
+    return (par - 1, par) if task.reference else (0.0, 1.0 if task.opponent else par)
+
+
 def check_unmet(task: Task, met: object) -> None:
     """Refuse a run that met, or started from, the task's reference. `met` is a list of names."""
     names = {task.reference, "champion"} if task.reference == "champion-2p" else {task.reference}
-    if task.reference and isinstance(met, list | tuple) and any(str(name).lower() in names for name in met):
+    if (
+        task.reference
+        and isinstance(met, list | tuple)
+        and any(shipped_name(str(name)).lower() in names for name in met)
+    ):
         raise InputError(f"an entrant of {task.name} must not train against {task.reference}, or start from it")
 
 
@@ -74,7 +83,7 @@ def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, In
         else:
             found = _most_against(task) - exact_share(agent, load(task.opponent), rules, False)
         return max(round(found, 7), 0.0) + 0.0, None  # The digits beyond are truncation and rounding.
-    reference = shipped(task.reference)
+    reference = load(Shipped(task.reference))
     judge = reference if hasattr(reference, "values") else None
     terms: dict[str, Any] = {"games": games, "seed": root_key(seed, Stream.BENCHMARK)}
     match = evaluate(agent, reference, rules, **terms, progress=False, luck_adjusted=judge is not None, judge=judge)

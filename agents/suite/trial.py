@@ -13,7 +13,7 @@ from twod_env.game import Agent
 from twod_env.records import read_json, write_json
 
 from ..evaluation.stats.intervals import Interval
-from ..loading import fingerprint, is_code, load
+from ..loading import fingerprint, is_code, load, starts_of
 from ..players.capabilities import weights_of
 from ..players.code import AgentError
 from ..solver.asking import probe_games
@@ -65,8 +65,7 @@ def _judge(trial: Trial) -> Verdict:
         trial.agent, task.rules, sample=task.rules.sealed_exits, illegal=trial.illegal, trust_code=trial.trust_code
     )
     training = getattr(weights_of(agent), "training", {})
-    settings = training.get("settings")
-    for met in (training.get("met"), [settings.get("init")] if isinstance(settings, dict) else ()):
+    for met in (training.get("met"), starts_of(training)):
         check_unmet(task, met)
     # A file that changed while it was being loaded is neither of its two contents.
     path = _place(trial, agent, content) if trial.cache and fingerprint(trial.agent) == content else None
@@ -89,7 +88,7 @@ def _place(trial: Trial, agent: Agent, content: str) -> Path | None:
     """Where this distance is kept, under a digest of all that it depends on."""
     task, moves = trial.task, []
     if is_code(trial.agent):  # Code may read anything, so its moves in some positions stand for what we cannot see.
-        games = probe_games(task.rules)
+        content, games = f"{content} {trial.agent}", probe_games(task.rules)  # One file may hold many agents.
         moves = agent.act(games[:: len(games) // min(_PROBED, trial.games or _PROBED) + 1]).tolist()
     dice = (trial.seed, trial.games) if task.reference else ()
     origin = json.dumps([__version__, SUITE_VERSION, task.name, content, trial.illegal, dice, moves])

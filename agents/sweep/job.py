@@ -24,7 +24,7 @@ from ..evaluation.judging.judges import yardstick
 from ..evaluation.matches import grade
 from ..evaluation.study import Study
 from ..loading import Loader, load
-from ..runs import CURVE_FILE, RUN_FILE, read_run
+from ..runs import CURVE_FILE, GAP_COLUMNS, RUN_FILE, read_run
 from ..training.earlier import upgraded_run
 from ..training.folder import RunBusyError
 from ..training.launch import plan, resume, saved_run, train
@@ -33,6 +33,7 @@ from .inputs import check_training_inputs, judged_inputs, record_inputs, results
 from .planning import Job
 
 RESULTS_FILE, LOG_FILE = "results.json", "log.txt"
+Figure = tuple[float, float, float]  # a value, and the ends of its interval
 GRADED_GAMES = 4000  # Seeds differ by more than so many games leave open.
 _PATIENCE_SECONDS = 60  # for a lost worker's run to save and let go of its folder
 _GIVEN_AGAIN = (*CHANGEABLE, *AGENT_SETTINGS, *CODE_SETTINGS)  # to a run that is resumed
@@ -50,13 +51,16 @@ def do_job(job: Job) -> dict[str, Any]:
         raise InputError("it ended without results")
     curve = []
     with sparing("a run's part of the curves"), (job.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
-        curve = [
-            (int(row["steps"]), row["opponent"], float(row["win_share"]), float(row["gap"]) if row.get("gap") else None)
-            for row in csv.DictReader(file)
-        ]
-    shares = {row["opponent"]: row["win_share"] for row in results["results"]}
+        for row in csv.DictReader(file):
+            share, gap = (
+                tuple(float(row[key]) for key in keys) if row.get(keys[0]) else None
+                for keys in (("win_share", "ci_low", "ci_high"), GAP_COLUMNS)
+            )
+            curve.append((int(row["steps"]), row["opponent"], share, gap))
+    shares = {row["opponent"]: (row["win_share"], *row["ci95"]) for row in results["results"]}
+    gaps = [(row["gap"], *row["ci95"]) for row in results.get("grades", ())]
     record = upgraded_run(read_run(job.folder))
-    found = {"skipped": skipped, "shares": shares, "gap": results.get("grades", [{}])[0].get("gap"), "curve": curve}
+    found = {"skipped": skipped, "shares": shares, "gap": gaps[0] if gaps else None, "curve": curve}
     return found | {name: record[name] for name in ("steps", "earlier_steps")}
 
 

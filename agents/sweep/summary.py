@@ -4,25 +4,29 @@ import collections
 import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from twod_env.checks import sparing
 from twod_env.records import write_file, write_json
 
-from ..evaluation.stats.intervals import Interval, interval_across_seeds
+from ..evaluation.stats.intervals import SHARES, Estimate, Interval
 from ..output.charts import draw_curves
 from ..output.tables import ResultTable, span
 from ..runs import GAP_COLUMNS, versions
-from .job import GRADED_GAMES
+from .job import GRADED_GAMES, Figure
 from .planning import Job
 
 SWEEP_VERSION = 1
 
 
-def _across_seeds(values: Sequence[float | None]) -> tuple[float | None, Interval | None]:
-    """The mean and its interval, if there are seeds and each has a value."""
-    known = [value for value in values if value is not None]
-    return (statistics.fmean(known), interval_across_seeds(known)) if 0 < len(known) == len(values) else (None, None)
+def _across_seeds(figures: Sequence[Figure | None]) -> tuple[float | None, Interval | None]:
+    """The mean and its interval, if there are seeds and each has a figure. One seed gives no interval."""
+    if not figures or None in figures:
+        return None, None
+    known = cast(Sequence[Figure], figures)
+    values = [value for value, _, _ in known]
+    interval = Estimate.across(values, [(low, high) for _, low, high in known], SHARES).interval()
+    return statistics.fmean(values), interval if len(values) > 1 else None
 
 
 def _cells(mean: float | None, interval: Interval | None) -> tuple[str, str]:
@@ -81,8 +85,12 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
             rows.append((cell, opponent, *figures, f"{len(done)} of {len(own)}"))
             entries.append(
                 {"runs": cell, "rules": own[0].rules.to_dict(), "opponent": opponent, "games": own[0].games}
-                | {"win_share": mean, "ci95": interval, "by_seed": shares}
-                | {"gap": gap, "gap_ci95": gap_interval, "gap_by_seed": gaps}
+                | {"win_share": mean, "ci95": interval, "by_seed": {seed: share[0] for seed, share in shares.items()}}
+                | {
+                    "gap": gap,
+                    "gap_ci95": gap_interval,
+                    "gap_by_seed": {seed: each and each[0] for seed, each in gaps.items()},
+                }
             )
 
     title = f"Means across seeds; greedy play, {jobs[0].games:,} games for each seed"

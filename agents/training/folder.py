@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,8 @@ class Run:
 
     Attributes:
         met: Everyone that its weights have trained against.
-        objects: The user's code that was given as itself and not by name, under the name of its setting.
+        objects: The user's code that was given as itself or has been imported, under the name of its setting.
+        starts: Every agent that its weights descend from by `--init`.
     """
 
     folder: Path
@@ -72,7 +73,8 @@ class Run:
     settings: CommonSettings
     met: list[str]
     loader: Loader = dataclasses.field(default_factory=Loader, compare=False)
-    objects: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+    objects: dict[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+    starts: Sequence[str] = ()
 
     def agent(self, spelling: str, rules: Rules | None = None) -> Agent:
         """A fixed agent to meet."""
@@ -80,9 +82,9 @@ class Run:
 
     def code(self, name: str) -> Any:
         """The user's own network, learner or callback, or None."""
-        if name in self.objects:
-            return self.objects[name]
-        return import_class(spelling) if names_code(spelling := getattr(self.settings, name, "")) else None
+        if name not in self.objects and names_code(spelling := getattr(self.settings, name, "")):
+            self.objects[name] = import_class(spelling)
+        return self.objects.get(name)
 
     def has_checkpoint(self, name: str) -> bool:
         """A policy without its checkpoint counts too, so that resuming fails and does not start over it."""
@@ -107,6 +109,7 @@ class Run:
             "steps": progress.steps,
             "earlier_steps": progress.earlier_steps,
             "met": self.met,
+            "starts": list(self.starts),
             "settings": self.settings.to_dict(),
             "versions": versions(*self.settings.libraries.values()),
         }

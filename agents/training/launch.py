@@ -12,7 +12,7 @@ from twod_env.checks import brief, need_extra
 from twod_env.game import Agent
 from twod_env.records import PathLike, user_path
 
-from ..loading import Loader, is_code, portable_spelling
+from ..loading import Loader, is_code, portable_spelling, shipped_name, starts_of
 from ..players.capabilities import weights_of
 from ..players.code import anchored, names_code, parts_of, refuse_while_importing, spelling_of
 from ..runs import RUN_FILE, read_run
@@ -119,7 +119,7 @@ def saved_run(folder: Path) -> Run:
     try:
         record = upgraded_run(record)
         settings = settings_for(record["method"], record["settings"])
-        return Run(folder, Rules.from_dict(record["rules"]), settings, list(record["met"]))
+        return Run(folder, Rules.from_dict(record["rules"]), settings, list(record["met"]), starts=starts_of(record))
     except (KeyError, TypeError, InputError) as error:
         raise InputError(f"{folder / RUN_FILE} is damaged: {error}") from None
 
@@ -158,7 +158,7 @@ def plan(
     loader, was_sized = loader or Loader(), "num_players" in changes or (rules or Rules()).num_players != 2
     rules = loader.rules_for(rules, settings.agents_met, **changes)
     rules = rules_among(settings, rules, was_sized)
-    met = anchored_settings(settings).whom_it_meets()
+    met, starts = [*map(shipped_name, anchored_settings(settings).whom_it_meets())], []
     if settings.init:
         first = None if is_code(settings.init) else loader.load(settings.init, rules)
         shape = settings.shape_of(first)
@@ -169,7 +169,8 @@ def plan(
                 raise InputError(f"--init brings its own network, with --{name} {value}. Drop --{name}")
         settings = settings.changed(**shape)
         met = list(dict.fromkeys([*map(str, weights_of(first).training.get("met", ["unknown"])), *met]))
-    run = Run(Path(), rules, settings.settled(rules), met, loader, objects or {})
+        starts = [*map(shipped_name, [portable_spelling(settings.init), *starts_of(weights_of(first).training)])]
+    run = Run(Path(), rules, settings.settled(rules), met, loader, dict(objects or {}), starts)
     _check(run)
     return dataclasses.replace(run, settings=anchored_settings(run.settings))
 

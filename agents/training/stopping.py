@@ -7,8 +7,8 @@ from typing import Any
 from ..output.signals import handling_stop_signals
 
 
-class _AbandonedError(BaseException):
-    """Not an Exception, so that nothing on the way takes it for a failure."""
+class _AbandonedError(KeyboardInterrupt):
+    """An interruption, so that nothing on the way takes it for a failure."""
 
 
 class Stopper:

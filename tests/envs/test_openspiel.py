@@ -1,7 +1,12 @@
+import copy
+import pickle
+
 import numpy as np
 import pyspiel
 import pytest
-from helpers import lively_game
+from helpers import lively_game, played
+from open_spiel.python.algorithms import ismcts, mcts
+from open_spiel.python.observation import make_observation
 
 from twod_env import InputError, Rules
 from twod_env.openspiel import state_of
@@ -39,3 +44,57 @@ def test_a_sealed_answer_is_known_to_its_seat_alone_until_the_window_closes():
         ]
 
     assert known(0)[0] == known(1)[0] and known(0)[1] != known(1)[1] and known(0, 0)[0][0] != known(1, 0)[0][0]
+
+
+def sealed_state(*answers):
+    state = pyspiel.load_game("python_twod(players=3,rounds=1,sealed_exits=True)").new_initial_state()
+    for action in (0, *answers):
+        state.apply_action(action)
+    return state
+
+
+@pytest.mark.parametrize("copy_of", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
+def test_games_and_states_are_copied_whole(copy_of):
+    for state in (sealed_state(1), state_of(sealed_state(1).game)):
+        game, twin = copy_of(state.get_game()), copy_of(state)
+        assert game.rules == state.game.rules and game.new_initial_state().is_chance_node()
+        assert (twin.information_state_string(1), twin.history()) == (
+            state.information_state_string(1),
+            state.history(),
+        )
+
+
+@pytest.mark.parametrize("recall", [False, True])
+@pytest.mark.parametrize("public", [False, True])
+def test_each_kind_of_observer_shows_the_answers_that_it_may(recall, public):
+    def tells(private, seat):
+        kind = pyspiel.IIGObservationType(perfect_recall=recall, public_info=public, private_info=private)
+        observer = make_observation(sealed_state().get_game(), kind)
+        return observer.string_from(sealed_state(0), seat) != observer.string_from(sealed_state(1), seat)
+
+    kinds = pyspiel.PrivateInfoType
+    assert not tells(kinds.NONE, 1) and not tells(kinds.SINGLE_PLAYER, 0) and tells(kinds.ALL_PLAYERS, 0)
+    assert tells(kinds.SINGLE_PLAYER, 1) == (recall or not public)
+
+
+def test_what_the_game_type_claims_is_there_and_the_rest_is_refused():
+    state = sealed_state(1)
+    game = state.get_game()
+    assert game.make_observer({}) and make_observation(game).string_from(state, 0) == state.observation_string(0)
+    assert len(state.observation_tensor(0)) == game.observation_tensor_size() == 78
+    assert not game.get_type().provides_information_state_tensor
+    with pytest.raises(InputError, match="observation_tensor"):
+        state.information_state_tensor(0)
+    assert len({state_of(game).information_state_string(0) for game in (played("3-5"), played("4-6"))}) == 2
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_ismcts_resamples_only_what_the_seat_cannot_know(copied):
+    state = state_of(sealed_state(1, 0).game) if copied else sealed_state(1, 0)
+    random = np.random.RandomState(0)
+    for seat, count in ((0, 4), (1, 2)):
+        drawn = [state.resample_from_infostate(seat, random.random) for _ in range(30)]
+        assert {each.information_state_string(seat) for each in drawn} == {state.information_state_string(seat)}
+        assert len({tuple(each.game.snapshot()["leaving"]) for each in drawn}) == count
+    bot = ismcts.ISMCTSBot(state.get_game(), mcts.RandomRolloutEvaluator(1, random), 1, 10, random_state=random)
+    assert bot.step(state) in (0, 1)

@@ -10,6 +10,7 @@ from PIL import Image
 
 import twod_agents
 from twod_agents import TASKS
+from twod_agents.loading import starts_of
 from twod_agents.suite import trial
 from twod_env import Rules
 
@@ -131,6 +132,18 @@ def test_a_task_trains_under_its_rules_and_never_against_its_reference(twod, ref
     assert "must not train against" in refused("train", "--task", "duel", "--opponent", "Champion")
     twod("train", "--init", "ppo-4p", "--out", "b", *flags({k: v for k, v in TINY.items() if k != "hidden"}))
     assert "must not train against ppo-4p" in twod_agents.benchmark(["b"], "table").score("b", "table").reason
+
+
+def test_a_descendant_of_the_reference_is_refused_however_far_down(twod, refused):
+    small = flags({name: value for name, value in TINY.items() if name != "hidden"} | {"curve_games": 1})
+    shutil.copy(ROOT / "agents/pretrained/ppo-4p.safetensors", "copy.safetensors")
+    twod("train", "--init", "copy.safetensors", "--out", "a", *small)
+    twod("train", "--init", "a", "--out", "b", *small)
+    assert "or start from it" in refused("train", "--task", "table", "--init", "b")
+    assert starts_of({"settings": {"init": "a"}}) == ["a", "ppo-4p"]  # as an earlier release recorded b
+    shutil.rmtree("a")
+    Path("copy.safetensors").unlink()
+    assert "or start from it" in twod_agents.benchmark(["b"], "table").score("b", "table").reason
 
 
 def test_a_task_gives_its_environment():

@@ -1,20 +1,24 @@
 """Labelled groups, and results for papers and notebooks."""
 
+import contextlib
+import functools
 import json
 import math
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FIRST_DEMO, played
+from helpers import FIRST_DEMO, FIXTURES, played
 from scipy import stats
 
 import twod_agents
 from twod_agents.evaluation.entries import series_of
-from twod_agents.evaluation.stats.intervals import Estimate
+from twod_agents.evaluation.stats.intervals import SHARES, Estimate, Sample
 from twod_agents.suite.scores import Score, over_all
-from twod_env import Replay, Rules
+from twod_env import InputError, Replay, Rules
+from twod_env.checks import Note
 
 
 def write_holders(**stakes):
@@ -31,9 +35,13 @@ def test_a_label_gets_a_mean_across_its_seeds_each_on_games_of_its_own(twod):
     first, second = (list(group["by_seed"].values()) for group in data["groups"][:2])
     assert list(data["groups"][0]["by_seed"]) == ["a1.py:act", "a2.py:act", "a10.py:act"] and len(set(first)) == 3
     assert np.mean(first) == pytest.approx(twod_agents.evaluate("hold20", games=900).win_share)
-    assert data["groups"][0]["ci95"] == pytest.approx(tuple(stats.ttest_1samp(first, 0).confidence_interval()))
+    student = np.ptp(stats.ttest_1samp(first, 0).confidence_interval())
+    dice = np.ptp(twod_agents.evaluate("hold20", games=900).ci95)
+    assert np.ptp(data["groups"][0]["ci95"]) == pytest.approx(max(student, dice), rel=1e-9 if student > dice else 0.1)
     welch = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    assert data["differences"][0]["ci95"] == pytest.approx(tuple(welch)) and len(data["differences"]) == 3
+    assert (Estimate.across(first) - Estimate.across(second)).interval() == pytest.approx(tuple(welch))
+    low, high = data["differences"][0]["ci95"]
+    assert low <= welch.low + 1e-12 and welch.high - 1e-12 <= high and len(data["differences"]) == 3
     assert f"{np.mean(first):.4f}" in out
 
 
@@ -69,6 +77,73 @@ def test_patterns_find_seeds_and_series_in_paths_and_in_arguments():
     assert series_of("f.py:make('{task}', path='r/{task}-2/*b.zip')", "duel") == [
         {0: "f.py:make('duel', path='r/duel-2/at7b.zip')"}
     ]
+
+
+def test_a_link_is_no_further_seed():
+    for seed in range(2):
+        Path(f"runs/seed{seed}").mkdir(parents=True)
+        shutil.copy(FIRST_DEMO, f"runs/seed{seed}/policy.safetensors")
+    Path("runs/latest").symlink_to("seed1")
+    entries = ["mine=runs/*", "mine=./runs/seed0/policy.safetensors"]
+    with pytest.warns(Note, match="same seed and settings"):
+        (group,) = twod_agents.Study(entries, ["odds"], games=9).run().groups
+    found = twod_agents.benchmark(entries, "duel", games=2, workers=1)
+    assert [*group.by_seed] == [*found.scores[0].by_seed] == ["runs/seed0", "runs/seed1"]
+    assert "not two samples" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names", "lengths"),
+    [
+        ("seed*-step{steps}-*", "seed0-step1-reward0.82 seed0-step2-reward-0.1 seed1-step1-reward0.82", [2, 1]),
+        ("*-{steps}.zip", "seed0-reward82-1.zip seed0-reward85-2.zip seed1-reward7-3.zip", [2, 1]),
+        ("*/{steps}-*", "a/1-0.5 a/2-0.6 b/1-0.5 b/2-0.7", [2, 2]),
+        ("lr*-{steps}-*", "lr0.1-1-r0.5 lr0.1-2-r0.6 lr0.2-1-r0.7 lr0.2-2-r0.8", [2, 2]),
+        ("{steps}-run*", "1-run0 2-run0 1-run1 2-run1", [2, 2]),
+        ("{steps}-reward*", "1-reward80 2-reward85", None),
+    ],
+)
+def test_a_metric_in_a_files_name_makes_no_seed(pattern, names, lengths):
+    for name in names.split():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).touch()
+    with contextlib.nullcontext() if lengths else pytest.raises(InputError, match="two seeds or two checkpoints"):
+        assert sorted(map(len, series_of(pattern)), reverse=True) == lengths
+
+
+def test_a_run_that_did_not_finish_is_scored_with_a_note(twod):
+    shutil.copytree(FIXTURES / "release-2/run", "run")
+    shutil.copy("run/policy.safetensors", "alone.safetensors")
+    for agent in ("run", "alone.safetensors"):
+        assert "did not finish: it was saved at step 2,048" in twod(
+            "evaluate", agent, "--games", 2, "--json", "out.json"
+        )
+        assert "did not finish" in json.loads(Path("out.json").read_text())["notes"][0]
+        assert "did not finish" in twod("benchmark", agent, "--tasks", "duel", "--games", 2)
+    assert "Note" not in twod("evaluate", FIXTURES / "run-v1", "--games", 2)
+
+
+@pytest.mark.parametrize("games", [1, 3, 10, 1000])
+@pytest.mark.parametrize("share", [0.5, 0.9, 0.99])
+def test_a_groups_interval_covers_stays_possible_and_is_never_narrower_than_the_dice(share, games):
+    @functools.cache
+    def estimate(wins):
+        intervals = [Sample(count=games, total=each, squares=each).interval() for each in wins]
+        return Estimate.across([each / games for each in wins], intervals, SHARES)
+
+    covered = []
+    for first, second in np.sort(np.random.default_rng(0).binomial(games, share, (300, 2, 3))).tolist():
+        (low, high), (least, most) = (
+            estimate(tuple(first)).interval(),
+            (estimate(tuple(first)) - estimate(tuple(second))).interval(),
+        )
+        assert 0 <= low < high <= 1 and -1 <= least < most <= 1
+        assert (
+            high - low
+            > 0.9 * np.ptp(Sample(count=3 * games, total=sum(first), squares=sum(first)).interval()) - 0.1 / games
+        )
+        covered.append((low <= share <= high, least <= 0 <= most))
+    assert np.mean(covered, axis=0).min() >= 0.92
 
 
 SHAPES = {

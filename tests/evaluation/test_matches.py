@@ -1,7 +1,10 @@
 import csv
+import dataclasses
+import itertools
 import json
 import os
 import tracemalloc
+import types
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +15,7 @@ from PIL import Image
 import twod_agents
 import twod_env
 from twod_agents.evaluation.play.blocks import Block, play_block
-from twod_agents.evaluation.play.habits import LEAD_EDGES, STAKE_EDGES, watch_habits
-from twod_agents.evaluation.play.runner import MatchRunner
+from twod_agents.evaluation.play.habits import LEAD_EDGES, STAKE_EDGES
 from twod_agents.output.tables import ResultTable
 from twod_env import Replay, Rules
 
@@ -53,7 +55,7 @@ def test_results_do_not_depend_on_the_workers():
 def test_watching_does_not_change_the_games():
     lineup = (twod_agents.load(FIRST_DEMO, sample=True), twod_agents.load("random"))
     block = Block(lineup, Rules(), seed=1, first=7, count=200)
-    assert np.array_equal(play_block(block).scores, play_block(block, lambda *_: None).scores)
+    assert np.array_equal(play_block(block).scores, play_block(dataclasses.replace(block, counts_habits=True)).scores)
 
 
 def test_more_games_take_no_more_memory():
@@ -148,6 +150,10 @@ def test_rules_come_from_the_checkpoint_and_flags_go_on_top(twod):
         ("odds hold20 --lineup --players 3", "as many agents"),
         ("odds hold20 --lineup --against odds", "Drop --against"),
         ("odds --compare", "exactly two"),
+        ("odds hold20 --tournament --both-ways", "separate matches"),
+        ("odds --shuffle", "needs --lineup"),
+        ("odds=random odds", "two entries are called odds"),
+        ("hold9 --against odds=random odds", "two entries are called odds"),
     ],
 )
 def test_mistakes_get_one_line(arguments, message, refused):
@@ -171,9 +177,9 @@ def test_a_report_holds_every_game_table_and_picture(twod):
 
 
 def test_habits_are_what_the_bots_are_known_to_do():
-    runner = MatchRunner(Rules(), 500, 0, 1, False)
-    runner.lineup([twod_agents.load("hold20"), twod_agents.load("tactician")])
-    habits = watch_habits(runner.played, None)
+    lineup = (twod_agents.load("hold20"), twod_agents.load("tactician"))
+    counted = play_block(Block(lineup, Rules(), 0, 0, 500, places=2, counts_habits=True)).habits
+    habits = dict(zip(("hold20", "tactician"), counted, strict=True))
     holder, low = habits["hold20"], STAKE_EDGES[:-1] < 20
     assert holder.asked.shape[2] == len(LEAD_EDGES) - 1 and holder.asked[:, low].sum() > 500
     assert not holder.banked[:, low].any() and np.array_equal(holder.banked[:, ~low], holder.asked[:, ~low])
@@ -215,3 +221,117 @@ def test_replays_are_the_games_that_the_agent_lost(twod):
         replay = Replay.load(f"lost/1-tactician-vs-random-game{row['game']}.json")
         seat = replay.names.index("tactician")
         assert (seat, replay.game().scores[seat]) == (int(row["seat_0"]), int(row["score_0"]))
+
+
+def test_the_short_calls_take_all_that_a_study_does():
+    sampled = twod_agents.evaluate(FIRST_DEMO, games=200, sample=True)
+    assert (
+        sampled.sampled
+        and sampled == twod_agents.Study([FIRST_DEMO], ["odds"], games=200, sample=True).run().results[0]
+    )
+    assert twod_agents.compare(lambda _, masks: masks[:, 0] * 5, "odds", games=5, illegal="pass").first.illegal_answers
+    assert twod_agents.grade(FIRST_DEMO, games=5, sample=True).sampled
+
+
+class Fickle:
+    """Random, with no `reseed`, so that no game of its can be played again."""
+
+    def __init__(self):
+        self.random, self.ended = np.random.default_rng(0), 0
+
+    def act(self, games):
+        return games.action_masks()[:, 1] * (self.random.random(len(games)) < 0.3) * 1
+
+    def game_over(self, positions):
+        self.ended += len(positions)
+
+
+def test_each_game_is_played_once_and_every_file_describes_those():
+    options = {"games": 20, "grade": True, "luck_adjusted": True, "replay_outcome": "any", "replay_count": 20}
+    twod_agents.Study([agent := Fickle()], ["champion"], report="report", replays="all", **options).run()
+    rows = read_rows("report/games.csv")
+    assert agent.ended == len(rows) == 20
+    for row in rows:
+        replay = Replay.load(f"all/1-Fickle-vs-champion-game{row['game']}.json")
+        assert replay.game().scores[int(row["seat_0"])] == int(row["score_0"])
+    together = twod_agents.Study(["random"], ["champion"], games=20, grade=True).run().grades[0]
+    assert together == twod_agents.grade("random", games=20)
+
+
+def test_both_ways_adds_the_match_with_the_roles_exchanged(twod):
+    there, back = twod_agents.evaluate("tactician", "odds", Rules(3), games=300, both_ways=True)
+    assert [there, back] == [
+        twod_agents.evaluate(*pair, Rules(3), games=300) for pair in itertools.permutations(["tactician", "odds"])
+    ]
+    twod(
+        "evaluate",
+        "mine=tactician",
+        "--against",
+        "odds",
+        "--players",
+        3,
+        "--games",
+        300,
+        "--both-ways",
+        "--json",
+        "out.json",
+    )
+    groups = json.loads(Path("out.json").read_text())["groups"]
+    assert [group["mean"] for group in groups] == [there.win_share, back.win_share] and "of odds" in groups[1][
+        "measure"
+    ]
+
+
+def test_a_shuffled_line_up_has_every_order(twod):
+    def orders(*more):
+        twod(
+            "evaluate",
+            *agents,
+            "--lineup",
+            "--games",
+            300,
+            "--replays",
+            folder := str(len(more)),
+            "--replay-count",
+            300,
+            "--replay-outcome",
+            "won",
+            *more,
+        )
+        replays = [*map(Replay.load, Path(folder).glob("1-*"))]
+        assert all(replay.game().win_shares()[replay.names.index("tactician")] == 1 for replay in replays)
+        return {replay.names for replay in replays}
+
+    agents = ["tactician", "odds", "random"]
+    assert len(orders()) == 3 and orders("--shuffle") == set(itertools.permutations(agents))
+
+
+@pytest.mark.parametrize(
+    ("ending", "workers", "status", "cause"),
+    [
+        ("sys.exit(0)", 1, 2, "SystemExit"),
+        ("raise asyncio.CancelledError", 1, 2, "CancelledError"),
+        ("raise KeyboardInterrupt", 1, 130, "Interrupted"),
+        ("os._exit(0)", 2, 2, "worker process was killed"),
+    ],
+)
+def test_however_an_agent_ends_what_was_finished_is_kept(ending, workers, status, cause, twod):
+    Path("mine.py").write_text(f"import asyncio, os, sys\ndef act(observations, masks): {ending}")
+    arguments = ["odds", "mine.py:act", "--against", "odds", "--games", 9, "--workers", workers, "--json", "out.json"]
+    message = twod("evaluate", *arguments, status=status)
+    assert cause in message and message.strip().count("\n") == 0
+    assert [result["agent"] for result in json.loads(Path("out.json").read_text())["results"]] == ["odds"]
+
+
+@pytest.mark.parametrize("part", ["games.csv", "shares.png"])
+def test_a_report_that_cannot_be_written_loses_nothing_else(part, twod, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    if part == "games.csv":
+        monkeypatch.setattr("csv.writer", lambda *_, **__: types.SimpleNamespace(writerow=len, writerows=full))
+    else:
+        monkeypatch.setattr("twod_agents.evaluation.report.folder.draw_shares", full)
+    message = twod("evaluate", "odds", "--games", 50, "--report", "r", "--replays", "l", "--json", "out.json", status=2)
+    assert "No space left" in message and len(json.loads(Path("out.json").read_text())["results"]) == 4
+    assert sorted(path.name for path in Path().iterdir()) == ["l", "out.json"]

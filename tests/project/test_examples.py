@@ -8,6 +8,8 @@ import shlex
 import sys
 from pathlib import Path
 
+import matplotlib
+import numpy as np
 import pytest
 from helpers import ROOT, TINY, flags, python
 from PIL import Image
@@ -34,7 +36,8 @@ def example(monkeypatch, capsys):
 
 def test_the_aec_loop():
     out = python(EXAMPLES / "aec_loop.py")
-    assert out.count("is paid") == 3 and "Game over" in out
+    paid = [float(reward) for reward in re.findall(r"is paid (\S+)", out)]
+    assert len(paid) == 3 and sum(paid) == pytest.approx(0, abs=0.02) and max(paid) > 0 and "Game over" in out
 
 
 def test_stock_maskable_ppo_learns_and_is_judged(example, twod):
@@ -48,7 +51,7 @@ def test_an_own_network_learns(example):
 
 
 def test_an_own_loss_has_its_effect(example):
-    free, thrifty = (float(line.split()[-1]) for line in example("own_loss.py", 25_000).splitlines())
+    free, thrifty = (float(line.split()[-1]) for line in example("own_loss.py", 50_000).splitlines())
     assert thrifty < free / 2
 
 
@@ -85,17 +88,21 @@ def test_the_batch_training_loop_learns(example):
 def test_an_own_method_gets_to_the_benchmarks_table(example, monkeypatch):
     monkeypatch.setattr(twod_agents, "benchmark", functools.partial(twod_agents.benchmark, games=1000, workers=1))
     rows = {line.split()[0]: line.split() for line in example("own_method.py", 30, "table").splitlines() if line}
-    assert rows["reinforce"][1] == "3" and float(rows["tactician"][2]) < float(rows["reinforce"][2])
+    assert rows["reinforce"][1] == "3" and float(rows["tactician"][2]) == pytest.approx(0.089, abs=0.025)
+    assert 0.1 < float(rows["reinforce"][2]) < 0.2  # random has 0.22
 
 
 def test_openspiels_mcts_is_graded(example):
-    gaps = [float(line.split()[3]) for line in example("openspiel_mcts.py", 8, 2).splitlines()]
-    assert len(gaps) == 2 and min(gaps) > 0
+    searching, guessing = (float(line.split()[3]) for line in example("openspiel_mcts.py", 12, 4).splitlines())
+    assert guessing == round(twod_agents.grade("random", games=4).gap, 3) and 0.1 < searching != guessing
 
 
 def test_the_picture_of_the_equilibrium(example):
     example("where_it_mixes.py")
-    assert len(Image.open("mixing.png").getcolors(10**6)) > 100
+    # The panels, without the colour bar, have stakes that are never banked, always banked, and banked at times.
+    picture = np.asarray(Image.open("mixing.png").convert("RGB"), int)[:, :750]
+    for chance, least in ((0.0, 0.05), (1.0, 0.02), (0.5, 0.002)):
+        assert (abs(picture - matplotlib.colormaps["viridis"](chance, bytes=True)[:3]).sum(2) < 25).mean() > least
 
 
 @pytest.mark.heavy

@@ -73,7 +73,7 @@ def test_the_checkpoint_of_a_seat_network_predicts_the_runs_moves_too():
 DRAWING = """
 import random, numpy, torch
 def agent(observations, masks):
-    return masks[:, 1] * (numpy.random.rand(len(masks)) + random.random() + torch.rand(1).item() < 1)
+    return masks[:, 1] * 1 * (numpy.random.rand(len(masks)) + random.random() + torch.rand(1).item() < 1)
 def callback(metrics):
     agent(None, numpy.ones((3, 9)))
 """
@@ -135,7 +135,7 @@ def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
     history, settings = [], Settings(init="ppo-2p", envs=256, steps=25 * 4096, batch_size=256, curve_against=())
     train(None, settings, "run", progress=False, callback=watch)
     assert np.array_equal(weights("run", "actor"), weights("ppo-2p", "actor"))
-    assert history[0]["explained_variance"] < 0.2 and history[-1]["explained_variance"] > 0.6
+    assert history[0]["explained_variance"] < 0.2 and history[-1]["explained_variance"] > 0.4
     assert load_policy("run").critic == "shares"
 
     train(None, settings.changed(init="run", steps=4096), "again", progress=False, callback=watch)

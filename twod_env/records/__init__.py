@@ -1,6 +1,7 @@
 """Games as moves, and the handling of files. `__all__` is what the rest of the two packages may use."""
 
 from .animation import write_gif
+from .answers import read_move
 from .dealt import keyed_faces
 from .files import (
     PathLike,
@@ -15,7 +16,7 @@ from .files import (
     write_json,
 )
 from .moves import action_move, parse_move, throw_move
-from .prose import describe, explain, menu, offer, offers_in, read_move
+from .prose import describe, explain, menu, offer, offers_in
 from .replay import Replay
 from .story import Narrator
 

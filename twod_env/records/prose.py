@@ -1,6 +1,5 @@
 """The rules and the moves in words, for a person at the keyboard or a language model."""
 
-import re
 from collections.abc import Sequence
 
 from ..checks import InputError, brief
@@ -10,39 +9,20 @@ from ..render import Snapshot, draw_text
 from ..render.words import seat_names
 from .story import aimed_at
 
-_LEAD_IN = re.compile(
-    r"^(?:i (?:will |would |choose to |choose |play )?|(?:my |final )?(?:move|answer|action)(?: is|:) ?)"
-)
+_HOW_TO_ANSWER = "End your answer with the number of one move, alone on the last line."
 
 
 def describe(game: Game, names: Sequence[str] = ()) -> str:
     """The rules, the position and the legal moves as plain text, for the seat to act. It shows no sealed answer."""
     position = game.snapshot()
-    parts = ["\n".join(explain(game.rules)), draw_text(position, _checked_names(game, names))]
+    parts = ["\n".join(explain(game.rules)), draw_text(position, checked_names(game, names))]
     if game.to_act is not None:
         heading = f"You are {seat_names(position, names)[game.to_act]}. Your moves:"
-        parts.append("\n".join([heading, *menu(game, names), "Give one move, alone on the last line of your answer."]))
+        parts.append("\n".join([heading, *menu(game, names), _HOW_TO_ANSWER]))
     return "\n\n".join(parts)
 
 
-def read_move(game: Game, text: str, names: Sequence[str] = ()) -> int | None:
-    """The legal action on the text's last line, or None if that is not clearly one.
-
-    A move is given by its number in `describe`, its name in `Rules.action_names`, or the start of its words.
-    """
-    if not isinstance(text, str):
-        raise InputError(f"a move must be read from text, not {brief(text)}")
-    offers = offers_in(game, _checked_names(game, names))
-    line = " ".join(re.sub(r"[*`\"]", "", (text.strip().splitlines() or [""])[-1]).lower().split())
-    number, words = re.split(r"(?<=\d)[.):]? ?|^(?!\d)", _LEAD_IN.sub("", line).strip(" .!'"), maxsplit=1)
-    named = {action for offered, action in offers.items() if words in (offered.lower(), ACTION_NAMES[action])}
-    found = named or {action for offered, action in offers.items() if offered.lower().startswith(words)}
-    if number:
-        found &= {action for place, action in enumerate(offers.values(), 1) if str(place) == number}
-    return found.pop() if len(found) == 1 else None
-
-
-def _checked_names(game: Game, names: Sequence[str]) -> Sequence[str]:
+def checked_names(game: Game, names: Sequence[str]) -> Sequence[str]:
     if isinstance(names, str) or len(names) not in (0, game.rules.num_players):
         raise InputError(f"names must be {game.rules.num_players} strings, not {brief(names)}")
     return names

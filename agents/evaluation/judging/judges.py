@@ -8,7 +8,7 @@ from twod_env import InputError, Rules
 from twod_env.checks import warn
 from twod_env.game import Agent
 
-from ...loading import BUILT_IN, Loader, champion_for, how_to_train
+from ...loading import Loader, champion_of, how_to_train
 from ...players.capabilities import can_search, check_searchable
 from ...solver.tabulation import is_solvable
 
@@ -21,12 +21,13 @@ _BLIND_SPOT = (
 
 def has_quick_judge(rules: Rules) -> bool:
     """Whether we have a judge that answers soon enough to be asked unbidden."""
-    return rules.rounds <= _QUICK_ROUNDS if is_solvable(rules) else f"champion-{rules.num_players}p" in BUILT_IN
+    return rules.rounds <= _QUICK_ROUNDS if is_solvable(rules) else champion_of(rules) is not None
 
 
 def own_judge(loader: Loader, rules: Rules) -> Agent | None:
     """`perfect` where that exists, else the champion for this many players, if one ships."""
-    return loader.load("perfect", rules) if is_solvable(rules) else champion_for(rules)
+    name = "perfect" if is_solvable(rules) else champion_of(rules)
+    return None if name is None else loader.load(name, rules)
 
 
 def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agent:
@@ -36,9 +37,8 @@ def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agen
         raise InputError(f"no judge ships for {rules.num_players} players. {_advice(rules)}")
     for need in needs:
         if not hasattr(made, need):
-            raise InputError(
-                f"{made.name} cannot judge: it has no {need}(). Name champion, perfect, or a run that was trained for the win"
-            )
+            advice = "Name champion, perfect, or a run that was trained for the win"
+            raise InputError(f"{made.name} cannot judge: it has no {need}(). {advice}")
     if "action_values" in needs:
         check_searchable(rules)
     for doubt in doubts(made, rules, "action_values" in needs):

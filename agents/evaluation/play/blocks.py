@@ -3,15 +3,15 @@
 import collections
 import copy
 import dataclasses
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from twod_env import Games, Rules
-from twod_env.core import OVER, Doubles, Ints, States, batch_kernel, places_after, play_on
+from twod_env.core import OVER, Doubles, Ints, States, batch_kernel, play_on
 from twod_env.envs import NOBODY, Slots, Watcher, let_agents_move
 from twod_env.game import Agent, Stream, root_key
 
@@ -19,7 +19,9 @@ from ...players.bots import bot_action
 from ...players.capabilities import Judge
 from ..judging.costs import CostMeter, Costs
 from ..judging.luck import LuckMeter
-from .workers import local_processes
+from .habits import Habits
+from .replays import ActionLog, KeptGame, Wanted
+from .workers import local_processes, result_of, submit
 
 _NO_BOT = -1
 
@@ -30,6 +32,10 @@ class Block:
 
     Attributes:
         luck_judge, cost_judge: Who measures the luck of the dice and the first agent's costs, if anyone.
+        places: How many agents, from the first on, get a result.
+        counts_habits, reference: Whether to count their habits, and who is asked in the same positions.
+        wanted: Which of their games to keep.
+        shuffle: The agents take their seats in a random order in each game.
     """
 
     lineup: tuple[Agent, ...]
@@ -39,11 +45,24 @@ class Block:
     count: int
     luck_judge: Judge | None = None
     cost_judge: Judge | None = None
+    places: int = 1
+    counts_habits: bool = False
+    reference: Agent | None = None
+    wanted: Wanted | None = None
+    shuffle: bool = False
+
+    def seats(self) -> Ints:
+        """Games x agents."""
+        seats = (np.arange(self.first, self.first + self.count)[:, None] + np.arange(len(self.lineup))) % len(
+            self.lineup
+        )
+        random = self.shuffle and np.random.default_rng(root_key(self.seed, Stream.SEATS, self.first))
+        return random.permuted(seats, axis=1) if random else seats
 
 
 @dataclasses.dataclass(frozen=True)
 class Outcomes:
-    """A row for each game and a column for each agent of the line-up."""
+    """A row for each game and a column for each agent of the line-up. The lists have an entry for an agent."""
 
     numbers: Ints
     seats: Ints
@@ -51,7 +70,9 @@ class Outcomes:
     scores: Ints
     luck: Doubles | None
     costs: Costs | None
-    illegal: list[int | None]  #: each agent's bad answers, if they are played as PASS
+    illegal: list[int | None]  #: its bad answers, if they are played as PASS
+    habits: list[Habits]
+    kept: list[list[KeptGame]]
 
 
 def block_size(agents: Iterable[Agent]) -> int:
@@ -59,30 +80,12 @@ def block_size(agents: Iterable[Agent]) -> int:
     return min(filter(None, (agent.block_size for agent in agents)), default=4096)
 
 
-@dataclasses.dataclass(frozen=True)
-class Series:
-    """All the games of a line-up, to be played in blocks of `size`. Its first `places` agents get a result."""
-
-    whole: Block
-    size: int
-    places: int
-
-    def unjudged(self) -> "Series":
-        """The same games, to be played again and watched."""
-        return dataclasses.replace(self, whole=dataclasses.replace(self.whole, luck_judge=None, cost_judge=None))
-
-    def blocks(self) -> Iterator[Block]:
-        first, count = self.whole.first, self.whole.count
-        for start in range(0, count, self.size):
-            yield dataclasses.replace(self.whole, first=first + start, count=min(self.size, count - start))
-
-
 @batch_kernel
 def _ask_bots(
     states: States,
     slots: Ints,
     keys: Ints,
-    numbers: Ints,
+    sitting: Ints,
     draws: Ints,
     bots: Ints,
     play_them: bool,
@@ -93,11 +96,10 @@ def _ask_bots(
 
     With `play_them` it plays those actions too, until another kind of agent is to act.
     """
-    players = len(bots)
     for index, slot in enumerate(slots):
-        state, first_seat = states[slot], numbers[slot] % players
+        state = states[slot]
         while True:
-            agent = NOBODY if state.phase == OVER else places_after(state, first_seat, state.polled)
+            agent = NOBODY if state.phase == OVER else sitting[slot, state.polled]
             agents[index] = agent
             if agent == NOBODY or bots[agent, 0] == _NO_BOT:
                 break
@@ -108,16 +110,8 @@ def _ask_bots(
             play_on(state, actions[index], keys[slot])
 
 
-def _together(*watchers: Watcher | None) -> Watcher | None:
-    def watch(place: int, slots: Ints, games: Games, actions: Ints) -> None:
-        for each in filter(None, watchers):
-            each(place, slots, games, actions)
-
-    return watch if any(watchers) else None
-
-
-def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
-    """Play every game of the block. Watching is slower, and does not change them."""
+def play_block(block: Block) -> Outcomes:
+    """Play every game of the block. Listening is slower, and does not change them."""
     slots = Slots(block.rules, block.count, root_key(block.seed, Stream.DICE), block.first)
     lineup = [copy.copy(agent) for agent in block.lineup]
     for place, agent in enumerate(lineup):
@@ -128,13 +122,25 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
 
     luck = LuckMeter(block.luck_judge, block.rules, slots.keys) if block.luck_judge else None
     costs = CostMeter(block.cost_judge, block.rules, slots.numbers) if block.cost_judge else None
-    watch = _together(watch, *(meter.watch for meter in (luck, costs) if meter))
+    log, reference = block.wanted and ActionLog(), block.reference and block.reference.name
+    habits = [Habits(reference, block.count) for _ in range(block.places) if block.counts_habits]
+    listeners = [each.watch for each in (luck, costs, log) if each]
+
+    def tell(place: int, rows: Ints, games: Games, actions: Ints) -> None:
+        for listener in listeners:
+            listener(place, rows, games, actions)
+        if place < len(habits):
+            habits[place].count(games, actions, block.reference)
+
+    watch: Watcher | None = tell if listeners or habits else None
+    seats = block.seats()
+    sitting = np.argsort(seats, axis=1)  # the agent in each seat
 
     def whose_turn(live: Ints) -> Ints:
         """Bots move here, so that the others see the same batches whether or not anyone watches."""
         turns, actions = np.empty((2, len(live)), np.int64)
         while True:
-            _ask_bots(slots.states, live, slots.keys, slots.numbers, draws, bots, watch is None, turns, actions)
+            _ask_bots(slots.states, live, slots.keys, sitting, draws, bots, watch is None, turns, actions)
             if watch is None or not (moving := (turns != NOBODY) & (bots[turns, 0] != _NO_BOT)).any():
                 return turns
             for place in np.unique(turns[moving]).tolist():
@@ -142,7 +148,6 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
             slots.play(live[moving], actions[moving])
 
     let_agents_move(slots, slots.all, lineup, whose_turn, watch)
-    seats = (slots.numbers[:, None] + np.arange(len(lineup))) % len(lineup)
     rows = slots.all[:, None]
     shares, scores = slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats]
     illegal = [
@@ -150,7 +155,12 @@ def play_block(block: Block, watch: Watcher | None = None) -> Outcomes:
         for place, (agent, then) in enumerate(zip(lineup, before, strict=True))
     ]
     judged = luck.luck[rows, seats] if luck else None, costs.costs if costs else None
-    return Outcomes(slots.numbers, seats, shares, scores, *judged, illegal)
+    kept = []
+    for place in range(block.places) if block.wanted and log else ():
+        chosen = cast(Wanted, block.wanted).rows(shares[:, place])
+        names = [tuple(lineup[index].name for index in sitting[row]) for row in chosen]
+        kept.append([*map(KeptGame, slots.numbers[chosen].tolist(), names, cast(ActionLog, log).of(chosen))])
+    return Outcomes(slots.numbers, seats, shares, scores, *judged, illegal, habits, kept)
 
 
 def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, None, None]:
@@ -161,8 +171,8 @@ def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, No
     pending: collections.deque[Future[Any]] = collections.deque()
     with local_processes(workers) as pool:
         for block in blocks:
-            pending.append(pool.submit(play_block, block))
+            pending.append(submit(pool, play_block, block))
             if len(pending) > 2 * workers:
-                yield pending.popleft().result()
+                yield result_of(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield result_of(pending.popleft())

@@ -1,46 +1,48 @@
-"""Saving chosen games of an evaluation as replays."""
+"""Chosen games of an evaluation, kept as they are played."""
 
-import itertools
-import re
-from collections.abc import Iterator
-from pathlib import Path
+import dataclasses
 
 import numpy as np
 
-from twod_env import Replay
+from twod_env import Games, Replay, Rules
+from twod_env.core import Doubles, Ints
 
-from .blocks import Block, Series, play_block
-from .runner import MatchRunner
-
-
-def file_stem(name: str) -> str:
-    """The end of an agent's name, in letters that every file system takes."""
-    return re.sub(r"[^A-Za-z0-9]+", "-", name)[-40:].strip("-") or "agent"
+OUTCOMES = ("lost", "won", "tied", "any")
 
 
-def save_replays(folder: Path, runner: MatchRunner, count: int, outcome: str) -> None:
-    """Play the evaluation's games again, and save the first ones with this outcome for each result."""
-    results = [(series, place) for series in runner.played for place in range(series.places)]
-    for index, (series, place) in enumerate(results, 1):
-        lineup = series.whole.lineup
-        stem = f"{index}-{file_stem(lineup[place].name)}-vs-{file_stem(lineup[(place + 1) % len(lineup)].name)}"
-        for number, replay in itertools.islice(_replays(series, place, outcome), count):
-            replay.save(folder / f"{stem}-game{number}.json")
+@dataclasses.dataclass(frozen=True)
+class Wanted:
+    """So many games with this outcome, for each agent that gets a result."""
+
+    outcome: str
+    count: int
+
+    def rows(self, shares: Doubles) -> Ints:
+        fits = {"lost": shares == 0, "won": shares == 1, "tied": shares % 1 > 0, "any": shares >= 0}
+        return np.flatnonzero(fits[self.outcome])[: self.count]
 
 
-def _replays(series: Series, place: int, outcome: str) -> Iterator[tuple[int, Replay]]:
-    for block in series.blocks():
-        yield from _block_replays(block, place, outcome)
+@dataclasses.dataclass(frozen=True)
+class KeptGame:
+    number: int
+    names: tuple[str, ...]
+    actions: Ints
+
+    def replay(self, rules: Rules, seed: int) -> Replay:
+        return Replay(
+            rules, Replay.from_actions(rules, self.actions, seed=seed, game_number=self.number).moves, self.names
+        )
 
 
-def _block_replays(block: Block, place: int, outcome: str) -> Iterator[tuple[int, Replay]]:
-    log = []
-    outcomes = play_block(block, lambda _place, rows, _games, actions: log.append((rows, actions)))
-    rows, actions = (np.concatenate(column) for column in zip(*log, strict=True))
-    shares = outcomes.shares[:, place]
-    wanted = {"lost": shares == 0, "won": shares == 1, "tied": shares % 1 > 0, "any": shares >= 0}[outcome]
-    for row in np.flatnonzero(wanted):
-        number = int(outcomes.numbers[row])
-        played = Replay.from_actions(block.rules, actions[rows == row], seed=block.seed, game_number=number)
-        names = tuple(block.lineup[index].name for index in np.argsort(outcomes.seats[row]))
-        yield number, Replay(block.rules, played.moves, names)
+class ActionLog:
+    """Follows a block's games."""
+
+    def __init__(self) -> None:
+        self._turns: list[tuple[Ints, Ints]] = []
+
+    def watch(self, _place: int, slots: Ints, _games: Games, actions: Ints) -> None:
+        self._turns.append((slots, np.array(actions)))
+
+    def of(self, rows: Ints) -> list[Ints]:
+        slots, actions = (np.concatenate(column) for column in zip(*self._turns, strict=True))
+        return [actions[slots == row] for row in rows]

@@ -8,17 +8,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from twod_env import InputError, Rules
-from twod_env.checks import brief, whole_number
 from twod_env.game import Agent
 
 from ...output.progress import progress_bar
 from ...players.capabilities import Judge, value_noise
-from ..judging.costs import Costs, costliest
+from ..judging.costs import costliest
 from ..results import WINDOWS, Comparison, Decision, Grade, MatchResult, Rating, Tournament
 from ..stats.intervals import Sample
 from ..stats.ratings import bradley_terry
-from .blocks import Block, Outcomes, Series, block_size, play_blocks
+from .blocks import Block, Outcomes, block_size, play_blocks
+from .habits import WATCHED_BLOCKS, Habits
+from .replays import KeptGame
 
 MAX_GAMES = 1_000_000_000
 MAX_WORKERS = 256
@@ -31,11 +31,14 @@ def _adjusted(what: str, sample: Sample) -> dict[str, Any]:
 class _Tally:
     """The running results of one agent of a line-up."""
 
-    def __init__(self, lineup: Sequence[Agent], place: int) -> None:
-        self.lineup, self.place = lineup, place
+    def __init__(self, whole: Block, place: int) -> None:
+        self.whole, self.agent, self.place = whole, whole.lineup[place], place
         self.shares, self.adjusted = Sample(), Sample()
         self.wins = self.losses = self.points = 0
         self.illegal: dict[str, Any] = {}
+        self.habits, self.kept = Habits(whole.reference and whole.reference.name), list[KeptGame]()
+        self.gaps = Sample(low=-1.0 if value_noise(whole.cost_judge) else 0.0)
+        self.by_kind, self.worst = np.zeros((len(WINDOWS), whole.rules.num_actions)), list[Decision]()
 
     def add(self, outcomes: Outcomes) -> None:
         shares = outcomes.shares[:, self.place]
@@ -49,80 +52,102 @@ class _Tally:
             if count is not None:
                 whose = "illegal_answers" if place == self.place else "opponent_illegal_answers"
                 self.illegal[whose] = self.illegal.get(whose, 0) + count
+        if outcomes.habits:
+            self.habits.add(outcomes.habits[self.place])
+        if outcomes.kept and self.whole.wanted:
+            self.kept = [*self.kept, *outcomes.kept[self.place]][: self.whole.wanted.count]
+        if costs := outcomes.costs:
+            self.gaps.add(costs.by_game)
+            self.by_kind, self.worst = self.by_kind + costs.by_kind, costliest([*self.worst, *costs.worst])
 
-    def result(self, rules: Rules, seed: int, judge: Judge | None) -> MatchResult:
-        agent, games = self.lineup[self.place], self.shares.count
-        others = [each.name for each in (*self.lineup[self.place + 1 :], *self.lineup[: self.place])]
+    def _common(self) -> dict[str, Any]:
+        about = {"agent": self.agent.name, "games": self.shares.count, "sampled": getattr(self.agent, "sample", False)}
+        return about | {"rules": self.whole.rules, "seed": self.whole.seed}
+
+    def result(self) -> MatchResult:
+        lineup, games, judge = self.whole.lineup, self.shares.count, self.whole.luck_judge
+        others = [each.name for each in (*lineup[self.place + 1 :], *lineup[: self.place])]
         return MatchResult(
-            agent=agent.name,
             opponent=others[0] if len(set(others)) == 1 else ", ".join(others),
-            games=games,
             win_share=self.shares.mean,
             ci95=self.shares.interval(),
             wins=self.wins,
             ties=games - self.wins - self.losses,
             losses=self.losses,
             mean_score=self.points / games,
-            par=1 / rules.num_players,
-            sampled=getattr(agent, "sample", False),
-            rules=rules,
-            seed=seed,
+            par=1 / len(lineup),
             judge=judge.name if judge else None,
-            **_adjusted("share", self.adjusted) | self.illegal,
+            **self._common() | _adjusted("share", self.adjusted) | self.illegal,
+        )
+
+    def grade(self) -> Grade:
+        gaps, names = self.gaps, self.whole.rules.action_names
+        return Grade(
+            judge=cast(Judge, self.whole.cost_judge).name,
+            gap=gaps.mean,
+            ci95=gaps.interval() if gaps.low else gaps.skewed_interval(),
+            by_window=dict(zip(WINDOWS, (self.by_kind.sum(axis=1) / gaps.count).tolist(), strict=True)),
+            by_action=dict(zip(names, (self.by_kind.sum(axis=0) / gaps.count).tolist(), strict=True)),
+            costliest=tuple(self.worst),
+            **self._common(),
         )
 
 
-@dataclasses.dataclass
 class MatchRunner:
-    """Plays line-ups on fixed terms. `record` is shown the line-up and the outcomes of every block.
+    """Plays line-ups on fixed terms, each game once.
 
-    `finished` keeps each result as it comes, and `played` its series, to be played again and watched. With a
-    `luck_judge`, results are also given less the luck of the dice.
+    Args:
+        terms: A block without a line-up, whose count is the games of a match, and which says what listens to them.
+        record: Is shown the line-up and the outcomes of every block.
+
+    Attributes:
+        finished: Each result as it comes.
+        kept: For each of those, the agent's name, the next one's in the line-up, and the games that were kept.
+        habits: By the name of each agent that has a result.
     """
 
-    rules: Rules
-    games: int
-    seed: int
-    workers: int
-    progress: bool
-    luck_judge: Judge | None = None
-    record: Callable[[Sequence[Agent], Outcomes], None] | None = None
-    played: list[Series] = dataclasses.field(default_factory=list)
-    finished: list[MatchResult] = dataclasses.field(default_factory=list)
+    def __init__(
+        self,
+        terms: Block,
+        workers: int,
+        progress: bool,
+        record: Callable[[Sequence[Agent], Outcomes], None] | None = None,
+    ) -> None:
+        self._terms, self._workers, self._progress, self._record = terms, workers, progress, record
+        self.rules, self.seed, self.games = terms.rules, terms.seed, terms.count
+        self.finished: list[MatchResult] = []
+        self.kept: list[tuple[str, str, list[KeptGame]]] = []
+        self.habits: dict[str, Habits] = {}
 
-    def __post_init__(self) -> None:
-        self.games = whole_number("the number of games", self.games, 1, MAX_GAMES)
-        self.seed = whole_number("the seed", self.seed, 0)
-        self.workers = whole_number("the number of workers", self.workers, 1, MAX_WORKERS)
-
-    def against(self, agent: Agent, opponent: Agent) -> list[Agent]:
-        return [agent, *[opponent] * (self.rules.num_players - 1)]
-
-    def match(self, agent: Agent, opponent: Agent, turn: int = 0) -> MatchResult:
+    def _against(self, agent: Agent, opponent: Agent, turn: int = 0, **more: Any) -> Block:
         """Each `turn` has games of its own."""
-        self._tally(self.against(agent, opponent), 1, turn * self.games)
-        return self.finished[-1]
+        lineup = (agent, *[opponent] * (self.rules.num_players - 1))
+        return dataclasses.replace(self._terms, lineup=lineup, first=turn * self.games, **more)
 
-    def lineup(self, agents: Sequence[Agent]) -> list[MatchResult]:
-        if len(agents) != self.rules.num_players:
-            raise InputError(f"a line-up for {self.rules.num_players} players needs as many agents, not {len(agents)}")
-        self._tally(agents, len(agents))
-        return self.finished[-len(agents) :]
+    def match(self, agent: Agent, opponent: Agent, turn: int, judge: Agent | None = None) -> Grade | None:
+        """With `judge`, who is that opponent, the same games also give the agent's grade."""
+        (tally,) = self._finish(self._play([self._against(agent, opponent, turn, cost_judge=judge)]))
+        return tally.grade() if judge else None
+
+    def grade(self, agent: Agent, judge: Agent, turn: int) -> Grade:
+        alone = {"luck_judge": None, "counts_habits": False, "wanted": None}
+        return self._play([self._against(agent, judge, turn, cost_judge=judge, **alone)], grading=True)[0].grade()
+
+    def lineup(self, agents: Sequence[Agent]) -> None:
+        self._finish(self._play([dataclasses.replace(self._terms, lineup=tuple(agents), places=len(agents))]))
 
     def compare(self, first: Agent, second: Agent, opponent: Agent) -> Comparison:
-        lineups = [self.against(candidate, opponent) for candidate in (first, second)]
-        tallies, differences, adjusted = [_Tally(lineup, 0) for lineup in lineups], Sample(low=-1.0), Sample(low=-1.0)
-        for one, other in self._play(lineups, 1, 0):
-            tallies[0].add(one)
-            tallies[1].add(other)
+        differences, adjusted = Sample(low=-1.0), Sample(low=-1.0)
+
+        def pair(one: Outcomes, other: Outcomes) -> None:
             differences.add(one.shares[:, 0] - other.shares[:, 0])
             if one.luck is not None and other.luck is not None:
                 adjusted.add((one.shares - one.luck - other.shares + other.luck)[:, 0])
-        results = [tally.result(self.rules, self.seed, self.luck_judge) for tally in tallies]
-        self.finished += results
+
+        self._finish(self._play([self._against(candidate, opponent) for candidate in (first, second)], pair))
         return Comparison(
-            first=results[0],
-            second=results[1],
+            first=self.finished[-2],
+            second=self.finished[-1],
             difference=differences.mean,
             ci95=differences.interval(),
             **_adjusted("difference", adjusted),
@@ -132,19 +157,15 @@ class MatchRunner:
 
     def tournament(self, agents: Sequence[Agent]) -> Tournament:
         names = [agent.name for agent in agents]
-        if self.rules.num_players != 2:
-            raise InputError("a round robin is for 2 players. With more, play a line-up")
-        if len(names) < 2 or len(set(names)) < len(names):
-            raise InputError(f"a round robin needs two or more agents with different names, not {brief(names)}")
         pairs = itertools.combinations(range(len(agents)), 2)
         # Each pairing has games of its own, because the ratings' intervals take them as independent.
         tallies = {
-            (one, other): self._tally([agents[one], agents[other]], 2, first=index * self.games)
+            (one, other): self._finish(self._play([self._against(agents[one], agents[other], index, places=2)]))
             for index, (one, other) in enumerate(pairs)
         }
         rated = bradley_terry(len(agents), {pair: sides[0].shares for pair, sides in tallies.items()})
         ratings = [Rating(agent=name, elo=elo, ci95=ci95) for name, (elo, ci95) in zip(names, rated, strict=True)]
-        if self.luck_judge:
+        if self._terms.luck_judge:
             rated = bradley_terry(len(agents), {pair: sides[0].adjusted for pair, sides in tallies.items()})
             ratings = [
                 dataclasses.replace(rating, adjusted_elo=elo, adjusted_ci95=ci95)
@@ -162,57 +183,49 @@ class MatchRunner:
             seed=self.seed,
         )
 
-    def grade(self, agent: Agent, judge: Agent, turn: int = 0) -> Grade:
-        lineup = self.against(agent, judge)
-        whole = Block(
-            tuple(lineup), self.rules, self.seed, turn * self.games, self.games, cost_judge=cast(Judge, judge)
-        )
-        gaps = Sample(low=-1.0 if value_noise(judge) else 0.0)
-        by_kind, worst = np.zeros((len(WINDOWS), self.rules.num_actions)), list[Decision]()
-        for (outcomes,) in self._run(f"grading {agent.name}", [Series(whole, block_size(lineup), 1)]):
-            costs = cast(Costs, outcomes.costs)
-            gaps.add(costs.by_game)
-            by_kind, worst = by_kind + costs.by_kind, costliest([*worst, *costs.worst])
-        return Grade(
-            agent=agent.name,
-            judge=judge.name,
-            games=self.games,
-            gap=gaps.mean,
-            ci95=gaps.interval() if value_noise(judge) else gaps.skewed_interval(),
-            by_window=dict(zip(WINDOWS, (by_kind.sum(axis=1) / self.games).tolist(), strict=True)),
-            by_action=dict(zip(self.rules.action_names, (by_kind.sum(axis=0) / self.games).tolist(), strict=True)),
-            costliest=tuple(worst),
-            sampled=getattr(agent, "sample", False),
-            rules=self.rules,
-            seed=self.seed,
-        )
-
-    def _tally(self, lineup: Sequence[Agent], places: int, first: int = 0) -> list[_Tally]:
-        tallies = [_Tally(lineup, place) for place in range(places)]
-        for (outcomes,) in self._play([lineup], places, first):
-            for tally in tallies:
-                tally.add(outcomes)
-        self.finished += [tally.result(self.rules, self.seed, self.luck_judge) for tally in tallies]
+    def _finish(self, tallies: list[_Tally]) -> list[_Tally]:
+        for tally in tallies:
+            self.finished.append(tally.result())
+            lineup = tally.whole.lineup
+            self.kept.append((tally.agent.name, lineup[(tally.place + 1) % len(lineup)].name, tally.kept))
+            self.habits.setdefault(tally.agent.name, Habits(tally.habits.reference)).add(tally.habits)
         return tallies
 
-    def _play(self, lineups: Sequence[Sequence[Agent]], places: int, first: int) -> Iterator[tuple[Outcomes, ...]]:
-        """Block by block, the outcomes of each line-up on the same dice."""
-        size = block_size(itertools.chain(*lineups))
-        wholes = [Block(tuple(each), self.rules, self.seed, first, self.games, self.luck_judge) for each in lineups]
-        series = [Series(whole, size, places) for whole in wholes]
-        for together in self._run(" against ".join(dict.fromkeys(agent.name for agent in lineups[0])), series):
-            if self.record is not None:
-                for lineup, outcomes in zip(lineups, together, strict=True):
-                    self.record(lineup, outcomes)
-            yield together
-        self.played += [each.unjudged() for each in series]
+    def _play(
+        self, wholes: Sequence[Block], pair: Callable[..., None] | None = None, grading: bool = False
+    ) -> list[_Tally]:
+        """Play each of these in blocks, all on the same dice. `pair` is shown the outcomes of those side by side."""
+        tallies = [[_Tally(whole, place) for place in range(whole.places)] for whole in wholes]
+        size = block_size(agent for whole in wholes for agent in whole.lineup)
 
-    def _run(self, title: str, series: Sequence[Series]) -> Iterator[tuple[Outcomes, ...]]:
-        rounds = zip(*(each.blocks() for each in series), strict=True)
+        def blocks() -> Iterator[Block]:
+            starts = (
+                (start, *each) for start in range(0, self.games, size) for each in zip(wholes, tallies, strict=True)
+            )
+            for start, whole, own in starts:
+                lacking = whole.wanted and any(len(tally.kept) < whole.wanted.count for tally in own)
+                yield dataclasses.replace(
+                    whole,
+                    first=whole.first + start,
+                    count=min(size, self.games - start),
+                    counts_habits=whole.counts_habits and start < WATCHED_BLOCKS * size,
+                    wanted=whole.wanted if lacking else None,
+                )
+
+        names = [*dict.fromkeys(agent.name for agent in wholes[0].lineup)]
         with (
-            progress_bar(title, self.games, self.progress) as advance,
-            contextlib.closing(play_blocks(itertools.chain.from_iterable(rounds), self.workers)) as played,
+            progress_bar(
+                f"grading {names[0]}" if grading else " against ".join(names), self.games, self._progress
+            ) as advance,
+            contextlib.closing(play_blocks(blocks(), self._workers)) as played,
         ):
-            for together in zip(*[played] * len(series), strict=True):
-                advance(together[0].numbers[-1] + 1 - series[0].whole.first)
-                yield together
+            for together in zip(*[played] * len(wholes), strict=True):
+                advance(together[0].numbers[-1] + 1 - wholes[0].first)
+                for whole, own, outcomes in zip(wholes, tallies, together, strict=True):
+                    for tally in own:
+                        tally.add(outcomes)
+                    if self._record is not None and not grading:
+                        self._record(whole.lineup, outcomes)
+                if pair is not None:
+                    pair(*together)
+        return [tally for own in tallies for tally in own]

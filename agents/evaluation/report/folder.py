@@ -1,7 +1,8 @@
 """The report folder: tables, a row for each game, and pictures."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,46 +10,57 @@ from twod_env.game import Agent
 from twod_env.records import write_file, write_json
 from twod_env.render import printable
 
-from ...loading import load
 from ...output.tables import csv_text, csv_writer, escape_markdown
-from ...solver.tabulation import is_solvable
 from ..findings import Findings
 from ..play.blocks import Outcomes
-from ..play.habits import watch_habits
-from ..play.replays import file_stem
+from ..play.habits import Habits
 from ..play.runner import MatchRunner
 from .blunders import write_blunders
 from .pictures import draw_banking, draw_cross_table, draw_gaps, draw_jokers, draw_ratings, draw_shares
 
 
-@contextlib.contextmanager
-def recording_games(folder: Path, runner: MatchRunner) -> Iterator[None]:
-    """Write a row for each game that the runner plays, as it is played."""
-    fields = ("agent", "seat", "score", "share", *["luck"] * (runner.luck_judge is not None))
-    columns = [f"{field}_{place}" for place in range(runner.rules.num_players) for field in fields]
-    with csv_writer(folder / "games.csv", ["game", *columns]) as writer:
+def file_stem(name: str) -> str:
+    """The end of an agent's name, in letters that every file system takes."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", name)[-40:].strip("-") or "agent"
 
-        def record(lineup: Sequence[Agent], outcomes: Outcomes) -> None:
-            table: list[Any] = [outcomes.numbers.tolist()]
-            for place, agent in enumerate(lineup):
-                table.append([csv_text(agent.name)] * len(outcomes.numbers))
-                table += [
-                    array[:, place].tolist()
-                    for array in (outcomes.seats, outcomes.scores, outcomes.shares, outcomes.luck)
-                    if array is not None
-                ]
-            writer.writerows(zip(*table, strict=True))
 
-        runner.record = record
+class GameRows:
+    """Writes games.csv as the games are played. A write that fails does not stop them, and is raised by `close`."""
+
+    def __init__(self, folder: Path, players: int, with_luck: bool) -> None:
+        fields = ("agent", "seat", "score", "share", "luck") if with_luck else ("agent", "seat", "score", "share")
+        self._failure: OSError | None = None
+        self.files = contextlib.ExitStack()
+        columns = [f"{field}_{place}" for place in range(players) for field in fields]
+        self._writer = self.files.enter_context(csv_writer(folder / "games.csv", ["game", *columns]))
+
+    def record(self, lineup: Sequence[Agent], outcomes: Outcomes) -> None:
+        table: list[Any] = [outcomes.numbers.tolist()]
+        arrays = (outcomes.seats, outcomes.scores, outcomes.shares, outcomes.luck)
+        for place, agent in enumerate(lineup):
+            table.append([csv_text(agent.name)] * len(outcomes.numbers))
+            table += [array[:, place].tolist() for array in arrays if array is not None]
         try:
-            yield
-        finally:
-            runner.record = None
+            if self._failure is None:
+                self._writer.writerows(zip(*table, strict=True))
+        except OSError as error:
+            self._failure = error
+
+    def close(self) -> None:
+        with self.files:
+            if self._failure is not None:
+                raise self._failure
 
 
-def write_report(folder: Path, findings: Findings, runner: MatchRunner) -> None:
+def write_replays(folder: Path, runner: MatchRunner) -> None:
+    for index, (agent, next_agent, games) in enumerate(runner.kept, 1):
+        stem = f"{index}-{file_stem(agent)}-vs-{file_stem(next_agent)}"
+        for game in games:
+            game.replay(runner.rules, runner.seed).save(folder / f"{stem}-game{game.number}.json")
+
+
+def write_report(folder: Path, findings: Findings, habits: Mapping[str, Habits]) -> None:
     rules = findings.rules
-    habits = watch_habits(runner.played, load("perfect", rules) if is_solvable(rules) else None)
     shown = {"shares.png": "Win shares", "cross-table.png": "Cross table"}
     # A round robin has each pairing from both sides.
     once = [*{frozenset((r.agent, r.opponent)): r for r in findings.results}.values()]

@@ -22,13 +22,19 @@ def draw_shares(path: Path, results: Sequence[MatchResult]) -> None:
         panel = picture.subplots()
         for row, result in enumerate(results):
             share, (low, high) = best_estimate(result)
-            panel.barh(row, share, height=0.6, color="#a9c7e4")
+            panel.barh(row, share - first.par, left=first.par, height=0.6, color="#a9c7e4")
             panel.plot([low, high], [row, row], color="black", marker="|", linewidth=1)
-            panel.text(high + 0.012, row, f"{share:.3f}", va="center")
+            end, side = (high, "left") if share >= first.par else (low, "right")
+            offset = (5 if side == "left" else -5, 0)
+            panel.annotate(f"{share:.3f}", (end, row), offset, textcoords="offset points", va="center", ha=side)
         panel.axvline(first.par, color="grey", linestyle="--", linewidth=1, zorder=0)
         panel.set_yticks(range(len(results)), [f"{label(r.agent)} against {label(r.opponent)}" for r in results])
-        panel.set(xlim=(0, 1.1), ylim=(len(results) - 0.5, -0.5), xticks=np.linspace(0, 1, 6))
-        panel.set_xlabel(f"{share_name(results)} with its 95% interval; dashed: par")
+        panel.use_sticky_edges = False
+        panel.margins(x=0.14)
+        left, right = panel.get_xlim()
+        panel.set_xticks([tick for tick in panel.get_xticks() if max(left, 0) <= round(tick, 9) <= min(right, 1)])
+        panel.set(ylim=(len(results) - 0.5, -0.5))
+        panel.set_xlabel(f"{share_name(results)} with its 95% interval; bars start at par")
 
 
 def draw_ratings(path: Path, tournament: Tournament) -> None:
@@ -68,8 +74,8 @@ def draw_cross_table(path: Path, results: Sequence[MatchResult]) -> None:
 
 def draw_banking(path: Path, name: str, habits: Habits) -> None:
     rows = {label(name, 24): habits.banked}
-    if habits.reference is not None and name != habits.reference.name:
-        rows[f"{habits.reference.name}, asked the same"] = habits.reference_banked
+    if habits.reference is not None and name != habits.reference:
+        rows[f"{habits.reference}, asked the same"] = habits.reference_banked
     title = f"When {label(name)} banks, in {habits.games:,} games. Crossed: under {RARE} visits. White: none"
     with figure(path, 11, 1 + 2.5 * len(rows), title) as picture:
         panels = picture.subplots(len(rows), len(habits.asked), sharex=True, sharey=True, squeeze=False)

@@ -2,10 +2,9 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from ...output.tables import ResultTable, span
-from .intervals import Estimate, Interval
+from .intervals import SHARES, Estimate, Interval
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -46,29 +45,21 @@ class GroupTally:
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, str], dict[str, tuple[float, Interval | None]]] = {}
+        self._possible: dict[str, Interval] = {}
 
-    def add(self, label: str, measure: str, agent: str, value: float, interval: Interval | None) -> None:
+    def add(
+        self, label: str, measure: str, agent: str, value: float, interval: Interval | None, possible: Interval = SHARES
+    ) -> None:
+        self._possible[measure] = possible
         self._found.setdefault((label, measure), {})[agent] = value, interval
 
     def results(self) -> tuple[tuple[GroupResult, ...], tuple[Difference, ...]]:
         results, estimates = [], {}
         for (label, measure), members in self._found.items():
             by_seed = {agent: value for agent, (value, _) in members.items()}
-            estimates[label, measure] = own = Estimate.across([*by_seed.values()], next(iter(members.values()))[1])
+            intervals = [interval for _, interval in members.values()]
+            estimates[label, measure] = own = Estimate.across([*by_seed.values()], intervals, self._possible[measure])
             results.append(
                 GroupResult(label=label, measure=measure, mean=own.mean, ci95=own.interval(), by_seed=by_seed)
             )
         return tuple(results), tuple(differences(estimates))
-
-
-def group_tables(results: Sequence[GroupResult], between: Sequence[Difference]) -> list[ResultTable]:
-    means = [(r.label, r.measure, f"{r.mean:.4f}", span(r.ci95), str(len(r.by_seed))) for r in results]
-    gains = [(d.first, d.second, d.measure, f"{d.difference:+.4f}", span(d.ci95, "+.4f")) for d in between]
-    title = "Means across seeds. With one seed, the interval is that of its games"
-    tables = [
-        ResultTable(title, ("label", "measure", "mean", "95% interval", "seeds"), means, 2),
-        ResultTable(
-            "The first's mean less the second's", ("first", "second", "measure", "difference", "95% interval"), gains, 3
-        ),
-    ]
-    return [table for table in tables if table.rows]

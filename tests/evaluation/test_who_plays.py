@@ -1,0 +1,90 @@
+"""An agent is the same agent beside any other, and wherever it runs."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import loky
+import pytest
+
+import twod_agents
+from twod_env import InputError
+
+HOLDER = """
+import twod_agents
+{top}
+def act(observations, masks):
+    {inside}
+    return (masks[:, 1] & (observations[:, 29] > (LIMIT - 0.5) / (LIMIT + 31.5))) * 1
+"""
+
+
+@pytest.fixture(autouse=True)
+def _with_the_imports_as_they_were(monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    yield
+    for name in ("model", "nets", "nets.small"):
+        sys.modules.pop(name, None)
+
+
+def write_versions(top="", inside="pass", module="model.py"):
+    for folder, limit in (("a", 10), ("b", 200)):
+        Path(folder, module).parent.mkdir(parents=True)
+        Path(folder, module).write_text(f"LIMIT = {limit}")
+        Path(folder, "agent.py").write_text(HOLDER.format(top=top, inside=inside))
+
+
+def share(agent, **options):
+    return twod_agents.evaluate(agent, games=100, **options).win_share
+
+
+@pytest.mark.parametrize(
+    ("top", "module"),
+    [
+        ("from model import LIMIT", "model.py"),
+        ("from nets.small import LIMIT", "nets/small.py"),
+        ("import importlib; LIMIT = importlib.import_module('model').LIMIT", "model.py"),
+    ],
+)
+def test_two_versions_of_an_agent_each_get_their_own_modules_on_threads_too(top, module):
+    write_versions(top, module=module)
+    with ThreadPoolExecutor(2) as pool:
+        found = [*pool.map(share, ["a/agent.py:act", "b/agent.py:act"] * 2)]
+    assert found == [share("hold10"), share("hold200")] * 2
+
+
+def test_a_module_that_is_imported_late_and_has_a_namesake_is_refused():
+    write_versions(inside="from model import LIMIT")
+    assert share("a/agent.py:act") == share("hold10")
+    with pytest.raises(InputError, match=r"imports the module model inside a function.*a.model\.py"):
+        share("b/agent.py:act")
+
+
+def test_workers_see_the_environment_and_the_files_as_they_are_now_and_leave_the_callers_pool_alone(monkeypatch):
+    Path("model.py").write_text("EXTRA = 0")
+    Path("mine.py").write_text(
+        HOLDER.format(top="import os, model; LIMIT = int(os.environ['STAKE']) + model.EXTRA", inside="")
+    )
+    theirs = loky.get_reusable_executor(1)
+    for stake, extra in ((10, 0), (30, 0), (30, 10)):
+        monkeypatch.setenv("STAKE", str(stake))
+        Path("model.py").write_text(f"EXTRA = {extra}")
+        assert share("mine.py:act", workers=2) == share("mine.py:act") == share(f"hold{stake + extra}")
+    assert theirs.submit(abs, -1).result() == 1
+    theirs.shutdown()
+
+
+def test_the_benchmark_tells_apart_agents_of_one_file_that_move_alike_in_its_probes():
+    Path("bots.py").write_text("import twod_agents\ndef hold(n): return twod_agents.load(f'hold{n}')")
+    found = twod_agents.benchmark(["bots.py:hold(70)", "bots.py:hold(190)", "hold190"], "table", games=300, workers=1)
+    first, second, alone = (score.distance for score in found.scores)
+    assert first != second == alone
+
+
+def test_a_worker_that_is_lost_leaves_the_benchmarks_other_scores(twod):
+    Path("mine.py").write_text("import os, time\ndef act(*_): time.sleep(2), os._exit(1)")
+    twod_agents.benchmark(["odds"], "table", games=9, workers=1)
+    found = twod_agents.benchmark(
+        [lambda _, masks: masks[:, 1] * 1, "odds", "mine.py:act"], "table", games=9, workers=2
+    )
+    assert found.failed and found.scores[0].distance > 0 and "was killed" in found.scores[2].reason
