@@ -257,7 +257,7 @@ def starts_of(training: Mapping[str, Any]) -> list[str]:
         starts.append(start)
         try:
             training = weights_of(Loader().open(start)).training
-        except (InputError, AttributeError):
+        except (InputError, ImportError, OSError, AttributeError):
             return starts
     return [*starts, *map(str, training["starts"])]
 

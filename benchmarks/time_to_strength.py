@@ -33,7 +33,7 @@ def method(kind: type, seed: int, limit: float) -> tuple[float, int, bool]:
 
         def goes_on(metrics: dict[str, float]) -> bool:
             updates.append(metrics)  # The checkpoint is that of the update before.
-            return len(updates) == 1 or not (is_strong(out) or metrics["seconds"] > limit)
+            return len(updates) == 1 or not (is_strong(twod_agents.load(out)) or metrics["seconds"] > limit)
 
         settings = kind(seed=seed, checkpoint_seconds=0, curve_against=())
         run = train(None, settings, out, progress=False, callback=goes_on)

@@ -46,8 +46,10 @@ class Parser(argparse.ArgumentParser):
         given = self._parse(arguments)
         if "config" not in given:
             return given
-        # As defaults, so that the flags win over them.
-        return self._parse(arguments, read_config(given["config"], self._option_string_actions, self._checked))
+        config = read_config(given["config"], self._option_string_actions, self._checked)
+        if any(word.partition("=")[0] == "--steps" for word in arguments):  # It would else give way to them.
+            config.pop("minutes", None)
+        return self._parse(arguments, config)  # as defaults, so that the flags win
 
     def _parse(self, arguments: list[str], config: Mapping[str, Any] | None = None) -> dict[str, Any]:
         given = vars(self.parse_intermixed_args(_rejoined(arguments), argparse.Namespace(**(config or {}))))

@@ -10,6 +10,8 @@ from twod_env import InputError
 from twod_env.checks import brief, explaining, nearest
 from twod_env.records import user_path
 
+from ..training.options import AGENT_SETTINGS
+
 MAX_CONFIG_BYTES = 1_000_000
 LISTS = ("--jokers", "--hidden", "--table-sizes")  # One value of these flags is a list, with commas.
 
@@ -43,6 +45,8 @@ def read_config(
             action = actions[f"--{name}"]
             if action.dest in found:
                 raise InputError(f"{key} is set twice, in two spellings")
+            if value == [] and action.dest not in (*AGENT_SETTINGS, "jokers", "table_sizes"):
+                raise InputError(f"{key} needs a value")
             words = _as_flag(f"--{name}", value, action)
             found[action.dest] = parse(words)[action.dest] if words else () if value == [] else False
     return found

@@ -1,18 +1,22 @@
-"""Short calls of `Study`. Each takes its other keywords too, such as `sample`, `illegal` and `trust_code`."""
+"""Short calls of `Study`, which describes their keywords. Their agents are anything that `load` takes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from twod_env import Rules
 
 from .entries import Entry, listed
+from .findings import Findings
 from .results import Comparison, Grade, MatchResult, Tournament
 from .study import DEFAULT_GAMES, Study
 
 
-def _each(*agents: object) -> list[Entry]:
-    """As they are, so that no = in a name makes it a label."""
-    return [Entry(None, (agent,)) for agent in agents]
+def _run(kind: str, agents: Iterable[object], arguments: Mapping[str, Any]) -> Findings:
+    """`arguments` are all of the caller's. Its agents are taken as they are, so no = in a name makes it a label."""
+    keywords = {name: arguments[name] for name in arguments.keys() - {"agent", "agents", "first", "second"}}
+    if "against" in keywords:
+        keywords["against"] = [Entry(None, (keywords["against"],))]
+    return Study([Entry(None, (agent,)) for agent in listed(agents)], kind=kind, **keywords).run()
 
 
 def evaluate(
@@ -26,17 +30,17 @@ def evaluate(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    **options: Any,
-) -> Any:
-    """Play `agent` in one seat, rotating, against `against` in all the others, and give its MatchResult.
+    sample: bool = False,
+    illegal: str = "raise",
+    trust_code: bool = False,
+    both_ways: bool = False,
+) -> MatchResult | Any:
+    """Play `agent` in one seat, rotating, against `against` in all the others. The keywords are those of `Study`.
 
-    The agents are anything that `load` takes, and the keywords are those of `Study`. With `both_ways=True` it gives
-    a list of two results: that one, and the opponent's against copies of the agent.
+    With `both_ways` it gives a list of two results: that one, and the opponent's against copies of the agent.
     """
-    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
-    study = Study(_each(agent), _each(against), rules, luck_adjusted=luck_adjusted, **options)
-    results = study.run().results
-    return list(results) if options.get("both_ways") else results[0]
+    results = _run("matches", [agent], locals()).results
+    return list(results) if both_ways else results[0]
 
 
 def play_lineup(
@@ -49,15 +53,13 @@ def play_lineup(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    **options: Any,
+    sample: bool = False,
+    illegal: str = "raise",
+    trust_code: bool = False,
+    shuffle: bool = False,
 ) -> list[MatchResult]:
-    """Seat one agent in each seat, rotate the table from game to game, and give each one's result.
-
-    The keywords are those of `Study`. With `shuffle=True` the neighbours change too.
-    """
-    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
-    study = Study(_each(*listed(agents)), None, rules, kind="lineup", luck_adjusted=luck_adjusted, **options)
-    return list(study.run().results)
+    """Seat one agent in each seat, rotate the table from game to game, and give each one's result."""
+    return list(_run("lineup", agents, locals()).results)
 
 
 def compare(
@@ -72,15 +74,12 @@ def compare(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    **options: Any,
+    sample: bool = False,
+    illegal: str = "raise",
+    trust_code: bool = False,
 ) -> Comparison:
-    """Play two candidates against one opponent on the same dice and seats, and give their difference.
-
-    The keywords are those of `Study`.
-    """
-    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
-    study = Study(_each(first, second), _each(against), rules, kind="compare", luck_adjusted=luck_adjusted, **options)
-    return study.run().comparisons[0]
+    """Play two candidates against one opponent on the same dice and seats, and give their difference."""
+    return _run("compare", [first, second], locals()).comparisons[0]
 
 
 def tournament(
@@ -93,15 +92,12 @@ def tournament(
     progress: bool = True,
     luck_adjusted: bool = False,
     judge: object = None,
-    **options: Any,
+    sample: bool = False,
+    illegal: str = "raise",
+    trust_code: bool = False,
 ) -> Tournament:
-    """Play a two-player round robin of `games` games a pairing, and rate the agents.
-
-    The keywords are those of `Study`.
-    """
-    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
-    study = Study(_each(*listed(agents)), None, rules, kind="tournament", luck_adjusted=luck_adjusted, **options)
-    return cast(Tournament, study.run().tournament)
+    """Play a two-player round robin of `games` games a pairing, and rate the agents."""
+    return cast(Tournament, _run("tournament", agents, locals()).tournament)
 
 
 def grade(
@@ -113,13 +109,12 @@ def grade(
     seed: int = 0,
     workers: int = 1,
     progress: bool = True,
-    **options: Any,
+    sample: bool = False,
+    illegal: str = "raise",
+    trust_code: bool = False,
 ) -> Grade:
     """Play `agent` against the judge in all other seats, and give the mean cost of its decisions in a game.
 
     The judge is an agent with `values` or `action_values`; by default `perfect` where that exists, else the champion.
-    The keywords are those of `Study`.
     """
-    options |= {"games": games, "seed": seed, "workers": workers, "progress": progress, "judge": judge}
-    study = Study(_each(agent), None, rules, kind="grades", **options)
-    return study.run().grades[0]
+    return _run("grades", [agent], locals()).grades[0]

@@ -197,7 +197,7 @@ class Study:
                 folder = report.enter_context(new_folder(self._report))
                 rows = GameRows(folder, terms.rules.num_players, terms.luck_judge is not None)
                 report.push(rows.files)
-            runner = MatchRunner(terms, self._workers, self._progress, rows and rows.record)
+            runner = MatchRunner(terms, self._workers, self._progress, rows.record if rows else None)
             findings, failure = self._find(runner)
             unwritten = report.pop_all()
         try:

@@ -121,7 +121,9 @@ def blaming(what: str, passing: tuple[type[Exception], ...] = ()) -> Iterator[No
     """Turn an error in a user's code into one line that says where it was. Those in `passing` go on as they are."""
     try:
         yield
-    except (*passing, KeyboardInterrupt, GeneratorExit):
+    except (KeyboardInterrupt, GeneratorExit):
+        raise
+    except passing:
         raise
     except BaseException as error:  # SystemExit too, or an agent could end a command as if all were well.
         frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OURS)]

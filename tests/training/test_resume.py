@@ -12,7 +12,8 @@ import cloudpickle
 import numpy as np
 import pytest
 import torch
-from helpers import FIXTURES, QUIET, TINY, TWOD, flags, load_policy, python, wait_until, weights
+from helpers import FIXTURES, QUIET, TINY, TWOD, flags, load_policy, python, some_games, wait_until, weights
+from sb3_contrib import MaskablePPO
 
 import twod_agents
 from twod_agents.training import Sb3Settings, Settings, resume, train
@@ -147,6 +148,16 @@ def test_a_run_of_version_1_resumes():
     shutil.copytree(FIXTURES / "run-v1", "run")
     assert len(load_checkpoint(MODEL).pool) == 2
     assert resume("run", steps=1536, progress=False).steps == twod_agents.load("run").policy.training["steps"] == 1536
+
+
+def test_a_saved_seat_network_computes_what_it_did_and_resumes():
+    shutil.copytree(FIXTURES / "run-v3", "run")
+    games, saved = some_games(4)[:40], json.loads(Path("run/outputs.json").read_text())
+    policy = load_policy("run")
+    for name in ("logits", "values"):
+        np.testing.assert_allclose(getattr(policy, name)(games.observations()), saved[name], atol=1e-5)
+    assert MaskablePPO.load("run/model.zip").policy.features_extractor.network.layers().keys() == policy.layers.keys()
+    assert resume("run", steps=policy.training["steps"] + 1, progress=False).finished
 
 
 def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(twod):

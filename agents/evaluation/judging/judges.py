@@ -49,7 +49,7 @@ def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agen
 def doubts(judge: Agent, rules: Rules, grading: bool) -> list[str]:
     found = [_BLIND_SPOT] * (grading and rules.sealed_exits)
     # One that plays at any size gives a note of its own about that.
-    size = {"num_players": rules.num_players} if judge.plays_any_size else {}
+    size: dict[str, Any] = {"num_players": rules.num_players} if judge.plays_any_size else {}
     if judge.rules is not None and dataclasses.replace(judge.rules, **size) != rules:
         other = f"the judge {judge.name} was trained on other rules ({judge.rules}), so it is less sure"
         found.append(f"{other}. {_advice(rules)}")

@@ -122,7 +122,7 @@ def play_block(block: Block) -> Outcomes:
 
     luck = LuckMeter(block.luck_judge, block.rules, slots.keys) if block.luck_judge else None
     costs = CostMeter(block.cost_judge, block.rules, slots.numbers) if block.cost_judge else None
-    log, reference = block.wanted and ActionLog(), block.reference and block.reference.name
+    log, reference = block.wanted and ActionLog(), block.reference.name if block.reference else None
     habits = [Habits(reference, block.count) for _ in range(block.places) if block.counts_habits]
     listeners = [each.watch for each in (luck, costs, log) if each]
 

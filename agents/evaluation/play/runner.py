@@ -36,7 +36,7 @@ class _Tally:
         self.shares, self.adjusted = Sample(), Sample()
         self.wins = self.losses = self.points = 0
         self.illegal: dict[str, Any] = {}
-        self.habits, self.kept = Habits(whole.reference and whole.reference.name), list[KeptGame]()
+        self.habits, self.kept = Habits(whole.reference.name if whole.reference else None), list[KeptGame]()
         self.gaps = Sample(low=-1.0 if value_noise(whole.cost_judge) else 0.0)
         self.by_kind, self.worst = np.zeros((len(WINDOWS), whole.rules.num_actions)), list[Decision]()
 
