@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 from collections.abc import Iterable
 from typing import Any, cast
 
@@ -23,7 +22,7 @@ from .play.blocks import Block
 from .play.replays import OUTCOMES, Wanted
 from .play.runner import MAX_GAMES, MAX_WORKERS, MatchRunner
 from .report.folder import GameRows, write_replays, write_report
-from .results import best_estimate, share_name
+from .results import Grade, best_estimate, share_name
 from .seeds import doubts_about
 from .stats.groups import GroupTally
 
@@ -97,9 +96,8 @@ class Study:
 
         entries, has_rivals = [*map(expanded, read_entries(agents))], kind in ("matches", "compare")
         if against is not None and not has_rivals:
-            raise InputError(
-                f"in a {kind} the agents play {'the judge' if kind == 'grades' else 'each other'}. Drop --against"
-            )
+            whom = "the judge" if kind == "grades" else "each other"
+            raise InputError(f"in a {kind} the agents play {whom}. Drop --against")
         rivals = [*map(expanded, read_entries(BASELINES if against is None else against))] if has_rivals else []
         agents, opponents = members_of(entries), members_of(rivals)
         if kind != "matches" and len(agents) > len(entries):
@@ -117,24 +115,15 @@ class Study:
         self._check_count(rules)
         # Each seed of a group has games of its own, so that the interval across seeds takes in their luck too.
         self._places = [(entry.label, turn) for entry in entries for turn in range(len(entry.members))]
-        needs = [
-            need
-            for need, asked in (("values", flag("luck_adjusted", luck_adjusted)), ("action_values", self._grade))
-            if asked
-        ]
+        needs = ["values"] if flag("luck_adjusted", luck_adjusted) else []
+        needs += ["action_values"] if self._grade else []
         self._judge = load_judge(loader, judge, rules, *needs) if needs else None
-        self._judging_opponent = next(
-            (
-                each
-                for each, source in zip(self._opponents, opponents, strict=True)
-                if self._is_judge(each, source, judge)
-            ),
-            None,
-        )
+        self._are_judges = [self._is_judge(*each, judge) for each in zip(self._opponents, opponents, strict=True)]
         for agent in self._agents if exact else ():
             banking_of(agent, rules)
 
         self._notes = [note for entry in (*entries, *rivals) for note in doubts_about(entry.members, loader)]
+        self._notes = [*dict.fromkeys([*self._notes, *doubts_about([judge], loader)])]
         self._notes += [_SHUFFLED] if shuffle else []
         for note in self._notes:
             warn(note)
@@ -233,10 +222,14 @@ class Study:
         return Findings(rules=runner.rules, seed=runner.seed, **found), failure
 
     def _play(self, runner: MatchRunner, found: dict[str, Any]) -> None:
-        agents, tally, grades = self._agents, GroupTally(), {}
+        agents, tally, grades = self._agents, GroupTally(), dict[int, Grade | None]()
         members = [
             (agent, label or agent.name, turn) for agent, (label, turn) in zip(agents, self._places, strict=True)
         ]
+
+        def count(label: str, agent: Agent, whose: str) -> None:
+            tally.add(label, f"{share_name(runner.finished)} {whose}", agent.name, *best_estimate(runner.finished[-1]))
+
         if self._kind == "tournament":
             found["tournament"] = runner.tournament(agents)
             found["results"] = found["tournament"].matches
@@ -247,21 +240,15 @@ class Study:
                 found["comparisons"] += (runner.compare(agents[0], agents[1], opponent),)
             found["results"] = (*runner.finished[::2], *runner.finished[1::2])
         else:
-            for (index, (agent, label, turn)), opponent in itertools.product(enumerate(members), self._opponents):
-                if graded := runner.match(
-                    agent, opponent, turn, self._judge if opponent is self._judging_opponent else None
-                ):
-                    grades[index] = graded
-                measure = share_name(runner.finished)
-                tally.add(label, f"{measure} against {opponent.name}", agent.name, *best_estimate(runner.finished[-1]))
-                if self._both_ways:
-                    runner.match(opponent, agent, turn)
-                    tally.add(
-                        label,
-                        f"{measure} of {opponent.name} against it",
-                        agent.name,
-                        *best_estimate(runner.finished[-1]),
-                    )
+            for index, (agent, label, turn) in enumerate(members):
+                for opponent, is_judge in zip(self._opponents, self._are_judges, strict=True):
+                    grades[index] = runner.match(
+                        agent, opponent, turn, self._judge if is_judge else None
+                    ) or grades.get(index)
+                    count(label, agent, f"against {opponent.name}")
+                    if self._both_ways:
+                        runner.match(opponent, agent, turn)
+                        count(label, agent, f"of {opponent.name} against it")
         for index, (agent, label, turn) in enumerate(members):
             for way in ways_of_playing(agent, runner.rules) if self._exact else ():
                 found["exact"] += (exact := best_response(way, runner.rules, progress=self._progress).result,)
@@ -269,8 +256,7 @@ class Study:
                 tally.add(label, measure, agent.name, exact.best_response_share, None, (0.5, 1.0))
             if self._grade and self._judge:
                 found["grades"] += (graded := grades.get(index) or runner.grade(agent, self._judge, turn),)
-                tally.add(
-                    label, "gap", agent.name, graded.gap, graded.ci95, (-1.0 if value_noise(self._judge) else 0.0, 1.0)
-                )
+                least = -1.0 if value_noise(self._judge) else 0.0
+                tally.add(label, "gap", agent.name, graded.gap, graded.ci95, (least, 1.0))
         if self._kind == "matches" and any(label for label, _ in self._places):
             found["groups"], found["differences"] = tally.results()

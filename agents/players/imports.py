@@ -73,11 +73,11 @@ def _stamp(files: list[Path]) -> object:
 
 
 class _Finder:
-    def __init__(self, names: set[str], folder: Path) -> None:
-        self._names, self._folder = names, folder
+    def __init__(self, homes: dict[str, Path]) -> None:
+        self._homes = homes
 
     def find_spec(self, name: str, *_: Any) -> Any:
-        return importlib.machinery.PathFinder.find_spec(name, [str(self._folder)]) if name in self._names else None
+        return importlib.machinery.PathFinder.find_spec(name, [str(self._homes[name])]) if name in self._homes else None
 
 
 @contextlib.contextmanager
@@ -89,15 +89,23 @@ def beside(file: Path) -> Iterator[None]:
 
     with _lock:
         folder = file.parent
-        names = {path.stem for path in folder.glob("*.py")} | {path.parent.name for path in folder.glob("*/*.py")}
-        clashes = {name: other for name in names if (other := _elsewhere(name, folder))}
+        files = [*folder.glob("*.py"), *folder.glob("*/*.py")]
+        homes = {path.parent.name: folder for path in files if path.parent != folder}  # its packages
+        homes = {path.stem: path.parent for path in reversed(files)} | homes
+        clashes = {name: other for name, home in homes.items() if (other := _elsewhere(name, home))}
+        # One in a folder below counts only against its twin, since a file must add that folder to sys.path itself.
+        clashes = {
+            name: other
+            for name, other in clashes.items()
+            if homes[name] == folder or homes[name].name == other.parent.name
+        }
         for each in with_its_imports(file) if clashes else ():
             for name in clashes.keys() & _imported_late(each):
                 raise InputError(
                     f"{each} imports the module {name} inside a function, where it would get {clashes[name]} and "
                     "not its own. Import it at the top of the file, or rename one of the two"
                 )
-        others, finder = taken_out(), _Finder(set(clashes), folder)
+        others, order, finder = taken_out(), [*sys.path], _Finder({name: homes[name] for name in clashes})
         sys.meta_path.insert(0, finder)
         try:
             yield
@@ -105,6 +113,8 @@ def beside(file: Path) -> Iterator[None]:
             sys.meta_path.remove(finder)
             taken_out()
             sys.modules.update(others)
+            if clashes:  # The names go on meaning what they did.
+                sys.path[:] = dict.fromkeys([*order, *sys.path])
 
 
 def _elsewhere(name: str, folder: Path) -> Path | None:

@@ -67,7 +67,7 @@ def test_adjusted_intervals_cover_a_known_share_whatever_the_judge(judge):
     assert 0.925 <= np.mean(covered) <= 0.985
 
 
-@pytest.mark.parametrize("games", [10, 100, 1000])
+@pytest.mark.parametrize("games", [1, 2, 10, 100, 1000])
 @pytest.mark.parametrize("agent", ["odds", "ppo-nojokers"])
 def test_a_gaps_interval_covers_it(agent, games):
     means = costs_against_perfect(agent)

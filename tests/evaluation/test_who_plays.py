@@ -43,6 +43,7 @@ def share(agent, **options):
     [
         ("from model import LIMIT", "model.py"),
         ("from nets.small import LIMIT", "nets/small.py"),
+        ("import sys; sys.path.insert(0, __file__[:-8] + 'src'); from model import LIMIT", "src/model.py"),
         ("import importlib; LIMIT = importlib.import_module('model').LIMIT", "model.py"),
     ],
 )

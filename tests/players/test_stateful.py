@@ -152,7 +152,14 @@ def test_an_ordinary_answer_is_read(text):
         *("1. stay in\n2. bank 8 and leave the round", "- stay\n- bank", "stay\nbank", "1\n2", "1 or 2", "1, 2"),
         *("1. Stay in: risky\n2. Bank: safe", "* stay\n* bank", "I could stay, but I bank", "bank and cancel", "not 2"),
         *("I won't bank", "Should I bank?", "My stake is 2", "It is too risky to stay", "Option 3", "Option 1 (bank)"),
-        *("The chance is 1/2", "3. bank", "I bank if it is safe", "banker"),
+        *(
+            "The chance is 1/2",
+            "3. bank",
+            "I bank if it is safe",
+            "Bank\nIt would be foolish to stay.",
+            "To stay is risky",
+            "banker",
+        ),
     ],
 )
 def test_a_menu_two_moves_or_a_doubt_is_none(text):

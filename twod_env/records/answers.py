@@ -1,5 +1,7 @@
 """Reading a move from what a person types or a language model answers."""
 
+import itertools
+import operator
 import re
 from collections.abc import Mapping, Sequence
 
@@ -12,31 +14,24 @@ _MARKUP = re.compile(r"^\s*(?:```|~~~)\w*\s*$|</?\w+>|\\[a-z]+(?=\{)|\\[][()]|[*
 _TOKEN = re.compile(r"[0-9]+(?:[.,/][0-9]+)+%?|\w+(?:'\w+)?%?|[^\w\s']")
 _ITEM = re.compile(r"[0-9]+[.):]\s|[-+•]\s")
 _VERBS = {"stay", "pass", "bank", *JOKERS, *ACTION_NAMES}
-_CLAUSE_ENDS = {*",;.:()[]=-\N{EN DASH}\N{EM DASH}!", "because", "since", "so", "but"}
-_DOUBTS = {"not", "no", "never", "cannot", "without", "avoid", "too", "than", "if", "unless", "or", "maybe", "perhaps"}
-# One of these must lead to a bare number, since "my stake is 2" gives no move.
-_CHOOSING = {
-    "answer",
-    "move",
-    "option",
-    "action",
-    "choice",
-    "decision",
-    "number",
-    "choose",
-    "pick",
-    "select",
-    "play",
-    "go",
-}
+_CLAUSE_ENDS = {"→", *",;.:()[]=-\N{EN DASH}\N{EM DASH}!", "because", "since", "so", "but"}
+# The words that may share a clause with a move. Any other might deny it or doubt it, as "not", "could" and "risky" do.
+# A bare number needs one of the first kind, since "my stake is 2" gives no move.
+_CHOOSING_WORDS = "answer move option action choice decision number choose chose pick select play go going take"
+_OTHER_WORDS = """
+    i i'll i'm i'd we we'll my our let let's me us it it's this that is am be will would shall should must
+    to with for of in on at and then now here therefore thus hence ok okay just again want like think decide
+    final best right correct optimal safe use joker points stake all leave round roll die dice
+"""
+_CHOOSING, _NEUTRAL = set(_CHOOSING_WORDS.split()), set(f"{_CHOOSING_WORDS} {_OTHER_WORDS}".split())
 
 
 def read_move(game: Game, text: str, names: Sequence[str] = ()) -> int | None:
     """The one legal action that the text's last line names, or None if it does not clearly name one.
 
     A move is named by its number in `describe`, its name in `Rules.action_names`, or the start of its words. Markup
-    and other words may stand round it. A line gives None if it names two moves, asks, denies or doubts its move, or
-    ends a list of moves.
+    and other clauses may stand round it. A line gives None if it names two moves, is a question or ends a list of
+    moves, or if the move's own clause has a word that might deny it.
     """
     if not isinstance(text, str):
         raise InputError(f"a move must be read from text, not {brief(text)}")
@@ -75,35 +70,34 @@ def _named(line: str, offers: Mapping[int, str]) -> int | None:
     typed = _typed(words, offers) & (places.get(number, set()) if number else offers.keys())
     if len(typed) == 1 and ": " not in line:
         return typed.pop()
-    tokens = [token.strip("_") for token in _TOKEN.findall(line) if token not in ("the", "a")]
-    mentions: list[set[int]] = []  # the actions that each may mean
-    numbers: list[tuple[str, bool]] = []  # each with whether it was given as a choice
-    clause, at = list[str](), 0
+    tokens, at, mentions, is_given = _tokens(line), 0, list[set[int]](), False
+    if "?" in tokens:
+        return None
     while at < len(tokens):
-        token, (length, meant) = tokens[at], _mention(tokens[at:], offers)
-        following = tokens[at + 1] if at + 1 < len(tokens) else "."
-        if token in _VERBS:
-            mentions.append(meant)
-        elif (
-            token[:1] in "0123456789"
-            and token
-            and (following in _CLAUSE_ENDS or following in {"or", "and", "?", *_VERBS})
-        ):
-            numbers.append((token, not clause or bool(_CHOOSING.intersection(clause))))
-        clause = [] if token in _CLAUSE_ENDS else [*clause, "bank" if token in _VERBS else token]
-        at += length
-        if token == "?" or (_is_doubted(clause) and ("bank" in clause or any(map(str.isdigit, clause)))):
+        moves, numbers, others = list[set[int]](), list[str](), set[str]()
+        while at < len(tokens) and tokens[at] not in _CLAUSE_ENDS:
+            length, meant = _mention(tokens[at:], offers)
+            following = tokens[at + length] if at + length < len(tokens) else "."
+            if tokens[at] in _VERBS:
+                moves.append(meant)
+            elif not tokens[at][0].isdigit():
+                others.add(tokens[at])
+            elif following in _CLAUSE_ENDS | _VERBS | {"and", "or"}:  # Else it counts something.
+                numbers.append(tokens[at])
+            at += length
+        at += 1
+        if moves and not others <= _NEUTRAL:
             return None
-    if not mentions and not any(chosen for _, chosen in numbers):
-        return typed.pop() if len(typed) == 1 else None
-    # Beside a move's words, a number that could be no move's is a stake or a die.
-    mentions += [places.get(number, set()) for number, chosen in numbers if chosen or number in places]
-    found = set.intersection(*mentions)
+        is_choice = others <= _NEUTRAL and bool(not others or others & _CHOOSING)
+        is_given |= bool(moves or (numbers and is_choice))
+        # Elsewhere, a number that could be no move's is a stake or a die.
+        mentions += moves + [places.get(each, set()) for each in numbers if is_choice or each in places]
+    found = set.intersection(*mentions) if is_given else typed
     return found.pop() if len(found) == 1 else None
 
 
-def _is_doubted(clause: Sequence[str]) -> bool:
-    return any(word in _DOUBTS or word.endswith("n't") for word in clause)
+def _tokens(line: str) -> list[str]:
+    return [word for token in _TOKEN.findall(line) if (word := token.strip("_")) not in ("", "the", "a")]
 
 
 def _mention(tokens: Sequence[str], offers: Mapping[int, str]) -> tuple[int, set[int]]:
@@ -112,15 +106,11 @@ def _mention(tokens: Sequence[str], offers: Mapping[int, str]) -> tuple[int, set
         return 1, set()
     fits = {}
     for action, words in offers.items():
-        own = [token.strip("_") for token in _TOKEN.findall(words) if token not in ("the", "a")]
-        fits[action] = next(
-            (at for at, pair in enumerate(zip(own, tokens, strict=False)) if pair[0] != pair[1]),
-            min(len(own), len(tokens)),
-        )
-        fits[action] = max(fits[action], int(tokens[0] == ACTION_NAMES[action]))
+        alike = len([*itertools.takewhile(bool, map(operator.eq, _tokens(words), tokens))])
+        fits[action] = max(alike, int(tokens[0] == ACTION_NAMES[action]))
     longest = max(fits.values(), default=0)
     best = {action for action, length in fits.items() if length == longest > 0}
-    whole = {action for action in best if longest == len(_TOKEN.findall(offers[action]))}
+    whole = {action for action in best if longest == len(_tokens(offers[action]))}
     if longest == 1 and tokens[0] in ("reroll", "halve", "eject") and len(tokens) > 1:
         # It goes on, but not with this move's die or seat, so it may mean one that is not legal.
         return 1, best if tokens[1] in _CLAUSE_ENDS else set()

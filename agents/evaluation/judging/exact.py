@@ -4,7 +4,7 @@ import copy
 import dataclasses
 
 from twod_env import Rules
-from twod_env.checks import whole_number
+from twod_env.checks import warn, whole_number
 from twod_env.game import Agent
 
 from ...loading import Loader
@@ -12,6 +12,7 @@ from ...solver.best_response import respond
 from ...solver.solution import MAX_LEAD
 from ...solver.tabulation import TRUNCATION_ERROR, check_solvable
 from ..results import ExactResult
+from ..seeds import doubts_about
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,6 +46,8 @@ def best_response(
     lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
     check_solvable(rules)
     judged = loader.load(agent, rules, sample=sample)
+    for note in doubts_about([agent], loader):
+        warn(note)
     responder, shares = respond(judged, rules, lead, progress)
     result = ExactResult(
         agent=judged.name,

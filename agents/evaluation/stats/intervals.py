@@ -73,7 +73,8 @@ class Sample:
             return float(gammaincinv(total**2 / variance, level)) * variance / total / self.count if total else 0.0
 
         # With few games the spread is itself unsure, so one of them is taken to cost nothing.
-        variance = max(self.squares - self.total**2 / (self.count + 1), 1e-300)
+        # A lone game tells nothing of it.
+        variance = max(self.squares - (self.total**2 / (self.count + 1) if self.count > 1 else 0), 1e-300)
         most = quantile(0.975, self.total + self.high, variance + self.high**2)
         # Only a judge whose values contradict each other finds more than a whole win given away.
         return quantile(0.025, self.total, variance), min(most, self.high) if self.mean <= self.high else most

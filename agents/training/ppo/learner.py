@@ -87,10 +87,10 @@ class PpoLearner:
             network = TorchNetwork(settings.network, shapes, settings.activation)
             if start is not None:
                 network.adopt(start)
-        accelerator = torch.accelerator.current_accelerator(check_available=True) if settings.device == "auto" else None
-        return cast(
-            torch.nn.Module, network.to((accelerator or "cpu") if settings.device == "auto" else settings.device)
-        )
+        device: Any = settings.device
+        if device == "auto":
+            device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        return cast(torch.nn.Module, network.to(device))
 
     def _hold_policy_still(self) -> None:
         """Pick out the weights that the logits depend on, unless that leaves the critic none."""
