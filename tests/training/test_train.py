@@ -161,6 +161,7 @@ def test_a_policy_that_is_the_opponent_samples_under_sealed_exits(arguments, sam
 def test_the_defaults_fit_the_table_unless_they_are_chosen():
     two, four, sealed = (plan(rules, Settings()).settings for rules in (Rules(), Rules(4), Rules(sealed_exits=True)))
     assert (two.network, four.network) == ("mlp", "seats") and four.steps < two.steps == Settings().steps
+    assert plan(None, Settings(opponent="odds")).settings.steps == 0.75 * two.steps
     assert two.final_entropy == 0 < sealed.final_entropy
     chosen = Settings(steps=int(two.steps), final_entropy=0.0, network="seats")
     assert plan(Rules(4, sealed_exits=True), chosen).settings == chosen.changed(sample=True)

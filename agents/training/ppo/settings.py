@@ -92,6 +92,7 @@ class Settings(ActorCriticSettings):
         steps, final_entropy = self.steps, self.final_entropy
         if isinstance(steps, Unchosen):
             steps = int(round(_SEAT_STEPS / (4 + max(sizes)), -5) if network == "seats" else steps)
+            steps = steps * 3 // 4 if self.opponent else steps  # Their moves take time too.
         if isinstance(final_entropy, Unchosen):
             final_entropy = min(_SEALED_ENTROPY, self.entropy) if rules.sealed_exits else float(final_entropy)
         return super().settled(rules).changed(network=network, steps=steps, final_entropy=final_entropy)
