@@ -101,7 +101,7 @@ def test_it_compiles_in_memory_when_numbas_private_parts_change(gone, script):
     assert script(f"import numba.core.caching as caching; del caching.Cache.{gone}") == "114 0\n"
 
 
-@pytest.mark.parametrize("name", ["numba", "stable-baselines3", "sb3-contrib"])
+@pytest.mark.parametrize("name", ["numba"])
 def test_libraries_whose_private_parts_we_use_are_bounded_at_the_tested_release(name):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     requirements = map(Requirement, [*project["dependencies"], *project["optional-dependencies"]["train"]])

@@ -89,7 +89,8 @@ def test_an_own_method_gets_to_the_benchmarks_table(example, monkeypatch):
     monkeypatch.setattr(twod_agents, "benchmark", functools.partial(twod_agents.benchmark, games=1000, workers=1))
     rows = {line.split()[0]: line.split() for line in example("own_method.py", 30, "table").splitlines() if line}
     assert rows["reinforce"][1] == "3" and float(rows["tactician"][2]) == pytest.approx(0.089, abs=0.025)
-    assert 0.1 < float(rows["reinforce"][2]) < 0.2  # random has 0.22
+    shares = [twod_agents.evaluate(file, "ppo-4p", games=1000).win_share for file in Path("runs").iterdir()]
+    assert float(rows["tactician"][2]) < float(rows["reinforce"][2]) == pytest.approx(0.25 - np.mean(shares), abs=0.01)
 
 
 def test_openspiels_mcts_is_graded(example):

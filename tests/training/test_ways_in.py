@@ -41,7 +41,7 @@ class Misfit(Small):
 
 class Anchored(PPO):
     def loss(self, batch):
-        return super().loss(batch) + self.network(batch.observations)[0].square().mean()
+        return super().loss(batch) + 1e4 * self.network(batch.observations)[0].square().mean()
 class Infinite(PPO):
     def loss(self, batch):
         return super().loss(batch) / (self.share_done < 0.6)
@@ -140,8 +140,8 @@ def test_classes_need_no_file_and_a_script_is_not_trained_again_to_load_its_netw
 
 
 def test_an_own_loss_changes_the_weights_and_its_run_plays_without_trust(twod, refused):
-    twod("train", *SMALL, "--learner", "mine.py:Anchored", "--out", "anchored")
-    twod("train", *SMALL, "--out", "plain")
+    twod("train", *SMALL, "--steps", 4096, "--learner", "mine.py:Anchored", "--out", "anchored")
+    twod("train", *SMALL, "--steps", 4096, "--out", "plain")
     anchored, plain = (
         twod_agents.load(run).policy.logits(some_games().observations()) for run in ("anchored", "plain")
     )

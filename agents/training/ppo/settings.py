@@ -12,7 +12,7 @@ from ..actor_critic import ActorCriticSettings
 from ..options import Unchosen, UnchosenFloat, UnchosenInt, check_resumable, other_default, setting
 
 # Under sealed exits good play is mixed, and only the entropy bonus holds a policy to its mix.
-_SEALED_ENTROPY = 0.25
+_SEALED_ENTROPY = 0.3
 _SEAT_STEPS = 25_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
 
 
@@ -92,7 +92,8 @@ class Settings(ActorCriticSettings):
         steps, final_entropy = self.steps, self.final_entropy
         if isinstance(steps, Unchosen):
             steps = int(round(_SEAT_STEPS / (4 + max(sizes)), -5) if network == "seats" else steps)
-            steps = steps * 3 // 4 if self.opponent else steps  # Their moves take time too.
+            if self.opponent or not rules.jokers:  # Their moves, or more throws, then come with each step.
+                steps = steps * 3 // 4
         if isinstance(final_entropy, Unchosen):
             final_entropy = min(_SEALED_ENTROPY, self.entropy) if rules.sealed_exits else float(final_entropy)
         return super().settled(rules).changed(network=network, steps=steps, final_entropy=final_entropy)
