@@ -12,7 +12,7 @@ from twod_env import InputError, Rules
 from twod_env.render import printable
 
 from ..evaluation.entries import expanded, members_of, read_entries
-from ..evaluation.play.replays import OUTCOMES
+from ..evaluation.play.replays import REPLAY_OUTCOMES
 from ..evaluation.study import DEFAULT_GAMES, RuleFlags, Study
 from ..loading import BASELINES, Loader, shipped_for
 from ..runs import newest_run
@@ -84,7 +84,7 @@ def _parser() -> Parser:
     add("--replay-count", type=integer, default=10, metavar="N", help="games to save from each match (default: 10)")
     add(
         "--replay-outcome",
-        choices=OUTCOMES,
+        choices=REPLAY_OUTCOMES,
         type=str.lower,
         default="lost",
         help="which games to save (default: lost)",

@@ -19,7 +19,7 @@ from .findings import Findings
 from .judging.exact import best_response, ways_of_playing
 from .judging.judges import doubts, load_judge, rules_with_judge
 from .play.blocks import Block
-from .play.replays import OUTCOMES, Wanted
+from .play.replays import REPLAY_OUTCOMES, Wanted
 from .play.runner import MAX_GAMES, MAX_WORKERS, MatchRunner
 from .report.folder import GameRows, write_replays, write_report
 from .results import Grade, best_estimate, share_name
@@ -129,7 +129,8 @@ class Study:
             warn(note)
         self._notes += doubts(self._judge, rules, self._grade) if self._judge else []
         wanted = Wanted(
-            one_of("outcome", replay_outcome, OUTCOMES), whole_number("the number of replays", replay_count, 1, 10_000)
+            one_of("outcome", replay_outcome, REPLAY_OUTCOMES),
+            whole_number("the number of replays", replay_count, 1, 10_000),
         )
         self._terms = Block(
             (),

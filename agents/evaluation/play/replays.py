@@ -7,7 +7,7 @@ import numpy as np
 from twod_env import Games, Replay, Rules
 from twod_env.core import Doubles, Ints
 
-OUTCOMES = ("lost", "won", "tied", "any")
+REPLAY_OUTCOMES = ("lost", "won", "tied", "any")
 
 
 @dataclasses.dataclass(frozen=True)
