@@ -12,7 +12,7 @@ from ..actor_critic import ActorCriticSettings
 from ..options import Unchosen, UnchosenFloat, UnchosenInt, check_resumable, other_default, setting
 
 # Under sealed exits good play is mixed, and only the entropy bonus holds a policy to its mix.
-_SEALED_ENTROPY = 0.3
+_SEALED_ENTROPY = 0.25
 _SEAT_STEPS = 25_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
 
 
