@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import filecmp
 import functools
 import hashlib
@@ -22,7 +23,7 @@ from twod_env.records import PathLike, user_path
 from .lookahead.agent import LookaheadAgent
 from .lookahead.network import LOOKAHEAD_FORMAT, ValueNetwork
 from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
-from .players.capabilities import NO_SEARCH, can_search, weights_of
+from .players.capabilities import weights_of
 from .players.code import anchored, files_behind, import_code, names_code, own_modules
 from .players.custom import CustomAgent
 from .players.own_network import OWN_NETWORK_FORMAT, read_own_network
@@ -53,9 +54,10 @@ BUILT_IN: dict[str, Callable[..., Agent] | None] = {
     "ppo-nojokers": SHIPPED,
     "champion": lambda name, rules: _champion(name, checked_rules(rules)),
     "champion-2p": SHIPPED,
+    "champion-many": SHIPPED,
 }
 # These came after the first release, when a user's folder may already have had the name. So a path wins over them.
-_LATER_NAMES = re.compile(r"champion(-[2-8]p)?")
+_LATER_NAMES = re.compile(r"champion(-[2-8]p|-many)?")
 
 
 class Shipped(str):
@@ -112,6 +114,8 @@ class Loader:
         seed = whole_number("the seed", seed, 0)
         made = _make(self.open(agent), None if rules is None else checked_rules(rules))
         if rules is not None:
+            if weights_of(made) and built_in_name(agent) in ("champion", "champion-many"):
+                _check_champion(made, rules)
             made.check_rules(rules)
         if hasattr(made, "sample"):
             made.sample |= sample
@@ -128,17 +132,16 @@ class Loader:
         """The given rules, or else those that the agents were trained on, with `changes` on top."""
         if rules is not None:
             return checked_rules(rules)
-        found: dict[Rules, object] = {}
+        found: dict[Rules, str] = {}
         agents = list(agents)
-        trained_for = [(rules.num_players, self.open(each)) for each in agents if (rules := self.trained_rules(each))]
-        if any(agent.plays_any_size for _, agent in trained_for):  # It joins the others' table.
-            sizes = {size for size, agent in trained_for if not agent.plays_any_size}
+        trained = [agent for agent in map(self.open, agents) if _is_ours(agent) and agent.rules is not None]
+        if any(agent.plays_any_size for agent in trained):  # It joins the others' table.
+            sizes = {agent.rules.num_players for agent in trained if not agent.plays_any_size}
             changes = {"num_players": sizes.pop(), **changes} if len(sizes) == 1 else changes
-        for agent in agents:
-            if (trained := self.trained_rules(agent)) is not None:
-                found.setdefault(Rules.from_dict({**vars(trained), **changes}), agent)
+        for agent in trained:
+            found.setdefault(Rules.from_dict({**vars(agent.rules), **changes}), agent.name)
         if len(found) > 1:
-            (one, first), (other, second), *_ = ((key, self.open(each).name) for key, each in found.items())
+            (one, first), (other, second), *_ = found.items()
             raise InputError(f"{first} is for {one}, but {second} is for {other}. Say which rules to play")
         plain = {"jokers": ()} if "perfect" in map(built_in_name, agents) else {}
         return next(iter(found), Rules.from_dict({**plain, **changes}))
@@ -223,24 +226,46 @@ def _read_shipped(name: str) -> Agent:
     return _read_agent(_SHIPPED_FOLDER / f"{name}.safetensors")
 
 
-def champion_of(rules: Rules) -> Shipped | None:
-    return Shipped(name) if (name := f"champion-{rules.num_players}p") in BUILT_IN else None
+def champion_of(rules: Rules) -> Shipped:
+    return Shipped("champion-2p" if rules.num_players == 2 else "champion-many")
 
 
 def _champion(name: str, rules: Rules) -> Agent:
-    if (own_name := champion_of(rules)) is None:
-        raise InputError(f"no champion ships for {rules.num_players} players. {how_to_train(rules)}")
-    champion = load(own_name)
+    champion = load(champion_of(rules))
     champion.name = name
     return champion
+
+
+def _check_champion(champion: Agent, rules: Rules) -> None:
+    if champion.plays_any_size and rules.num_players == 2:
+        raise InputError(f"{champion.name} is for 3 to 8 players. With 2, use champion-2p")
+    if champion.plays_any_size and not is_made_for(champion, rules):
+        warn(f"{champion.name} was trained on the default rules, so it is weaker under these. {how_to_train(rules)}")
+
+
+def is_made_for(agent: Agent, rules: Rules) -> bool:
+    """One that plays at any size gives a note of its own about that."""
+    size: dict[str, Any] = {"num_players": rules.num_players} if agent.plays_any_size else {}
+    return agent.rules is None or dataclasses.replace(agent.rules, **size) == rules
+
+
+def own_names(spellings: Iterable[str], tables: Iterable[Rules]) -> list[str]:
+    """For a record: a copy of a shipped agent by that agent's name, and `champion` by the name that it stands for.
+
+    Records with the bare name come from releases that had `champion-2p` alone.
+    """
+    champions = [*map(str, dict.fromkeys(map(champion_of, tables)))]
+    return [name for each in spellings for name in (champions if each == "champion" else [shipped_name(each)])]
 
 
 def shipped_name(spelling: str) -> str:
     """The name of the shipped agent that this file is a copy of, or else the spelling as it is."""
     with contextlib.suppress(InputError, OSError, ValueError):
-        for file in () if built_in_name(spelling) or is_code(spelling) else _SHIPPED_FOLDER.glob("*.safetensors"):
-            if filecmp.cmp(checkpoint_file(spelling), file, shallow=False):
-                return file.stem
+        if not (built_in_name(spelling) or is_code(spelling)):
+            theirs = checkpoint_file(spelling)
+            for file in _SHIPPED_FOLDER.glob("*.safetensors"):
+                if filecmp.cmp(theirs, file, shallow=False):
+                    return file.stem
     return spelling
 
 
@@ -264,8 +289,6 @@ def starts_of(training: Mapping[str, Any]) -> list[str]:
 
 def how_to_train(rules: Rules) -> str:
     """A sentence with the command that trains a judge for these rules: a look-ahead agent for two, and PPO for more."""
-    if not can_search(rules):
-        return f"None can be trained: {NO_SEARCH}"
     flags = {"--players": rules.num_players, "--rounds": rules.rounds, "--jokers": ",".join(rules.jokers) or "none"}
     changed = [rules.num_players != Rules.num_players, rules.rounds != Rules.rounds, rules.jokers != Rules.jokers]
     words = [f"{flag} {value}" for flag, value in itertools.compress(flags.items(), changed)]

@@ -8,13 +8,13 @@ a mean with an interval. Rules default to those that the agents were trained on.
 
 from typing import Any, cast
 
-from twod_env import InputError, Rules
+from twod_env import Rules
 from twod_env.render import printable
 
 from ..evaluation.entries import expanded, members_of, read_entries
 from ..evaluation.play.replays import REPLAY_OUTCOMES
 from ..evaluation.study import DEFAULT_GAMES, RuleFlags, Study
-from ..loading import BASELINES, Loader, shipped_for
+from ..loading import BASELINES, Loader, champion_of, shipped_for
 from ..runs import newest_run
 from .arguments import (
     Parser,
@@ -97,9 +97,8 @@ def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
     if (run := newest_run()) is not None:
         return str(run), f"Evaluating the newest run, {run}."
     rules = Rules.from_dict(fields)
-    if (shipped := shipped_for(rules)) is not None:
-        return shipped, f"There is no run in runs/, so evaluating the shipped agent {shipped}."
-    raise InputError(f"there is no run in runs/ and no shipped agent for {rules.num_players} players. Name an agent")
+    shipped = shipped_for(rules) or champion_of(rules)
+    return shipped, f"There is no run in runs/, so evaluating the shipped agent {shipped}."
 
 
 def run(arguments: list[str]) -> int:

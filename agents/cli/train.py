@@ -7,7 +7,7 @@ from twod_env.checks import warn
 from twod_env.records import user_path
 from twod_env.render import printable
 
-from ..loading import Loader
+from ..loading import Loader, own_names
 from ..output.tables import shell_word
 from ..suite.tasks import TASKS, Task, check_unmet
 from ..training.launch import code_in, plan, resume, saved_run, start
@@ -19,7 +19,8 @@ def _take_task(task: Task, method: str, given: dict[str, Any], fields: dict[str,
     """Put the task's opponent among the settings, and return its rules."""
     if Rules.from_dict({**vars(task.rules), **fields}) != task.rules:
         raise InputError(f"the task {task.name} is {task.rules}. Drop --task or the rule flags")
-    check_unmet(task, [given.get("init"), *given.get("opponent", ())])  # before any other complaint about them
+    # Before any other complaint about them.
+    check_unmet(task, own_names([given.get("init", ""), *given.get("opponent", ())], [task.rules]))
     if task.opponent and method in owners_of("opponent"):
         given.setdefault("opponent", [task.opponent])
     elif task.opponent:

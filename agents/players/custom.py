@@ -101,7 +101,7 @@ class CustomAgent(Agent):
     def _action_values(self, games: Games) -> Doubles:
         games = self._suitable(games, Games)
         if not self._offers("action_values"):
-            return weigh_actions(self._values, games)[0]
+            return weigh_actions(self._values, games, getattr(self, "probabilities", None))[0]
         return self._shares("action_values", games, games.action_masks())
 
     def _shares(self, method: str, positions: Positions, wanted: Bools) -> Doubles:

@@ -80,6 +80,13 @@ def close_windows(states: States, closed: States) -> None:
 
 
 @batch_kernel
+def reopen_windows(states: States, reopened: States) -> None:
+    for index in range(len(states)):
+        reopened[index] = states[index]
+        reopen_sealed(reopened[index])
+
+
+@batch_kernel
 def solve_windows(cells: Doubles, seats: Ints, chances: Doubles, values: Doubles) -> None:
     """For the seat to act: its chance of banking, and the values of its two answers against the other's mix."""
     for index in range(len(cells)):

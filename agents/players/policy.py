@@ -285,7 +285,7 @@ class PolicyAgent(Agent):
 
     def _action_values(self, games: Games) -> Doubles:
         """Games x actions, in win share for the seat to act. NaN where an action is illegal."""
-        return weigh_actions(self._values, self._suitable(games, Games))[0]
+        return weigh_actions(self._values, self._suitable(games, Games), self.probabilities)[0]
 
     def win_estimate(self, game: Game) -> float | None:
         """The critic's estimate of the win share of the seat to act, if it was trained on win rewards."""

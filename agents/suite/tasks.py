@@ -64,14 +64,12 @@ def possible_distances(task: Task) -> Interval:
 
 
 def check_unmet(task: Task, met: object) -> None:
-    """Refuse a run that met, or started from, the task's reference. `met` is a list of names."""
-    names = {task.reference, "champion"} if task.reference == "champion-2p" else {task.reference}
-    if (
-        task.reference
-        and isinstance(met, list | tuple)
-        and any(shipped_name(str(name)).lower() in names for name in met)
-    ):
-        raise InputError(f"an entrant of {task.name} must not train against {task.reference}, or start from it")
+    """Refuse a run that met, or started from, the task's reference or `champion-many`. `met` is a list of names."""
+    for name in met if task.reference and isinstance(met, list | tuple) else ():
+        own = shipped_name(str(name)).lower()
+        own = "champion-2p" if own == "champion" else own  # as in the records of releases that had no other
+        if own in (task.reference, "champion-many"):
+            raise InputError(f"an entrant of {task.name} must not train against {own}, or start from it")
 
 
 def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, Interval | None]:

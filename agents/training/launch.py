@@ -12,7 +12,7 @@ from twod_env.checks import brief, need_extra
 from twod_env.game import Agent
 from twod_env.records import PathLike, user_path
 
-from ..loading import Loader, is_code, portable_spelling, shipped_name, starts_of
+from ..loading import Loader, is_code, own_names, portable_spelling, shipped_name, starts_of
 from ..players.capabilities import weights_of
 from ..players.code import anchored, names_code, parts_of, refuse_while_importing, spelling_of
 from ..runs import RUN_FILE, read_run
@@ -158,18 +158,19 @@ def plan(
     loader, was_sized = loader or Loader(), "num_players" in changes or (rules or Rules()).num_players != 2
     rules = loader.rules_for(rules, settings.agents_met, **changes)
     rules = rules_among(settings, rules, was_sized)
-    met, starts = [*map(shipped_name, anchored_settings(settings).whom_it_meets())], []
+    spelled = anchored_settings(settings)
+    met, starts = own_names(spelled.whom_it_meets(), settings.tables(rules)), []
     if settings.init:
         first = None if is_code(settings.init) else loader.load(settings.init, rules)
         shape = settings.shape_of(first)
         for name, value in shape.items():
-            chosen = getattr(anchored_settings(settings), name)
+            chosen = getattr(spelled, name)
             is_default = chosen == getattr(type(settings), name) or was_a_default(settings.method, name, chosen)
             if chosen != value and (name in given or not is_default):
                 raise InputError(f"--init brings its own network, with --{name} {value}. Drop --{name}")
         settings = settings.changed(**shape)
         met = list(dict.fromkeys([*map(str, weights_of(first).training.get("met", ["unknown"])), *met]))
-        starts = [*map(shipped_name, [portable_spelling(settings.init), *starts_of(weights_of(first).training)])]
+        starts = [*own_names([spelled.init], [rules]), *map(shipped_name, starts_of(weights_of(first).training))]
     run = Run(Path(), rules, settings.settled(rules), met, loader, dict(objects or {}), starts)
     _check(run)
     return dataclasses.replace(run, settings=anchored_settings(run.settings))

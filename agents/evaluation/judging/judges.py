@@ -1,6 +1,5 @@
 """Who judges a game, and whether its opinion can be trusted there."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,8 +7,8 @@ from twod_env import InputError, Rules
 from twod_env.checks import warn
 from twod_env.game import Agent
 
-from ...loading import Loader, champion_of, how_to_train
-from ...players.capabilities import can_search, check_searchable
+from ...loading import Loader, champion_of, how_to_train, is_made_for
+from ...players.capabilities import check_searchable
 from ...solver.tabulation import is_solvable
 
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
@@ -20,26 +19,23 @@ _BLIND_SPOT = (
 
 
 def has_quick_judge(rules: Rules) -> bool:
-    """Whether we have a judge that answers soon enough to be asked unbidden."""
-    return rules.rounds <= _QUICK_ROUNDS if is_solvable(rules) else champion_of(rules) is not None
+    """Whether our own judge answers soon enough to be asked unbidden."""
+    return rules.rounds <= _QUICK_ROUNDS or not is_solvable(rules)
 
 
-def own_judge(loader: Loader, rules: Rules) -> Agent | None:
-    """`perfect` where that exists, else the champion for this many players, if one ships."""
-    name = "perfect" if is_solvable(rules) else champion_of(rules)
-    return None if name is None else loader.load(name, rules)
+def own_judge(loader: Loader, rules: Rules) -> Agent:
+    """`perfect` where that exists, else the champion for this many players."""
+    return loader.load("perfect", rules) if is_solvable(rules) else loader.load(champion_of(rules))
 
 
 def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agent:
     """The judge that was named, or else our own. It has the methods that `needs` names."""
     made = own_judge(loader, rules) if judge is None else loader.load(judge, rules)
-    if made is None:
-        raise InputError(f"no judge ships for {rules.num_players} players. {_advice(rules)}")
     for need in needs:
         if not hasattr(made, need):
             advice = "Name champion, perfect, or a run that was trained for the win"
             raise InputError(f"{made.name} cannot judge: it has no {need}(). {advice}")
-    if "action_values" in needs:
+    if "action_values" in needs and not hasattr(made, "probabilities"):
         check_searchable(rules)
     for doubt in doubts(made, rules, "action_values" in needs):
         warn(doubt)
@@ -47,23 +43,16 @@ def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agen
 
 
 def doubts(judge: Agent, rules: Rules, grading: bool) -> list[str]:
-    found = [_BLIND_SPOT] * (grading and rules.sealed_exits)
-    # One that plays at any size gives a note of its own about that.
-    size: dict[str, Any] = {"num_players": rules.num_players} if judge.plays_any_size else {}
-    if judge.rules is not None and dataclasses.replace(judge.rules, **size) != rules:
+    found = [_BLIND_SPOT] if grading and rules.sealed_exits else []
+    if not is_made_for(judge, rules):
         other = f"the judge {judge.name} was trained on other rules ({judge.rules}), so it is less sure"
-        found.append(f"{other}. {_advice(rules)}")
+        found.append(f"{other}. {how_to_train(rules)}, and name its folder with --judge")
     return found
-
-
-def _advice(rules: Rules) -> str:
-    return how_to_train(rules) + ", and name its folder with --judge" * can_search(rules)
 
 
 def yardstick(loader: Loader, rules: Rules) -> Agent | None:
     """Our own judge, if it was made for just these rules and is quick enough to grade a run as it goes."""
-    judge = own_judge(loader, rules) if has_quick_judge(rules) else None
-    return judge if judge is not None and judge.rules == rules else None
+    return judge if has_quick_judge(rules) and is_made_for(judge := own_judge(loader, rules), rules) else None
 
 
 def rules_with_judge(
@@ -71,4 +60,4 @@ def rules_with_judge(
 ) -> Rules:
     """The rules of the agents, or those of the judge if they have none."""
     follows = judge is not None and all(loader.trained_rules(agent) is None for agent in agents)
-    return loader.rules_for(rules, [*agents, *[judge] * follows], **changes)
+    return loader.rules_for(rules, [*agents, judge] if follows else agents, **changes)
