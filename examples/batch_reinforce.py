@@ -18,8 +18,8 @@ def learn(rules, seed=0, updates=1500):
         chances = np.exp(logits - logits.max(axis=1, keepdims=True))
         chances /= chances.sum(axis=1, keepdims=True)
         actions = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
-        surprise = np.eye(rules.num_actions)[actions] - chances
-        traces[games, step.to_act] += step.observations[:, :, None] * surprise[:, None, :]
+        score_function = np.eye(rules.num_actions)[actions] - chances
+        traces[games, step.to_act] += step.observations[:, :, None] * score_function[:, None, :]
 
         step = env.step(actions)
         # Rewards come for all seats at once, whoever moved last, and beside the next game's first observation.

@@ -32,7 +32,7 @@ def figure(path: Path, width: float, height: float, title: str, also_pdf: bool =
         made = Figure(figsize=(width, height), layout="constrained")
         made.suptitle(textwrap.fill(printable(title), int(width * 12)), fontsize=10)
         yield made
-        for target in dict.fromkeys([path, *[path.with_suffix(".pdf")] * also_pdf]):
+        for target in dict.fromkeys([path, path.with_suffix(".pdf")] if also_pdf else [path]):
             with replacing(target) as scratch:
                 made.savefig(scratch, format="pdf" if target.suffix.lower() == ".pdf" else "png", dpi=120)
             made.set_layout_engine("none")  # It is laid out now, and that is half the work.

@@ -147,7 +147,7 @@ def _run_all(
             advance(len(verdicts))
             if show:
                 state = verdict.reason or f"{verdict.distance:.4f}"
-                which = f"{place[2]} on {place[1]}" + f" at step {place[3]:,}" * (place[3] > 0)
+                which = f"{place[2]} on {place[1]}" + (f" at step {place[3]:,}" if place[3] > 0 else "")
                 print(printable(f"[{len(verdicts)}/{len(trials)}] {which}: {state}"), file=sys.stderr, flush=True)
     return verdicts
 

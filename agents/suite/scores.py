@@ -98,7 +98,7 @@ def _cell(value: float | None, interval: Interval | None, sign: str) -> str:
         return "-"
     half = max(interval[1] - value, value - interval[0])  # One side may end where the possible does.
     digits = 6 if not half else 5 if half < 0.0005 else 4
-    return f"{value:{sign}z.{digits}f}" + f" ± {half:.{digits}f}" * (half > 0)
+    return f"{value:{sign}z.{digits}f}" + (f" ± {half:.{digits}f}" if half > 0 else "")
 
 
 def summarise(found: Mapping[tuple[str, str], Seeds | str], games: dict[str, int], notes: Sequence[str]) -> Benchmark:

@@ -37,7 +37,7 @@ Figure = tuple[float, float, float]  # a value, and the ends of its interval
 GRADED_GAMES = 4000  # Seeds differ by more than so many games leave open.
 _PATIENCE_SECONDS = 60  # for a lost worker's run to save and let go of its folder
 _GIVEN_AGAIN = (*CHANGEABLE, *AGENT_SETTINGS, *CODE_SETTINGS)  # to a run that is resumed
-_leashes: set[filelock.BaseFileLock] = set()
+_parent_locks: set[filelock.BaseFileLock] = set()
 
 
 def do_job(job: Job) -> dict[str, Any]:
@@ -66,8 +66,8 @@ def do_job(job: Job) -> dict[str, Any]:
 
 def stop_children() -> None:
     """Ask every run that this process started to save and stop."""
-    for leash in list(_leashes):
-        leash.release()
+    for parent_lock in list(_parent_locks):
+        parent_lock.release()
 
 
 def _finished_results(job: Job) -> dict[str, Any] | None:
@@ -90,13 +90,13 @@ def _run_child(job: Job) -> None:
     # Else a child on Windows writes its log in cp1252, and one of a Dask worker spends a third of its time in malloc.
     environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
     environment.pop("MALLOC_TRIM_THRESHOLD_", None)
-    leash = filelock.FileLock(job.folder / f".leash-{uuid.uuid4().hex}", thread_local=False)
-    command = [sys.executable, "-m", "twod_agents.sweep.job", json.dumps(job.to_dict()), leash.lock_file]
-    with leash, (job.folder / LOG_FILE).open("ab") as log:
-        _leashes.add(leash)
+    parent_lock = filelock.FileLock(job.folder / f".parent-{uuid.uuid4().hex}", thread_local=False)
+    command = [sys.executable, "-m", "twod_agents.sweep.job", json.dumps(job.to_dict()), parent_lock.lock_file]
+    with parent_lock, (job.folder / LOG_FILE).open("ab") as log:
+        _parent_locks.add(parent_lock)
         status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
-    _leashes.discard(leash)
-    Path(leash.lock_file).unlink(missing_ok=True)
+    _parent_locks.discard(parent_lock)
+    Path(parent_lock.lock_file).unlink(missing_ok=True)
     if status < 0:
         raise InputError(f"it was killed by {signal.Signals(-status).name}")
     if status:
@@ -104,9 +104,9 @@ def _run_child(job: Job) -> None:
         raise InputError(lines[-1] if lines else f"it ended with status {status}")
 
 
-def _stop_with_parent(leash: str) -> None:
+def _stop_with_parent(parent_lock: str) -> None:
     """The parent holds this lock until it wants us to stop, or dies. Waiting on a pipe can hang imports on Windows."""
-    filelock.FileLock(leash).acquire(poll_interval=0.2)
+    filelock.FileLock(parent_lock).acquire(poll_interval=0.2)
     signal.raise_signal(signal.SIGTERM)
 
 

@@ -80,7 +80,7 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
             figures = (
                 *_cells(mean, interval),
                 f"{1 / own[0].rules.num_players:.3f}",
-                *_cells(gap, gap_interval) * graded,
+                *(_cells(gap, gap_interval) if graded else ()),
             )
             rows.append((cell, opponent, *figures, f"{len(done)} of {len(own)}"))
             entries.append(
@@ -94,11 +94,13 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
             )
 
     title = f"Means across seeds; greedy play, {jobs[0].games:,} games for each seed"
-    title += f", {min(jobs[0].games, GRADED_GAMES):,} for its gap" * graded
+    columns = ["runs", "against", "win share", "95% interval", "par"]
+    if graded:
+        title += f", {min(jobs[0].games, GRADED_GAMES):,} for its gap"
+        columns += ["gap", "95% interval"]
     if notes := notes_on(jobs, outcomes):
         title += "; it mixes two learners, as sweep.json notes"
-    columns = ("runs", "against", "win share", "95% interval", "par", *("gap", "95% interval") * graded, "seeds")
-    table = ResultTable(title, columns, rows, labels=2)
+    table = ResultTable(title, [*columns, "seeds"], rows, labels=2)
     failed = [{"run": str(job.folder), "error": outcomes[job]["error"]} for job in jobs if "error" in outcomes[job]]
     header = {"format": "twod-sweep", "version": SWEEP_VERSION, "versions": versions()}
     write_json(out / "sweep.json", {**header, "results": entries, "failed": failed, "notes": notes})
