@@ -21,7 +21,7 @@ from twod_agents.evaluation.judging.review import review_game
 from twod_agents.evaluation.play.blocks import Block, play_block
 from twod_agents.evaluation.report.blunders import write_blunders
 from twod_agents.evaluation.stats.intervals import Sample
-from twod_agents.terminal.commentary import remark, valued_moves
+from twod_agents.table.terminal.commentary import remark, valued_moves
 from twod_agents.training import Settings, train
 from twod_env import Games, Positions, Replay, Rules
 

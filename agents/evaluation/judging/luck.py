@@ -1,8 +1,10 @@
-"""The luck of the dice, in a judge's opinion.
+"""The luck of the dice, in a judge's opinion: a control variate, as in AIVAT.
 
 A throw's luck is the judge's value after it, less the mean of that same value over all its outcomes. So its
 expectation is 0 whatever the judge thinks, and a result less all luck has the same expectation as the result.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +12,27 @@ from twod_env import Games, Positions, Rules
 from twod_env.core import Doubles, Ints, States, batch_kernel, due_faces
 from twod_env.game import new_states, positions_of, states_of
 
-from ...players.capabilities import Judge
+from ...players.capabilities import Judge, value_noise
 
 _AT_ONCE = 1024  # throws, each with up to 21 children
+_MOVES_AHEAD = 32  # at most, however many jokers are held
+
+
+def _values_ahead(judge: Any, positions: Positions, moves: int) -> Doubles:
+    """The judge's values once it has played on in every seat, up to the next throw or for so many moves.
+
+    A critic is least sure who is about to bank or to play a joker. Playing that out halves the noise that is left.
+    """
+    if not moves or not (positions.to_act >= 0).any():
+        return judge.values(positions)
+    _, distinct, copies = np.unique(positions.keys(), return_index=True, return_inverse=True)
+    positions = positions[distinct]
+    deciding, values = positions.to_act >= 0, np.empty((len(positions), positions.rules.num_players))
+    games = Games(positions[deciding])
+    values[deciding] = _values_ahead(judge, games.play(judge.probabilities(games).argmax(axis=1)), moves - 1)
+    if not deciding.all():
+        values[~deciding] = judge.values(positions[~deciding])
+    return values[copies]
 
 
 def luck_of_throws(judge: Judge, due: Positions, faces: Ints) -> Doubles:
@@ -20,10 +40,13 @@ def luck_of_throws(judge: Judge, due: Positions, faces: Ints) -> Doubles:
     low, high = faces.min(axis=1), faces.max(axis=1)
     outcomes = np.where(due.dice_due == 1, faces[:, 0] - 1, (low - 1) * (14 - low) // 2 + high - low)
     luck = np.empty((len(due), due.rules.num_players))
+    # A judge that searches has looked ahead already, and a sealed window has no one move to play.
+    moves = _MOVES_AHEAD if value_noise(judge) and not due.rules.sealed_exits else 0
     for start in range(0, len(due), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         children = due[part].expand()
-        values, first = judge.values(children.positions), np.flatnonzero(np.diff(children.parents, prepend=-1))
+        values = _values_ahead(judge, children.positions, moves)
+        first = np.flatnonzero(np.diff(children.parents, prepend=-1))
         luck[part] = values[first + outcomes[part]] - np.add.reduceat(values * children.probabilities[:, None], first)
     return luck
 
