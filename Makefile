@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.tx
 # pip leaves the bytecode to the first import. Without it, each process would take seconds more to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel bench test-heavy
+.PHONY: demo test lint lint-page docs wheel bench test-heavy
 
 demo: $(VENV)/.train
 	$(BIN)/python train.py
@@ -22,6 +22,17 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+lint-page: node_modules
+	npm run --silent lint
+
+node_modules: package.json package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
+
+docs: $(VENV)/.docs
+	$(BIN)/python -m mkdocs build --strict --quiet
+	@echo "Open site/index.html"
 
 wheel: $(VENV)/.dev
 	rm -rf build dist

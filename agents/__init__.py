@@ -8,6 +8,7 @@ import sys
 from .evaluation.findings import Findings
 from .evaluation.judging.exact import BestResponse, best_response
 from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
+from .evaluation.report.review_page import GameReview, review
 from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
 from .loading import load
@@ -24,6 +25,7 @@ __all__ = [
     "Comparison",
     "ExactResult",
     "Findings",
+    "GameReview",
     "Grade",
     "MatchResult",
     "Rating",
@@ -37,6 +39,7 @@ __all__ = [
     "grade",
     "load",
     "play_lineup",
+    "review",
     "save_policy",
     "solve",
     "tournament",

@@ -18,8 +18,8 @@ _COMMANDS = {
     "evaluate": "measure agents against bots or each other",
     "benchmark": "score agents and methods on five fixed tasks",
     "sweep": "train and evaluate a grid of runs",
-    "play": "play a game in the terminal",
-    "replay": "tell a saved game, or make a GIF of it",
+    "play": "play a game in the terminal or the browser",
+    "replay": "tell a saved game, or make a page or a GIF of it",
 }
 
 

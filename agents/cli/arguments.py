@@ -10,20 +10,11 @@ from typing import Any, NoReturn
 from twod_env import JOKERS, InputError, Rules
 from twod_env.checks import brief, nearest
 from twod_env.core import VARIANTS
-from twod_env.records import check_writable, user_path
+from twod_env.records import VARIANT_WORDS, check_writable, user_path
 
 from ..training.options import Unchosen, checked, flag_of, value_type
 from ..training.settings import DEFAULT_METHOD, METHODS, owners_of
 from .config import LISTS, read_config
-
-_VARIANT_HELP = {
-    "carry_jokers": "keep jokers from round to round (default: yes)",
-    "eject_forfeits": "an ejected seat loses its stake",
-    "halve_banked": "HALVE also reaches points banked in this round",
-    "keep_dice_on_even": "the roller keeps the dice after an even sum",
-    "lock_exit_after_any_joker": "a joker after a roll skips the next exit window",
-    "sealed_exits": "all seats decide at once whether to bank",
-}
 
 
 class Parser(argparse.ArgumentParser):
@@ -132,7 +123,8 @@ def add_rule_flags(parser: Parser, grid: bool = False) -> None:
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if grid:
             how = {"type": yes_or_no, "metavar": "yes|no", **several}
-        group.add_argument(flag_of(name), help=_VARIANT_HELP[name], **how)
+        purpose = VARIANT_WORDS[name] + (" (default: yes)" if getattr(Rules, name) else "")
+        group.add_argument(flag_of(name), help=purpose, **how)
 
 
 def add_setting_flags(parser: Parser, grid: bool = False) -> None:

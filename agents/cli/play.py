@@ -1,26 +1,29 @@
-"""Play 2D in the terminal, against agents or against other people at the same keyboard."""
+"""Play 2D in the terminal or the browser, against agents or against other people at the same screen."""
 
 import secrets
-from typing import cast
+from pathlib import Path
+from typing import Any
 
 from twod_env import InputError, Replay
+from twod_env.checks import need_extra
 from twod_env.records import check_writable, user_path
 
-from ..evaluation.judging.judges import has_quick_judge, load_judge
 from ..loading import Loader
-from ..players.capabilities import Judge
-from ..terminal.playing import TerminalGame
-from ..terminal.seating import DEFAULT_NAME, new_game, resumed_game
+from ..table.game import TableGame
+from ..table.seating import DEFAULT_NAME, judge_for, new_game, resumed_game
+from ..table.terminal.playing import TerminalGame, save_and_say, say
 from .arguments import Parser, add_judge_flag, add_rule_flags, add_trust_flag, comma_separated, integer, take_rule_flags
 
 
-def run(arguments: list[str]) -> int:
+def _parser() -> Parser:
     parser = Parser("twod play", __doc__)
     add = parser.add_argument
     add("--against", nargs="+", default=[], metavar="AGENT", help="an agent for all free seats, or one for each")
-    add("--people", nargs="+", metavar="NAME", help=f"who plays at this keyboard (default: {DEFAULT_NAME})")
+    who = parser.add_mutually_exclusive_group()
+    who.add_argument("--people", nargs="+", metavar="NAME", help=f"who plays at this screen (default: {DEFAULT_NAME})")
+    who.add_argument("--watch", action="store_true", default=False, help="seat nobody, and watch the agents play")
     add("--seat", type=integer, metavar="N", help="the first person's seat, from 0 (default: 0)")
-    add("--real-dice", action="store_true", default=False, help="type what you threw")
+    add("--real-dice", action="store_true", default=False, help="enter what you threw")
     add(
         "--seed",
         type=integer,
@@ -30,27 +33,54 @@ def run(arguments: list[str]) -> int:
     )
     add("--save", metavar="FILE", help="save the game when it ends or you leave")
     add("--resume", metavar="FILE", help="play on from a saved game")
+    add("--browser", action="store_true", default=False, help="play on a page that this command serves")
+    add("--port", type=integer, metavar="N", help="with --browser, the port on 127.0.0.1 (default: a free one)")
+    add("--no-open", action="store_true", help="with --browser, only print the page's address")
     add_judge_flag(parser)
     add_trust_flag(parser)
     add_rule_flags(parser)
-    given = parser.read(arguments)
-    if "people" in given:
-        given["people"] = comma_separated(given["people"]) or [DEFAULT_NAME]
+    return parser
+
+
+def run(arguments: list[str]) -> int:
+    given = _parser().read(arguments)
+    if given["browser"]:
+        need_extra("web", "starlette")
+        need_extra("web", "uvicorn")
+    elif "port" in given or "no_open" in given:
+        raise InputError("--port and --no-open need --browser")
     fields, seed, loader = take_rule_flags(given), given["seed"], Loader(given["trust_code"])
 
-    save_to = check_writable(given["save"]) if "save" in given else None
+    target = check_writable(given["save"]) if "save" in given else None
     resumed = user_path(given["resume"]).resolve() if "resume" in given else None
-    if save_to is not None and save_to.exists() and save_to != resumed:
+    if target is not None and target.exists() and target != resumed:
         raise InputError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
     if resumed is None:
-        people = given.get("people", [DEFAULT_NAME])
+        people = [] if given["watch"] else comma_separated(given.get("people", [])) or [DEFAULT_NAME]
         seating = new_game(people, given["against"], given.get("seat", 0), fields, seed, loader)
     elif fields or "people" in given or "seat" in given:
         raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
     else:
-        seating = resumed_game(Replay.load(given["resume"]), given["against"], seed, loader)
-    rules, judge = seating.record.rules, None
-    if "judge" in given or has_quick_judge(rules):
-        judge = cast(Judge, load_judge(loader, given.get("judge"), rules, "values"))
-    TerminalGame(seating, seed, given["real_dice"], save_to and user_path(given["save"]), judge).run()
+        seating = resumed_game(Replay.load(given["resume"]), given["against"], given["watch"], seed, loader)
+    table = TableGame(seating, seed, given["real_dice"], judge_for(seating.record.rules, given.get("judge"), loader))
+    save_to = target and user_path(given["save"])
+    if given["browser"]:
+        _in_the_browser(table, save_to, loader, given)
+    else:
+        TerminalGame(table, save_to).run()
     return 0
+
+
+def _in_the_browser(table: TableGame, save_to: Path | None, loader: Loader, given: dict[str, Any]) -> None:
+    from ..table.browser.host import Host
+    from ..table.browser.lobby import Lobby
+    from ..table.browser.server import listen, serve
+    from ..table.browser.sitting import Sitting
+
+    with listen(given.get("port", 0)) as listener:
+        host = Host(Sitting(table, save_to), Lobby(table, given["seed"], loader), say)
+        try:
+            serve(host, listener, "no_open" not in given)
+        finally:
+            if (last := host.sitting).save_to is not None:
+                save_and_say(last.table, last.save_to)

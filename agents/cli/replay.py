@@ -1,4 +1,4 @@
-"""Tell a saved game move by move, with a judge's remarks if you like, or write a GIF of it."""
+"""Tell a saved game move by move, with a judge's remarks if you like, or write it as a page or a GIF."""
 
 from typing import cast
 
@@ -9,10 +9,11 @@ from twod_env.render import draw_text
 from ..evaluation.judging.judges import load_judge
 from ..evaluation.judging.review import review_game
 from ..evaluation.report.pictures import draw_game
+from ..evaluation.report.review_page import review as review_page
 from ..loading import Loader
 from ..players.capabilities import Judge
-from ..terminal.commentary import remark, share_chart, totals, valued_moves
-from ..terminal.playing import say
+from ..table.terminal.commentary import remark, share_chart, totals, valued_moves
+from ..table.terminal.playing import say
 from .arguments import Parser, add_judge_flag, add_trust_flag, number
 
 
@@ -29,18 +30,24 @@ def run(arguments: list[str]) -> int:
         metavar="FILE",
         help="with --annotate, also draw the win shares through the game into this PNG or PDF",
     )
+    add("--html", metavar="FILE", help="write a review to open in a browser instead of telling the game")
     add("--gif", metavar="FILE", help="write an animation instead of telling the game")
     add("--seconds", type=number, default=0.9, metavar="X", help="that each move of the animation takes (default: 0.9)")
     given = parser.read(arguments)
     replay = Replay.load(given["file"])
+    if "html" in given and ("gif" in given or "picture" in given):
+        raise InputError("--html writes a page alone. Drop --gif and --picture")
     for name in ("judge", "picture"):
-        if name in given and not given["annotate"]:
+        if name in given and not (given["annotate"] or "html" in given):
             raise InputError(f"--{name} needs --annotate")
-    for name, kind in (("gif", "GIF"), ("picture", "picture")):
+    for name, kind in (("gif", "GIF"), ("picture", "picture"), ("html", "page")):
         if name in given and check_writable(given[name]) == user_path(given["file"]).resolve():
             raise InputError(f"the {kind} would overwrite the replay. Choose another file")
 
-    if "gif" in given:
+    if "html" in given:
+        review_page(replay, given.get("judge"), trust_code=given["trust_code"]).save(given["html"])
+        say(f"Wrote {given['html']}")
+    elif "gif" in given:
         if given["annotate"]:
             raise InputError("a GIF shows no remarks. Drop --gif or --annotate")
         write_gif(replay, given["gif"], given["seconds"])

@@ -93,7 +93,7 @@ class Findings(Result):
         return super()._repr_html_() + html_notes(self.notes)
 
     def _matches(self) -> ResultTable:
-        par = self.rules.num_players > 2
+        shows_par = self.rules.num_players > 2
         counts = [(r.illegal_answers, r.opponent_illegal_answers) for r in self.results]
         sides = [side for side in range(2) if any(pair[side] is not None for pair in counts)]
         header = [
@@ -102,27 +102,22 @@ class Findings(Result):
             "win share",
             "95% interval",
             *adjusted_header(self.results),
-            *["par"] * par,
+            *(["par"] if shows_par else []),
             "wins",
             "ties",
             "losses",
         ]
         rows = [
             [
-                *(
-                    r.agent,
-                    r.opponent,
-                    f"{r.win_share:.4f}",
-                    span(r.ci95),
-                    *adjusted_cells(r.adjusted_share, r.adjusted_ci95),
-                    *[f"{r.par:.3f}"] * par,
-                ),
+                *(r.agent, r.opponent, f"{r.win_share:.4f}", span(r.ci95)),
+                *adjusted_cells(r.adjusted_share, r.adjusted_ci95),
+                *([f"{r.par:.3f}"] if shows_par else []),
                 *(f"{r.wins:,}", f"{r.ties:,}", f"{r.losses:,}", f"{r.mean_score:,.1f}"),
                 *(f"{pair[side] or 0:,}" for side in sides),
             ]
             for r, pair in zip(self.results, counts, strict=True)
         ]
-        sampling = "; policies sample" * any(result.sampled for result in self.results)
+        sampling = "; policies sample" if any(result.sampled for result in self.results) else ""
         title = f"{self.rules}; {self.results[0].games:,} games a row, seed {self.seed}{sampling}"
         if judge := self.results[0].judge:
             title += f"; luck by {judge}"
@@ -135,10 +130,12 @@ def _exact_table(exact: Sequence[ExactResult]) -> ResultTable:
     shares = {(each.agent, each.sampled): f"{each.best_response_share:.7f}" for each in exact}
     ways = sorted({each.sampled for each in exact})
     errors = {each.agent: f"< {each.truncation_error:.0e}" for each in exact}
-    header = ("agent", *("best response takes" + ", if it samples" * way for way in ways), "truncation error")
+    takes = ["best response takes, if it samples" if sampled else "best response takes" for sampled in ways]
     rows = [(name, *(shares.get((name, way), "-") for way in ways), error) for name, error in errors.items()]
     title = "Exact best responses, over both seats (0.5 is perfect play)"
-    return ResultTable(title + "; a policy is greedy unless it samples" * any(ways), header, rows)
+    if any(ways):
+        title += "; a policy is greedy unless it samples"
+    return ResultTable(title, ("agent", *takes, "truncation error"), rows)
 
 
 def _grade_table(grades: Sequence[Grade]) -> ResultTable:

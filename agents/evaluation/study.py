@@ -195,7 +195,7 @@ class Study:
                 with unwritten:
                     if rows is not None:
                         rows.close()
-                        write_report(folder, findings, runner.habits)
+                        write_report(folder, findings, runner.habits, self._judge)
             finally:
                 if self._replays is not None:
                     with new_folder(self._replays) as scratch:

@@ -76,7 +76,7 @@ class Rules:
     def __str__(self) -> str:
         jokers = "all" if self.jokers == JOKERS else "+".join(self.jokers) or "no"
         changed = [f"{v}={getattr(self, v)}" for v in VARIANTS if getattr(self, v) != getattr(Rules, v)]
-        rounds = f"{self.rounds} round{'s' * (self.rounds > 1)}"
+        rounds = "1 round" if self.rounds == 1 else f"{self.rounds} rounds"
         return ", ".join([f"{self.num_players} players", rounds, f"{jokers} jokers", *changed])
 
 

@@ -16,11 +16,12 @@ from .files import (
     write_json,
 )
 from .moves import action_move, parse_move, throw_move
-from .prose import describe, explain, menu, offer, offers_in
+from .prose import VARIANT_WORDS, describe, effect_of, explain, joker_effects, menu, offer, offers_in
 from .replay import Replay
 from .story import Narrator
 
 __all__ = [
+    "VARIANT_WORDS",
     "Narrator",
     "PathLike",
     "Replay",
@@ -28,7 +29,9 @@ __all__ = [
     "check_new_folder",
     "check_writable",
     "describe",
+    "effect_of",
     "explain",
+    "joker_effects",
     "keyed_faces",
     "menu",
     "new_folder",

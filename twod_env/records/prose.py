@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 
 from ..checks import InputError, brief
-from ..core import ACTION_NAMES, JOKERS
+from ..core import ACTION_NAMES, CAP, JOKERS
 from ..game import Game, Rules
 from ..render import Snapshot, draw_text
-from ..render.words import seat_names
-from .story import aimed_at
+from ..render.words import bust_ways, seat_names
+from .story import aimed_at, tell_action
 
 _HOW_TO_ANSWER = "End your answer with the number of one move, alone on the last line."
+VARIANT_WORDS = {
+    "carry_jokers": "keep jokers from round to round",
+    "eject_forfeits": "an ejected seat loses its stake",
+    "halve_banked": "HALVE also reaches points banked in this round",
+    "keep_dice_on_even": "the roller keeps the dice after an even sum",
+    "lock_exit_after_any_joker": "a joker after a roll skips the next exit window",
+    "sealed_exits": "all seats decide at once whether to bank",
+}
 
 
 def describe(game: Game, names: Sequence[str] = ()) -> str:
@@ -52,10 +60,34 @@ def offer(position: Snapshot, action: int, names: Sequence[str]) -> str:
     return {"triple": "triple this roll", "cancel": "cancel this roll", "double": "double every stake"}[name]
 
 
-def explain(rules: Rules) -> list[str]:
-    """The rules in force, a paragraph an entry."""
+def effect_of(position: Snapshot, action: int, names: Sequence[str]) -> str:
+    """What a legal action would do now, as a sentence for the seat to act."""
+    name, seat, dice, seen = ACTION_NAMES[action], position["to_act"], position["dice"], position["odds_seen"]
+    stake, points = position["stakes"][seat], sum(dice or ()) * position["multiplier"]
+    if position["phase"] == "exit":
+        if name == "bank":
+            return f"Your score becomes {position['scores'][seat] + stake:,}, and is safe."
+        return f"Your {stake:,} may grow. The next roll busts {bust_ways(position)} times in 36."
+    if name.startswith("reroll"):
+        kept = dice[name == "reroll_low"]
+        return f"The {kept} stays. Of the six new faces, {sum(kept + face in seen for face in range(1, 7))} would bust."
+    if name.startswith(("halve", "eject")):
+        game = Game.from_snapshot(position)
+        game.play(action)
+        return tell_action(position, seat, name, game.snapshot(), names)[0].partition(f" plays {name[:-1]}: ")[2]
+    if name == "double":
+        return f"Yours goes from {stake:,} to {min(2 * stake, CAP):,}." if stake else "You have none to double."
+    if name == "triple":
+        return f"It is worth {min(3 * points, CAP):,} in place of {points:,}."
+    if not dice:
+        return "Keep your jokers for later."
+    roll = "bust" if sum(dice) in seen else f"new odd sum {sum(dice)}" if sum(dice) % 2 else f"gain of {points:,}"
+    return f"The {roll} does not count." if name == "cancel" else f"The {roll} stands, unless another seat acts."
+
+
+def joker_effects(rules: Rules) -> dict[str, str]:
     halved = "stake, or the points that it banked in this round" if rules.halve_banked else "stake"
-    effects = {
+    return {
         "reroll": "after a roll, one die is thrown again",
         "halve": f"before a roll, halves another seat's {halved}",
         "triple": "after an even roll, triples its points",
@@ -63,7 +95,12 @@ def explain(rules: Rules) -> list[str]:
         "eject": f"before a roll, another seat {'loses' if rules.eject_forfeits else 'banks'} its stake and is out",
         "double": "before a roll, doubles every stake",
     }
-    passing = "The dice pass on after every roll" + " but an even one" * rules.keep_dice_on_even
+
+
+def explain(rules: Rules) -> list[str]:
+    """The rules in force, a paragraph an entry."""
+    effects = joker_effects(rules)
+    passing = "The dice pass on after every roll" + (" but an even one" if rules.keep_dice_on_even else "")
     lines = [
         f"2D is a dice game by skeespin. The highest score after round {rules.rounds} wins.",
         "Each roll is of two dice. An even sum adds to the stake of everyone who is in the round. An odd sum is "

@@ -6,13 +6,13 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..checks import InputError, brief, check_format, whole_number
+from ..checks import InputError, brief, check_format, explaining, whole_number
 from ..game import Game, Rules, checked_rules, game_key
 from ..game.game import legal_action
 from ..render import draw_text
 from .dealt import DealtGame
 from .files import PathLike, read_json, user_path, write_file
-from .moves import make_move, starting_game
+from .moves import make_move, parse_move, starting_game
 from .story import Narrator
 
 REPLAY_VERSION = 1
@@ -29,6 +29,7 @@ class Replay:
         names: A label for each seat, or none at all.
         start: The snapshot that the moves start from, or None for a new game.
         people: The seats that people played, for `twod play --resume`.
+        taken_back: Decisions that a person took back, each as (the number of moves before it, the move).
     """
 
     rules: Rules
@@ -36,10 +37,11 @@ class Replay:
     names: tuple[str, ...] = ()
     start: dict[str, Any] | None = None
     people: tuple[int, ...] = ()
+    taken_back: tuple[tuple[int, str], ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rules", checked_rules(self.rules))
-        for field in ("moves", "names", "people"):
+        for field in ("moves", "names", "people", "taken_back"):
             if not isinstance(getattr(self, field), list | tuple):
                 raise InputError(f"{field} must be a list, not {brief(getattr(self, field))}")
             object.__setattr__(self, field, tuple(getattr(self, field)))
@@ -51,7 +53,25 @@ class Replay:
             whole_number("a seat in people", seat, 0, self.rules.num_players - 1)
         if starting_game(self.rules, self.start).rules != self.rules:
             raise InputError("its start has other rules than the replay")
-        self.game()  # Refuses an illegal move.
+        self._check_moves()
+
+    def _check_moves(self) -> None:
+        tried: dict[int, list[str]] = {}
+        for entry in self.taken_back:
+            if not (isinstance(entry, list | tuple) and len(entry) == 2 and parse_move(entry[1])[2]):
+                raise InputError(f'an entry of taken_back looks like [7, "1:bank"], and not {brief(entry)}')
+            tried.setdefault(whole_number("a place in taken_back", entry[0], 0, len(self.moves)), []).append(entry[1])
+        object.__setattr__(self, "taken_back", tuple((count, move) for count in tried for move in tried[count]))
+        for count, game in enumerate(self._run()):
+            for move in tried.get(count, ()):
+                with explaining(f"{brief(move)} in taken_back"):
+                    make_move(game.copy(), move)
+
+    def up_to(self, count: int) -> "Replay":
+        """The same game as it stood after its first `count` moves. Raises `InputError` if it has fewer."""
+        count = whole_number("the number of moves", count, 0, len(self.moves))
+        taken_back = tuple(entry for entry in self.taken_back if entry[0] <= count)
+        return dataclasses.replace(self, moves=self.moves[:count], taken_back=taken_back)
 
     @classmethod
     def from_actions(cls, rules: Rules, actions: Iterable[int], *, seed: int, game_number: int = 0) -> "Replay":
@@ -96,6 +116,7 @@ class Replay:
             "people": self.people,
             "start": self.start,
             "moves": self.moves,
+            **({"taken_back": self.taken_back} if self.taken_back else {}),
         }
         lines = (f'  "{key}": {json.dumps(value)}' for key, value in data.items())
         write_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
@@ -105,7 +126,7 @@ class Replay:
         data = read_json(user_path(path))
         try:
             check_format(data, "replay", REPLAY_VERSION)
-            optional = {key: data[key] for key in ("names", "start", "people") if key in data}
+            optional = {key: data[key] for key in ("names", "start", "people", "taken_back") if key in data}
             return cls(Rules.from_dict(data["rules"]), data["moves"], **optional)
         except KeyError as error:
             raise InputError(f"cannot open {path}: the key {error} is missing") from None

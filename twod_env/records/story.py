@@ -34,9 +34,9 @@ class Narrator:
         elif is_sealed_window(before):
             lines = _tell_sealed(before, seat, action, self.position, self.names)
         elif action == "pass" and before["phase"] != "exit":
-            lines = [f"{self.names[seat]} plays no joker."] * tell_passes
+            lines = [f"{self.names[seat]} plays no joker."] if tell_passes else []
         else:
-            lines = _tell_action(before, seat, action, self.position, self.names)
+            lines = tell_action(before, seat, action, self.position, self.names)
         if (faces or before["dice"]) and not self.position["dice"] and action != "cancel":
             lines += _tell_resolution(before, self._dice, self.position, self.names)
         if self.position["round"] != before["round"]:
@@ -55,7 +55,7 @@ def aimed_at(snapshot: Snapshot, seat: int, action: str) -> int:
     return (seat + int(action[-1])) % len(snapshot["scores"])
 
 
-def _tell_action(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
+def tell_action(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
     who = names[seat]
     if action == "pass":
         return [f"{who} stays in."]
@@ -79,7 +79,7 @@ def _tell_sealed(before: Snapshot, seat: int, action: str, after: Snapshot, name
         return [f"{names[seat]} has answered."]
     answers = ["bank" if leaves else "pass" for leaves in before["leaving"]]
     answers[seat] = action
-    return [line for each in asked_in_order(before) for line in _tell_action(before, each, answers[each], after, names)]
+    return [line for each in asked_in_order(before) for line in tell_action(before, each, answers[each], after, names)]
 
 
 def _tell_resolution(before: Snapshot, dice: Sequence[int], after: Snapshot, names: Sequence[str]) -> list[str]:

@@ -7,17 +7,33 @@ from numpy.typing import NDArray
 
 from ..checks import need_extra
 from .text import WIDTH, draw_text, wrap_text
-from .words import Snapshot, asked_in_order, in_words, is_sealed_window, printable
+from .words import (
+    Snapshot,
+    asked_in_order,
+    bust_ways,
+    in_words,
+    is_sealed_window,
+    printable,
+    round_phrase,
+    shown_dice,
+    standing,
+    turn_phrase,
+)
 
 __all__ = [
     "WIDTH",
     "Snapshot",
     "asked_in_order",
+    "bust_ways",
     "draw_text",
     "in_words",
     "is_sealed_window",
     "picture_of",
     "printable",
+    "round_phrase",
+    "shown_dice",
+    "standing",
+    "turn_phrase",
     "wrap_text",
 ]
 

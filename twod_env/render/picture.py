@@ -129,7 +129,7 @@ def _paint_seat(canvas: Canvas, snapshot: Snapshot, seat: int, name: str) -> Non
         canvas.box(GOLD, MARGIN, top, PICTURE_WIDTH - 2 * MARGIN, ROW - 6, outline=2)
     canvas.text(name, WHITE, 26, 200, midleft=(MARGIN + 12, middle))
     has_dice = seat == snapshot["roller"] and status == "in"
-    canvas.text(status + ", dice" * has_dice, GREEN if lit else GREY, 22, 66, midleft=(248, middle))
+    canvas.text(f"{status}, dice" if has_dice else status, GREEN if lit else GREY, 22, 66, midleft=(248, middle))
     canvas.text(f"{snapshot['scores'][seat]:,}", WHITE, 28, 136, midright=(460, middle))
     canvas.text(f"{snapshot['stakes'][seat]:,}" if status == "in" else "-", GOLD, 28, 116, midright=(590, middle))
     for index, count in enumerate(snapshot["jokers"][seat]):

@@ -55,9 +55,9 @@ def _seat_rows(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     rows = [header + "jokers"]
     for seat, name in enumerate(names):
         has_dice = seat == snapshot["roller"] and snapshot["in_round"][seat]
-        status = standing(snapshot, seat) + ", dice" * has_dice
+        status = standing(snapshot, seat) + (", dice" if has_dice else "")
         held = zip(JOKERS, snapshot["jokers"][seat], strict=True)
-        jokers = " ".join(joker + f"*{count}" * (count > 1) for joker, count in held if count) or "-"
+        jokers = " ".join(f"{joker}*{count}" if count > 1 else joker for joker, count in held if count) or "-"
         first, *more = wrap_text(jokers, WIDTH - len(header))
         rows.append(start(">" if seat == snapshot["to_act"] else " ", name, status, scores[seat], stakes[seat]) + first)
         rows += [" " * len(header) + line for line in more]

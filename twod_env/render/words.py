@@ -94,5 +94,5 @@ def turn_phrase(snapshot: Snapshot, names: Sequence[str]) -> str:
         return f"The {snapshot['reroll']['die']} die is to be thrown again"
     if snapshot["phase"] == "throw":
         return f"To roll: {names[snapshot['roller']]}"
-    window = "sealed " * is_sealed_window(snapshot) + WINDOWS[snapshot["phase"]]
+    window = ("sealed " if is_sealed_window(snapshot) else "") + WINDOWS[snapshot["phase"]]
     return f"To act: {names[snapshot['to_act']]}, in the {window}"

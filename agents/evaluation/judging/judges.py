@@ -12,6 +12,7 @@ from ...players.capabilities import check_searchable
 from ...solver.tabulation import is_solvable
 
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
+NO_QUICK_JUDGE = f"the solver is slow beyond {_QUICK_ROUNDS} rounds. To wait for it, add --judge perfect"
 _BLIND_SPOT = (
     "under sealed exits every move that the judge ever plays costs nothing, so a gap cannot see that an agent is "
     "predictable. Only a best response measures that: --exact, without jokers"
@@ -42,7 +43,7 @@ def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agen
     return made
 
 
-def doubts(judge: Agent, rules: Rules, grading: bool) -> list[str]:
+def doubts(judge: Any, rules: Rules, grading: bool) -> list[str]:
     found = [_BLIND_SPOT] if grading and rules.sealed_exits else []
     if not is_made_for(judge, rules):
         other = f"the judge {judge.name} was trained on other rules ({judge.rules}), so it is less sure"

@@ -59,7 +59,7 @@ def write_replays(folder: Path, runner: MatchRunner) -> None:
             game.replay(runner.rules, runner.seed).save(folder / f"{stem}-game{game.number}.json")
 
 
-def write_report(folder: Path, findings: Findings, habits: Mapping[str, Habits]) -> None:
+def write_report(folder: Path, findings: Findings, habits: Mapping[str, Habits], judge: Agent | None) -> None:
     rules = findings.rules
     shown = {"shares.png": "Win shares", "cross-table.png": "Cross table"}
     # A round robin has each pairing from both sides.
@@ -81,7 +81,7 @@ def write_report(folder: Path, findings: Findings, habits: Mapping[str, Habits])
         shown["gaps.png"] = "Where the gap arises"
         draw_gaps(folder / "gaps.png", findings.grades)
         for index, grade in enumerate(findings.grades, 1):
-            blunders += write_blunders(folder, f"costliest-{index}-{file_stem(grade.agent)}", grade)
+            blunders += write_blunders(folder, f"costliest-{index}-{file_stem(grade.agent)}", grade, judge)
     write_page(folder, "Evaluation", findings, shown, blunders)
 
 

@@ -1,14 +1,16 @@
-"""Who sits where in a terminal game."""
+"""Who sits where at a table, and who judges there."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from twod_env import InputError, Replay, Rules
 from twod_env.checks import whole_number
 from twod_env.game import Agent
 
+from ..evaluation.judging.judges import has_quick_judge, load_judge
 from ..loading import Loader, is_code, shipped_for
+from ..players.capabilities import Judge
 
 DEFAULT_NAME = "Player"
 
@@ -38,8 +40,10 @@ def new_game(
     return _seat(Replay(rules, ()), dict(zip(order, people, strict=False)), order[len(people) :], against, seed, loader)
 
 
-def resumed_game(record: Replay, against: Sequence[str], seed: int, loader: Loader) -> Seating:
-    """People keep their seats. In a game that had none, the person takes seat 0."""
+def resumed_game(record: Replay, against: Sequence[str], watch: bool, seed: int, loader: Loader) -> Seating:
+    """People keep their seats. In a game that had none, the person takes seat 0, unless they only watch."""
+    if watch:
+        return _seat(record, {}, [*range(record.rules.num_players)], against, seed, loader)
     people = {seat: record.names[seat] if record.names else DEFAULT_NAME for seat in record.people}
     others = [seat for seat in range(record.rules.num_players) if seat not in (people or [0])]
     if people and record.names and not against:
@@ -60,11 +64,25 @@ def _seat(
     if len(against) > len(others) or len(against) not in (0, 1, len(others)):
         raise InputError(f"{len(others)} seats are free, so --against cannot take {len(against)} agents")
     spellings = list(against or [_house_agent(rules)]) * len(others)
+    return seated(record, people, dict(zip(others, spellings, strict=False)), seed, loader)
+
+
+def seated(
+    record: Replay, people: Mapping[int, str], spellings: Mapping[int, str], seed: int, loader: Loader
+) -> Seating:
+    rules = record.rules
     agents = {
         seat: loader.load(name, rules, seed + seat, sample=rules.sealed_exits)  # A greedy policy would be easy to read.
-        for seat, name in zip(others, spellings, strict=False)
+        for seat, name in spellings.items()
     }
     names = tuple(people[seat] if seat in people else agents[seat].name for seat in range(rules.num_players))
     candidates = [loader.load(_house_agent(rules), rules), *agents.values()]
     adviser = next((agent for agent in candidates if hasattr(agent, "win_estimate")), candidates[0])
     return Seating(dataclasses.replace(record, names=names, people=tuple(sorted(people))), agents, adviser)
+
+
+def judge_for(rules: Rules, named: str | None, loader: Loader) -> Judge | None:
+    """The one that was named, or else our own if it is quick."""
+    if named is None and not has_quick_judge(rules):
+        return None
+    return cast(Judge, load_judge(loader, named, rules, "values"))

@@ -10,10 +10,9 @@ from twod_env.core import ACTION_NAMES, BANK
 from twod_env.records import offer, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
-from ..evaluation.judging.costs import judged_moves
-from ..evaluation.judging.review import Review, review_game
-from ..output.tables import ResultTable
-from ..players.capabilities import Judge, value_noise
+from ...evaluation.judging.review import Review, opinions, review_game
+from ...output.tables import ResultTable
+from ...players.capabilities import Judge
 
 NOTICED = 0.0005  # Less than this rounds to nothing.
 _CHART_ROWS = 10
@@ -21,24 +20,21 @@ _CHART_ROWS = 10
 
 def valued_moves(game: Game, judge: Judge, names: Sequence[str]) -> list[str]:
     """Each legal move with its value, numbered as at the prompt."""
-    position, (values, own, move) = game.snapshot(), (each[0] for each in judged_moves(judge, Games([game])))
-    if value_noise(judge):  # What it values above its own move is its noise, and would contradict its advice.
-        values = np.minimum(values, own := values[move])
+    position, (opinion,) = game.snapshot(), opinions(judge, Games([game]))
     lines = [f"The share of the win that {judge.name} expects for {names[position['to_act']]} after each move:"]
-    for number, action in enumerate(game.legal_actions(), 1):
-        is_best = action == move if value_noise(judge) else values[action] >= own - 1e-9
-        best = " (best)" if is_best else ""
-        lines.append(f"  {number}. {values[action]:6.1%}  {offer(position, action, names)}{best}")
-    if is_sealed_window(position) and hasattr(judge, "probabilities"):
-        chance = judge.probabilities(Games([game]))[0, BANK]
-        lines += [f"To stay unpredictable, it would bank with a chance of {chance:.0%}."] * bool(0 < chance < 1)
+    for number, (action, share) in enumerate(opinion.shares.items(), 1):
+        best = " (best)" if action in opinion.best else ""
+        lines.append(f"  {number}. {share:6.1%}  {offer(position, action, names)}{best}")
+    mixes = is_sealed_window(position) and hasattr(judge, "probabilities")
+    if mixes and 0 < (chance := judge.probabilities(Games([game]))[0, BANK]) < 1:  # type: ignore[attr-defined]
+        lines.append(f"To stay unpredictable, it would bank with a chance of {chance:.0%}.")
     return lines
 
 
 def remark(review: Review, index: int, before: Snapshot, names: Sequence[str]) -> str | None:
     """What a move cost or a throw gave, if that is anything."""
     if review.costs[index] >= max(NOTICED, review.noise):
-        return f"cost {review.costs[index]:.3f}; better: {offer(before, review.best[index], names)}"
+        return f"cost {review.costs[index]:.3f}; better: {offer(before, review.opinions[index].best[0], names)}"
     felt = [f"{name} {luck:+.3f}" for name, luck in zip(names, review.luck[index], strict=True) if abs(luck) >= NOTICED]
     return f"luck: {', '.join(felt)}" if felt else None
 
@@ -80,7 +76,7 @@ def debrief(replay: Replay, judge: Judge, names: Sequence[str]) -> list[str]:
         before = next(itertools.islice(replay.snapshots(), index, None))
         made, better = (
             offer(before, action, names)
-            for action in (ACTION_NAMES.index(parse_move(replay.moves[index])[2]), review.best[index])
+            for action in (ACTION_NAMES.index(parse_move(replay.moves[index])[2]), review.opinions[index].best[0])
         )
         when = f"move {index + 1}, in round {before['round'] + 1}"
         lines.append(f"  Your costliest was {when}: to {made} cost {costs[index]:.3f}. Better was to {better}.")

@@ -9,7 +9,6 @@ from helpers import TWOD, played
 
 import twod_agents
 import twod_env
-from twod_agents.loading import BUILT_IN
 from twod_env import Replay, Rules
 
 
@@ -101,7 +100,8 @@ def test_undo_takes_back_a_mistyped_throw(play):
     play(
         ["undo", "66", "undo", "35", "bank", "undo", "quit"], "--real-dice", "--against", "odds", "--save", "game.json"
     )
-    assert Replay.load("game.json").moves == ("3-5", "1:pass")
+    saved = Replay.load("game.json")
+    assert (saved.moves, saved.taken_back) == (("3-5", "1:pass"), ((2, "0:bank"),))
 
 
 def test_the_rules_on_request_are_those_in_force(play):
@@ -120,15 +120,21 @@ def test_the_end_of_a_game_tells_each_person_their_luck_and_costliest_move(play)
     assert "It finds no costly move of yours" in out
 
 
-def test_champion_can_be_the_opponent_and_a_policy_advises_where_no_judge_ships(play, monkeypatch):
+def test_champion_can_be_the_opponent_and_an_agent_advises_where_no_judge_is_quick(play):
     assert "Game over" in play(["2"] * 100, "--against", "champion")
-    monkeypatch.delitem(BUILT_IN, "champion-2p")
-    assert re.search(r"ppo-2p would .*chance of winning at \d+%", play(["hint"]), re.DOTALL)
+    assert re.search(r"ppo-nojokers would .*winning at \d+%", play(["hint"], "--jokers", "none", "--rounds", 9))
 
 
-def test_without_a_shipped_agent_it_is_tactician(play):
+def test_without_a_shipped_policy_the_house_is_tactician_and_the_champion_gives_hints(play):
     out = play(["hint"], "--players", 5, "--seat", 2)
-    assert "tactician (1), Player, tactician (3)" in out and "tactician would" in out
+    assert "tactician (1), Player, tactician (3)" in out and re.search(
+        r"champion-many expects.*\(best\)", out, re.DOTALL
+    )
+
+
+def test_agents_can_be_watched(play):
+    assert "Game over" in play([], "--watch", "--against", "odds", "hold20", "--save", "game.json")
+    assert Replay.load("game.json").people == ()
 
 
 def test_an_unfinished_game_is_saved_and_played_on(play):
@@ -157,6 +163,8 @@ def test_a_game_from_an_environment_can_be_played_on(play):
         ("--against ods", "Did you mean"),
         ("--people A B C --players 2", "do not fit"),
         ("--against odds odds --players 4", "3 seats are free"),
+        ("--port 8000", "need --browser"),
+        ("--browser --port 70000", "port must be"),
         ("--seat 2", "seat must be"),
         ("--save code.json", "already exists"),
         ("--resume gone.json", "does not exist"),

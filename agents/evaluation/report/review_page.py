@@ -1,0 +1,127 @@
+"""A game's review, as the data of the page and as one HTML file."""
+
+import dataclasses
+import html
+from collections.abc import Sequence
+from typing import cast
+
+from twod_env import Game, InputError, Replay
+from twod_env.core import ACTION_NAMES
+from twod_env.records import Narrator, PathLike, offer, parse_move, write_file
+from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
+
+from ...loading import Loader
+from ...page.document import document
+from ...page.scenes import Data, heading, scene
+from ...players.capabilities import Judge
+from ..judging.judges import NO_QUICK_JUDGE, doubts, has_quick_judge, load_judge
+from ..judging.review import Opinion, Review, least_mistake, review_game
+
+MAX_MOVES = 20_000
+_BLUNDER = 0.05
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GameReview:
+    """A game to step through in a browser, from `review`. A notebook displays it.
+
+    Attributes:
+        html: The whole page, which needs no server and no other file.
+    """
+
+    html: str
+
+    def save(self, path: PathLike) -> None:
+        """Write the page to `path`, atomically. Raises `InputError` if that cannot be written."""
+        write_file(path, self.html)
+
+    def _repr_html_(self) -> str:
+        frame = 'title="Review of a game" sandbox="allow-scripts" style="width: 100%; height: 860px; border: 0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def review(replay: Replay | PathLike, judge: object = None, *, trust_code: bool = False) -> GameReview:
+    """Review a game: the table at every move, each seat's chances, the mistakes, and luck against skill.
+
+    Args:
+        replay: A `Replay` of up to 20,000 moves, or the path of a saved one.
+        judge: An agent with `values`, as `load` takes it. By default `perfect` where that exists, else the champion.
+            Where ours would be slow (no jokers, two players, over five rounds) the page is a plain replay.
+        trust_code: As for `load`.
+
+    Raises:
+        InputError: If the file cannot be opened, the game is too long, or the judge cannot judge it.
+    """
+    replay = replay if isinstance(replay, Replay) else Replay.load(replay)
+    if judge is not None or has_quick_judge(replay.rules):
+        judge = load_judge(Loader(trust_code), judge, replay.rules, "values", "action_values")
+    return page_of(review_data(replay, cast(Judge | None, judge)))
+
+
+def page_of(data: Data) -> GameReview:
+    return GameReview(document(f"2D: {in_words(data['heading']['names'])}", data))
+
+
+def review_data(replay: Replay, judge: Judge | None, why_not: str = NO_QUICK_JUDGE) -> Data:
+    """A scene for each position, and a step for each move: a decision in the scene before it, a throw in that after."""
+    if len(replay.moves) > MAX_MOVES:
+        raise InputError(f"the game has {len(replay.moves):,} moves, and the limit of a review is {MAX_MOVES:,}")
+    replay = _without_sealed_answers(replay)
+    found, narrator = judge and review_game(replay, judge), Narrator(replay.rules, replay.start, replay.names)
+    names, scenes, steps = narrator.names, [scene(narrator)], list[Data]()
+    if narrator.game.dice_due and replay.moves:
+        steps.append({"scene": 0, "lines": ["The start."]})
+    for count, move in enumerate(replay.moves):
+        before, (_, seat, name) = narrator.position, parse_move(move)
+        step: Data = {"scene": count + (seat is None), "lines": narrator.follow(move, tell_passes=True)}
+        scenes.append(scene(narrator))
+        if seat is not None:
+            step |= _decision(before, ACTION_NAMES.index(name), found.opinions[count] if found else None, names)
+            tried = [parse_move(each)[2] for at, each in replay.taken_back if at == count]
+            step["takenBack"] = [offer(before, ACTION_NAMES.index(each), names) for each in tried]
+        if judge and found and seat is None:
+            step["luck"] = found.luck[count].round(4).tolist()
+        elif judge and found and (loss := found.opinions[count].loss(ACTION_NAMES.index(name))) >= least_mistake(judge):
+            step |= {"mark": "blunder" if loss >= _BLUNDER else "mistake", "cost": round(loss, 4)}
+        steps.append(step)
+    steps.append(
+        {
+            "scene": len(replay.moves),
+            "lines": [f"{scenes[-1]['turn']}." if narrator.game.is_over else "The game stands here."],
+        }
+    )
+    if narrator.game.to_act is not None:
+        steps[-1] |= _decision(narrator.position, None, found.opinions[len(replay.moves)] if found else None, names)
+    data: Data = {"heading": heading(replay.rules, names, replay.people), "scenes": scenes, "steps": steps}
+    if judge is None or found is None:
+        return data | {"notes": [f"This is a plain replay, because {why_not}."]}
+    notes = [f"Note: {doubt}." for doubt in doubts(judge, replay.rules, True)]
+    return data | {
+        "notes": notes,
+        "judge": found.judge,
+        "shares": found.values.round(4).tolist(),
+        "totals": _totals(found),
+    }
+
+
+def _without_sealed_answers(replay: Replay) -> Replay:
+    """Those of a window that is still open."""
+    position = replay.game().snapshot()
+    answered = asked_in_order(position).index(position["to_act"]) if is_sealed_window(position) else 0
+    return replay.up_to(max(len(replay.moves) - answered, 0))
+
+
+def _decision(position: Snapshot, played: int | None, opinion: Opinion | None, names: Sequence[str]) -> Data:
+    options = [
+        {"words": offer(position, action, names), "played": action == played}
+        | ({"share": round(opinion.shares[action], 4), "best": action in opinion.best} if opinion else {})
+        for action in Game.from_snapshot(position).legal_actions()
+    ]
+    return {"seat": position["to_act"], "options": options}
+
+
+def _totals(found: Review) -> list[Data]:
+    """Skill is all of a result that the dice do not explain: a seat's own moves, and those of its rivals."""
+    start, luck, end = found.values[0], found.luck.sum(axis=0), found.values[-1]
+    columns = {"start": start, "luck": luck, "skill": end - start - luck, "end": end, "cost": found.costs_by_seat()}
+    return [{key: round(float(column[seat]), 4) for key, column in columns.items()} for seat in range(len(start))]

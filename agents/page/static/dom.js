@@ -1,0 +1,89 @@
+// Builds elements. Text always goes in as text, so a name can never become markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
+
+/**
+ * @template {Element} T
+ * @param {T} element
+ * @param {Child[]} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.filter((child) => child instanceof Node || typeof child === "string"));
+  return element;
+}
+
+/**
+ * @template {Element} T
+ * @param {T} element
+ * @param {Attributes} attributes
+ */
+function withAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+  return fill(withAttributes(document.createElement(tag), attributes), ...children);
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return fill(withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
+}
+
+/**
+ * @param {Attributes} attributes
+ * @param {(event: MouseEvent) => void} act
+ * @param {Child[]} children
+ */
+export function button(attributes, act, ...children) {
+  const element = html("button", { type: "button", ...attributes }, ...children);
+  element.addEventListener("click", act);
+  return element;
+}
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} id */
+export const dialog = (id) => /** @type {HTMLDialogElement} */ (byId(id));
+
+/** @param {string} key */
+export const keyCap = (key) => html("kbd", { "aria-hidden": "true" }, key.toUpperCase());
+
+/** @param {string} text For screen readers alone. */
+export const unseen = (text) => html("span", { class: "unseen" }, text);
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {number} share */
+export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+/** @param {number} change In a chance, as signed percentage points. */
+export const points = (change) => `${change <= -0.0005 ? "−" : "+"}${Math.abs(100 * change).toFixed(1)}`;
+
+/**
+ * Refill the panel of moves. The keyboard's focus stays on a button with the same id, or else on the panel.
+ * @param {Child[]} children
+ */
+export function fillPanel(...children) {
+  const [panel, focused] = [byId("panel"), document.activeElement];
+  const hadFocus = panel.contains(focused);
+  fill(panel, ...children);
+  if (hadFocus) (document.getElementById(focused?.id || "panel") ?? panel).focus({ preventScroll: true });
+}

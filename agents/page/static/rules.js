@@ -1,0 +1,40 @@
+// The rules in force: in short under the table, and whole in a dialog.
+
+/** @import { Heading } from "twod/types.js" */
+import { die, sign } from "twod/art.js";
+import { button, byId, capital, dialog, fill, html, unseen } from "twod/dom.js";
+
+const KEYS =
+  "Keys: a move's own number or letter plays it. H gives a hint, U takes a move back, N starts a new game and R " +
+  "shows these rules. In a review the arrows step, Home and End go to either end, and [ and ] go to the mistakes.";
+
+/** @param {Heading} heading */
+export function offerRules(heading) {
+  const inShort = heading.rules.slice(0, 3).map((paragraph) => html("p", { class: "quiet" }, paragraph));
+  fill(byId("primer"), html("h2", {}, "New to 2D?"), ...inShort);
+  byId("open-rules").onclick = () => {
+    const jokers = heading.jokers
+      .filter((joker) => joker.inPlay)
+      .map(({ name, face, effect }) =>
+        html(
+          "li",
+          { class: "option" },
+          html("span", { class: "pair" }, die(face), die(face), unseen(`Two ${face}s:`)),
+          sign(name),
+          html("span", { class: "words" }, html("b", {}, capital(name)), html("small", {}, `${capital(effect)}.`)),
+        ),
+      );
+    fill(
+      dialog("rules"),
+      html("h2", { tabindex: -1, autofocus: true }, "How to play"),
+      ...heading.rules.map((paragraph) => html("p", {}, paragraph)),
+      jokers.length > 0 && html("ul", { class: "options" }, ...jokers),
+      html("p", { class: "quiet" }, KEYS),
+      html(
+        "div",
+        { class: "row end" },
+        button({ class: "primary" }, () => dialog("rules").close(), "Close"),
+      ),
+    ).showModal();
+  };
+}

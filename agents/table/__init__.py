@@ -1,0 +1,1 @@
+"""A game with people, and its two fronts."""

@@ -1,0 +1,158 @@
+"""Running a game in the terminal."""
+
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from twod_env import InputError, read_move
+from twod_env.records import action_move, explain, menu, offer, offers_in, throw_move, user_path
+from twod_env.render import WIDTH, draw_text, in_words, printable, wrap_text
+
+from ...output.tables import shell_word
+from ..game import TableGame
+from .commentary import debrief, valued_moves
+
+
+class _LeaveError(Exception):
+    """The people have asked to stop."""
+
+
+def say(*sentences: str) -> None:
+    for sentence in sentences:
+        print("\n".join(wrap_text(printable(sentence), WIDTH)))
+
+
+def save_and_say(table: TableGame, path: Path) -> None:
+    table.save(path)
+    command = "Look back with: twod replay --annotate" if table.game.is_over else "Go on with: twod play --resume"
+    say(f"Saved. {command} {shell_word(str(path))}")
+
+
+class TerminalGame:
+    """Asks the people for their moves, and tells everything that happens."""
+
+    def __init__(self, table: TableGame, save_to: Path | None) -> None:
+        self._table, self._save_to = table, save_to
+        self._commands: dict[str, Callable[[], None]] = {
+            "hint": self._hint,
+            "rules": lambda: say(*explain(table.rules)),
+            "table": self._show_table,
+            **({"undo": self._undo} if table.real_dice else {}),
+            "quit": self._leave,
+        }
+
+    def run(self) -> None:
+        """Play until the game is over, someone quits, or the input ends."""
+        table = self._table
+        say(f"2D: {table.rules}.", f"At the table: {', '.join(table.names)}.")
+        self._help()
+        print()
+        try:
+            while not table.game.is_over:
+                if not table.awaits_person:
+                    say(*table.advance())
+                elif (move := self._typed_move()) is not None:
+                    say(*table.enter(move))
+            self._show_table()
+            if table.judge is not None and table.seating.record.people:
+                say("", *debrief(table.record(), table.judge, table.names))
+        except (KeyboardInterrupt, EOFError, _LeaveError):
+            if not table.game.is_over:
+                say("", "Leaving the game unfinished.")
+        finally:
+            if self._save_to is not None:
+                save_and_say(table, self._save_to)
+
+    def _typed_move(self) -> str | None:
+        game, names = self._table.game, self._table.names
+        if game.to_act is None:
+            roller = names[self._table.position["roller"]]
+            return self._ask(f"Dice of {roller}: " if game.dice_due == 2 else "The rerolled die: ", self._read_dice)
+        self._show_table()
+        if len(people := self._table.sealed_people()) > 1 and people[0] == game.to_act:
+            who = in_words([names[seat] for seat in people])
+            say(f"{who}: decide together, at the same moment, whether to bank. Only then type your answers.")
+        say(*menu(game, names))
+        letters = {words[0] for words in offers_in(game, names)}
+        return self._ask(f"{names[game.to_act]}, your move: ", self._read_choice, letters)
+
+    def _ask(self, prompt: str, read: Callable[[str], str | None], letters: Collection[str] = ()) -> str | None:
+        """A typed move, or None after an undo. A command's first letter stands for it, unless it is among `letters`."""
+        narrator = self._table.narrator
+        while narrator is self._table.narrator:
+            try:
+                line = input(prompt).strip()
+            except UnicodeDecodeError:
+                line = ""
+            except OSError:  # The terminal is gone.
+                raise EOFError from None
+            word, _, rest = line.partition(" ")
+            text = " ".join(line.lower().split())
+            if word.lower() == "save":
+                self._save_on_request(rest.strip())
+            elif text in ("?", "help"):
+                self._help()
+            elif command := next((name for name in self._commands if text in {name, name[0]} - {*letters}), None):
+                self._commands[command]()
+            elif (move := read(text)) is not None:
+                print()
+                return move
+        return None
+
+    def _read_choice(self, text: str) -> str | None:
+        game = self._table.game
+        if (action := read_move(game, text, self._table.names)) is not None:
+            return action_move(game.to_act, action)
+        say(
+            f"Type a number from 1 to {len(game.legal_actions())}, or the start of one move's words. `help` lists more."
+        )
+        return None
+
+    def _read_dice(self, text: str) -> str | None:
+        due = self._table.game.dice_due
+        if faces := re.fullmatch(r"([1-6])[ ,/+-]*([1-6])" if due == 2 else r"([1-6])", text):
+            return throw_move(*map(int, faces.groups()))
+        say("Type two faces from 1 to 6, such as 3 5." if due == 2 else "Type one face from 1 to 6.")
+        return None
+
+    def _help(self) -> None:
+        say(f"At any prompt: {', '.join(self._commands)}, save FILE, help.")
+
+    def _show_table(self) -> None:
+        position, names, _events = self._table.narrator.scene()
+        print(f"\n{draw_text(position, names, with_risk=not self._table.game.is_over)}")
+
+    def _hint(self) -> None:
+        table = self._table
+        if table.game.to_act is None:
+            say("There is nothing to decide: dice are due.")
+        elif table.judge is not None:
+            say(*valued_moves(table.game, table.judge, table.names))
+        else:
+            hint = table.hint()
+            chance = [f"It puts your chance of winning at {share:.0%}." for share in hint.shares.values()]
+            words = offer(table.position, hint.best[0], table.names)
+            say(f"{hint.by} would {words}. {chance[0] if chance else 'It has no estimate of winning.'}")
+
+    def _undo(self) -> None:
+        if self._table.can_undo:
+            self._table.undo()
+            say("Took back the last thing typed, and all that followed from it.")
+        else:
+            say("There is nothing to undo.")
+
+    def _leave(self) -> None:
+        raise _LeaveError
+
+    def _save_on_request(self, name: str) -> None:
+        path = user_path(name.strip("'\"")) if name else self._save_to
+        try:
+            if path is None:
+                say("Name a file, as in: save game.json")
+            elif path.exists() and path != self._save_to:
+                say(f"{path} already exists. Choose another name.")
+            else:
+                save_and_say(self._table, path)
+                self._save_to = path
+        except (OSError, InputError) as error:
+            say(f"Could not save: {error}")

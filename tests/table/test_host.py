@@ -1,0 +1,151 @@
+"""What a page may ask of the table, without a server or a browser."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import played
+
+import twod_agents
+from twod_agents.loading import Loader
+from twod_agents.table.browser import host as hosting
+from twod_agents.table.browser.lobby import Lobby
+from twod_agents.table.browser.sitting import Sitting
+from twod_agents.table.game import TableGame
+from twod_agents.table.seating import judge_for, new_game
+from twod_env import Games, Replay, Rules
+from twod_env.core import BANK, PASS
+
+PLAIN = {"rounds": 1, "jokers": ()}
+
+
+class Table:
+    def __init__(self, *against, people=("Ana",), seed=0, real_dice=False, save=None, **rules):
+        loader, self.said = Loader(), []
+        seating = new_game(people, against, 0, rules, seed, loader)
+        game = TableGame(seating, seed, real_dice, judge_for(seating.record.rules, None, loader))
+        self.host = hosting.Host(Sitting(game, save and Path(save)), Lobby(game, seed, loader), self.said.append)
+
+    def send(self, kind, **given):
+        return self.host.command(kind, self.host.state["version"], given)
+
+    def do(self, kind=None, **given):
+        """And then the steps that follow, as the page does."""
+        state = self.send(kind, **given) if kind else self.host.state
+        while state["waitsFor"] == "step" and not state["problem"]:
+            state = self.send("step")
+        return state
+
+    def finish(self):
+        state = self.do()
+        while state["waitsFor"] == "move":
+            state = self.do("move", action=state["options"][-1]["action"])
+        return state
+
+    @property
+    def record(self):
+        return self.host.sitting.table.record()
+
+
+@pytest.fixture(autouse=True)
+def _wait_for_every_command(monkeypatch):
+    monkeypatch.setattr(hosting, "_PATIENCE", 120)
+
+
+def test_a_command_that_is_sent_twice_plays_one_move():
+    table = Table(people=("Ana", "Bo"), **PLAIN)
+    version = table.do()["version"]
+    first, second = (table.host.command("move", version, {"action": PASS}) for _ in range(2))
+    assert first == second and len(table.record.moves) == 2
+
+
+def test_the_tutor_gives_exact_chances_and_the_saved_game_has_what_was_taken_back():
+    table = Table("hold20", real_dice=True, save="game.json", **PLAIN)
+    table.do("throw", faces=[3, 5])
+    solution = twod_agents.solve(Rules(**PLAIN))
+    stay, bank = (solution.value(played(f"3-5 1:pass 0:{move}", **PLAIN)) for move in ("pass", "bank"))
+    hinted = table.do("hint")["options"]
+    assert [each["share"] for each in hinted] == pytest.approx([stay, bank]) and hinted[0]["best"]
+    warned = table.do("move", action=BANK, tutor=True)
+    assert warned["waitsFor"] == "keep" and f"stay in, with a {stay:.1%}" in warned["warning"]
+    assert f"{100 * (stay - bank):.1f} points less" in warned["warning"]
+    assert table.do("undo")["waitsFor"] == "move" and Replay.load("game.json").taken_back == ((2, "0:bank"),)
+    assert table.do("move", action=BANK, tutor=False)["warning"] is None
+
+
+def test_a_move_cannot_be_taken_back_once_the_dice_have_been_seen():
+    table = Table("hold20", **PLAIN)
+    table.do()
+    moves = table.do("move", action=PASS) and table.record.moves
+    assert "cannot be done now" in table.send("undo")["problem"] and table.record.moves == moves
+
+
+def test_neither_dice_to_come_nor_a_sealed_answer_reaches_the_page():
+    assert Table("odds", seed=1).host.state == Table("odds", seed=2).host.state
+    seen = []
+    for answer in (PASS, BANK):
+        table = Table(people=("Ana", "Bo"), real_dice=True, sealed_exits=True, **PLAIN)
+        table.do("throw", faces=[3, 5])
+        seen.append(json.dumps([table.do("move", action=answer, tutor=True), table.do("hint")]))
+    assert seen[0] == seen[1] and "Bo has answered" in seen[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "message"),
+    [
+        ("new", {"seats": [{"person": "A"}, {"agent": "theirs.py:agent"}], "rules": {}}, "agent"),
+        ("new", {"seats": [{"person": "A"}, {"agent": ["odds"]}], "rules": {}}, "agent"),
+        ("new", {"seats": [{"person": "A"}, {"agent": "ppo-4p"}], "rules": {}}, "4 players"),
+        ("new", {"seats": [{"person": "A" * 41}, {"agent": "odds"}], "rules": {}}, "40 characters"),
+        ("new", {"seats": [{"agent": "odds"}] * 9, "rules": {}}, "2 to 8"),
+        ("new", {"seats": [{"agent": "odds"}] * 2, "rules": {"rounds": 101}}, "rounds"),
+        ("new", {}, "list of seats"),
+        ("move", {"action": 5}, "legal"),
+        ("move", {"action": "bank"}, "action must be"),
+        ("throw", {"faces": [6, 6]}, "cannot be done now"),
+        ("play_on", {"moves": 0}, "not over yet"),
+    ],
+)
+def test_a_bad_command_is_explained_and_changes_nothing(kind, given, message):
+    Path("theirs.py").write_text("open('ran', 'w')")
+    table = Table("odds", **PLAIN)
+    before = table.do() and table.record
+    assert message in table.send(kind, **given)["problem"]
+    assert table.record == before and not Path("ran").exists()
+
+
+def test_a_folder_cannot_stand_in_for_an_agent_that_the_page_offers():
+    table = Table("odds", num_players=3, rounds=1)
+    Path("champion").mkdir()
+    assert table.do("new", seats=[{"person": ""}, *[{"agent": "champion"}] * 2], rules={})["problem"] is None
+    assert table.record.names == ("Player", "champion", "champion")
+
+
+def test_playing_on_and_a_new_game_each_get_a_file_of_their_own():
+    table = Table("odds", save="game.json", **PLAIN)
+    assert table.finish()["review"]["judge"] == "perfect"
+    whole = Replay.load("game.json")
+    assert table.do("play_on", moves=2)["waitsFor"] == "move"
+    again = Replay.load("game-2.json")
+    assert again.moves == whole.moves[:2] and again.taken_back == ((2, whole.moves[2]),)
+    table.do("new", seats=[{"agent": "odds"}] * 3, rules={"rounds": 1})
+    assert Replay.load("game.json") == whole and Replay.load("game-3.json").game().is_over
+
+
+def test_watching_shows_the_chances_that_a_policy_gives_its_moves():
+    table, shown = Table("champion", people=(), num_players=3), []
+    policy = twod_agents.load("champion", table.record.rules, sample=True)
+    for _ in range(40):
+        if options := table.send("step")["options"]:
+            expected = policy.probabilities(Games([table.record.game()]))[0]
+            shown += [each["chance"] for each in options]
+            assert shown[-len(options) :] == pytest.approx([expected[each["action"]] for each in options])
+    assert any(0.01 < chance < 0.99 for chance in shown)
+
+
+def test_a_failing_agent_is_named_and_the_game_is_saved():
+    Path("theirs.py").write_text("def agent(observation, action_mask):\n    raise ValueError('out of ideas')\n")
+    table = Table("theirs.py:agent", save="game.json", **PLAIN)
+    problem = table.do()["problem"]
+    assert "theirs.py" in problem and "out of ideas" in problem and table.said == [f"error: {problem}"]
+    assert len(Replay.load("game.json").moves) == 1

@@ -1,0 +1,67 @@
+"""The data of a review. test_browser.py opens its page."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from helpers import lively_game, played
+
+import twod_agents
+from twod_env import InputError, Replay, Rules
+
+PLAIN = {"rounds": 1, "jokers": ()}
+
+
+def data_of(review):
+    return json.loads(re.search(r'id="saved-review">(.*?)</script>', review.html)[1])
+
+
+def test_a_mistake_and_each_seats_luck_and_skill_are_those_of_the_exact_solution():
+    moves = "3-5 1:pass 0:pass 1-2 0:bank 1:pass 1-2"
+    data = data_of(twod_agents.review(Replay(Rules(**PLAIN), moves.split())))
+    value = twod_agents.solve(Rules(**PLAIN)).value
+    start, best, made = (
+        value(played(each, **PLAIN)) for each in ("", "3-5 1:pass 0:pass 1-2 0:pass", "3-5 1:pass 0:pass 1-2 0:bank")
+    )
+    (marked,) = (step for step in data["steps"] if "mark" in step)
+    assert (marked["seat"], marked["scene"], marked["cost"]) == (0, 4, pytest.approx(best - made, abs=1e-4))
+    assert [(each["played"], each["best"]) for each in marked["options"]] == [(False, True), (True, False)]
+    expected = {"start": start, "luck": 1 - start + best - made, "skill": made - best, "end": 1, "cost": best - made}
+    assert data["totals"][0] == pytest.approx(expected, abs=1e-4)
+    assert data["totals"][1]["skill"] == pytest.approx(best - made, abs=1e-4) and data["totals"][1]["cost"] == 0
+
+
+def test_a_game_of_eight_is_a_page_under_a_megabyte_whose_advice_agrees_with_its_chances(twod):
+    twod("play", "--watch", "--players", 8, "--against", "champion", "--seed", 1, "--save", "game.json")
+    twod("replay", "game.json", "--html", "game.html")
+    review = twod_agents.review("game.json")
+    assert Path("game.html").read_text("utf-8") == review.html and Path("game.html").stat().st_size < 1_000_000
+    steps = data_of(review)["steps"]
+    assert not any("mark" in step for step in steps)  # The judge played every move.
+    for options in (step["options"] for step in steps if "options" in step):
+        (best,) = (each for each in options if each["best"])
+        assert best["played"] and best["share"] == max(each["share"] for each in options)
+
+
+def test_without_a_judge_it_is_a_plain_replay_that_says_why():
+    rules = Rules(rounds=9, jokers=())
+    data = data_of(twod_agents.review(Replay(rules, [move for _, move in lively_game(rules, 0)])))
+    assert "shares" not in data and data["notes"][0].startswith("This is a plain replay, because")
+
+
+def test_an_open_sealed_window_shows_no_answer():
+    rules = Rules(sealed_exits=True, **PLAIN)
+    staying, banking = (twod_agents.review(Replay(rules, ["3-5", f"1:{answer}"])) for answer in ("pass", "bank"))
+    assert staying == banking
+
+
+@pytest.mark.parametrize("entry", [[9, "0:bank"], [1, "0:bank"], [1, "3-5"], [1], "1:bank", [1, 7]])
+def test_a_move_that_was_never_possible_cannot_have_been_taken_back(entry):
+    with pytest.raises(InputError):
+        Replay(Rules(), ["3-5"], taken_back=[entry])
+
+
+def test_a_page_never_overwrites_its_replay(refused):
+    Replay(Rules(), ["3-5"]).save("game.json")
+    assert "would overwrite the replay" in refused("replay", "game.json", "--html", "game.json")
