@@ -8,11 +8,16 @@ INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.tx
 # pip leaves the bytecode to the first import. Without it, each process would take seconds more to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lint-page docs wheel bench test-heavy
+.PHONY: demo tutorial test lint lint-page docs wheel bench test-heavy
 
-demo: $(VENV)/.train
+demo: $(VENV)/.demo
 	$(BIN)/python train.py
 	$(BIN)/python evaluate.py --grade --workers 2
+
+# The notebook is made once, so that your changes to it stay.
+tutorial: $(VENV)/.tutorial
+	test -e tutorial.ipynb || $(BIN)/jupytext --output tutorial.ipynb docs/tutorial.md
+	$(BIN)/jupyter notebook tutorial.ipynb
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
@@ -31,7 +36,7 @@ node_modules: package.json package-lock.json
 	touch $@
 
 docs: $(VENV)/.docs
-	$(BIN)/python -m mkdocs build --strict --quiet
+	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build --strict
 	@echo "Open site/index.html"
 
 wheel: $(VENV)/.dev

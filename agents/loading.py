@@ -84,6 +84,9 @@ def load(
         sample: A trained policy samples its actions instead of playing the most likely one.
         illegal: With "pass", a bad answer of your own agent plays PASS and counts in its `illegal_answers`.
         trust_code: Let a run whose network is a user's own class import the file that it names.
+
+    Raises:
+        InputError: There is no such agent, its file is damaged, it does not fit the rules, or it needs `trust_code`.
     """
     return Loader(trust_code).load(agent, rules, seed, sample=sample, illegal=illegal)
 

@@ -181,7 +181,7 @@ def _answered(position: dict[str, Any]) -> list[int]:
 
 
 def state_of(game: Game) -> TwodState:
-    """A copy of this game as a state of `python_twod`, for OpenSpiel's searchers.
+    """A copy of `game` as a state of `python_twod`, for OpenSpiel's searchers.
 
     Its history starts there, or where the sealed window that is open began.
     """

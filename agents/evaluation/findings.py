@@ -24,6 +24,20 @@ RESULTS_VERSION = 1
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Findings(Result):
+    """All that a `Study` found. What was not asked for is empty.
+
+    Attributes:
+        seed: Of the dice.
+        results: A `MatchResult` for each match, or for each agent of a line-up.
+        comparisons: With `kind="compare"`.
+        tournament: With `kind="tournament"`.
+        exact: With `exact`, an `ExactResult` for each agent.
+        grades: With `grade`, a `Grade` for each agent.
+        notes: Sentences on what the figures cannot show, or that the evaluation is unfinished.
+        groups: With labels, each one's mean across its seeds.
+        differences: With labels, the differences between those means.
+    """
+
     seed: int
     results: tuple[MatchResult, ...]
     comparisons: tuple[Comparison, ...] = ()
@@ -66,6 +80,7 @@ class Findings(Result):
         }
 
     def tables(self) -> list[ResultTable]:
+        """The tables that `evaluate.py` prints, each with `text()` and `html()`."""
         tables = [self._matches()] if self.results else []
         if self.comparisons:
             header = ("first", "second", "against", "difference", "95% interval", *adjusted_header(self.results))

@@ -1,4 +1,4 @@
-"""Short calls of `Study`, which describes their keywords. Their agents are anything that `load` takes."""
+"""Short calls of `Study`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
@@ -35,9 +35,28 @@ def evaluate(
     trust_code: bool = False,
     both_ways: bool = False,
 ) -> MatchResult | Any:
-    """Play `agent` in one seat, rotating, against `against` in all the others. The keywords are those of `Study`.
+    """Play a match, with `agent` in one seat and `against` in all the others. The seat rotates from game to game.
 
-    With `both_ways` it gives a list of two results: that one, and the opponent's against copies of the agent.
+    Args:
+        agent: Anything that `load` takes.
+        against: The same.
+        rules: By default those that the agents were trained on, else `Rules()`.
+        games: How many. All are played to the end.
+        seed: Of the dice and of the agents' own randomness.
+        workers: Processes to play in. The result does not depend on it.
+        progress: Show a bar on a terminal.
+        luck_adjusted: Also give the share less the luck of the dice, which needs far fewer games.
+        judge: Who measures that luck. By default `perfect` where that exists, else the champion.
+        sample: As for `load`.
+        illegal: As for `load`.
+        trust_code: As for `load`.
+        both_ways: Also play one of the opponent against copies of the agent.
+
+    Returns:
+        A `MatchResult`. With `both_ways`, a list of the agent's and the opponent's.
+
+    Raises:
+        InputError: An agent cannot be loaded, does not fit the rules or fails, or an argument is bad.
     """
     results = _run("matches", [agent], locals()).results
     return list(results) if both_ways else results[0]
@@ -58,7 +77,16 @@ def play_lineup(
     trust_code: bool = False,
     shuffle: bool = False,
 ) -> list[MatchResult]:
-    """Seat one agent in each seat, rotate the table from game to game, and give each one's result."""
+    """Seat different agents at one table, and give a `MatchResult` for each. Other keywords are those of `evaluate`.
+
+    Args:
+        agents: 2 to 8 of anything that `load` takes, in seat order. The table rotates from game to game.
+        rules: By default those that the agents were trained on, else `Rules()`.
+        shuffle: Seat them in a random order in each game, and not always beside the same neighbours.
+
+    Raises:
+        InputError: An agent cannot be loaded, does not fit the rules or fails, or an argument is bad.
+    """
     return list(_run("lineup", agents, locals()).results)
 
 
@@ -78,7 +106,17 @@ def compare(
     illegal: str = "raise",
     trust_code: bool = False,
 ) -> Comparison:
-    """Play two candidates against one opponent on the same dice and seats, and give their difference."""
+    """Play two candidates against one opponent on the same dice and seats. Other keywords are those of `evaluate`.
+
+    Args:
+        first: Anything that `load` takes. The difference is its win share less the second's.
+        second: The other candidate.
+        against: The agent in all other seats.
+        rules: By default those that the agents were trained on, else `Rules()`.
+
+    Raises:
+        InputError: An agent cannot be loaded, does not fit the rules or fails, or an argument is bad.
+    """
     return _run("compare", [first, second], locals()).comparisons[0]
 
 
@@ -96,7 +134,16 @@ def tournament(
     illegal: str = "raise",
     trust_code: bool = False,
 ) -> Tournament:
-    """Play a two-player round robin of `games` games a pairing, and rate the agents."""
+    """Play a two-player round robin, and rate the agents. Other keywords are those of `evaluate`.
+
+    Args:
+        agents: Two or more of anything that `load` takes.
+        rules: By default those that the agents were trained on, else `Rules()`.
+        games: For each pairing.
+
+    Raises:
+        InputError: An agent cannot be loaded, does not fit the rules or fails, or an argument is bad.
+    """
     return cast(Tournament, _run("tournament", agents, locals()).tournament)
 
 
@@ -113,8 +160,16 @@ def grade(
     illegal: str = "raise",
     trust_code: bool = False,
 ) -> Grade:
-    """Play `agent` against the judge in all other seats, and give the mean cost of its decisions in a game.
+    """Measure an agent's gap: the win share that its decisions give away in a game, in a judge's opinion.
 
-    The judge is an agent with `values` or `action_values`; by default `perfect` where that exists, else the champion.
+    The judge plays all other seats. Other keywords are those of `evaluate`.
+
+    Args:
+        agent: Anything that `load` takes.
+        judge: An agent with `values` or `action_values`. By default `perfect` where that exists, else the champion.
+        rules: By default those that the agents were trained on, else `Rules()`.
+
+    Raises:
+        InputError: The judge has no values, an agent does not fit the rules or fails, or an argument is bad.
     """
     return _run("grades", [agent], locals()).grades[0]

@@ -18,6 +18,13 @@ _OPTIONAL = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers"
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Result(Tabular):
+    """What every result of an evaluation has. An interval is a pair (low, high), with 95% confidence.
+
+    Attributes:
+        rules: Those of the games.
+        versions: Of this package and the libraries that made the result.
+    """
+
     rules: Rules
     versions: dict[str, str] = dataclasses.field(default_factory=versions, repr=False)
 
@@ -35,11 +42,26 @@ def _without_what_is_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class MatchResult(Result):
-    """How one agent did. A win is a lone win, and a tie counts its share in `win_share`.
+    """How one agent did in a match. Shares are from 0 to 1.
 
-    `opponent` names the agent in all other seats, or in a line-up the others in seat order.
-    `luck_adjusted=True` sets the share less the luck of the dice, and the judge who measured that luck.
-    `illegal="pass"` sets the counts of bad answers, for each side that is a user's agent.
+    Attributes:
+        agent: Its name.
+        opponent: The agent in all other seats, or in a line-up the others in seat order.
+        games: How many were played.
+        win_share: Its mean share of the win. A tie counts its part.
+        ci95: The interval of `win_share`.
+        wins: Games that it won alone.
+        ties: Games whose win it shared.
+        losses: The other games.
+        mean_score: In points.
+        par: The share of an equal player: 1 / players.
+        sampled: Policies sampled their moves.
+        seed: Of the dice.
+        adjusted_share: With `luck_adjusted`, the share less the luck of the dice.
+        adjusted_ci95: Its interval.
+        judge: Who measured that luck.
+        illegal_answers: With `illegal="pass"`, the agent's bad answers, if it is your own.
+        opponent_illegal_answers: The same for the opponent.
     """
 
     agent: str
@@ -63,7 +85,17 @@ class MatchResult(Result):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Comparison(Result):
-    """The first candidate's win share less the second's, against one opponent on the same dice."""
+    """Two candidates against one opponent, on the same dice.
+
+    Attributes:
+        first: The first candidate's match.
+        second: The second's.
+        difference: The first's win share less the second's.
+        ci95: Its interval, from the differences game by game.
+        seed: Of the dice.
+        adjusted_difference: With `luck_adjusted`, the same less the luck of the dice.
+        adjusted_ci95: Its interval.
+    """
 
     first: MatchResult
     second: MatchResult
@@ -76,6 +108,17 @@ class Comparison(Result):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Rating:
+    """An agent's Bradley-Terry rating in a tournament.
+
+    Attributes:
+        agent: Its name.
+        elo: On the Elo scale, with a mean of 0 over the agents.
+        ci95: From the profile likelihood, scaled for ties, with one imagined game in each end's direction. An end is
+            infinite (null in JSON) where the games give no bound. It covers the noise of the games alone.
+        adjusted_elo: With `luck_adjusted`, the rating from luck-adjusted shares.
+        adjusted_ci95: Its interval.
+    """
+
     agent: str
     elo: float
     ci95: Interval
@@ -85,7 +128,13 @@ class Rating:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Tournament(Result):
-    """A round robin: each pairing from both sides, and the ratings from best to worst."""
+    """A round robin.
+
+    Attributes:
+        matches: Each pairing, from both sides.
+        ratings: From best to worst.
+        seed: Of the dice. Each pairing has its own.
+    """
 
     matches: tuple[MatchResult, ...]
     ratings: tuple[Rating, ...]
@@ -94,6 +143,7 @@ class Tournament(Result):
     parts = ("ratings", "matches")
 
     def tables(self) -> list[ResultTable]:
+        """The cross table and the ratings, each with `text()` and `html()`."""
         names = [rating.agent for rating in self.ratings]
         shares = {(match.agent, match.opponent): f"{best_estimate(match)[0]:.3f}" for match in self.matches}
         cross = [[one, *(shares.get((one, other), "-") for other in names)] for one in names]
@@ -110,16 +160,21 @@ class Tournament(Result):
         ]
 
     def share(self, agent: str, opponent: str) -> float:
-        """An entry of the cross table."""
+        """The plain win share of `agent` against `opponent`. Raises KeyError for a name that did not play."""
         return {(match.agent, match.opponent): match.win_share for match in self.matches}[agent, opponent]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExactResult(Result):
-    """What the best response takes from an agent, starting `lead` points ahead of it.
+    """What the best response takes from an agent. Beyond 0.5, that is the agent's exploitability.
 
-    `by_seat` is its share from seat 0 and from seat 1, and `best_response_share` their mean.
-    The true share is within `truncation_error` of it.
+    Attributes:
+        agent: Its name.
+        best_response_share: The responder's win share, as the mean of `by_seat`.
+        by_seat: Its share from seat 0 and from seat 1.
+        lead: The points by which the responder led as the game started.
+        truncation_error: The true share is within this of the one given.
+        sampled: The agent was judged as it samples.
     """
 
     agent: str
@@ -132,7 +187,15 @@ class ExactResult(Result):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Decision:
-    """One move of an agent, with the judge's value of each legal action by its name."""
+    """One move of an agent, as the judge saw it.
+
+    Attributes:
+        cost: The win share that it gave away.
+        game: The number of its game under the seed.
+        action: The name of the action taken.
+        values: The judge's win share after each legal action, by its name.
+        snapshot: The position, for `Game.from_snapshot`.
+    """
 
     cost: float
     game: int
@@ -143,10 +206,20 @@ class Decision:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Grade(Result):
-    """What an agent's decisions cost it in a game against the judge, in the judge's opinion and in win share.
+    """What an agent's decisions cost it against the judge, in the judge's opinion and in win share.
 
-    `by_window` and `by_action` each sum to `gap`, the second by the action that the agent took. `costliest` has
-    its worst decisions, each with `cost`, `game`, `action`, `values` and `snapshot`.
+    Attributes:
+        agent: Its name.
+        judge: The judge's name.
+        games: How many were played.
+        gap: The mean sum of its costs in a game.
+        ci95: The gap's interval. Where no cost is negative it comes from a gamma distribution, after Fay and Feuer,
+            and allows for one more game with a cost of 1. Otherwise it is made like that of a share.
+        by_window: The gap, split by the window of each decision.
+        by_action: The gap, split by the action that the agent took.
+        costliest: Its six worst decisions.
+        sampled: Policies sampled their moves.
+        seed: Of the dice.
     """
 
     agent: str

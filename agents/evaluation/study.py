@@ -38,23 +38,32 @@ class Study:
     """An evaluation, checked when it is made and played by `run`. The arguments are the flags of `evaluate.py`.
 
     Args:
-        agents, against: Lists of anything that `load` takes. `against` defaults to the four bots. An agent may be
-            `"LABEL=PATTERN"`, whose matches are the seeds of one method, or `agents` a mapping from labels to lists.
+        agents: A list of anything that `load` takes, or of `"LABEL=PATTERN"`, whose matches are the seeds of one
+            method. Or a mapping from labels to lists of agents. Different agents of one name are numbered.
+        against: Their opponents. By default `random`, `hold20`, `odds` and `tactician`.
         rules: By default those that the agents were trained on, else `Rules()`.
         kind: "matches", "tournament", "lineup" or "compare"; or "grades" for those alone.
         games: In each match. All are played to the end.
         seed: Of the dice and of the agents' own randomness.
         workers: Processes to play in. The results do not depend on it.
-        sample, illegal, trust_code: As for `load`.
+        sample: As for `load`.
         exact: Add each agent's exact best response.
-        report, replays: New folders to write.
-        replay_count, replay_outcome: How many games to save from each match: "lost", "won", "tied" or "any".
+        report: A new folder for tables and pictures.
+        replays: A new folder for saved games.
+        replay_count: How many games to save from each match.
+        replay_outcome: Which ones: "lost", "won", "tied" or "any".
         progress: Show a bar on a terminal.
         grade: Add each agent's gap.
         luck_adjusted: Also give each share less the luck of the dice, which needs far fewer games.
         judge: For `grade` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
+        illegal: As for `load`.
+        trust_code: As for `load`.
         both_ways: After each match, play one of the opponent against copies of the agent.
         shuffle: A line-up sits in a random order in each game, and not always beside the same neighbours.
+
+    Raises:
+        InputError: An agent cannot be loaded or does not fit the rules, a folder is taken, or arguments do not go
+            together. Nothing has been played then.
     """
 
     def __init__(

@@ -48,7 +48,7 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
     """A panel for each opponent and one for the gap, with a line and its band for each curve."""
     everything = [row for rows in curves.values() for row in rows]
     opponents = list(dict.fromkeys(row["opponent"] for row in everything))
-    count = len(opponents) + any(row.get("gap") for row in everything)
+    count = len(opponents) + any(row.get("gap") is not None for row in everything)
     legend_height = 0.2 * len(curves) if len(curves) > 1 else 0
     with figure(path, max(6, 4.2 * count), 3.6 + legend_height, title, also_pdf) as picture:
         panels = picture.subplots(1, count, squeeze=False)[0]
@@ -58,7 +58,8 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
             panel.set(ylabel="win share", title=f"against {label(opponent)}")
             _zoom_past_the_start(panel, [row for rows in own for row in rows])
         if count > len(opponents):
-            own = [[*{row["steps"]: row for row in rows if row.get("gap")}.values()] for rows in curves.values()]
+            graded = ({row["steps"]: row for row in rows if row.get("gap") is not None} for rows in curves.values())
+            own = [[*points.values()] for points in graded]
             draw_bands(panels[-1], own, "gap", "gap_low", "gap_high")
             log_scale(panels[-1], [row["gap"] for rows in own for row in rows])
             panels[-1].set(ylabel="win share given away in a game", title="gap to the judge; less is better")
@@ -67,7 +68,9 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
 
 
 def log_scale(panel: Any, values: Sequence[float]) -> None:
-    """With plain numbers, since the usual labels are mathematics, which users' names keep switched off."""
+    """If all values are above 0. The usual labels are mathematics, which users' names keep switched off."""
+    if min(values) <= 0:
+        return
     panel.set(yscale="log", ylim=(min(values) / 2, max(values) * 1.5))
     panel.yaxis.set_major_locator(need_extra("plot", "matplotlib.ticker").LogLocator(subs=(1, 2, 5)))
     panel.yaxis.set_major_formatter("{x:g}")

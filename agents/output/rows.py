@@ -46,10 +46,16 @@ class Tabular(abc.ABC):
     parts: tuple[str, ...] = ()  # the lists of `to_dict()` that have a row for each entry
 
     @abc.abstractmethod
-    def to_dict(self) -> dict[str, Any]: ...
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain JSON data."""
 
     def to_rows(self, part: str | None = None) -> list[dict[str, Any]]:
-        """Flat dictionaries, for `pandas.DataFrame`. `part` names one of `parts`, and by default the first."""
+        """Flat dictionaries, which `pandas.DataFrame` takes as they are.
+
+        Args:
+            part: Where the result holds several lists, the name of one, such as "grades". By default the first of
+                `parts`. Raises `InputError` for another name.
+        """
         data = self.to_dict()
         if part is None and not self.parts:
             return [flat(data)]
@@ -57,6 +63,8 @@ class Tabular(abc.ABC):
         return [flat(entry | shared) for entry in data.get(one_of("part", part or self.parts[0], self.parts), ())]
 
     def tables(self) -> list[ResultTable]:
+        """The result as tables, each with `text()` and `html()`."""
+
         def cell(value: object) -> str:
             return f"{value:.6g}" if isinstance(value, float) else str(value)
 

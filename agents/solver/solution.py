@@ -21,7 +21,12 @@ MAX_LEAD = MAX_ROUNDS * CAP
 
 
 def solve(rules: Rules | None = None, *, progress: bool = True) -> "Solution":
-    """Solve two-player rules without jokers; by default `Rules(jokers=())`."""
+    """Solve a game of two players without jokers by backward induction, for any number of rounds and any variant.
+
+    Args:
+        rules: By default `Rules(jokers=())`. Raises `InputError` for jokers or more players.
+        progress: Show a bar on a terminal.
+    """
     rules = Rules(jokers=()) if rules is None else checked_rules(rules)
     check_solvable(rules)
     solution = Solution(rules)
@@ -35,7 +40,14 @@ def _tables(rules: Rules) -> ValueTables:
 
 
 class Solution:
-    """Values under perfect play by both seats, each within `truncation_error` of the truth."""
+    """Values under perfect play by both seats, from `solve`.
+
+    Args:
+        rules: Those that were solved.
+
+    Attributes:
+        truncation_error: Each value is within this win share of the truth.
+    """
 
     truncation_error = TRUNCATION_ERROR
 
@@ -43,16 +55,30 @@ class Solution:
         self.rules, self._tables = rules, _tables(rules)
 
     def start_value(self, lead: int = 0, round: int = 0) -> float:
-        """The win share of seat 0, which is `lead` points ahead as this round (from 0) starts."""
+        """The win share of seat 0 as a round starts.
+
+        Args:
+            lead: The points by which seat 0 is ahead.
+            round: From 0. Raises `InputError` if the game has no such round.
+        """
         lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
         return self.strategy(lead % 2).start_value(whole_number("the round", round, 0, self.rules.rounds - 1), lead)
 
     def value(self, game: Game, seat: int = 0) -> float:
-        """The seat's win share from any position with a stake of up to 200."""
+        """A seat's win share from any position with a stake of up to 200.
+
+        Args:
+            game: The position.
+            seat: 0 or 1.
+
+        Raises:
+            InputError: The game has other rules, or a higher stake.
+        """
         check_same_game("this solution", self.rules, game.rules)
         return float(self._tables.values(Positions([game]), TOP_STAKE)[0, whole_number("the seat", seat, 0, 1)])
 
     def strategy(self, parity: int, progress: bool = False) -> Strategy:
+        """The table behind the values, for even (`parity` 0) or odd leads. `progress` shows a bar while it is made."""
         return self._tables.strategy(parity, progress)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -45,8 +45,7 @@ def _draw_progress(path: Path, points: Sequence[Point]) -> None:
         for task, panel in zip(tasks, picture.subplots(1, len(tasks), squeeze=False)[0], strict=True):
             curves = [[_row(each) for each in points if (each.label, each.task) == (name, task)] for name in labels]
             lines = draw_bands(panel, curves, "distance", "low", "high")
-            if min(distances := [row["distance"] for rows in curves for row in rows]) > 0:
-                log_scale(panel, distances)
+            log_scale(panel, [row["distance"] for rows in curves for row in rows])
             panel.set(title=task, ylabel="distance; less is better")
         picture.legend(lines, map(label, labels), loc="outside lower center", ncols=4, frameon=False)
 

@@ -47,13 +47,22 @@ def benchmark(
     Args:
         entries: Agents and `"LABEL=PATTERN"`s, or a mapping from labels to a pattern or a list of agents. Each match
             is one training seed. In a pattern `{task}` stands for a task's name, and `{steps}` for the number in
-            the names of a series of checkpoints.
+            the names of a series of checkpoints. In a series, a metric in a file's name makes no new seed: that is a
+            fraction, or any number beside one written as `seed3`. Names that could be either are refused.
         tasks: Names in `TASKS`; by default all.
         workers: Processes; by default one a core. Agents that are given as objects are judged in this process.
-        cache: The folder of finished distances, from which a run resumes. None keeps nothing.
+        scheduler: The address of a Dask scheduler, in place of local processes.
+        cache: The folder of finished distances, from which a run resumes. None keeps nothing. They are kept under a
+            digest of the agent's files. Code may read anything, so its distances are kept only until a run has ended
+            without failure, and reused only if it still makes the same moves in up to 2,048 test positions.
         report: A new folder for the tables and pictures. If that fails, the error has the result as `findings`.
         games: In place of the suite's own numbers, for a slow agent. The result says that it is not the suite's.
+        illegal: As for `load`.
+        progress: Show a bar on a terminal.
         trust_code: As for `load`.
+
+    Raises:
+        InputError: An argument is bad. An agent that fails only leaves its cells empty, and sets `failed`.
     """
     names = dict.fromkeys(
         one_of("task", name, TASKS) for name in ([tasks] if isinstance(tasks, str) else tasks or TASKS)

@@ -21,9 +21,16 @@ Seeds = Mapping[str, Mapping[int, Verdict]]
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Score:
-    """A label's mean distance on a task, or the `reason` that it has none.
+    """A label's result on one task.
 
-    With one seed, `ci95` allows for the luck of its games alone, and so is a point on an exact task.
+    Attributes:
+        label: The entry's name.
+        task: The task's name, or "overall".
+        distance: The mean across seeds, in win share. Less is better. None if the cell is empty.
+        ci95: Its interval. With one seed it allows for the luck of the games alone, so an exact task gives a point.
+        by_seed: Each agent's distance, by its name.
+        reason: Why the cell is empty, if it is.
+        illegal_answers: Bad answers that `illegal="pass"` replaced.
     """
 
     label: str
@@ -48,7 +55,18 @@ class Point:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Benchmark(Tabular):
-    """`overall` has each label's mean over the tasks that were run. `failed` says that some agent raised an error."""
+    """What `benchmark` returns.
+
+    Attributes:
+        scores: A `Score` for each label and task.
+        overall: Each label's mean over the tasks that were run.
+        differences: Between every two labels, on each task.
+        progress: For a series of checkpoints, points with `label`, `task`, `steps`, `distance` and `ci95`.
+        games: How many were played, for each task that plays any.
+        notes: Sentences on empty cells and doubtful seeds.
+        failed: Some agent raised an error, or a worker was lost.
+        versions: Of this package and the libraries that made the result.
+    """
 
     scores: tuple[Score, ...]
     overall: tuple[Score, ...]
@@ -62,6 +80,7 @@ class Benchmark(Tabular):
     parts = ("scores", "overall", "differences", "progress")
 
     def score(self, label: str, task: str = OVERALL) -> Score:
+        """The `Score` of `label` on `task`, by default its overall one. Raises KeyError if that was not run."""
         return {(each.label, each.task): each for each in (*self.scores, *self.overall)}[label, task]
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,6 +88,7 @@ class Benchmark(Tabular):
         return {"format": "twod-benchmark", "version": SUITE_VERSION, **plain(dataclasses.asdict(self))}
 
     def tables(self) -> list[ResultTable]:
+        """The tables that `twod benchmark` prints, each with `text()` and `html()`."""
         columns = [*dict.fromkeys(score.task for score in self.scores), OVERALL]
         rows = []
         for label in (score.label for score in self.overall):

@@ -22,9 +22,11 @@ SUITE_VERSION = 1
 
 @dataclasses.dataclass(frozen=True)
 class Task:
-    """One task of the benchmark.
+    """One task of the benchmark. `TASKS` has the five by name.
 
     Attributes:
+        name: "exploit", "plain", "sealed", "duel" or "table".
+        rules: Those to train on.
         opponent: Whom to train against, or None for self-play.
         reference: The shipped agent that the distance is measured from, where it is not exact. Never train on it.
         games: How many are played against the reference.
@@ -37,7 +39,14 @@ class Task:
     games: int = 0
 
     def env(self, **keywords: Any) -> Any:
-        """Gymnasium's environment against the task's opponent or your `opponents=`, and else PettingZoo's AEC one."""
+        """An environment with the task's rules.
+
+        Args:
+            **keywords: Those of the environment.
+
+        Returns:
+            Gymnasium's, if the task has an opponent or you give `opponents=`. Otherwise PettingZoo's AEC one.
+        """
         if self.opponent is None and "opponents" not in keywords:
             return twod_env.env(rules=self.rules, **keywords)
         return gymnasium.make("twod_env/twod-v0", rules=self.rules, **{"opponents": self.opponent, **keywords})

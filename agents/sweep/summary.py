@@ -19,13 +19,15 @@ from .planning import Job
 SWEEP_VERSION = 1
 
 
-def _across_seeds(figures: Sequence[Figure | None]) -> tuple[float | None, Interval | None]:
+def _across_seeds(
+    figures: Sequence[Figure | None], possible: Interval = SHARES
+) -> tuple[float | None, Interval | None]:
     """The mean and its interval, if there are seeds and each has a figure. One seed gives no interval."""
     if not figures or None in figures:
         return None, None
     known = cast(Sequence[Figure], figures)
     values = [value for value, _, _ in known]
-    interval = Estimate.across(values, [(low, high) for _, low, high in known], SHARES).interval()
+    interval = Estimate.across(values, [(low, high) for _, low, high in known], possible).interval()
     return statistics.fmean(values), interval if len(values) > 1 else None
 
 
@@ -33,7 +35,7 @@ def _cells(mean: float | None, interval: Interval | None) -> tuple[str, str]:
     return "-" if mean is None else f"{mean:.4f}", span(interval)
 
 
-def _curve(outcomes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def _curve(outcomes: Sequence[Mapping[str, Any]], possible_gaps: Interval) -> list[dict[str, Any]]:
     """The means and their intervals at each point that all seeds have."""
     points = collections.defaultdict(list)
     for outcome in outcomes:
@@ -43,10 +45,9 @@ def _curve(outcomes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     for (steps, opponent), seeds in points.items():
         if len(seeds) == len(outcomes):
             rows.append({"steps": steps, "opponent": opponent})
-            for keys, values in zip(
-                (("win_share", "ci_low", "ci_high"), GAP_COLUMNS), zip(*seeds, strict=True), strict=True
-            ):
-                mean, interval = _across_seeds(values)
+            measures = {("win_share", "ci_low", "ci_high"): SHARES, GAP_COLUMNS: possible_gaps}
+            for keys, values in zip(measures, zip(*seeds, strict=True), strict=True):
+                mean, interval = _across_seeds(values, measures[keys])
                 rows[-1] |= zip(keys, (mean, *(interval or (None, None))), strict=True)
     return rows
 
@@ -70,10 +71,11 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
     for cell in dict.fromkeys(job.cell for job in jobs):
         own = [job for job in jobs if job.cell == cell]
         done = {job.settings.seed: outcomes[job] for job in own if "error" not in outcomes[job]}
-        if curve := _curve(list(done.values())):
+        possible_gaps = (-1.0, 1.0) if own[0].rules.num_players > 2 else SHARES  # The judge for many is noisy.
+        if curve := _curve(list(done.values()), possible_gaps):
             curves[cell] = curve
         gaps = {seed: outcome["gap"] for seed, outcome in done.items()}
-        gap, gap_interval = _across_seeds(list(gaps.values()))
+        gap, gap_interval = _across_seeds(list(gaps.values()), possible_gaps)
         for opponent in own[0].against:
             shares = {seed: outcome["shares"][opponent] for seed, outcome in done.items()}
             mean, interval = _across_seeds(list(shares.values()))

@@ -42,6 +42,7 @@ class ActorCriticSettings(CommonSettings):
         return list(self.opponent) or ["itself"]
 
     def entropy_at(self, share_done: float) -> float:
+        """The weight of the entropy bonus when `share_done` of the run, from 0 to 1, is done."""
         return self.entropy + share_done * (self.final_entropy - self.entropy)
 
     def shape_of(self, start: Any) -> dict[str, Any]:

@@ -28,7 +28,10 @@ class TrainResult:
     """Where a run is and how far it came.
 
     Attributes:
+        folder: The run's folder.
+        steps: Those learned so far.
         seconds: Of learning alone, without the curve and the checkpoints.
+        finished: It reached its steps or minutes.
         stopped_by: The signal that ended it early, if one did. A callback that returns False counts as SIGINT.
         agent: As it was saved, for `evaluate` and the like. It needs no `trust_code`.
     """
@@ -59,10 +62,19 @@ def train(
         settings: Their class chooses the method. By default `Settings()`.
         out: The run's folder. By default a new one in ./runs.
         progress: Print the learning curve, and show a bar on a terminal.
-        network: A class of `torch.nn.Module`, or what `--network` takes.
+        network: A class of `torch.nn.Module`, or what `--network` takes. The class is called with the rules, and
+            maps batch x features to two or three tensors. `logits` is batch x actions, unmasked. `values` is
+            batch x seats, from the observer on: logits of the win shares, or rewards if `gamma` is below 1, or
+            hundreds of points with `reward="points"`. The optional `luck` is batch x seats x 27: what each outcome
+            of a throw would add to `values`, for the 21 rolls from 1-1, 1-2 to 6-6 and then the 6 rerolls.
         learner: A subclass of `PPO`, or what `--learner` takes.
-        callback: Gets a flat dict of numbers after each update. If it returns False, the run saves and stops.
+        callback: Gets a flat dict of numbers after each update. If it returns False, the run saves and stops. The
+            dict has `steps` and `seconds`, at a point of the curve `win_share/OPPONENT` and `gap`, and the numbers
+            that the method's settings list.
         trust_code: Let a run that is named as `init` or as an opponent import its own network.
+
+    Raises:
+        InputError: The settings do not fit the rules, `out` holds a run, your code fails, or training diverges.
     """
     settings = settings or settings_for(DEFAULT_METHOD, {})
     if not isinstance(settings, CommonSettings):
@@ -86,11 +98,18 @@ def start(run: Run, out: PathLike | None, progress: bool) -> TrainResult:
 
 
 def resume(folder: PathLike, *, progress: bool = True, trust_code: bool = False, **changes: Any) -> TrainResult:
-    """Go on from a run's last checkpoint.
+    """Go on from a run's last checkpoint, with its optimiser and schedule and new dice.
 
-    `changes` may set a new total of `steps` or `minutes`, `device`, `threads`, `checkpoint_seconds`,
-    `keep_every`, `curve_every`, `curve_games` and `callback`. A run folder chooses what is imported only with
-    `trust_code`. Without it, a `network`, `learner`, `callback` or agent that is Python code must be given again.
+    Args:
+        folder: The run's folder.
+        progress: Print the learning curve, and show a bar on a terminal.
+        trust_code: Let the folder choose what is imported. Without it, a `network`, `learner`, `callback` or agent
+            that is Python code must be given again.
+        **changes: A new total of `steps` or `minutes`, or new values of `device`, `threads`, `checkpoint_seconds`,
+            `keep_every`, `curve_every`, `curve_games` and `callback`.
+
+    Raises:
+        InputError: The run is damaged or in use, another setting would change, or its code is not trusted.
     """
     refuse_while_importing()
     run = saved_run(user_path(folder))

@@ -1,11 +1,12 @@
 """The settings that every method of training has. Each field is also a flag of `train.py` and `twod sweep`."""
 
 import dataclasses
+import inspect
 import math
 import numbers
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -79,27 +80,30 @@ class CommonSettings:
 
     @property
     def cores(self) -> int:
+        """The threads to compute on, with 0 read as every core."""
         return self.threads or usable_cores()
 
     def whom_it_meets(self) -> list[str]:
+        """The names that `run.json` records as `met`."""
         return ["itself"]
 
     def tables(self, rules: Rules) -> list[Rules]:
-        """The rules of each table that it trains at."""
+        """The rules of each table that a run under `rules` trains at."""
         return [rules]
 
     def shape_of(self, start: Any) -> dict[str, Any]:
-        """The settings that the agent named by `init` brings with it. One that cannot be a start is refused."""
+        """The settings that `start`, the agent named by `init`, brings. Raises `InputError` if it cannot be a start."""
         raise NotImplementedError
 
     def settled(self, rules: Rules) -> Self:
-        """With a value for each default that depends on the rules."""
+        """A copy with a value for each default that depends on the `rules`."""
         return self
 
     def check(self, rules: Rules) -> None:
-        """Refuse a run that cannot be done."""
+        """Raise `InputError` if a run under `rules` cannot be done."""
 
     def changed(self, **changes: Any) -> Self:
+        """A copy with these `changes`. Raises `InputError` for an unknown name or a bad value."""
         return self.from_dict({**vars(self), **changes})
 
     def to_dict(self) -> dict[str, Any]:
@@ -112,11 +116,23 @@ class CommonSettings:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        """The settings with these `fields`. An unknown name raises an `InputError` that suggests the right one."""
         if not isinstance(fields, Mapping):
             raise InputError(f"settings must be a mapping, not {brief(fields)}")
         for name in fields:
             one_of("setting", name, field_names(cls))
         return cls(**fields)
+
+
+Kind = TypeVar("Kind", bound=CommonSettings)
+
+
+def documented(kind: type[Kind]) -> type[Kind]:
+    """Add the help of each field to the class's docstring, so that `--help` and `help()` have one source."""
+    fields = "".join(f"    {field.name}: {field.metadata['help']}\n" for field in dataclasses.fields(kind))
+    errors = "    InputError: A value is out of range, or two do not go together."
+    kind.__doc__ = f"{inspect.getdoc(kind)}\n\nArgs:\n{fields}\nRaises:\n{errors}"
+    return kind
 
 
 def other_default(name: str, value: Any, of: type[CommonSettings] = CommonSettings) -> Any:

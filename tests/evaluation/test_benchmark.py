@@ -54,7 +54,7 @@ def test_the_known_distances(agent, task, distance):
 def test_a_table_has_seeds_differences_empty_cells_and_a_report(twod):
     for seed, agent in enumerate([FIRST_DEMO, ROOT / "agents/pretrained/ppo-2p.safetensors", FIRST_DEMO]):
         shutil.copy(agent, f"duel-{seed}.safetensors")
-    entries = ("odds", "same=odds", "mine={task}-*.safetensors", "champion", "--tasks", "duel", "table")
+    entries = ("odds", "same=odds", "mine={task}-*.safetensors", "champion-2p", "--tasks", "duel", "table")
     out = twod("benchmark", *entries, "--games", 40, "--json", "out.json", "--report", "report")
     data, found = json.loads(Path("out.json").read_text()), scores()
     mine, odds = found["mine", "duel"], found["odds", "duel"]
@@ -64,7 +64,7 @@ def test_a_table_has_seeds_differences_empty_cells_and_a_report(twod):
     assert data["overall"][0]["distance"] == pytest.approx((odds["distance"] + found["odds", "table"]["distance"]) / 2)
     (between,) = [each for each in data["differences"] if (each["first"], each["second"]) == ("odds", "mine")]
     assert between["difference"] == pytest.approx(odds["distance"] - mine["distance"]) and between["ci95"][0] > 0
-    for label, reason in (("mine", "nothing matches"), ("champion", "no champion ships")):
+    for label, reason in (("mine", "nothing matches"), ("champion-2p", "trained for 2 players")):
         assert found[label, "table"]["distance"] is None and reason in found[label, "table"]["reason"] in out
     assert data["overall"][2]["distance"] is None and Path("report/distances.pdf").read_bytes().startswith(b"%PDF")
     with Path("report/scores.csv").open() as file:

@@ -189,7 +189,8 @@ def test_the_command_reports_gaps_and_the_costliest_decisions(twod):
 
 def test_without_the_render_extra_positions_are_drawn_as_text(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
-    assert "+-------+" in "".join(write_blunders(Path(), "worst", twod_agents.grade("odds", games=5)))
+    graded = twod_agents.grade("odds", games=5)
+    assert "+-------+" in "".join(write_blunders(Path(), "worst", graded, twod_agents.load("champion")))
 
 
 def test_the_newest_run_is_graded_beside_the_shipped_agent(twod):
@@ -212,7 +213,7 @@ def test_a_judge_under_other_rules_says_so_and_gives_the_command(twod):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--grade --players 6", "`python train.py --players 6`"),
+        ("--grade --judge champion-many --players 2", "With 2, use champion-2p"),
         ("--luck-adjusted --judge ppo-2p", "cannot judge"),
         ("--judge champion", "nothing to do without --grade"),
         ("--grade --judge champion-2p --players 3", "trained for 2 players"),

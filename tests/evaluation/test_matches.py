@@ -143,7 +143,6 @@ def test_rules_come_from_the_checkpoint_and_flags_go_on_top(twod):
         ("full/kept:act --json full/kept", "would overwrite the agent"),
         ("odds --report full", "already exists"),
         ("odds --report a --replays a/b", "a folder each"),
-        ("--players 6", "no shipped agent"),
         ("ppo-2p ppo-nojokers", "Say which rules"),
         ("odds --tournament", "two or more"),
         ("odds hold20 --tournament --players 3", "line-up"),

@@ -41,9 +41,7 @@ def test_it_plays_its_best_valued_move_under_any_variant():
     assert np.allclose(champion.values(games).sum(axis=1), 1)
 
 
-def test_a_table_without_a_champion_is_told_how_to_train_one(refused):
-    message = refused("evaluate", "champion", "--players", 7, "--jokers", "cancel", "--no-carry-jokers")
-    assert "python train.py --players 7 --jokers cancel --no-carry-jokers" in message
+def test_a_larger_table_is_refused(refused):
     assert "--method lookahead --players 3" in refused("evaluate", "champion-2p", "--players", 3)
 
 

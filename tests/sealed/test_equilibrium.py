@@ -151,5 +151,6 @@ def test_ppo_trains_with_many_seats_and_a_search_is_refused_there(twod, refused)
     table = ("--sealed-exits", "--players", 3)
     twod("train", "--out", "run", *table, *flags(TINY))
     assert twod_agents.load("run").rules == Rules(3, sealed_exits=True)
-    for arguments in (("train", "--method", "lookahead"), ("evaluate", "odds", "--grade"), ("evaluate", "champion")):
-        assert "many equilibria" in refused(*arguments, *table)
+    assert "many equilibria" in refused("train", "--method", "lookahead", *table)
+    out = twod("evaluate", "odds", "--against", "odds", "--games", 20, "--grade", "--judge", "run", *table)
+    assert "cannot see that an agent is predictable" in out

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ from distributed import Client, LocalCluster
 from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 
 import twod_agents
+from twod_agents.output.charts import draw_curves
 from twod_agents.sweep.inputs import judged_inputs, record_inputs, results_still_hold
 from twod_agents.sweep.planning import keep_defaults, plan_jobs
+from twod_agents.sweep.summary import _curve
 from twod_agents.training import Settings
 from twod_agents.training.earlier import FIRST_DEFAULTS
 
@@ -67,6 +70,14 @@ def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
     (run,) = Path("out").glob("method=lookahead*reuse=2.0/seed=0")
     gap = summary()["results"][1]["gap"]
     assert gap == twod_agents.grade(run, games=30).gap and f"{gap:.4f}" in out
+
+
+def test_a_gap_below_zero_keeps_its_interval_and_its_place_in_the_picture():
+    seeds = [{"curve": [(0, "odds", (0.5, 0.4, 0.6), (gap, gap - 0.01, gap + 0.01))]} for gap in (-0.002, 0.0, 0.001)]
+    (point,) = _curve(seeds, (-1.0, 1.0))
+    assert point["gap_low"] < -0.005 < point["gap"] < 0
+    with warnings.catch_warnings(action="error"):
+        draw_curves(Path("curves.png"), {"a": [point, point | {"steps": 1, "gap": 0.1}]}, "", False)
 
 
 def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):

@@ -17,18 +17,31 @@ from .single_game import mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
-    """The AEC environment, in which an illegal action plays PASS. It takes the keywords of `raw_env`."""
+    """The PettingZoo AEC environment. It is `raw_env`, except that an illegal action plays PASS.
+
+    Args:
+        illegal_action: "pass" or "raise".
+        **options: The other keywords of `raw_env`.
+    """
     return AecEnv(illegal_action=illegal_action, **options)
 
 
 class AecEnv(AllSeatsEnv, AECEnv):
-    """2D as a PettingZoo AEC environment with action masks.
+    """2D as a PettingZoo AEC environment with action masks. The agents are `player_0`, `player_1` and so on.
+
+    Each info has `illegal_actions`, that seat's count for the game, and `final_scores`, which are zeros until the end.
+    A copy or pickle of the environment has the same dice to come. To search, copy its `game` instead.
 
     Args:
-        reward: "win" pays at the end and sums to zero. "points" pays each change of a seat's score.
-        illegal_action: "raise" raises InputError for a masked-out action. "pass" plays PASS and counts it.
+        reward: "win" pays (players x share of the win - 1) / (players - 1) at the end. "points" pays each change of a
+            seat's score.
+        illegal_action: "raise" raises `InputError` for a masked-out action and changes nothing. "pass" plays PASS,
+            warns once and counts it.
         render_mode: None, "ansi", "rgb_array" or "human".
         **rules: The fields of `Rules`, or `rules=` itself.
+
+    Raises:
+        InputError: A keyword is unknown or has a bad value. For an unknown one it is a TypeError too.
     """
 
     metadata = METADATA | {"is_parallelizable": False}
@@ -46,7 +59,16 @@ class AecEnv(AllSeatsEnv, AECEnv):
         self._seat_agents()
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start game 0 of a seed, or the next game. Options: "dice", faces to use first, and "snapshot"."""
+        """Start a game.
+
+        Args:
+            seed: Start game 0 of this seed. Without one, start the next game.
+            options: "dice" is a list of faces to use before the seeded ones: two for a roll, one for a reroll.
+                "snapshot" is a position to start from, under the same rules. Other keys are ignored.
+
+        Raises:
+            InputError: The seed or an option is bad. The game in progress then stays as it is.
+        """
         self._dealt = dealt = self._sequence.deal(seed, options)
         names, self._moving = self._names, True
         self.agents = list(names)
@@ -64,6 +86,15 @@ class AecEnv(AllSeatsEnv, AECEnv):
             self.render()
 
     def step(self, action: Any) -> None:
+        """Play for `agent_selection`, then throw whatever dice are due.
+
+        Args:
+            action: A number that the mask allows, or None for an agent that has terminated.
+
+        Raises:
+            InputError: It is no action at all, such as 99 or 1.5, or it is illegal under `illegal_action="raise"`.
+            RuntimeError: The environment needs `reset()`, or another thread is using it.
+        """
         dealt, last_step = self._dealt, self._last_step
         if dealt is None:
             raise RuntimeError(NOT_RESET)
@@ -119,6 +150,11 @@ class AecEnv(AllSeatsEnv, AECEnv):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        """What `agent` sees: a dict of `observation` (float32, features) and `action_mask` (int8, actions).
+
+        The mask of a seat that is not to act is all zeros. Once the game is over, every mask allows PASS alone.
+        An unknown agent raises `InputError`.
+        """
         dealt = self._dealt
         if dealt is None:
             raise RuntimeError(NOT_RESET)
@@ -136,6 +172,10 @@ class AecEnv(AllSeatsEnv, AECEnv):
         }
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The observation, reward since its last move, terminated, truncated and info of `agent_selection`.
+
+        With `observe=False` the observation is None.
+        """
         if self._dealt is None:
             raise RuntimeError(NOT_RESET)
         agent = self.agent_selection
@@ -148,6 +188,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Yield the agent to move, until all have left or `max_iter` have been yielded."""
         self._live_game()
         while self.agents and max_iter > 0:
             max_iter -= 1

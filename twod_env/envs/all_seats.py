@@ -34,13 +34,15 @@ class AllSeatsEnv(SingleGameEnv):
         }
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """The space of `agent`'s observations: a Dict of the Boxes `observation` and `action_mask`."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Discrete:
+        """The space of `agent`'s actions: Discrete(5 + 2 x players)."""
         return self.action_spaces[agent]
 
     def state(self) -> NDArray[np.float32]:
-        """The table as seat 0 sees it, which is all of it but sealed answers."""
+        """Seat 0's observation, which holds the whole table but for sealed answers."""
         return self.game.observation(0)
 
     def _start_infos(self) -> None:

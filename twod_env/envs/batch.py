@@ -23,14 +23,23 @@ _GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it sa
 
 
 class BatchStep(NamedTuple):
-    """What `BatchEnv.reset` and `step` return. The arrays are the caller's to keep."""
+    """What `BatchEnv.reset` and `step` return. The arrays are the caller's to keep.
 
-    observations: NDArray[np.float32]  #: games x features, as `to_act` sees them
-    action_masks: NDArray[np.bool_]  #: games x actions, for `to_act`
-    to_act: NDArray[np.int64]  #: the seat to act in each game
-    rewards: NDArray[np.float32]  #: games x seats
-    dones: NDArray[np.bool_]  #: the game ended in this step, and the next one has begun
-    final_scores: NDArray[np.int64]  #: games x seats; 0 unless the game ended
+    Attributes:
+        observations: Games x features, float32, as the seat to act sees them.
+        action_masks: Games x actions, True where that seat may take the action.
+        to_act: The seat to act in each game.
+        rewards: Games x seats, for every seat whoever moved.
+        dones: The game ended in this step. It restarts at once, so the first three fields are the next game's.
+        final_scores: Games x seats, in points. A row is 0 unless its game ended.
+    """
+
+    observations: NDArray[np.float32]
+    action_masks: NDArray[np.bool_]
+    to_act: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    dones: NDArray[np.bool_]
+    final_scores: NDArray[np.int64]
 
 
 @batch_kernel
@@ -76,11 +85,16 @@ class BatchEnv(CopiedWhole):
     Args:
         num_envs: Games in the batch.
         seed: Of the dice. Slot i plays the games i, i + num_envs, ... of that seed.
+        reward: As for `raw_env`.
+        illegal_action: As for `raw_env`.
         threads: By default one for every 16,384 games, up to one a core. Results do not depend on it.
-        reward, illegal_action, **rules: As for `twod_env.raw_env`.
+        **rules: The fields of `Rules`, or `rules=` itself.
 
     Attributes:
         illegal_actions: How many actions `illegal_action="pass"` has replaced since the last reset.
+
+    Raises:
+        InputError: A keyword is bad, or the batch is larger than the free memory.
     """
 
     def __init__(
@@ -121,10 +135,15 @@ class BatchEnv(CopiedWhole):
         return self._live_slots().numbers.copy()
 
     def reset(self, seed: int | None = None, *, start: Positions | None = None) -> BatchStep:
-        """Start the first games of a seed, or else each slot's next game.
+        """Start a game in every slot.
 
-        With `start`, which has a position for each slot, those games begin there. One that ends before anybody
-        acts is reported in the result of this call, as `step` would report it.
+        Args:
+            seed: Start the first games of this seed. Without one, each slot starts its next game.
+            start: A position for each slot to begin from, on the slot's own dice. Later games begin as usual. One that
+                ends before anybody acts is reported in the result of this call, as `step` would report it.
+
+        Raises:
+            InputError: `start` has other rules or another length.
         """
         if start is not None:
             start = Positions(start)
@@ -147,7 +166,15 @@ class BatchEnv(CopiedWhole):
             return self._advance(self._slots, np.empty(0, np.int64))
 
     def step(self, actions: Any) -> BatchStep:
-        """Take one action in each game."""
+        """Take one action in each game, and throw whatever dice are due.
+
+        Args:
+            actions: `num_envs` whole numbers.
+
+        Raises:
+            InputError: One is no action, or is illegal under `illegal_action="raise"`. No game changes then.
+            RuntimeError: The environment needs `reset()`, or another thread is using it.
+        """
         with self._guard.call():
             slots = self._live_slots()
             chosen, illegal = slots.legal_or_pass(actions, self._legal, self._illegal)

@@ -29,10 +29,16 @@ class _LegalActions(spaces.Discrete):
 
 
 class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
-    """2D as a PettingZoo parallel environment. In a step, all seats that must answer do so.
+    """2D as a PettingZoo parallel environment. It plays the same games as `env`.
 
-    The masks of the other seats allow PASS alone, and their actions may be left out. It takes the keywords of
-    `twod_env.env`.
+    In a step, all seats that must answer do so: one as a rule, and in a sealed exit window all that are in. The masks
+    of the other seats allow PASS alone. Without a mask, its action spaces sample among the legal actions.
+
+    Args:
+        reward: As for `raw_env`.
+        illegal_action: As for `raw_env`.
+        render_mode: As for `raw_env`.
+        **rules: The fields of `Rules`, or `rules=` itself.
     """
 
     metadata = METADATA.copy()
@@ -47,7 +53,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, dict[str, Any]]]:
-        """Start game 0 of a seed, or the next game. The options are those of the AEC environment."""
+        """Start a game, and give the observations and infos by agent. `seed` and `options` are those of `raw_env`."""
         with self._guard.call(resetting=True):
             dealt = self._sequence.deal(seed, options)
             self._guard.changing()
@@ -58,6 +64,15 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]:
+        """Play one step, and give the observations, rewards, terminations, truncations and infos by agent.
+
+        Args:
+            actions: By agent. Seats that are not asked may be left out.
+
+        Raises:
+            InputError: A seat that must answer has no action, or a bad one. Nothing is played then.
+            RuntimeError: The environment needs `reset()`.
+        """
         with self._guard.call():
             if not self.agents:
                 raise RuntimeError("the game is over: call reset()")

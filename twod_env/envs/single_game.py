@@ -77,14 +77,16 @@ class SingleGameEnv(CopiedWhole):
         return self._live_game().game
 
     def replay(self) -> Replay:
-        """The game so far."""
+        """The game so far, as a `Replay`."""
         dealt = self._live_game()
         return Replay(self.rules, tuple(dealt.moves()), self._names, dealt.start)
 
     def render(self) -> Any:
+        """Text for "ansi", and height x width x 3 bytes for "rgb_array". "human" draws in a window and gives None."""
         return self._screen.show(self._live_game(), self._names, self.metadata["render_fps"])
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._screen.close()
 
     def _legal_or_pass(self, game: Game, action: object) -> tuple[int, bool]:

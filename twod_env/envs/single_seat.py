@@ -39,13 +39,18 @@ class _OneSlot:
 
 
 class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
-    """One seat of 2D. The opponents move inside `reset` and `step`.
+    """One seat of 2D, which `gymnasium.make("twod_env/twod-v0")` gives. The opponents move inside `reset` and `step`.
+
+    An observation is float32 features. The mask is `info["action_mask"]` (int8), and `action_masks()` (bool) for
+    MaskablePPO. `reset` takes the options of `raw_env`.
 
     Args:
-        opponents: An agent, in any spelling, for all other seats; or a list of one for each seat
-            after the learner's.
-        seat: The learner's seat. None draws one for each game.
-        reward, illegal_action, render_mode, **rules: As for `twod_env.env`.
+        opponents: An agent, in any spelling, for all other seats; or a list of one for each seat after the learner's.
+        seat: The learner's seat. None draws one for each game, and `info["seat"]` tells it.
+        reward: As for `raw_env`.
+        illegal_action: As for `raw_env`.
+        render_mode: As for `raw_env`.
+        **rules: The fields of `Rules`, or `rules=` itself.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012

@@ -18,9 +18,13 @@ from .seat_batch import SeatBatch
 
 
 class SingleSeatVectorEnv(CopiedWhole, VectorEnv[Any, Any, Any]):
-    """Many single-seat games, stepped in compiled code. It takes the keywords of the single environment.
+    """Many single-seat games, stepped in compiled code, which `gymnasium.make_vec("twod_env/twod-v0")` gives.
+
+    It takes the keywords of the single environment, but no reset options, and it does not render. `reset` takes one
+    seed or a list, whose first also seeds the opponents.
 
     Args:
+        num_envs: Games in the batch.
         autoreset_mode: Gymnasium's "NextStep" (its default) or "SameStep".
     """
 

@@ -13,13 +13,18 @@ from .rules import Rules
 class Agent(abc.ABC):
     """Something that plays. `twod_agents.load` makes one from any spelling.
 
-    It may also offer `probabilities(games)`, `values(positions)` and `action_values(games)`, and listen with
-    `game_over(positions)`: ask with `hasattr`.
+    An agent may also offer these methods. Ask with `hasattr`.
 
-    Compiled code plays the answers of these agents unchecked, so users' own agents do not derive
-    from this class: `load` wraps them in one that checks.
+    - `probabilities(games)`: games x actions, the chance that it makes each move. A greedy policy gives 0 or 1.
+    - `values(positions)`: positions x seats, each seat's expected share of the win.
+    - `action_values(games)`: games x actions, the same for the seat to act after each move. NaN where it is illegal.
+    - `game_over(positions)`: is told of the games that have ended.
+
+    Compiled code plays the answers of these agents unchecked. So your own agent does not derive from this class, and
+    `load` wraps it in one that checks.
 
     Attributes:
+        name: What tables and replays call it.
         rules: Those that it was made for, if it was made for any.
         plays_any_size: It also plays with another number of players than those rules have.
         is_random: It is known to draw some of its moves.
@@ -37,11 +42,11 @@ class Agent(abc.ABC):
         """`act`, for games that are known to suit the agent and to hold no sealed answer."""
 
     def act(self, games: Games) -> Ints:
-        """A legal action for the seat to act in each game."""
+        """An int64 array with a legal action for each of `games`. Raises `InputError` for rules that it cannot play."""
         return self.decide(self._suitable(games, Games))
 
     def choose(self, game: Game) -> int:
-        """A legal action for the seat to act."""
+        """A legal action for the seat to act in `game`. Raises `InputError` if nobody is to act."""
         if game.to_act is None:
             raise InputError(f"{self.name} cannot choose: {'the game is over' if game.is_over else 'dice are due'}")
         return int(self.act(Games([game]))[0])
@@ -50,7 +55,7 @@ class Agent(abc.ABC):
         """Refuse rules that it cannot play under."""
 
     def reseed(self, seed: int) -> None:  # noqa: B027 (most agents have no randomness)
-        """Start the agent's own randomness afresh."""
+        """Start the agent's own randomness afresh from `seed`."""
 
     def _suitable(self, games: Iterable[Game], kind: type[Batch]) -> Batch:
         batch = games if isinstance(games, kind) else kind(games)

@@ -86,7 +86,10 @@ def _write_key(states: States, key: Ints) -> None:
 class Game:
     """One game. The caller throws the dice, so it suits search, scripts and real tables.
 
-    Whatever is illegal raises InputError, says why, and changes nothing.
+    Whatever is illegal raises `InputError`, says why, and changes nothing. `print(game)` draws the table.
+
+    Args:
+        rules: By default `Rules()`.
     """
 
     __slots__ = ("_dice_due", "_id", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
@@ -104,10 +107,12 @@ class Game:
 
     @classmethod
     def from_snapshot(cls, snapshot: Mapping[str, Any]) -> "Game":
+        """The game whose `snapshot()` this is. Raises `InputError` if it is damaged or contradicts itself."""
         return cls.__new__(cls)._adopt(*from_snapshot(snapshot))  # noqa: SLF001
 
     @property
     def rules(self) -> Rules:
+        """The `Rules` of this game."""
         return self._rules
 
     @property
@@ -128,14 +133,20 @@ class Game:
 
     @property
     def is_over(self) -> bool:
+        """Whether the last round has ended."""
         return not (self._legal or self._dice_due)
 
     @property
     def scores(self) -> list[int]:
+        """Each seat's safe points, from seat 0. Stakes are not among them."""
         return self._states["scores"][0, : self._players].tolist()
 
     def win_shares(self) -> list[float]:
-        """Each seat's share of the win: 1 for a lone winner, and equal parts in a tie."""
+        """Each seat's share of the win: 1 for a lone winner, and equal parts in a tie.
+
+        Raises:
+            InputError: The game is not over.
+        """
         if not self.is_over:
             raise InputError("the game is not over, so nobody has won yet")
         return [_win_share(self._states, seat) for seat in range(self._players)]
@@ -149,12 +160,27 @@ class Game:
         return [*THROWS[self._dice_due]]
 
     def play(self, action: int) -> None:
+        """Take an action for the seat to act.
+
+        Args:
+            action: One of `legal_actions()`. `Rules.action_names` names the numbers.
+
+        Raises:
+            InputError: The action is illegal, or nobody is to act.
+        """
         if type(action) is not int or action not in self._legal:
             action = legal_action(self, action)
         self._to_act, self._dice_due, self._legal = _STATUSES[_play(self._states, action)]
 
     def throw(self, *faces: int) -> None:
-        """Give the dice that are due: two faces for a roll, one for a reroll."""
+        """Give the dice that are due.
+
+        Args:
+            *faces: Numbers from 1 to 6: two for a roll, one for a reroll.
+
+        Raises:
+            InputError: These are not the dice that are due.
+        """
         if len(faces) != self._dice_due or not faces:
             due = ("no dice are", "1 die is", "2 dice are")[self._dice_due]
             raise InputError(f"cannot throw {brief(faces)}: {'the game is over' if self.is_over else f'{due} due'}")
@@ -164,7 +190,11 @@ class Game:
         self._to_act, self._dice_due, self._legal = _STATUSES[_throw(self._states, first, second)]
 
     def observation(self, seat: int) -> NDArray[np.float32]:
-        """The table as that seat sees it. `twod_env.feature_names` names the entries."""
+        """The table as a seat sees it, at any time: 24 + 18 x players float32 numbers, which `feature_names` names.
+
+        Args:
+            seat: From 0. Raises `InputError` if there is no such seat.
+        """
         if type(seat) is not int or not 0 <= seat < self._players:
             seat = whole_number("the seat", seat, 0, self._players - 1)
         out = np.empty(self._size, _FLOAT32)
@@ -172,6 +202,7 @@ class Game:
         return out
 
     def copy(self) -> "Game":
+        """The same position as a game of its own, to try moves on."""
         return game_of(self._rules, copy_of(self._states))
 
     def snapshot(self) -> dict[str, Any]:
@@ -179,7 +210,11 @@ class Game:
         return to_snapshot(self._rules, self._states)
 
     def key(self) -> bytes:
-        """Equal for games that have the same futures and look the same to every seat, however they came about."""
+        """Bytes for a search's transposition table.
+
+        They are equal where the rules, the scores, all that lies ahead and every observation are the same, however the
+        games came about.
+        """
         key = np.empty(key_size(self._players), np.int64)
         _write_key(self._states, key)
         return key.tobytes()

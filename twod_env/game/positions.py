@@ -18,16 +18,32 @@ from .rules import Rules
 
 
 class Children(NamedTuple):
-    """What `Positions.expand` returns, with an entry for each child."""
+    """What `Positions.expand` returns. Each field has an entry for each child.
+
+    Attributes:
+        positions: The children.
+        parents: The index of its parent.
+        actions: The action that led to it, or -1 for a throw.
+        probabilities: The chance of the throw that led to it, or 1 for an action.
+    """
 
     positions: "Positions"
-    parents: Ints  #: the index of its parent
-    actions: Ints  #: the action that led to it, or -1 for a throw
-    probabilities: Doubles  #: of the throw that led to it, or 1 for an action
+    parents: Ints
+    actions: Ints
+    probabilities: Doubles
 
 
 class Positions:
-    """A read-only batch of games in any phase, under the same rules. `Positions([game, ...])` copies them in."""
+    """A read-only batch of games in any phase, whose methods run in compiled code.
+
+    It has `len`, iteration and NumPy's indexing. An int gives a `Game`.
+
+    Args:
+        games: One or more `Game` objects, which are copied.
+
+    Raises:
+        InputError: There are none, or their rules differ.
+    """
 
     _rules: Rules
     _states: States
@@ -47,6 +63,7 @@ class Positions:
 
     @property
     def rules(self) -> Rules:
+        """The `Rules` that all of these games have."""
         return self._rules
 
     @property
@@ -71,10 +88,18 @@ class Positions:
 
     @property
     def is_over(self) -> Bools:
+        """For each game, whether its last round has ended."""
         return self._states["phase"] == OVER
 
     def observations(self, seats: Any = None) -> Floats:
-        """A row for each game, as one seat sees them all or as a seat for each does. By default the seat to act."""
+        """The observations, as float32 games x features.
+
+        Args:
+            seats: The observer: one seat for all games, or one for each. By default the seat to act.
+
+        Raises:
+            InputError: There is no such seat, or none is named and some game has nobody to act.
+        """
         if seats is None:
             seats = self._needing_a_seat("name the seats to observe").to_act
         else:
@@ -85,13 +110,13 @@ class Positions:
         return out
 
     def action_masks(self) -> Bools:
-        """The legal actions in each game. A row is empty where nobody is to act."""
+        """Games x actions, True where the action is legal. A row is all False where nobody is to act."""
         out = np.empty((len(self), self._rules.num_actions), np.bool_)
         mask_all(self._states, out)
         return out
 
     def win_shares(self) -> Doubles:
-        """Each seat's share of the win in each game. A row is NaN unless its game is over."""
+        """Games x seats: each seat's share of the win. A row is NaN unless its game is over."""
         out = np.empty((len(self), self._rules.num_players))
         share_all(self._states, out)
         return out
@@ -103,13 +128,24 @@ class Positions:
         return keys.view(f"V{8 * keys.shape[1]}").ravel().tolist()
 
     def play(self, actions: Any) -> "Positions":
-        """The positions after one action in each game."""
+        """New `Positions`, after one action in each game.
+
+        Args:
+            actions: A whole number for each game. Raises `InputError` if one is illegal.
+        """
         chosen, states = checked_moves(self, actions), copy_of(self._states)
         play_all(states, chosen)
         return positions_of(self._rules, states)
 
     def throw(self, faces: Any) -> "Positions":
-        """The positions after a throw in each game: a row of two faces, of which a reroll needs only the first."""
+        """New `Positions`, after a throw in each game.
+
+        Args:
+            faces: Games x 2, from 1 to 6. A reroll needs only the first of its row.
+
+        Raises:
+            InputError: A face is missing, or some game has no dice due.
+        """
         due = self.dice_due
         if not due.all():
             raise InputError(f"game {due.argmin()}: no dice are due")
@@ -124,7 +160,11 @@ class Positions:
         return positions_of(self._rules, states)
 
     def expand(self) -> Children:
-        """Every child of every game: by parent, then in the order of `legal_actions()` or `chance_outcomes()`."""
+        """Every child of every game: by parent, then in the order of `legal_actions()` or `chance_outcomes()`.
+
+        Raises:
+            InputError: The children would not fit in memory.
+        """
         counts = np.empty(len(self), np.int64)
         count_all_children(self._states, counts)
         total = int(counts.sum())
@@ -161,7 +201,11 @@ class Positions:
 
 
 class Games(Positions):
-    """Positions that each have a seat to act: what agents are handed."""
+    """`Positions` in which every game has a seat to act. This is what agents are handed.
+
+    Args:
+        games: As for `Positions`. Raises `InputError` if one is over or has dice due.
+    """
 
     def __init__(self, games: Iterable[Game]) -> None:
         super().__init__(games)

@@ -28,6 +28,9 @@ class Rules:
         keep_dice_on_even: The roller keeps the dice after an even sum.
         lock_exit_after_any_joker: A joker played after a roll skips the next exit window.
         sealed_exits: Nobody learns an answer in the exit window, and none takes effect, until the last is given.
+
+    Raises:
+        InputError: A value is out of range, of the wrong type, or no joker's name.
     """
 
     num_players: int = 2
@@ -52,6 +55,7 @@ class Rules:
 
     @property
     def num_actions(self) -> int:
+        """The size of the action space: 5 + 2 x players."""
         return 5 + 2 * self.num_players
 
     @property
@@ -66,7 +70,7 @@ class Rules:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rules":
-        """Like `Rules(**fields)`, but an unknown name gets a suggestion."""
+        """Like `Rules(**fields)`, but an unknown name raises an `InputError` that suggests the right one."""
         if not isinstance(fields, Mapping):
             raise InputError(f"rules must be a mapping of options, not {brief(fields)}")
         for name in fields:
@@ -116,6 +120,10 @@ def _opening(rules: Rules) -> bytearray:
 
 
 def feature_names(num_players: int = 2) -> tuple[str, ...]:
-    """A name for each entry of the observation. `seat0` is the observer, `seat1` the seat after it."""
+    """A name for each of the observation's 24 + 18 x players entries. `seat0` is the observer, `seat1` the next seat.
+
+    Args:
+        num_players: 2 to 8. Raises `InputError` otherwise.
+    """
     players = whole_number("the number of players", num_players, MIN_PLAYERS, MAX_PLAYERS)
     return (*TABLE_FEATURES, *(f"seat{k}.{name}" for k in range(players) for name in SEAT_FEATURES))

@@ -27,11 +27,19 @@ _CHOOSING, _NEUTRAL = set(_CHOOSING_WORDS.split()), set(f"{_CHOOSING_WORDS} {_OT
 
 
 def read_move(game: Game, text: str, names: Sequence[str] = ()) -> int | None:
-    """The one legal action that the text's last line names, or None if it does not clearly name one.
+    """The legal action that an answer in words names, or None if it does not clearly name one.
 
-    A move is named by its number in `describe`, its name in `Rules.action_names`, or the start of its words. Markup
-    and other clauses may stand round it. A line gives None if it names two moves, is a question or ends a list of
-    moves, or if the move's own clause has a word that might deny it.
+    Only the last line is read. It names a move by its number in `describe`, its name in `Rules.action_names`, or the
+    start of its words. Markup and other clauses may stand round it. The line gives None if it names two moves, is a
+    question or ends a list of moves, or if the move's own clause has a word that might deny it.
+
+    Args:
+        game: The position that `describe` was given.
+        text: The answer, such as a language model's.
+        names: As for `describe`.
+
+    Raises:
+        InputError: `text` is no string, or there is not one name for each seat.
     """
     if not isinstance(text, str):
         raise InputError(f"a move must be read from text, not {brief(text)}")

@@ -21,7 +21,12 @@ VARIANT_WORDS = {
 
 
 def describe(game: Game, names: Sequence[str] = ()) -> str:
-    """The rules, the position and the legal moves as plain text, for the seat to act. It shows no sealed answer."""
+    """The rules, the position and the numbered moves as plain text, for the seat to act. It shows no sealed answer.
+
+    Args:
+        game: Any position.
+        names: One for each seat, or none at all. Raises `InputError` otherwise.
+    """
     position = game.snapshot()
     parts = ["\n".join(explain(game.rules)), draw_text(position, checked_names(game, names))]
     if game.to_act is not None:
@@ -74,7 +79,8 @@ def effect_of(position: Snapshot, action: int, names: Sequence[str]) -> str:
     if name.startswith(("halve", "eject")):
         game = Game.from_snapshot(position)
         game.play(action)
-        return tell_action(position, seat, name, game.snapshot(), names)[0].partition(f" plays {name[:-1]}: ")[2]
+        told = tell_action(position, seat, name, game.snapshot(), names)[0].partition(f" plays {name[:-1]}: ")[2]
+        return told[0].upper() + told[1:] if name.startswith("halve") else told  # The other begins with a name.
     if name == "double":
         return f"Yours goes from {stake:,} to {min(2 * stake, CAP):,}." if stake else "You have none to double."
     if name == "triple":

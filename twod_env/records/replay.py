@@ -30,6 +30,9 @@ class Replay:
         start: The snapshot that the moves start from, or None for a new game.
         people: The seats that people played, for `twod play --resume`.
         taken_back: Decisions that a person took back, each as (the number of moves before it, the move).
+
+    Raises:
+        InputError: A move is illegal, there are more than 200,000, or a field does not fit the rules.
     """
 
     rules: Rules
@@ -75,7 +78,14 @@ class Replay:
 
     @classmethod
     def from_actions(cls, rules: Rules, actions: Iterable[int], *, seed: int, game_number: int = 0) -> "Replay":
-        """The game that these actions, of all seats in order, make on a seed's dice. For batched games."""
+        """The replay of a game that was played in a batch.
+
+        Args:
+            rules: Those of the environment.
+            actions: Of all seats, in order. Raises `InputError` if one is illegal.
+            seed: The environment's seed, which gives the dice.
+            game_number: Which game of that seed it was, as in `BatchEnv.game_numbers`.
+        """
         number = whole_number("the game number", game_number, 0, 2**63 - 1)
         dealt = DealtGame(Game(rules), game_key(seed, number))
         for action in actions:
@@ -108,6 +118,7 @@ class Replay:
         return f"{moves}<pre>{html.escape(draw_text(*narrator.scene()[:2]))}</pre>"
 
     def save(self, path: PathLike) -> None:
+        """Write it to `path` as JSON, atomically. Raises `InputError` if that cannot be written."""
         data = {
             "format": "twod-replay",
             "version": REPLAY_VERSION,
@@ -123,6 +134,7 @@ class Replay:
 
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
+        """Read the replay at `path`. Raises `InputError` if it is missing, damaged or from a newer release."""
         data = read_json(user_path(path))
         try:
             check_format(data, "replay", REPLAY_VERSION)

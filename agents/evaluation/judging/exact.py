@@ -17,7 +17,12 @@ from ..seeds import doubts_about
 
 @dataclasses.dataclass(frozen=True)
 class BestResponse:
-    """What the best response takes, and an agent that plays it."""
+    """What `best_response` returns.
+
+    Attributes:
+        result: What the best response takes.
+        agent: An agent that plays it.
+    """
 
     result: ExactResult
     agent: Agent
@@ -32,14 +37,24 @@ def best_response(
     sample: bool = False,
     trust_code: bool = False,
 ) -> BestResponse:
-    """The most that anyone can take from an agent whose chances of each move depend on the position alone.
+    """The most that anyone can take from an agent, exactly. It needs two players and no jokers.
+
+    The agent's play must depend on the round, the odd sums, the stakes, the lead and the turn order alone, as a
+    policy's does. If it is random, it must offer `probabilities`. Your own agent is probed on 16,384 positions from
+    every round, but a probe can miss a rare dependence. The agent is then asked about 5 to 20 million positions, so
+    give it `act` and not only `choose`.
 
     Args:
         agent: Anything that `load` takes.
         rules: By default the agent's own, without jokers.
         lead: The points by which the responder leads as the game starts.
+        progress: Show a bar on a terminal.
         sample: A trained policy is judged as it samples, and not as it plays greedily.
         trust_code: As for `load`.
+
+    Raises:
+        InputError: The rules cannot be solved. Or the agent minds something else, has a memory (`game_over`), or makes
+            moves that do not fit its probabilities.
     """
     loader = Loader(trust_code)
     rules = loader.rules_for(rules, [agent], jokers=())

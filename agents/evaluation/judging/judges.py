@@ -46,7 +46,8 @@ def load_judge(loader: Loader, judge: object, rules: Rules, *needs: str) -> Agen
 def doubts(judge: Any, rules: Rules, grading: bool) -> list[str]:
     found = [_BLIND_SPOT] if grading and rules.sealed_exits else []
     if not is_made_for(judge, rules):
-        other = f"the judge {judge.name} was trained on other rules ({judge.rules}), so it is less sure"
+        own = str(judge.rules).partition(", ")[2] if judge.plays_any_size else judge.rules
+        other = f"the judge {judge.name} was trained on other rules ({own}), so it is less sure"
         found.append(f"{other}. {how_to_train(rules)}, and name its folder with --judge")
     return found
 

@@ -58,24 +58,33 @@ def _due_faces(states: States, keys: Ints, faces: Ints) -> None:
 
 
 class LuckMeter:
-    """Follows a block's games, and sums each seat's luck.
-
-    Attributes:
-        luck: Games x seats.
-    """
+    """Follows a block's games, and sums each seat's luck. Throws wait until there are enough to judge at once."""
 
     def __init__(self, judge: Judge, rules: Rules, keys: Ints) -> None:
-        self._judge, self._keys = judge, keys
-        self.luck = np.zeros((len(keys), rules.num_players))
+        self._judge, self._rules, self._keys = judge, rules, keys
+        self._luck = np.zeros((len(keys), rules.num_players))
+        self._waiting: list[tuple[Ints, States, Ints]] = []
         self._follow(np.arange(len(keys)), positions_of(rules, new_states(rules, len(keys))))
 
     def watch(self, _place: int, slots: Ints, games: Games, actions: Ints) -> None:
         self._follow(slots, games.play(actions))
+        if sum(len(slots) for slots, _, _ in self._waiting) >= _AT_ONCE:
+            self.luck()
+
+    def luck(self) -> Doubles:
+        """Games x seats, so far."""
+        if self._waiting:
+            slots, states, faces = (
+                np.concatenate(each, dtype=each[0].dtype) for each in zip(*self._waiting, strict=True)
+            )
+            np.add.at(self._luck, slots, luck_of_throws(self._judge, positions_of(self._rules, states), faces))
+            self._waiting.clear()
+        return self._luck
 
     def _follow(self, slots: Ints, positions: Positions) -> None:
         """Throw the same dice that the games are about to, up to their next decisions."""
         while (due := positions.dice_due > 0).any():
             slots, positions, faces = slots[due], positions[due], np.empty((due.sum(), 2), np.int64)
             _due_faces(states_of(positions), self._keys[slots], faces)
-            self.luck[slots] += luck_of_throws(self._judge, positions, faces)
+            self._waiting.append((slots, states_of(positions), faces))
             positions = positions.throw(faces)

@@ -154,7 +154,7 @@ def play_block(block: Block) -> Outcomes:
         None if then is None or agent in lineup[:place] else getattr(agent, "illegal_answers", 0) - then
         for place, (agent, then) in enumerate(zip(lineup, before, strict=True))
     ]
-    judged = luck.luck[rows, seats] if luck else None, costs.costs if costs else None
+    judged = luck.luck()[rows, seats] if luck else None, costs.costs if costs else None
     kept = []
     for place in range(block.places) if block.wanted and log else ():
         chosen = cast(Wanted, block.wanted).rows(shares[:, place])

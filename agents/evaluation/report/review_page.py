@@ -67,7 +67,8 @@ def review_data(replay: Replay, judge: Judge | None, why_not: str = NO_QUICK_JUD
     if len(replay.moves) > MAX_MOVES:
         raise InputError(f"the game has {len(replay.moves):,} moves, and the limit of a review is {MAX_MOVES:,}")
     replay = _without_sealed_answers(replay)
-    found, narrator = judge and review_game(replay, judge), Narrator(replay.rules, replay.start, replay.names)
+    found = None if judge is None else review_game(replay, judge)
+    narrator = Narrator(replay.rules, replay.start, replay.names)
     names, scenes, steps = narrator.names, [scene(narrator)], list[Data]()
     if narrator.game.dice_due and replay.moves:
         steps.append({"scene": 0, "lines": ["The start."]})

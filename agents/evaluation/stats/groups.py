@@ -9,7 +9,15 @@ from .intervals import SHARES, Estimate, Interval
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class GroupResult:
-    """With one seed, `ci95` allows for the luck of its games alone."""
+    """A label's mean across its training seeds.
+
+    Attributes:
+        label: The group's name.
+        measure: What was measured, such as the share against one opponent, or the gap.
+        mean: In win share.
+        ci95: Its interval across the seeds. With one seed it allows for the luck of the games alone.
+        by_seed: Each agent's own figure, by its name.
+    """
 
     label: str
     measure: str
@@ -20,7 +28,15 @@ class GroupResult:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Difference:
-    """The first label's mean less the second's."""
+    """The difference between two labels' means.
+
+    Attributes:
+        first: One label.
+        second: The other.
+        measure: What was measured, or the benchmark's task.
+        difference: The first's mean less the second's, in win share.
+        ci95: Its interval, after Welch.
+    """
 
     first: str
     second: str

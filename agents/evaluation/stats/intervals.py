@@ -1,4 +1,4 @@
-"""Intervals. docs/evaluation.md gives the methods."""
+"""Intervals. docs/intervals.md gives the methods."""
 
 import dataclasses
 import math

@@ -1,4 +1,4 @@
-"""Bradley-Terry ratings. docs/evaluation.md gives the method."""
+"""Bradley-Terry ratings. `Rating` gives the method."""
 
 import math
 from collections.abc import Mapping

@@ -27,8 +27,10 @@ export function offerRules(heading) {
     fill(
       dialog("rules"),
       html("h2", { tabindex: -1, autofocus: true }, "How to play"),
-      ...heading.rules.map((paragraph) => html("p", {}, paragraph)),
-      jokers.length > 0 && html("ul", { class: "options" }, ...jokers),
+      ...heading.rules.flatMap((paragraph) => [
+        html("p", {}, paragraph),
+        paragraph.endsWith(":") && html("ul", { class: "options" }, ...jokers),
+      ]),
       html("p", { class: "quiet" }, KEYS),
       html(
         "div",

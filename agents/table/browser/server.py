@@ -73,7 +73,7 @@ def make_app(host: Host, port: int, token: str) -> Starlette:
         return JSONResponse(await run_in_threadpool(host.command, kind, version, given))
 
     async def review(_: Request) -> Response:
-        if (data := host.state["review"]) is None:
+        if not isinstance(data := host.state["review"], dict):
             return PlainTextResponse("The game is not over yet.", 404)
         return HTMLResponse(
             page_of(data).html, headers={"Content-Disposition": 'attachment; filename="2d-review.html"'}

@@ -13,12 +13,17 @@ from ...lookahead.features import table_rows
 from ...lookahead.network import most_jokers
 from ...players.capabilities import check_searchable
 from ...players.weights import hidden_widths
-from ..options import CommonSettings, check_resumable, other_default, setting
+from ..options import CommonSettings, check_resumable, documented, other_default, setting
 
 
+@documented
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class LookaheadSettings(CommonSettings):
-    """How to train a look-ahead agent. A step is one roll of self-play, which gives one target."""
+    """How to train a look-ahead agent. A step is one roll of self-play, which gives one target.
+
+    The weights do not depend on `threads`. A resumed run gathers its `memory` of targets afresh. A callback gets
+    `value_error`.
+    """
 
     method = "lookahead"
     purpose = "a value network that searches to the next roll"

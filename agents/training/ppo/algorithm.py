@@ -32,16 +32,29 @@ _CRITIC_SCALE = 40  # The shared layers learn most from the critic, whose loss i
 
 
 class Batch(NamedTuple):
-    """Rows to learn from. A throw's row allows PASS alone and has an advantage of 0, so it teaches only the critic."""
+    """Rows to learn from, as tensors. About a quarter of them are throws of the dice, and the rest decisions.
 
-    observations: Tensor  #: rows x features
-    action_masks: Tensor  #: rows x actions
+    A throw's row allows PASS alone and has an advantage of 0, so a policy loss can treat it like any other.
+
+    Attributes:
+        observations: Rows x features.
+        action_masks: Rows x actions, True where legal.
+        actions: The action taken in each row.
+        old_log_probs: Its log-probability when it was taken.
+        advantages: Of the seat that acted, normalised.
+        returns: Rows x seats, from the observer on, in units of the reward.
+        outcomes: Which of the 27 outcomes a throw had, or -1 for a decision.
+        next_values: Like `returns`, but the critic's values one row later.
+    """
+
+    observations: Tensor
+    action_masks: Tensor
     actions: Tensor
     old_log_probs: Tensor
-    advantages: Tensor  #: of the seat that acted, normalised
-    returns: Tensor  #: rows x seats from the observer on, in units of the reward
-    outcomes: Tensor  #: which of the 27 outcomes a throw had, or -1 for a decision
-    next_values: Tensor  #: like `returns`, but the critic's values one row later
+    advantages: Tensor
+    returns: Tensor
+    outcomes: Tensor
+    next_values: Tensor
 
 
 def masked_log_probs(logits: Tensor, action_masks: Tensor) -> Tensor:
@@ -52,9 +65,16 @@ def masked_log_probs(logits: Tensor, action_masks: Tensor) -> Tensor:
 class PPO:
     """The learner. Subclass it, override `collect`, `advantages` or `loss`, and pass the class to `train`.
 
-    Attributes:
-        network: Maps observations to (logits, values) or (logits, values, luck).
+    `train` makes it, with the arguments below. A checkpoint keeps the network and the optimiser, and nothing else of
+    your class.
+
+    Args:
+        network: Maps observations to (logits, values) or (logits, values, luck), as `train` describes.
+        tables: The games, one batch for each table size.
         settings: The run's `Settings`.
+        seed: Of the learner's own random generator.
+
+    Attributes:
         share_done: How much of the run is done, from 0 to 1.
         logged: Numbers of this update by name. Their means go to the callback and TensorBoard; append your own.
     """
@@ -69,6 +89,7 @@ class PPO:
         self.new_optimizer()
 
     def new_optimizer(self) -> None:
+        """Set `optimizer` to a fresh one for the parameters that need a gradient."""
         parameters = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
         options: dict[str, Any] = {"betas": _BETAS, "weight_decay": self.settings.weight_decay}
         self.optimizer: torch.optim.Optimizer
@@ -97,7 +118,7 @@ class PPO:
 
     @torch.no_grad()
     def advantages(self, rollout: Rollout) -> Batch:
-        """Generalised advantage estimation (GAE) for all seats at once, less the luck of the dice."""
+        """The `Batch` of a `rollout`, by generalised advantage estimation (GAE) for all seats, less the dice's luck."""
         luck = np.zeros_like(rollout.values)
         for rows in rollout.rows_without_values():
             _, values, *predicted = self.network(self._tensor(rollout.observations[rows]))
@@ -118,7 +139,7 @@ class PPO:
         return Batch(*(self._tensor(x[:count]) for x in (*taken, advantages, returns, rollout.outcomes, next_values)))
 
     def loss(self, batch: Batch) -> Tensor:
-        """The number to minimise on one minibatch."""
+        """The number to minimise on one `batch`. It must be finite and have a gradient, or training raises an error."""
         settings, decided = self.settings, batch.outcomes == NO_THROW
         weights = decided / decided.sum().clamp(min=1)  # for means over the decisions
         logits, values, *luck = self.network(batch.observations)
@@ -147,7 +168,12 @@ class PPO:
         return policy_loss - settings.entropy_at(self.share_done) * entropy + settings.value_weight * critic_loss
 
     def update(self, share_done: float, learning_rate: float) -> dict[str, float]:
-        """Collect one rollout, learn from it, and give the means of what was logged."""
+        """Collect one rollout, learn from it, and give the means of what was logged.
+
+        Args:
+            share_done: How much of the run is done, from 0 to 1.
+            learning_rate: For this update, before the warm-up.
+        """
         settings, self.share_done = self.settings, share_done
         self.logged.clear()
         self.optimizer_updates += 1

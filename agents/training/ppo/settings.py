@@ -9,18 +9,22 @@ from twod_env.core import MAX_PLAYERS, MIN_PLAYERS
 
 from ...players.networks import NETWORKS
 from ..actor_critic import ActorCriticSettings
-from ..options import Unchosen, UnchosenFloat, UnchosenInt, check_resumable, other_default, setting
+from ..options import Unchosen, UnchosenFloat, UnchosenInt, check_resumable, documented, other_default, setting
 
 # Under sealed exits good play is mixed, and only the entropy bonus holds a policy to its mix.
 _SEALED_ENTROPY = 0.25
 _SEAT_STEPS = 25_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
 
 
+@documented
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Settings(ActorCriticSettings):
-    """How to train with PPO. A step is one decision of the learner; `python train.py --help` describes every field.
+    """How to train with PPO. A step is one decision of the learner. Each field is also a flag of `train.py`.
 
     The defaults of `network`, `steps`, `final_entropy` and `sample` depend on the rules. A run records their values.
+
+    A callback gets `policy_loss`, `value_loss`, `luck_loss`, `entropy`, `approx_kl`, `clip_fraction`,
+    `explained_variance`, `learning_rate` and `policy_is_still`, which is 1 while a missing critic is fitted.
     """
 
     method = "ppo"
@@ -72,11 +76,12 @@ class Settings(ActorCriticSettings):
 
     @property
     def critic(self) -> str:
-        """Which of CRITICS these rewards need."""
+        """What the critic estimates under these rewards: "shares", "rewards" or "points"."""
         return "points" if self.reward == "points" else "shares" if self.gamma == 1 else "rewards"
 
     @property
     def removes_luck(self) -> bool:
+        """Whether the dice's luck is taken out of the returns."""
         return (self.luck, self.reward) == ("remove", "win")
 
     def whom_it_meets(self) -> list[str]:

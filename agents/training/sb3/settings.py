@@ -8,12 +8,16 @@ from twod_env import InputError, Rules
 from twod_env.core import observation_size
 
 from ..actor_critic import ActorCriticSettings
-from ..options import check_resumable, other_default
+from ..options import check_resumable, documented, other_default
 
 
+@documented
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Sb3Settings(ActorCriticSettings):
-    """How to train with stock MaskablePPO. It holds one seat in each game, and a step is one of its decisions."""
+    """How to train with stock MaskablePPO. It holds one seat in each game, and a step is one of its decisions.
+
+    A callback gets the numbers of our PPO, but for `luck_loss` and `policy_is_still`.
+    """
 
     method = "sb3"
     purpose = "stock MaskablePPO"

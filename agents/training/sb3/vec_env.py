@@ -17,9 +17,23 @@ from twod_env.render import picture_of
 
 
 class SeatVecEnv(CopiedWhole, VecEnv):
-    """Many single-seat games in one process, with masks where MaskablePPO looks for them.
+    """A stable-baselines3 VecEnv of many single-seat games in one process, with masks for MaskablePPO.
 
-    It takes the keywords of `gymnasium.make("twod_env/twod-v0")`, and the `seed` of its first reset.
+    Observations are float32, games x features. Infos have `seat` and, as a game ends, `episode`.
+
+    Args:
+        num_envs: Games in the batch.
+        seed: Of the first reset.
+        opponents: An agent for all other seats, or a list of one for each. A function that asks your model makes it
+            self-play.
+        seat: The learner's seat. None draws one for each game.
+        reward: As for `twod_env.raw_env`.
+        illegal_action: As for `twod_env.raw_env`.
+        render_mode: None or "rgb_array".
+        **rules: The fields of `Rules`, or `rules=` itself.
+
+    Raises:
+        InputError: A keyword is bad, an opponent cannot be loaded, or the batch is larger than the free memory.
     """
 
     render_mode: str | None = None
@@ -46,6 +60,7 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
 
     def reset(self) -> NDArray[np.float32]:
+        """Start a game in every slot, and give the observations. Raises `InputError` if options were set."""
         if any(self._options):
             raise InputError("SeatVecEnv takes no reset options")
         with self._batch.guard.call(resetting=True):
@@ -56,9 +71,11 @@ class SeatVecEnv(CopiedWhole, VecEnv):
             return self._batch.observations()
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        """Keep `actions`, one for each game, for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Play them and the opponents' replies, and give the observations, rewards, dones and infos."""
         with self._batch.guard.call():
             return self._step(self._batch)
 
@@ -87,24 +104,30 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         return batch.observations(), rewards, dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Games x actions, True where the learner may take the action."""
         return self._batch.action_masks()
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        """The masks of the games at `indices`. Any `method_name` but "action_masks" raises AttributeError."""
         if method_name != "action_masks":
             raise AttributeError(f"the games of a SeatVecEnv have the method action_masks alone, not {method_name}")
         masks = self.action_masks()
         return list(masks if indices is None else masks[list(self._get_indices(indices))])
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """This object's `attr_name`, once for each game at `indices`."""
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Raises AttributeError, since the games have no attributes to set."""
         raise AttributeError("the games of a SeatVecEnv have no attributes to set")
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """False for each game at `indices`, whatever the `wrapper_class`."""
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[NDArray[np.uint8]]:
+        """A picture of each game, as height x width x 3 bytes. It needs the `render` extra."""
         return [picture_of(game.snapshot()) for game in self._batch.slots.positions()]
 
     def close(self) -> None:
