@@ -8,16 +8,18 @@ import shlex
 import sys
 from pathlib import Path
 
+import jupytext
 import matplotlib
 import numpy as np
 import pytest
-from helpers import ROOT, TINY, flags, python
+from helpers import ROOT, TINY, flags, python, weights
 from PIL import Image
 
 import twod_agents
 from twod_env import feature_names
 
 EXAMPLES = ROOT / "examples"
+TUTORIAL = ROOT / "docs/tutorial.md"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -133,14 +135,28 @@ def test_the_speed_benchmark_measures_every_peer():
     assert all(re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "1 thread"))
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
-)
-def test_the_manuals_code_runs_and_prints_what_it_says(page, capsys):
-    code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
-    exec(compile(code, page.name, "exec"), {})
+def run_and_check_claims(code, name, capsys):
+    """A comment after a call of print is what it must print."""
+    exec(compile(code, name, "exec"), made := {"__name__": "__main__"})
     printed = capsys.readouterr().out.splitlines()
     assert [claim for claim in re.findall(r"print\(.*\)  # (.*)", code) if claim not in printed] == []
+    return made
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text() and page != TUTORIAL], ids=lambda page: page.name
+)
+def test_the_manuals_code_runs_and_prints_what_it_says(page, capsys):
+    run_and_check_claims("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), page.name, capsys)
+
+
+def test_the_tutorial_runs_as_a_notebook_at_a_small_size(capsys):
+    notebook = jupytext.read(TUTORIAL)
+    sizes, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    made = run_and_check_claims("\n".join([sizes, "STEPS, GAMES = 16_000, 12", *cells]), TUTORIAL.name, capsys)
+    assert notebook.metadata.kernelspec.name == "python3" and Path("review.html").stat().st_size > 10_000
+    assert [(group.label, len(group.by_seed)) for group in made["findings"].groups] == [("ppo", 3), ("signs", 3)]
+    assert not np.array_equal(*(weights(folders[0]) for folders in made["runs"].values()))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,5 +1,8 @@
 """Programs are written against these names, so the lists may grow but never shrink."""
 
+import dataclasses
+import inspect
+import re
 import tomllib
 
 import pytest
@@ -21,6 +24,38 @@ RELEASED = {
 def test_released_names_are_still_there(module):
     assert set(RELEASED[module].split()) <= set(module.__all__)
     assert all(getattr(module, name) for name in module.__all__)
+
+
+def public_names():
+    for module in RELEASED:
+        for name in module.__all__:
+            if callable(found := getattr(module, name)):
+                yield name, found
+            for member, value in inspect.getmembers(found) if inspect.isclass(found) else ():
+                function = value.fget if isinstance(value, property) else value
+                if (
+                    not member.startswith("_")
+                    and inspect.isroutine(function)
+                    and "twod" in str(inspect.getmodule(function))
+                ):
+                    yield f"{name}.{member}", value
+
+
+def test_every_public_name_has_a_docstring_that_names_its_fields():
+    names = dict(public_names())
+    assert {"Game.play", "Positions.rules", "raw_env.render", "Settings.changed", "Replay.load"} <= set(names)
+    assert [name for name, found in names.items() if not inspect.getdoc(found)] == []
+    for name, kind in names.items():
+        if inspect.isclass(kind) and (dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")):
+            text = "\n".join(base.__doc__ or "" for base in kind.__mro__)
+            fields = inspect.signature(kind).parameters
+            assert [field for field in fields if not re.search(rf"^ +{field}: ", text, re.M)] == [], name
+
+
+def test_the_reference_has_every_public_name():
+    page = "".join(path.read_text() for path in (ROOT / "docs").glob("api-*.md"))
+    names = [name for module in RELEASED for name in module.__all__]
+    assert [name for name in names if not re.search(rf"(^::: .*\.|heading: |`){name}(`|$)", page, re.M)] == []
 
 
 def test_the_command_lists_its_subcommands_and_suggests_one(twod, refused):
