@@ -19,9 +19,9 @@ from twod_agents.table.seating import judge_for, new_game
 from twod_env import Game, Rules
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
+def seconds(work: Callable[..., object], *arguments: object, **named: object) -> float:
     started = time.perf_counter()
-    work(*arguments)
+    work(*arguments, **named)
     return time.perf_counter() - started
 
 
@@ -33,7 +33,8 @@ def in_evaluation(rules: Rules, games: int) -> None:
         twod_agents.Study([graded], [champion], rules, games=count, grade=True, luck_adjusted=True).run()
 
     study(2)  # Loads the compiled code.
-    print(f"against itself: {games / seconds(twod_agents.evaluate, champion, champion, rules, games):.0f} games/s")
+    plain = seconds(twod_agents.evaluate, champion, champion, rules, games=games)
+    print(f"against itself: {games / plain:.0f} games/s")
     print(f"graded and luck-adjusted: {games / seconds(study, games):.0f} games/s")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

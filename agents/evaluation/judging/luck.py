@@ -16,6 +16,7 @@ from ...players.capabilities import Judge, value_noise
 
 _AT_ONCE = 1024  # throws, each with up to 21 children
 _MOVES_AHEAD = 32  # at most, however many jokers are held
+_LATE_ROUNDS = 2  # Playing on in earlier rounds too would nearly double the work, to remove a tenth of the noise.
 
 
 def _values_ahead(judge: Any, positions: Positions, moves: int) -> Doubles:
@@ -27,9 +28,12 @@ def _values_ahead(judge: Any, positions: Positions, moves: int) -> Doubles:
         return judge.values(positions)
     _, distinct, copies = np.unique(positions.keys(), return_index=True, return_inverse=True)
     positions = positions[distinct]
-    deciding, values = positions.to_act >= 0, np.empty((len(positions), positions.rules.num_players))
-    games = Games(positions[deciding])
-    values[deciding] = _values_ahead(judge, games.play(judge.probabilities(games).argmax(axis=1)), moves - 1)
+    rules = positions.rules
+    deciding = (positions.to_act >= 0) & (states_of(positions)["round_number"] >= rules.rounds - _LATE_ROUNDS)
+    values = np.empty((len(positions), rules.num_players))
+    if deciding.any():
+        games = Games(positions[deciding])
+        values[deciding] = _values_ahead(judge, games.play(judge.probabilities(games).argmax(axis=1)), moves - 1)
     if not deciding.all():
         values[~deciding] = judge.values(positions[~deciding])
     return values[copies]
