@@ -113,7 +113,8 @@ function drawTotals(names, totals) {
       "p",
       { class: "quiet" },
       "In points of the chance of winning: start + luck + skill = end. Luck is what the dice did. Skill is the rest, " +
-        "so a rival's mistake adds to it. The last column compares a seat's own moves with the judge's.",
+        "so it holds rivals' mistakes and the judge's own errors too. The last column compares a seat's own moves " +
+        "with the judge's.",
     ),
   );
 }
