@@ -16,20 +16,20 @@ from ...players.capabilities import Judge, value_noise
 
 _AT_ONCE = 1024  # throws, each with up to 21 children
 _MOVES_AHEAD = 32  # at most, however many jokers are held
-_LATE_ROUNDS = 2  # Playing on in earlier rounds too would nearly double the work, to remove a tenth of the noise.
 
 
 def _values_ahead(judge: Any, positions: Positions, moves: int) -> Doubles:
     """The judge's values once it has played on in every seat, up to the next throw or for so many moves.
 
-    A critic is least sure who is about to bank or to play a joker. Playing that out halves the noise that is left.
+    A critic is least sure who is about to bank or to play a joker. Playing that out in the last round nearly halves
+    the noise that is left. In earlier rounds it costs more time than it saves.
     """
     if not moves or not (positions.to_act >= 0).any():
         return judge.values(positions)
     _, distinct, copies = np.unique(positions.keys(), return_index=True, return_inverse=True)
     positions = positions[distinct]
     rules = positions.rules
-    deciding = (positions.to_act >= 0) & (states_of(positions)["round_number"] >= rules.rounds - _LATE_ROUNDS)
+    deciding = (positions.to_act >= 0) & (states_of(positions)["round_number"] == rules.rounds - 1)
     values = np.empty((len(positions), rules.num_players))
     if deciding.any():
         games = Games(positions[deciding])
