@@ -106,15 +106,16 @@ def beside(file: Path) -> Iterator[None]:
                     "not its own. Import it at the top of the file, or rename one of the two"
                 )
         others, order, finder = taken_out(), [*sys.path], _Finder({name: homes[name] for name in clashes})
-        sys.meta_path.insert(0, finder)
+        # Each list is replaced and not edited, or another thread that is walking it would skip an entry.
+        sys.meta_path = [finder, *sys.meta_path]
         try:
             yield
         finally:
-            sys.meta_path.remove(finder)
+            sys.meta_path = [each for each in sys.meta_path if each is not finder]
             taken_out()
             sys.modules.update(others)
             if clashes:  # The names go on meaning what they did.
-                sys.path[:] = dict.fromkeys([*order, *sys.path])
+                sys.path = [*dict.fromkeys([*order, *sys.path])]
 
 
 def _elsewhere(name: str, folder: Path) -> Path | None:

@@ -8,6 +8,7 @@ import loky
 import pytest
 
 import twod_agents
+from twod_agents.players.imports import beside, import_file
 from twod_env import InputError
 
 HOLDER = """
@@ -52,6 +53,19 @@ def test_two_versions_of_an_agent_each_get_their_own_modules_on_threads_too(top,
     with ThreadPoolExecutor(2) as pool:
         found = [*pool.map(share, ["a/agent.py:act", "b/agent.py:act"] * 2)]
     assert found == [share("hold10"), share("hold200")] * 2
+
+
+@pytest.mark.parametrize("name", ["meta_path", "path"])
+def test_loading_an_agent_hides_no_library_from_a_thread_that_is_looking_for_one(name):
+    write_versions(
+        "import sys; sys.path.insert(0, __file__[:-8] + 'src'); from model import LIMIT", module="src/model.py"
+    )
+    share("a/agent.py:act")
+    with beside(file := Path("b/agent.py").resolve()):
+        import_file(file)
+        places, looking = [*getattr(sys, name)], iter(getattr(sys, name))
+        first = next(looking)
+    assert [first, *looking] == places
 
 
 def test_a_module_that_is_imported_late_and_has_a_namesake_is_refused():
