@@ -55,7 +55,11 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("twod_env needs Python 3.11 or later, and $(PYTHON) is %d.%d. Name another, as in: make $(MAKECMDGOALS) PYTHON=python3.12" % sys.version_info[:2])'
 	$(PYTHON) -m venv $(VENV)
 
-# A stamp for each extra of pyproject.toml.
+# A stamp for each extra of pyproject.toml. These two need no torch.
+$(VENV)/.docs $(VENV)/.web: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[$*]"
+	touch $@
+
 $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
 ifeq ($(TORCH),cpu)
 	$(INSTALL) --extra-index-url https://download.pytorch.org/whl/cpu torch
