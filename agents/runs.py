@@ -1,5 +1,6 @@
 """The run folder, as far as it can be read without torch."""
 
+import functools
 import importlib.metadata
 import platform
 from pathlib import Path
@@ -40,8 +41,11 @@ def newest_run() -> Path | None:
     return None if newest is None else newest.parent
 
 
+_version_of = functools.cache(importlib.metadata.version)  # Looking one up takes longer than a short match.
+
+
 def versions(*extra: str) -> dict[str, str]:
     """The versions of everything that a result depends on."""
     libraries = ("numpy", "numba", "gymnasium", "pettingzoo", *extra)
-    found = {name: importlib.metadata.version(name) for name in libraries}
+    found = {name: _version_of(name) for name in libraries}
     return {"twod_env": twod_env.__version__, "python": platform.python_version(), **found}
