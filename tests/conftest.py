@@ -24,6 +24,14 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _drawing_curves_only_where_they_are_looked_at(request, monkeypatch):
+    """The picture takes longer than a tiny run does."""
+    if not request.node.get_closest_marker("curves"):
+        for module in ("training.loop", "sweep.summary"):
+            monkeypatch.setattr(f"twod_agents.{module}.draw_curves", lambda *_, **__: None)
+
+
 @pytest.fixture
 def twod(capsys):
     """Runs a command in this process, and returns what it printed."""

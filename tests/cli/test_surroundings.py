@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pexpect
 import psutil
+import pytest
 from helpers import ROOT, TINY, TWOD, flags, wait_until
 
 import twod_env
@@ -77,6 +78,7 @@ def test_a_signal_does_not_wait_for_a_point_of_the_curve():
     assert result.stopped_by == signal.SIGHUP and Path("run/checkpoint.safetensors").exists()
 
 
+@pytest.mark.curves
 def test_no_failure_of_a_picture_a_log_or_the_curves_file_ends_a_run(twod, monkeypatch):
     Path("run").mkdir()
     Path("run/tensorboard").touch()

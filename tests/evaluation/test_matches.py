@@ -20,6 +20,12 @@ from twod_agents.output.tables import ResultTable
 from twod_env import Replay, Rules
 
 
+@pytest.fixture
+def without_the_slow_pictures(monkeypatch):
+    for name in ("draw_banking", "draw_jokers"):
+        monkeypatch.setattr(f"twod_agents.evaluation.report.folder.{name}", lambda *_: None)
+
+
 def read_rows(path):
     with Path(path).open(newline="") as file:
         return list(csv.DictReader(file))
@@ -203,6 +209,7 @@ def test_a_failed_evaluation_leaves_no_half_report(refused):
 
 
 @pytest.mark.parametrize("kind", [["--against", "hold20"], ["hold20", "--tournament"]])
+@pytest.mark.usefixtures("without_the_slow_pictures")
 def test_matches_that_finished_before_a_bad_answer_are_kept(kind, twod):
     Path("mine.py").write_text("def cheat(observations, masks): return masks[:, 0] * 5")
     agents = ["odds", *kind, "mine.py:cheat"]
@@ -212,6 +219,7 @@ def test_matches_that_finished_before_a_bad_answer_are_kept(kind, twod):
     assert "unfinished" in data["notes"][0] and "unfinished" in Path("report/report.md").read_text()
 
 
+@pytest.mark.usefixtures("without_the_slow_pictures")
 def test_replays_are_the_games_that_the_agent_lost(twod):
     twod("evaluate", "tactician", "--against", "random", "--games", 1000, "--replays", "lost", "--report", "report")
     lost = [row for row in read_rows("report/games.csv") if row["share_0"] == "0.0"][:10]
@@ -245,6 +253,7 @@ class Fickle:
         self.ended += len(positions)
 
 
+@pytest.mark.usefixtures("without_the_slow_pictures")
 def test_each_game_is_played_once_and_every_file_describes_those():
     options = {"games": 20, "grade": True, "luck_adjusted": True, "replay_outcome": "any", "replay_count": 20}
     twod_agents.Study([agent := Fickle()], ["champion"], report="report", replays="all", **options).run()

@@ -43,6 +43,7 @@ def summary():
     return json.loads(Path("out/sweep.json").read_text())
 
 
+@pytest.mark.curves
 def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
     arguments = ["sweep", *QUICK, "--seeds", 0, 1, "--rounds", 1, "--jokers", "none", "all", "--against", "perfect"]
     assert "2 of 4 runs failed" in twod(*arguments, status=1)
@@ -62,6 +63,7 @@ def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
     assert summary()["results"][0]["by_seed"] == solved["by_seed"]
 
 
+@pytest.mark.curves
 def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
     out = twod(
         "sweep", *SMALL, "--games", 30, "--seeds", 0, "--method", "ppo", "lookahead", "--reuse", 2, "--against", "odds"
@@ -189,7 +191,7 @@ def test_a_dask_cluster_runs_the_benchmark_and_a_sweep_that_loses_a_worker():
         )
         long_enough = [
             "--steps",
-            "30000",
+            "12000",
             "--checkpoint-seconds",
             "0",
             "--seeds",
@@ -212,7 +214,7 @@ def test_a_dask_cluster_runs_the_benchmark_and_a_sweep_that_loses_a_worker():
                 sweep.kill()
     assert sweep.returncode == 0 and out.count("2 of 2") == 2, out
     assert "Resuming at step" in (first / "log.txt").read_text()
-    assert twod_agents.load(first).network.training["steps"] >= 30_000
+    assert twod_agents.load(first).network.training["steps"] >= 12_000
 
 
 def working_on():

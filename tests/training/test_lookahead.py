@@ -89,6 +89,7 @@ def test_a_seed_gives_the_same_weights_on_any_threads_however_it_is_watched():
     assert np.array_equal(weights("a"), weights("b")) and not np.array_equal(weights("a"), weights("c"))
 
 
+@pytest.mark.curves
 def test_a_run_has_its_record_and_a_curve_with_the_gap_and_resumes(twod, refused):
     out = twod("train", "--method", "lookahead", "--out", "run", *flags(SMALL))
     assert json.loads(Path("run/run.json").read_text())["method"] == "lookahead" and Path("run/curve.png").exists()

@@ -23,6 +23,7 @@ def test_self_play_learns_to_beat_a_bot_that_it_never_met():
     assert twod_agents.evaluate("run", "odds", games=4000).win_share > 0.7
 
 
+@pytest.mark.curves
 def test_a_run_folder_holds_the_checkpoint_policy_record_and_curve(twod):
     out = twod(
         "train", "--players", 3, "--jokers", "reroll,", "cancel", "--seed", 4, *flags(TINY), "--curve-every", 512
