@@ -11,12 +11,12 @@ from .evaluation.matches import compare, evaluate, grade, play_lineup, tournamen
 from .evaluation.report.review_page import GameReview, review
 from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
-from .loading import load
-from .players.sequential import save_policy
+from .experiments.suite.running import benchmark
+from .experiments.suite.scores import Benchmark
+from .experiments.suite.tasks import TASKS
+from .loading.specs import load
+from .players.saving import save_policy
 from .solver.solution import Solution, solve
-from .suite.running import benchmark
-from .suite.scores import Benchmark
-from .suite.tasks import TASKS
 
 __all__ = [
     "TASKS",
@@ -50,8 +50,8 @@ for _was, _now in {
     "costs": "evaluation.results",
     "exact": "evaluation.judging.exact",
     "groups": "evaluation.stats.groups",
-    "suite": "suite",
-    "suite.scores": "suite.scores",
-    "suite.tasks": "suite.tasks",
+    "suite": "experiments.suite",
+    "suite.scores": "experiments.suite.scores",
+    "suite.tasks": "experiments.suite.tasks",
 }.items():
     sys.modules[f"{__name__}.evaluation.{_was}"] = sys.modules[f"{__name__}.{_now}"]

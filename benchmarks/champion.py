@@ -8,12 +8,12 @@ from collections.abc import Callable
 import numpy as np
 
 import twod_agents
-from twod_agents.loading import Loader
-from twod_agents.lookahead.agent import LookaheadAgent
+from twod_agents.loading.specs import Loader
 from twod_agents.output.tables import span
+from twod_agents.search.agent import LookaheadAgent
+from twod_agents.table.browser.game import BrowserGame
 from twod_agents.table.browser.host import Host
 from twod_agents.table.browser.lobby import Lobby
-from twod_agents.table.browser.sitting import Sitting
 from twod_agents.table.game import TableGame
 from twod_agents.table.seating import judge_for, new_game
 from twod_env import Game, Rules
@@ -44,7 +44,7 @@ def at_the_table(rules: Rules, seed: int) -> tuple[list[float], float]:
     loader = Loader()
     seating = new_game(["Ana"], ["champion"], 0, {"num_players": rules.num_players}, seed, loader)
     table = TableGame(seating, seed, judge=judge_for(rules, None, loader))
-    host, answers = Host(Sitting(table, None), Lobby(table, seed, loader), print), [0.0]
+    host, answers = Host(BrowserGame(table, None), Lobby(table, seed, loader), print), [0.0]
     while (kind := host.state["waitsFor"]) != "nothing":
         given, is_over = {}, table.game.is_over
         if kind == "move":

@@ -21,7 +21,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 import twod_agents
-from twod_agents.loading import BUILT_IN, SHIPPED, fingerprint
+from twod_agents.loading.specs import BUILT_IN, SHIPPED, fingerprint
 from twod_agents.players.bots import HOLD, Bot
 from twod_agents.players.policy import ACTIVATIONS
 from twod_agents.training import SeatVecEnv

@@ -8,9 +8,12 @@ import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
+
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -94,6 +97,14 @@ def check_format(data: object, kind: str, version: int) -> dict[str, Any]:
     return data
 
 
+def converted(data: object, schema: type[T]) -> T:
+    """JSON data as the typed value that `schema` describes."""
+    try:
+        return msgspec.convert(data, schema)
+    except msgspec.ValidationError as error:
+        raise InputError(f"it is damaged: {error}") from None
+
+
 def check_version(found: object, kind: str, version: int) -> None:
     if whole_number(f"the {kind}'s version", found, 1) > version:
         raise InputError(f"the {kind} has version {found}, and this release reads {version}. Upgrade twod_env")
@@ -117,7 +128,7 @@ def warn(message: str) -> None:
 
 
 @contextlib.contextmanager
-def sparing(what: str) -> Iterator[None]:
+def note_if_it_fails(what: str) -> Iterator[None]:
     """For work on the side, whose failure must not end the main work."""
     try:
         yield

@@ -11,7 +11,7 @@ from twod_env import InputError, __version__
 from twod_env.checks import MissingExtraError, one_of
 from twod_env.render import printable
 
-from .surroundings import ForgivingOutput, printing_notes, unwinding_on_signals
+from .streams import ForgivingOutput, printing_notes, unwinding_on_signals
 
 _COMMANDS = {
     "train": "train an agent by self-play",

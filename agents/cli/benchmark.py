@@ -7,8 +7,8 @@ An ENTRY is an agent, as for twod evaluate, or LABEL='PATTERN', each match of wh
 from twod_env import InputError
 
 from ..evaluation.entries import members_of, read_entries, series_of
-from ..suite.running import DEFAULT_CACHE, benchmark
-from ..suite.tasks import TASKS
+from ..experiments.suite.running import DEFAULT_CACHE, benchmark
+from ..experiments.suite.tasks import TASKS
 from .arguments import Parser, add_illegal_flag, add_trust_flag, add_worker_flags, check_json, comma_separated, integer
 from .findings import save_and_print
 

@@ -14,8 +14,8 @@ from twod_env.render import printable
 from ..evaluation.entries import expanded, members_of, read_entries
 from ..evaluation.play.replays import REPLAY_OUTCOMES
 from ..evaluation.study import DEFAULT_GAMES, RuleFlags, Study
-from ..loading import BASELINES, Loader, champion_of, shipped_for
-from ..runs import newest_run
+from ..loading.specs import BASELINES, Loader, champion_of, shipped_for
+from ..storage.run_folder import newest_run
 from .arguments import (
     Parser,
     add_illegal_flag,

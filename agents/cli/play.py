@@ -8,7 +8,7 @@ from twod_env import InputError, Replay
 from twod_env.checks import need_extra
 from twod_env.records import check_writable, user_path
 
-from ..loading import Loader
+from ..loading.specs import Loader
 from ..table.game import TableGame
 from ..table.seating import DEFAULT_NAME, judge_for, new_game, resumed_game
 from ..table.terminal.playing import TerminalGame, save_and_say, say
@@ -72,15 +72,15 @@ def run(arguments: list[str]) -> int:
 
 
 def _in_the_browser(table: TableGame, save_to: Path | None, loader: Loader, given: dict[str, Any]) -> None:
+    from ..table.browser.game import BrowserGame
     from ..table.browser.host import Host
     from ..table.browser.lobby import Lobby
     from ..table.browser.server import listen, serve
-    from ..table.browser.sitting import Sitting
 
     with listen(given.get("port", 0)) as listener:
-        host = Host(Sitting(table, save_to), Lobby(table, given["seed"], loader), say)
+        host = Host(BrowserGame(table, save_to), Lobby(table, given["seed"], loader), say)
         try:
             serve(host, listener, "no_open" not in given)
         finally:
-            if (last := host.sitting).save_to is not None:
+            if (last := host.current).save_to is not None:
                 save_and_say(last.table, last.save_to)

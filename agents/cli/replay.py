@@ -10,7 +10,7 @@ from ..evaluation.judging.judges import load_judge
 from ..evaluation.judging.review import review_game
 from ..evaluation.report.pictures import draw_game
 from ..evaluation.report.review_page import review as review_page
-from ..loading import Loader
+from ..loading.specs import Loader
 from ..players.capabilities import Judge
 from ..table.terminal.commentary import remark, share_chart, totals, valued_moves
 from ..table.terminal.playing import say

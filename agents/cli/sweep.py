@@ -10,10 +10,10 @@ from twod_env.records import check_writable, user_path
 from twod_env.render import printable
 
 from ..evaluation.study import DEFAULT_GAMES
+from ..experiments.sweep.planning import keep_defaults, plan_jobs
+from ..experiments.sweep.running import executor_for, run_jobs
+from ..experiments.sweep.summary import notes_on, summarise
 from ..output.progress import progress_bar
-from ..sweep.planning import keep_defaults, plan_jobs
-from ..sweep.running import executor_for, run_jobs
-from ..sweep.summary import notes_on, summarise
 from .arguments import Parser, add_rule_flags, add_setting_flags, add_trust_flag, add_worker_flags, integer
 
 

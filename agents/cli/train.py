@@ -7,9 +7,9 @@ from twod_env.checks import warn
 from twod_env.records import user_path
 from twod_env.render import printable
 
-from ..loading import Loader, own_names
+from ..experiments.suite.tasks import TASKS, Task, check_unmet
+from ..loading.specs import Loader, own_names
 from ..output.tables import shell_word
-from ..suite.tasks import TASKS, Task, check_unmet
 from ..training.launch import code_in, plan, resume, saved_run, start
 from ..training.settings import DEFAULT_METHOD, owners_of, settings_for
 from .arguments import Parser, add_rule_flags, add_setting_flags, add_trust_flag, take_rule_flags

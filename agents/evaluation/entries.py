@@ -12,7 +12,7 @@ from twod_env.checks import brief
 from twod_env.game import Agent
 from twod_env.records import user_path
 
-from ..loading import built_in_name, is_code
+from ..loading.specs import built_in_name, is_code
 from ..players.capabilities import weights_of
 from ..players.code import arguments_of, parts_of
 from .seeds import as_series, distinct, identity

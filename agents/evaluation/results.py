@@ -9,7 +9,7 @@ from twod_env.core import PHASES, THROW
 
 from ..output.rows import Tabular, plain
 from ..output.tables import ResultTable, span
-from ..runs import versions
+from ..storage.run_folder import versions
 from .stats.intervals import Interval
 
 WINDOWS = PHASES[:THROW]

@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from twod_env import InputError
 
-from ..loading import Loader, built_in_name, checkpoint_file, is_code, portable_spelling
+from ..loading.specs import Loader, built_in_name, checkpoint_file, is_code, portable_spelling
 from ..players.capabilities import weights_of
-from ..runs import KEPT_FOLDER, MODEL_FILE, POLICY_FILE, read_run
+from ..storage.run_folder import KEPT_FOLDER, MODEL_FILE, POLICY_FILE, read_run
 
 _SEED = re.compile(r"seed[-_=]?\d+", re.IGNORECASE)
 _FRACTION, _NUMBER = r"-?\d+\.\d+(?:e-?\d+)?", r"-?\d+(?:\.\d+)?(?:e-?\d+)?"

@@ -10,7 +10,7 @@ from twod_env.checks import brief, flag, need_extra, one_of, warn, whole_number
 from twod_env.game import Agent
 from twod_env.records import PathLike, check_new_folder, new_folder
 
-from ..loading import BASELINES, Loader
+from ..loading.specs import BASELINES, Loader
 from ..players.capabilities import Judge, value_noise, weights_of
 from ..solver.asking import banking_of
 from ..solver.tabulation import is_solvable

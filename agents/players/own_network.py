@@ -12,10 +12,10 @@ from twod_env import BatchEnv, InputError, Rules
 from twod_env.checks import check_format, need_extra
 from twod_env.core import OUTCOMES, Floats
 
+from ..storage.weights import Tensors, pack_weights
 from .code import AgentError, blaming, import_class, names_code, parts_of, place_of
 from .imports import is_imported_file
 from .policy import Policy, in_parts
-from .weights import Tensors, pack_weights
 
 OWN_NETWORK_FORMAT, OWN_NETWORK_VERSION = "twod-own-network", 1
 _PROBES = 23  # No count of seats, actions or outcomes, so that a swapped axis shows.

@@ -26,9 +26,9 @@ from twod_env.core import (
 )
 from twod_env.game import Agent, states_of
 
+from ..networks.architectures import NETWORKS, Network
+from ..storage.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 from .capabilities import certainly, weigh_actions
-from .networks import NETWORKS, Network
-from .weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 
 POLICY_VERSION = 2
 

@@ -9,7 +9,7 @@ from twod_env.checks import whole_number
 from twod_env.game import Agent
 
 from ..evaluation.judging.judges import has_quick_judge, load_judge
-from ..loading import Loader, is_code, shipped_for
+from ..loading.specs import Loader, is_code, shipped_for
 from ..players.capabilities import Judge
 
 DEFAULT_NAME = "Player"

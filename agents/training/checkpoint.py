@@ -15,10 +15,10 @@ from twod_env import InputError
 from twod_env.checks import check_format, explaining
 from twod_env.records import parse_json, write_file
 
+from ..loading.sb3_zip import POLICY_MEMBER, read_members
 from ..players.policy import Policy
-from ..players.sb3_zip import POLICY_MEMBER, read_members
-from ..players.weights import read_checkpoint
-from ..runs import POLICY_FILE
+from ..storage.run_folder import POLICY_FILE
+from ..storage.weights import read_checkpoint
 from .folder import Progress
 
 CHECKPOINT_VERSION = 2

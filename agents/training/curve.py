@@ -12,7 +12,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from twod_env.game import Agent, Stream, root_key
 
 from ..evaluation.matches import evaluate, grade
-from ..runs import GAP_COLUMNS
+from ..storage.run_folder import GAP_COLUMNS
 from .folder import Progress, Run
 
 

@@ -15,9 +15,10 @@ from twod_env.checks import whole_number
 from twod_env.game import Agent
 from twod_env.records import write_json
 
-from ..loading import Loader
+from ..loading.specs import Loader
 from ..players.code import import_class, names_code
-from ..runs import (
+from ..storage.migrations import change_of_learner
+from ..storage.run_folder import (
     CHECKPOINTS,
     CURVE_FILE,
     CURVE_PICTURE,
@@ -28,7 +29,6 @@ from ..runs import (
     TENSORBOARD_FOLDER,
     versions,
 )
-from .earlier import change_of_learner
 from .options import CommonSettings
 
 _RUN_FILES = (RUN_FILE, *CHECKPOINTS, POLICY_FILE, CURVE_FILE, CURVE_PICTURE)

@@ -12,11 +12,11 @@ from twod_env.checks import brief, need_extra
 from twod_env.game import Agent
 from twod_env.records import PathLike, user_path
 
-from ..loading import Loader, is_code, own_names, portable_spelling, shipped_name, starts_of
+from ..loading.specs import Loader, is_code, own_names, portable_spelling, shipped_name, starts_of
 from ..players.capabilities import weights_of
 from ..players.code import anchored, names_code, parts_of, refuse_while_importing, spelling_of
-from ..runs import RUN_FILE, read_run
-from .earlier import upgraded_run, was_a_default
+from ..storage.migrations import upgraded_run, was_a_default
+from ..storage.run_folder import RUN_FILE, read_run
 from .folder import Progress, Run, fresh_folder, locked, refuse_existing_run, undone_if_nothing_is_learned
 from .options import AGENT_SETTINGS, CHANGEABLE, CODE_SETTINGS, CommonSettings, flag_of
 from .settings import DEFAULT_METHOD, settings_for

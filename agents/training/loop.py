@@ -8,19 +8,19 @@ from typing import Protocol
 
 import numpy as np
 
-from twod_env.checks import sparing, warn
+from twod_env.checks import note_if_it_fails, warn
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 from twod_env.render import printable
 
-from ..evaluation.judging.judges import yardstick
+from ..evaluation.judging.judges import judge_made_for
 from ..output.charts import draw_curves
 from ..output.progress import progress_bar
 from ..output.tables import write_csv
 from ..players.code import blaming
-from ..runs import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, KEPT_FOLDER, POLICY_FILE, TENSORBOARD_FOLDER
+from ..storage.migrations import change_of_learner
+from ..storage.run_folder import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, KEPT_FOLDER, POLICY_FILE, TENSORBOARD_FOLDER
 from .curve import TensorBoardLog, measure
-from .earlier import change_of_learner
 from .folder import Progress, Run
 from .randomness import own_randomness
 from .stopping import Stopper
@@ -110,10 +110,10 @@ class _Curve:
 
     def __init__(self, run: Run, learner: Learner, show: bool, stopper: Stopper) -> None:
         self._run, self._learner, self._show, self._stopper = run, learner, show, stopper
-        self._judge = yardstick(run.loader, run.rules) if run.settings.curve_against else None
+        self._judge = judge_made_for(run.loader, run.rules) if run.settings.curve_against else None
         self._measured = learner.progress.curve[-1]["steps"] if learner.progress.curve else None
         self._log: TensorBoardLog | None = None
-        with sparing("the TensorBoard log"):
+        with note_if_it_fails("the TensorBoard log"):
             self._log = TensorBoardLog(run.folder / TENSORBOARD_FOLDER, learner.progress.steps)
 
     def say(self, line: str) -> None:
@@ -133,7 +133,7 @@ class _Curve:
 
     def log(self, scalars: dict[str, float]) -> None:
         if self._log is not None and scalars:
-            with sparing("the TensorBoard log"):
+            with note_if_it_fails("the TensorBoard log"):
                 self._log.log(self._learner.progress.steps, scalars)
 
     def add_point(self) -> dict[str, float]:
@@ -143,7 +143,7 @@ class _Curve:
             return {}
         agent = self._learner.agent()
         with (
-            sparing("a point of the curve") if progress.steps else contextlib.nullcontext(),
+            note_if_it_fails("a point of the curve") if progress.steps else contextlib.nullcontext(),
             own_randomness(root_key(self._run.settings.seed, Stream.CURVE)),
         ):
             point = self._stopper.unless_stopped(lambda: measure(agent, self._run, progress, self._judge))
@@ -164,10 +164,10 @@ class _Curve:
         run, progress = self._run, self._learner.progress
         self._write_table()
         if progress.curve:
-            with sparing(CURVE_PICTURE):
+            with note_if_it_fails(CURVE_PICTURE):
                 title = f"{run.rules}; bands: 95% intervals"
                 draw_curves(run.folder / CURVE_PICTURE, {"learner": progress.curve}, title, also_pdf=False)
 
     def _write_table(self) -> None:
-        with sparing(CURVE_FILE):
+        with note_if_it_fails(CURVE_FILE):
             write_csv(self._run.folder / CURVE_FILE, _CURVE_COLUMNS, self._learner.progress.curve)

@@ -15,7 +15,7 @@ from twod_env.checks import brief, flag, one_of, whole_number
 from twod_env.envs import usable_cores
 
 from ..players.code import names_code
-from ..players.weights import MAX_CHECKPOINT_BYTES
+from ..storage.weights import MAX_CHECKPOINT_BYTES
 
 # These say where a run computes and how it is watched, not what it learns.
 INCIDENTAL = ("device", "threads", "checkpoint_seconds", "keep_every", "curve_every", "curve_games", "callback")

@@ -10,8 +10,8 @@ from PIL import Image
 
 import twod_agents
 from twod_agents import TASKS
-from twod_agents.loading import starts_of
-from twod_agents.suite import trial
+from twod_agents.experiments.suite import trial
+from twod_agents.loading.specs import starts_of
 from twod_env import Rules
 
 QUICK = ("--games", 40, "--workers", 1)

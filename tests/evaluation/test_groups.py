@@ -16,7 +16,7 @@ from scipy import stats
 import twod_agents
 from twod_agents.evaluation.entries import series_of
 from twod_agents.evaluation.stats.intervals import SHARES, Estimate, Sample
-from twod_agents.suite.scores import Score, over_all
+from twod_agents.experiments.suite.scores import Score, over_all
 from twod_env import InputError, Replay, Rules
 from twod_env.checks import Note
 

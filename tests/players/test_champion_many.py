@@ -14,7 +14,7 @@ import twod_agents
 from twod_agents.evaluation.judging.luck import luck_of_throws
 from twod_agents.evaluation.play.blocks import Block, play_block
 from twod_agents.evaluation.stats.intervals import Sample
-from twod_agents.suite.tasks import check_unmet
+from twod_agents.experiments.suite.tasks import check_unmet
 from twod_agents.training import Settings, train
 from twod_env import Games, InputError, Positions, Rules
 

@@ -13,12 +13,12 @@ from distributed import Client, LocalCluster
 from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 
 import twod_agents
+from twod_agents.experiments.sweep.inputs import judged_inputs, record_inputs, results_still_hold
+from twod_agents.experiments.sweep.planning import keep_defaults, plan_jobs
+from twod_agents.experiments.sweep.summary import _curve
 from twod_agents.output.charts import draw_curves
-from twod_agents.sweep.inputs import judged_inputs, record_inputs, results_still_hold
-from twod_agents.sweep.planning import keep_defaults, plan_jobs
-from twod_agents.sweep.summary import _curve
+from twod_agents.storage.migrations import FIRST_DEFAULTS
 from twod_agents.training import Settings
-from twod_agents.training.earlier import FIRST_DEFAULTS
 
 CHECKPOINT = "checkpoint.safetensors"
 SMALL = ["--out", "out", "--games", "200", *flags(TINY)]

@@ -7,10 +7,10 @@ import pytest
 from helpers import played
 
 import twod_agents
-from twod_agents.loading import Loader
+from twod_agents.loading.specs import Loader
 from twod_agents.table.browser import host as hosting
+from twod_agents.table.browser.game import BrowserGame
 from twod_agents.table.browser.lobby import Lobby
-from twod_agents.table.browser.sitting import Sitting
 from twod_agents.table.game import TableGame
 from twod_agents.table.seating import judge_for, new_game
 from twod_env import Games, Replay, Rules
@@ -24,7 +24,7 @@ class Table:
         loader, self.said = Loader(), []
         seating = new_game(people, against, 0, rules, seed, loader)
         game = TableGame(seating, seed, real_dice, judge_for(seating.record.rules, None, loader))
-        self.host = hosting.Host(Sitting(game, save and Path(save)), Lobby(game, seed, loader), self.said.append)
+        self.host = hosting.Host(BrowserGame(game, save and Path(save)), Lobby(game, seed, loader), self.said.append)
 
     def send(self, kind, **given):
         return self.host.command(kind, self.host.state["version"], given)
@@ -44,7 +44,7 @@ class Table:
 
     @property
     def record(self):
-        return self.host.sitting.table.record()
+        return self.host.current.table.record()
 
 
 @pytest.fixture(autouse=True)

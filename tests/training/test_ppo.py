@@ -7,8 +7,8 @@ from helpers import position, some_games
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
 
 import twod_agents
-from twod_agents.players.modules import TorchNetwork
-from twod_agents.players.networks import NETWORKS
+from twod_agents.networks.architectures import NETWORKS
+from twod_agents.networks.torch_modules import TorchNetwork
 from twod_agents.players.policy import ACTIVATIONS, PortablePolicy
 from twod_agents.training import PPO, Settings, train
 from twod_agents.training.ppo.algorithm import masked_log_probs

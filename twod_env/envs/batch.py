@@ -13,7 +13,7 @@ from ..checks import InputError, whole_number
 from ..core import Bools, Floats, Ints, States, batch_kernel, observation_size, play_on
 from ..core.engine import pay
 from ..core.observation import observe, write_mask
-from ..game import Games, Positions, Stream, root_key, veiled
+from ..game import Games, Positions, Stream, hide_sealed_answers, root_key
 from .guard import NOT_RESET, CopiedWhole, Guard
 from .options import IllegalActions, pays_points, read_rules
 from .slots import Slots, checked_batch_size, deal_slot
@@ -127,7 +127,7 @@ class BatchEnv(CopiedWhole):
         """A copy of the positions, for agents to act on. Sealed answers read as "stays"."""
         with self._guard.call():
             slots = self._live_slots()
-            return veiled(slots.games(slots.all))
+            return hide_sealed_answers(slots.games(slots.all))
 
     @property
     def game_numbers(self) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from ..checks import InputError
 from ..core import Ints
-from ..game import Agent, Games, Positions, Rules, Stream, root_key, veiled
+from ..game import Agent, Games, Positions, Rules, Stream, hide_sealed_answers, root_key
 
 NOBODY = -1
 # Is shown an agent's index, and the slots, games and actions of one of its turns, sealed answers included.
@@ -35,7 +35,7 @@ def let_agents_move(
         for index, agent in enumerate(agents):
             if len(theirs := slots[turns == index]):
                 games = playable.games(theirs)
-                actions = agent.decide(veiled(games))
+                actions = agent.decide(hide_sealed_answers(games))
                 if watch is not None:
                     watch(index, theirs, games, actions)
                 playable.play(theirs, actions)

@@ -3,7 +3,7 @@
 from .actions import whole_numbers
 from .agent import Agent
 from .game import Game
-from .positions import Children, Games, Positions, checked_moves, games_of, positions_of, states_of, veiled
+from .positions import Children, Games, Positions, checked_moves, games_of, hide_sealed_answers, positions_of, states_of
 from .rules import Rules, checked_rules, feature_names, new_states
 from .seeds import Stream, game_key, root_key
 
@@ -20,10 +20,10 @@ __all__ = [
     "feature_names",
     "game_key",
     "games_of",
+    "hide_sealed_answers",
     "new_states",
     "positions_of",
     "root_key",
     "states_of",
-    "veiled",
     "whole_numbers",
 ]

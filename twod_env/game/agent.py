@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ..checks import InputError
 from ..core import Ints
 from .game import Game
-from .positions import Batch, Games, veiled
+from .positions import Batch, Games, hide_sealed_answers
 from .rules import Rules
 
 
@@ -60,7 +60,7 @@ class Agent(abc.ABC):
     def _suitable(self, games: Iterable[Game], kind: type[Batch]) -> Batch:
         batch = games if isinstance(games, kind) else kind(games)
         self.check_rules(batch.rules)
-        return veiled(batch)
+        return hide_sealed_answers(batch)
 
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"

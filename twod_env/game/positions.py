@@ -250,7 +250,7 @@ def states_of(positions: Positions) -> States:
     return positions._states  # noqa: SLF001
 
 
-def veiled(batch: Batch) -> Batch:
+def hide_sealed_answers(batch: Batch) -> Batch:
     """The batch as the seats may see it, with every sealed answer reading as "stays"."""
     if not (batch.rules.sealed_exits and states_of(batch)["leaving"].any()):
         return batch

@@ -18,12 +18,14 @@ from .files import (
 from .moves import action_move, parse_move, throw_move
 from .prose import VARIANT_WORDS, describe, effect_of, explain, joker_effects, menu, offer, offers_in
 from .replay import Replay
+from .schema import Record
 from .story import Narrator
 
 __all__ = [
     "VARIANT_WORDS",
     "Narrator",
     "PathLike",
+    "Record",
     "Replay",
     "action_move",
     "check_new_folder",

@@ -8,7 +8,7 @@ import numpy as np
 
 from twod_env import Games, Rules
 from twod_env.core import Doubles, Ints
-from twod_env.game import states_of, veiled
+from twod_env.game import hide_sealed_answers, states_of
 
 from ...players.capabilities import Judge, value_noise
 from ..results import WINDOWS, Decision
@@ -57,7 +57,7 @@ class CostMeter:
     def watch(self, place: int, slots: Ints, games: Games, actions: Ints) -> None:
         if place:
             return
-        games = veiled(games)
+        games = hide_sealed_answers(games)
         (values, own, _), found, names = judged_moves(self._judge, games), self.costs, games.rules.action_names
         costs = own - values[np.arange(len(actions)), actions]
         found.by_game[slots] += costs

@@ -7,7 +7,7 @@ from twod_env import Rules
 from twod_env.checks import warn, whole_number
 from twod_env.game import Agent
 
-from ...loading import Loader
+from ...loading.specs import Loader
 from ...solver.best_response import respond
 from ...solver.solution import MAX_LEAD
 from ...solver.tabulation import TRUNCATION_ERROR, check_solvable

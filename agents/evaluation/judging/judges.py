@@ -7,7 +7,7 @@ from twod_env import InputError, Rules
 from twod_env.checks import warn
 from twod_env.game import Agent
 
-from ...loading import Loader, champion_of, how_to_train, is_made_for
+from ...loading.specs import Loader, champion_of, how_to_train, is_made_for
 from ...players.capabilities import check_searchable
 from ...solver.tabulation import is_solvable
 
@@ -52,7 +52,7 @@ def doubts(judge: Any, rules: Rules, grading: bool) -> list[str]:
     return found
 
 
-def yardstick(loader: Loader, rules: Rules) -> Agent | None:
+def judge_made_for(loader: Loader, rules: Rules) -> Agent | None:
     """Our own judge, if it was made for just these rules and is quick enough to grade a run as it goes."""
     return judge if has_quick_judge(rules) and is_made_for(judge := own_judge(loader, rules), rules) else None
 

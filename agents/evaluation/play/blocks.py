@@ -15,13 +15,13 @@ from twod_env.core import OVER, Doubles, Ints, States, batch_kernel, play_on
 from twod_env.envs import NOBODY, Slots, Watcher, let_agents_move
 from twod_env.game import Agent, Stream, root_key
 
+from ...jobs import local_processes, result_of, submit
 from ...players.bots import bot_action
 from ...players.capabilities import Judge
 from ..judging.costs import CostMeter, Costs
 from ..judging.luck import LuckMeter
 from .habits import Habits
 from .replays import ActionLog, KeptGame, Wanted
-from .workers import local_processes, result_of, submit
 
 _NO_BOT = -1
 
@@ -85,7 +85,7 @@ def _ask_bots(
     states: States,
     slots: Ints,
     keys: Ints,
-    sitting: Ints,
+    occupants: Ints,
     draws: Ints,
     bots: Ints,
     play_them: bool,
@@ -99,7 +99,7 @@ def _ask_bots(
     for index, slot in enumerate(slots):
         state = states[slot]
         while True:
-            agent = NOBODY if state.phase == OVER else sitting[slot, state.polled]
+            agent = NOBODY if state.phase == OVER else occupants[slot, state.polled]
             agents[index] = agent
             if agent == NOBODY or bots[agent, 0] == _NO_BOT:
                 break
@@ -134,13 +134,13 @@ def play_block(block: Block) -> Outcomes:
 
     watch: Watcher | None = tell if listeners or habits else None
     seats = block.seats()
-    sitting = np.argsort(seats, axis=1)  # the agent in each seat
+    occupants = np.argsort(seats, axis=1)  # the agent in each seat
 
     def whose_turn(live: Ints) -> Ints:
         """Bots move here, so that the others see the same batches whether or not anyone watches."""
         turns, actions = np.empty((2, len(live)), np.int64)
         while True:
-            _ask_bots(slots.states, live, slots.keys, sitting, draws, bots, watch is None, turns, actions)
+            _ask_bots(slots.states, live, slots.keys, occupants, draws, bots, watch is None, turns, actions)
             if watch is None or not (moving := (turns != NOBODY) & (bots[turns, 0] != _NO_BOT)).any():
                 return turns
             for place in np.unique(turns[moving]).tolist():
@@ -158,7 +158,7 @@ def play_block(block: Block) -> Outcomes:
     kept = []
     for place in range(block.places) if block.wanted and log else ():
         chosen = cast(Wanted, block.wanted).rows(shares[:, place])
-        names = [tuple(lineup[index].name for index in sitting[row]) for row in chosen]
+        names = [tuple(lineup[index].name for index in occupants[row]) for row in chosen]
         kept.append([*map(KeptGame, slots.numbers[chosen].tolist(), names, cast(ActionLog, log).of(chosen))])
     return Outcomes(slots.numbers, seats, shares, scores, *judged, illegal, habits, kept)
 

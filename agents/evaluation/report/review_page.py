@@ -10,7 +10,7 @@ from twod_env.core import ACTION_NAMES
 from twod_env.records import Narrator, PathLike, offer, parse_move, write_file
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
-from ...loading import Loader
+from ...loading.specs import Loader
 from ...page.document import document
 from ...page.scenes import Data, heading, scene
 from ...players.capabilities import Judge

@@ -9,8 +9,8 @@ from pathlib import Path
 from twod_env import InputError
 
 from ...page.scenes import Data
+from .game import BrowserGame
 from .lobby import Lobby
-from .sitting import Sitting
 
 COMMANDS = ("step", "move", "throw", "hint", "keep", "undo", "new", "play_on")
 _PATIENCE = 1.0  # seconds, after which a request is answered and its command goes on
@@ -23,12 +23,12 @@ class Host:
         state: What the page shows. It is replaced whole after each command, with a `version` that is one higher.
     """
 
-    def __init__(self, sitting: Sitting, lobby: Lobby, say: Callable[[str], None]) -> None:
-        self.sitting, self._lobby, self._say, self._first_file = sitting, lobby, say, sitting.save_to
+    def __init__(self, current: BrowserGame, lobby: Lobby, say: Callable[[str], None]) -> None:
+        self.current, self._lobby, self._say, self._first_file = current, lobby, say, current.save_to
         self._lock, self._versions = threading.Lock(), itertools.count()
         self._job: threading.Thread | None = None
         self._job_kind = ""
-        self.state = self._described(sitting, None) | {"version": next(self._versions), "after": "new"}
+        self.state = self._described(current, None) | {"version": next(self._versions), "after": "new"}
 
     def command(self, kind: str, version: int, given: Data) -> Data:
         """A command for any but the present version does nothing, so a second click or tab plays no second move."""
@@ -36,19 +36,19 @@ class Host:
             is_free = self._job is None or (kind, self._job_kind) == ("new", "step")  # It leaves a stuck agent behind.
             if version != self.state["version"] or not is_free:
                 return self.state
-            job = threading.Thread(target=self._work, args=(self.sitting, kind, given), daemon=True)
+            job = threading.Thread(target=self._work, args=(self.current, kind, given), daemon=True)
             self._job, self._job_kind = job, kind
             job.start()
         job.join(_PATIENCE)
         return self.state
 
-    def _work(self, sitting: Sitting, kind: str, given: Data) -> None:
+    def _work(self, current: BrowserGame, kind: str, given: Data) -> None:
         problem = None
         try:
             if kind in ("new", "play_on"):
-                sitting = self._next_sitting(sitting, kind, given)
+                current = self._next_game(current, kind, given)
             else:
-                sitting.do(kind, given)
+                current.do(kind, given)
         except (InputError, OSError) as error:
             problem = " ".join(str(error).split())
         except Exception as error:  # A bug of ours must not leave the page waiting for ever.
@@ -56,13 +56,13 @@ class Host:
             problem = f"an error in twod_env, which the terminal shows: {type(error).__name__}"
         if problem and kind == "step":
             self._say(f"error: {problem}")
-        state = self._described(sitting, problem)
+        state = self._described(current, problem)
         with self._lock:
             if self._job is threading.current_thread():
-                self.sitting, self._job = sitting, None
+                self.current, self._job = current, None
                 self.state = state | {"version": next(self._versions), "after": kind}
 
-    def _next_sitting(self, last: Sitting, kind: str, given: Data) -> Sitting:
+    def _next_game(self, last: BrowserGame, kind: str, given: Data) -> BrowserGame:
         """Each game gets a file of its own."""
         if kind == "new":
             table = self._lobby.new_game(given.get("seats"), given.get("rules"), given.get("realDice", False))
@@ -71,18 +71,18 @@ class Host:
         else:
             raise InputError("the game is not over yet")
         if last.save_to is None or self._first_file is None:
-            return Sitting(table, None)
+            return BrowserGame(table, None)
         last.table.save(last.save_to)
-        return Sitting(table, _unused_like(self._first_file))
+        return BrowserGame(table, _unused_like(self._first_file))
 
-    def _described(self, sitting: Sitting, problem: str | None) -> Data:
+    def _described(self, current: BrowserGame, problem: str | None) -> Data:
         """It saves whenever the game comes to rest, so that even a killed server loses no person's move for long."""
-        state = sitting.state() | {"form": self._lobby.form(sitting.table), "problem": problem}
-        if sitting.save_to is not None:
-            state["saving"] = f"Saved as {sitting.save_to.name}"
+        state = current.state() | {"form": self._lobby.form(current.table), "problem": problem}
+        if current.save_to is not None:
+            state["saving"] = f"Saved as {current.save_to.name}"
             try:
-                if problem or sitting.waits_for != "step" or not sitting.save_to.exists():
-                    sitting.table.save(sitting.save_to)
+                if problem or current.waits_for != "step" or not current.save_to.exists():
+                    current.table.save(current.save_to)
             except (InputError, OSError) as error:
                 state["saving"] = f"Could not save: {error}"
         return state

@@ -9,7 +9,7 @@ from twod_env.core import MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS
 from twod_env.game import Stream, root_key
 from twod_env.records import VARIANT_WORDS
 
-from ...loading import BASELINES, BUILT_IN, Loader, Shipped
+from ...loading.specs import BASELINES, BUILT_IN, Loader, Shipped
 from ...page.scenes import Data
 from ..game import TableGame
 from ..seating import DEFAULT_NAME, judge_for, seated

@@ -7,7 +7,7 @@ import numpy as np
 from twod_env import JOKERS
 from twod_env.core import BUST_WAYS, ODD_SUMS, Floats
 
-from ...lookahead.features import COUNT_ROWS, KNOTS, LATE_ROUNDS, ODDS_ROWS, number_count, watched_seats
+from ...search.features import COUNT_ROWS, KNOTS, LATE_ROUNDS, ODDS_ROWS, number_count, watched_seats
 
 _HEIGHT = 0.4  # Many shapes add up in each unit, and taller ones would move it faster than the later layers.
 _SCALES = 2.0 ** np.arange(1, 9)

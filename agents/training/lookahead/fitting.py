@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from twod_env.core import Floats, Ints, States, batch_kernel
 
-from ...lookahead.features import MOST_ROWS, list_rows, table_rows
-from ...players.weights import Layers
+from ...search.features import MOST_ROWS, list_rows, table_rows
+from ...storage.weights import Layers
 from .basis import bases
 
 _FREE = np.float32(0.3)  # A row's own part learns more slowly than the smooth shapes.

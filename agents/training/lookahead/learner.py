@@ -14,11 +14,11 @@ from twod_env.core import STATE
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
-from ...lookahead.agent import LookaheadAgent
-from ...lookahead.network import ValueNetwork, most_jokers
 from ...players.policy import one_blas_thread
-from ...players.weights import pack_weights, read_checkpoint, unpack_weights
-from ...runs import LOOKAHEAD_CHECKPOINT, POLICY_FILE
+from ...search.agent import LookaheadAgent
+from ...search.network import ValueNetwork, most_jokers
+from ...storage.run_folder import LOOKAHEAD_CHECKPOINT, POLICY_FILE
+from ...storage.weights import pack_weights, read_checkpoint, unpack_weights
 from ..folder import Progress, Run
 from ..options import check_finite
 from .fitting import Fitter

@@ -29,10 +29,10 @@ from twod_env.core import (
 )
 from twod_env.game import new_states
 
-from ...lookahead.network import ValueNetwork
-from ...lookahead.search import Search, new_search, run_search
 from ...players.bots import random_action
 from ...players.mixing import draws_bank, equilibrium, is_matrix_game
+from ...search.network import ValueNetwork
+from ...search.search import Search, new_search, run_search
 
 # So that the network can also judge weak play and set-up positions, one in so many...
 _SET_UP_GAMES = 3  # games begins from random scores and jokers, half of them in a random round

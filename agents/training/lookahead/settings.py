@@ -9,10 +9,10 @@ from twod_env import InputError, Rules
 from twod_env.checks import explaining, fits_in_memory
 from twod_env.core import STATE
 
-from ...lookahead.features import table_rows
-from ...lookahead.network import most_jokers
 from ...players.capabilities import check_searchable
-from ...players.weights import hidden_widths
+from ...search.features import table_rows
+from ...search.network import most_jokers
+from ...storage.weights import hidden_widths
 from ..options import CommonSettings, check_resumable, documented, other_default, setting
 
 

@@ -12,14 +12,14 @@ from twod_env.checks import warn
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
+from ...loading.sb3_zip import read_tensors
+from ...networks.architectures import NETWORKS
+from ...networks.torch_modules import TorchNetwork
 from ...players.code import blaming, names_code
-from ...players.modules import TorchNetwork
-from ...players.networks import NETWORKS
 from ...players.own_network import OwnNetworkPolicy, build_network, probe_observations
 from ...players.policy import Policy, PolicyAgent, PortablePolicy
-from ...players.sb3_zip import read_tensors
-from ...players.weights import unpack_weights
-from ...runs import MODEL_FILE, OWN_NETWORK_CHECKPOINT, POLICY_FILE
+from ...storage.run_folder import MODEL_FILE, OWN_NETWORK_CHECKPOINT, POLICY_FILE
+from ...storage.weights import unpack_weights
 from ..actor_critic import computing_on
 from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
 from ..folder import Progress, Run
@@ -86,7 +86,7 @@ class PpoLearner:
             shapes = NETWORKS[settings.network].shapes(settings.hidden, rules, start and start.layers)
             network = TorchNetwork(settings.network, shapes, settings.activation)
             if start is not None:
-                network.adopt(start)
+                network.adopt(start.layers)
         device: Any = settings.device
         if device == "auto":
             device = torch.accelerator.current_accelerator(check_available=True) or "cpu"

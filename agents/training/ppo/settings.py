@@ -7,7 +7,7 @@ from typing import Self
 from twod_env import InputError, Rules
 from twod_env.core import MAX_PLAYERS, MIN_PLAYERS
 
-from ...players.networks import NETWORKS
+from ...networks.architectures import NETWORKS
 from ..actor_critic import ActorCriticSettings
 from ..options import Unchosen, UnchosenFloat, UnchosenInt, check_resumable, documented, other_default, setting
 

@@ -13,11 +13,11 @@ from twod_env import Games
 from twod_env.core import Ints
 from twod_env.game import Agent, Stream, root_key
 
-from ...players.modules import set_layers
+from ...loading.sb3_zip import from_state_dict
+from ...networks.torch_modules import set_layers
 from ...players.policy import PolicyAgent, PortablePolicy
-from ...players.sb3_zip import from_state_dict
-from ...players.weights import hidden_widths, unpack_weights
-from ...runs import MODEL_FILE
+from ...storage.run_folder import MODEL_FILE
+from ...storage.weights import hidden_widths, unpack_weights
 from ..actor_critic import computing_on
 from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
 from ..folder import Progress, Run

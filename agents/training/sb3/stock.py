@@ -9,8 +9,8 @@ from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from ...players.modules import TorchNetwork, set_layers
-from ...players.networks import Shapes
+from ...networks.architectures import Shapes
+from ...networks.torch_modules import TorchNetwork, set_layers
 from ...players.policy import PortablePolicy
 from ..actor_critic import ActorCriticSettings
 from .vec_env import SeatVecEnv
@@ -75,7 +75,7 @@ def as_stock_model(policy: PortablePolicy, settings: ActorCriticSettings, steps:
         model = new_model(
             env, settings, "cpu", net_arch=[], features_extractor_class=NetworkLogits, features_extractor_kwargs=network
         )
-        model.policy.features_extractor.network.adopt(policy)
+        model.policy.features_extractor.network.adopt(policy.layers)
         torch.nn.init.eye_(model.policy.action_net.weight)
     for parameter in model.policy.value_net.parameters():
         torch.nn.init.zeros_(parameter)

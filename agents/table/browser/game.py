@@ -15,7 +15,7 @@ from ...page.scenes import Data, heading, scene
 from ..game import TableGame
 
 
-class Sitting:
+class BrowserGame:
     """A game with its hint, the tutor's warning and, once it is over, its review."""
 
     def __init__(self, table: TableGame, save_to: Path | None) -> None:

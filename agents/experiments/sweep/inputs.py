@@ -7,9 +7,9 @@ from twod_env import InputError
 from twod_env.checks import check_format, explaining
 from twod_env.records import read_json, write_json
 
-from ..loading import built_in_name, fingerprint, is_code
-from ..runs import POLICY_FILE, RUN_FILE
-from ..training.launch import code_in
+from ...loading.specs import built_in_name, fingerprint, is_code
+from ...storage.run_folder import POLICY_FILE, RUN_FILE
+from ...training.launch import code_in
 from .planning import Job
 
 _FILE, _VERSION = "inputs.json", 1

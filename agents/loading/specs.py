@@ -20,22 +20,22 @@ from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
 from twod_env.records import PathLike, user_path
 
-from .lookahead.agent import LookaheadAgent
-from .lookahead.network import LOOKAHEAD_FORMAT, ValueNetwork
-from .players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
-from .players.capabilities import weights_of
-from .players.code import anchored, files_behind, import_code, names_code, own_modules
-from .players.custom import CustomAgent
-from .players.own_network import OWN_NETWORK_FORMAT, read_own_network
-from .players.policy import PolicyAgent, PortablePolicy
-from .players.rollout import Rollout
-from .players.sb3_zip import is_model, load_zip, policy_of_model
-from .players.weights import read_checkpoint, unpack_weights
-from .runs import POLICY_FILE, RUN_FILE
-from .solver.solution import Perfect
+from ..players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
+from ..players.capabilities import weights_of
+from ..players.code import anchored, files_behind, import_code, names_code, own_modules
+from ..players.custom import CustomAgent
+from ..players.own_network import OWN_NETWORK_FORMAT, read_own_network
+from ..players.policy import PolicyAgent, PortablePolicy
+from ..players.rollout import Rollout
+from ..search.agent import LookaheadAgent
+from ..search.network import LOOKAHEAD_FORMAT, ValueNetwork
+from ..solver.solution import Perfect
+from ..storage.run_folder import POLICY_FILE, RUN_FILE
+from ..storage.weights import read_checkpoint, unpack_weights
+from .sb3_zip import is_model, load_zip, policy_of_model
 
 BASELINES = ("random", "hold20", "odds", "tactician")
-_SHIPPED_FOLDER = Path(__file__).parent / "pretrained"
+_SHIPPED_FOLDER = Path(__file__).parents[1] / "pretrained"
 SHIPPED = None
 
 # Every built-in name, with what makes its agent from the name as it was given, the rules and the N of the name.
@@ -152,7 +152,7 @@ class Loader:
 
 def _is_ours(agent: object) -> bool:
     """Whether its answers may go to compiled code unchecked."""
-    return isinstance(agent, Agent) and type(agent).__module__.startswith(f"{__package__}.")
+    return isinstance(agent, Agent) and type(agent).__module__.startswith(f"{__name__.partition('.')[0]}.")
 
 
 def _make(agent: Any, rules: Rules | None) -> Agent:

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from twod_env.checks import sparing
+from twod_env.checks import note_if_it_fails
 from twod_env.records import write_file, write_json
 
-from ..evaluation.stats.intervals import SHARES, Estimate, Interval
-from ..output.charts import draw_curves
-from ..output.tables import ResultTable, span
-from ..runs import GAP_COLUMNS, versions
+from ...evaluation.stats.intervals import SHARES, Estimate, Interval
+from ...output.charts import draw_curves
+from ...output.tables import ResultTable, span
+from ...storage.run_folder import GAP_COLUMNS, versions
 from .job import GRADED_GAMES, Figure
 from .planning import Job
 
@@ -107,9 +107,9 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str
     header = {"format": "twod-sweep", "version": SWEEP_VERSION, "versions": versions()}
     write_json(out / "sweep.json", {**header, "results": entries, "failed": failed, "notes": notes})
     for name, text in (("table.md", table.markdown()), ("table.tex", table.latex())):
-        with sparing(name):
+        with note_if_it_fails(name):
             write_file(out / name, text + "\n")
     if curves:
-        with sparing("curves.png"):
+        with note_if_it_fails("curves.png"):
             draw_curves(out / "curves.png", curves, "Means across seeds; bands: 95% intervals", also_pdf=True)
     return table

@@ -8,7 +8,7 @@ from typing import Any
 from twod_env.checks import whole_number
 from twod_env.envs import usable_cores
 
-from ..evaluation.play.workers import cluster
+from ...jobs import cluster
 from .job import do_job, stop_children
 from .planning import Job
 

@@ -20,9 +20,9 @@ from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
 from twod_env.envs import observation_box
 from twod_env.records import parse_json
 
-from .own_network import logits_agree, probe_observations
-from .policy import PortablePolicy
-from .weights import MAX_CHECKPOINT_BYTES, layers_of, read_checkpoint, unpack_weights
+from ..players.own_network import logits_agree, probe_observations
+from ..players.policy import PortablePolicy
+from ..storage.weights import MAX_CHECKPOINT_BYTES, layers_of, read_checkpoint, unpack_weights
 
 # Our own checkpoints carry their portable policy, and with it their rules.
 POLICY_MEMBER = "twod/policy.safetensors"

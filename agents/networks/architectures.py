@@ -17,7 +17,7 @@ import numpy as np
 from twod_env import InputError, Rules
 from twod_env.core import HALVE, JOKERS, OUTCOMES, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES, Floats, observation_size
 
-from .weights import Layers, check_layers
+from ..storage.weights import Layers, check_layers
 
 Array = Any  # of NumPy or of torch
 Function = Callable[[Array], Array]

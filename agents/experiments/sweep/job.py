@@ -17,18 +17,18 @@ from typing import Any
 import filelock
 
 from twod_env import InputError
-from twod_env.checks import MissingExtraError, sparing
+from twod_env.checks import MissingExtraError, note_if_it_fails
 from twod_env.records import read_json, write_json
 
-from ..evaluation.judging.judges import yardstick
-from ..evaluation.matches import grade
-from ..evaluation.study import Study
-from ..loading import Loader, load
-from ..runs import CURVE_FILE, GAP_COLUMNS, RUN_FILE, read_run
-from ..training.earlier import upgraded_run
-from ..training.folder import RunBusyError
-from ..training.launch import plan, resume, saved_run, train
-from ..training.options import AGENT_SETTINGS, CHANGEABLE, CODE_SETTINGS, INCIDENTAL
+from ...evaluation.judging.judges import judge_made_for
+from ...evaluation.matches import grade
+from ...evaluation.study import Study
+from ...loading.specs import Loader, load
+from ...storage.migrations import upgraded_run
+from ...storage.run_folder import CURVE_FILE, GAP_COLUMNS, RUN_FILE, read_run
+from ...training.folder import RunBusyError
+from ...training.launch import plan, resume, saved_run, train
+from ...training.options import AGENT_SETTINGS, CHANGEABLE, CODE_SETTINGS, INCIDENTAL
 from .inputs import check_training_inputs, judged_inputs, record_inputs, results_still_hold
 from .planning import Job
 
@@ -50,7 +50,10 @@ def do_job(job: Job) -> dict[str, Any]:
     if results is None:
         raise InputError("it ended without results")
     curve = []
-    with sparing("a run's part of the curves"), (job.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
+    with (
+        note_if_it_fails("a run's part of the curves"),
+        (job.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file,
+    ):
         for row in csv.DictReader(file):
             share, gap = (
                 tuple(float(row[key]) for key in keys) if row.get(keys[0]) else None
@@ -91,7 +94,13 @@ def _run_child(job: Job) -> None:
     environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
     environment.pop("MALLOC_TRIM_THRESHOLD_", None)
     parent_lock = filelock.FileLock(job.folder / f".parent-{uuid.uuid4().hex}", thread_local=False)
-    command = [sys.executable, "-m", "twod_agents.sweep.job", json.dumps(job.to_dict()), parent_lock.lock_file]
+    command = [
+        sys.executable,
+        "-m",
+        "twod_agents.experiments.sweep.job",
+        json.dumps(job.to_dict()),
+        parent_lock.lock_file,
+    ]
     with parent_lock, (job.folder / LOG_FILE).open("ab") as log:
         _parent_locks.add(parent_lock)
         status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
@@ -133,7 +142,7 @@ def _work(job: Job) -> None:
     # Each seed has its own dice, so that the interval across seeds takes in the luck of the games too.
     judged, learned, seed = judged_inputs(job), done.agent, job.settings.seed
     findings = Study([learned], job.against, job.rules, games=job.games, seed=seed, trust_code=job.trust_code).run()
-    if (judge := yardstick(Loader(), job.rules)) is not None:
+    if (judge := judge_made_for(Loader(), job.rules)) is not None:
         graded = grade(learned, judge, job.rules, games=min(job.games, GRADED_GAMES), seed=seed)
         findings = dataclasses.replace(findings, grades=(graded,))
     write_json(job.folder / RESULTS_FILE, findings.to_dict())

@@ -12,13 +12,13 @@ from twod_env.envs import usable_cores
 from twod_env.records import PathLike, check_new_folder, new_folder, user_path
 from twod_env.render import printable
 
-from ..evaluation.entries import Entry, read_entries, series_of
-from ..evaluation.play.runner import MAX_GAMES, MAX_WORKERS
-from ..evaluation.play.workers import cluster, local_processes, result_of, submit
-from ..evaluation.seeds import distinct, doubts_about
-from ..loading import Loader, is_code, name_of, portable_spelling
-from ..output.progress import progress_bar
-from ..players.code import find_code
+from ...evaluation.entries import Entry, read_entries, series_of
+from ...evaluation.play.runner import MAX_GAMES, MAX_WORKERS
+from ...evaluation.seeds import distinct, doubts_about
+from ...jobs import cluster, local_processes, result_of, submit
+from ...loading.specs import Loader, is_code, name_of, portable_spelling
+from ...output.progress import progress_bar
+from ...players.code import find_code
 from .report import write_report
 from .scores import Benchmark, summarise
 from .tasks import TASKS

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluation.stats.groups import Difference, differences
-from ..evaluation.stats.intervals import Estimate, Interval
-from ..output.rows import Tabular, plain
-from ..output.tables import ResultTable, html_notes
-from ..runs import versions
+from ...evaluation.stats.groups import Difference, differences
+from ...evaluation.stats.intervals import Estimate, Interval
+from ...output.rows import Tabular, plain
+from ...output.tables import ResultTable, html_notes
+from ...storage.run_folder import versions
 from .tasks import SUITE_VERSION, TASKS, possible_distances
 from .trial import Verdict
 

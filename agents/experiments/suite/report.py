@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..evaluation.report.folder import write_page
-from ..output.charts import draw_bands, figure, label, log_scale
-from ..output.tables import write_csv
+from ...evaluation.report.folder import write_page
+from ...output.charts import draw_bands, figure, label, log_scale
+from ...output.tables import write_csv
 from .scores import Benchmark, Point, Score
 
 

@@ -11,7 +11,7 @@ from twod_env import InputError, Rules
 from twod_env.checks import brief, check_format, whole_number
 from twod_env.core import Doubles, Floats, Ints, State, inlined, seat_after
 
-from ..players.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
+from ..storage.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 from .features import list_rows, table_rows
 from .vectors import LANES, sum_rows
 

@@ -11,11 +11,11 @@ import twod_env
 from twod_env import InputError, Rules
 from twod_env.game import Agent, Stream, root_key
 
-from ..evaluation.matches import evaluate
-from ..evaluation.results import best_estimate
-from ..evaluation.stats.intervals import Interval
-from ..loading import Shipped, load, shipped_name
-from ..solver.best_response import exact_share, respond
+from ...evaluation.matches import evaluate
+from ...evaluation.results import best_estimate
+from ...evaluation.stats.intervals import Interval
+from ...loading.specs import Shipped, load, shipped_name
+from ...solver.best_response import exact_share, respond
 
 SUITE_VERSION = 1
 

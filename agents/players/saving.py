@@ -10,11 +10,11 @@ from twod_env.core import observation_size
 from twod_env.game import checked_rules
 from twod_env.records import PathLike, check_writable, write_file
 
-from ..runs import POLICY_FILE, RUN_FILE, versions
+from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
+from ..storage.weights import unpack_weights
 from .code import blaming
 from .own_network import logits_agree, probe_observations
 from .policy import ACTIVATIONS, PortablePolicy
-from .weights import unpack_weights
 
 _IDLE = ("Identity", "Flatten", "Dropout")  # These do nothing to a batch of observations in play.
 
@@ -32,7 +32,7 @@ def save_policy(actor: Any, path: PathLike, rules: Rules | None = None) -> None:
         InputError: The actor has other layers or sizes, or the file would not give the actor's own logits.
     """
     torch, rules, target = need_extra("train", "torch"), checked_rules(rules), check_writable(path)
-    from .modules import layer_of
+    from ..networks.torch_modules import layer_of
 
     with explaining(f"cannot save {path}"):
         if target.suffix.lower() != ".safetensors":

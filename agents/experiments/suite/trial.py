@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import InputError, __version__
-from twod_env.checks import check_format, sparing
+from twod_env.checks import check_format, note_if_it_fails
 from twod_env.game import Agent
 from twod_env.records import read_json, write_json
 
-from ..evaluation.stats.intervals import Interval
-from ..loading import fingerprint, is_code, load, starts_of
-from ..players.capabilities import weights_of
-from ..players.code import AgentError
-from ..solver.asking import probe_games
+from ...evaluation.stats.intervals import Interval
+from ...loading.specs import fingerprint, is_code, load, starts_of
+from ...players.capabilities import weights_of
+from ...players.code import AgentError
+from ...solver.asking import probe_games
 from .tasks import SUITE_VERSION, Task, check_unmet, distance
 
 _KEPT_VERSION = 1
@@ -79,7 +79,7 @@ def _judge(trial: Trial) -> Verdict:
     found: dict[str, Any] = dict(zip(("distance", "ci95"), distance(task, agent, trial.seed, trial.games), strict=True))
     found["illegal_answers"] = (getattr(agent, "illegal_answers", None) or 0) - before
     if path is not None:
-        with sparing("the file from which the benchmark resumes"):
+        with note_if_it_fails("the file from which the benchmark resumes"):
             write_json(path, {"format": "twod-distance", "version": _KEPT_VERSION, **found})
     return Verdict(**found, kept_for_now=for_now)
 

@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from .networks import NETWORKS, Shapes
-from .policy import PortablePolicy
-from .weights import Layers
+from ..storage.weights import Layers
+from .architectures import NETWORKS, Shapes
 
 
 class TorchNetwork(nn.Module):
@@ -39,10 +38,10 @@ class TorchNetwork(nn.Module):
         """A copy of the weights, as a PortablePolicy holds them."""
         return {stack: [layer_of(linear) for linear in linears] for stack, linears in self.stacks.items()}
 
-    def adopt(self, policy: PortablePolicy) -> None:
-        """Take the weights of every stack that the policy has too."""
-        for stack in self.stacks.keys() & policy.layers.keys():
-            set_layers([*self.stacks[stack]], policy.layers[stack])
+    def adopt(self, layers: dict[str, Layers]) -> None:
+        """Take the weights of every stack that this network has too."""
+        for stack in self.stacks.keys() & layers.keys():
+            set_layers([*self.stacks[stack]], layers[stack])
 
 
 def layer_of(linear: nn.Linear) -> tuple[Any, Any]:

@@ -13,15 +13,15 @@ from twod_env import JOKERS, InputError, Rules
 from twod_env.checks import check_format, explaining, whole_number
 from twod_env.records import read_json, write_json
 
-from ..evaluation.play.runner import MAX_GAMES
-from ..loading import Loader, portable_spelling
-from ..players.code import names_code, parts_of
-from ..runs import RUN_FILE
-from ..training.earlier import upgraded_defaults
-from ..training.folder import Run
-from ..training.launch import anchored_settings, check_code, rules_among
-from ..training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, CommonSettings, Unchosen, flag_of
-from ..training.settings import DEFAULT_METHOD, METHODS, refuse_other_methods, settings_for
+from ...evaluation.play.runner import MAX_GAMES
+from ...loading.specs import Loader, portable_spelling
+from ...players.code import names_code, parts_of
+from ...storage.migrations import upgraded_defaults
+from ...storage.run_folder import RUN_FILE
+from ...training.folder import Run
+from ...training.launch import anchored_settings, check_code, rules_among
+from ...training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, CommonSettings, Unchosen, flag_of
+from ...training.settings import DEFAULT_METHOD, METHODS, refuse_other_methods, settings_for
 
 MAX_RUNS = 10_000
 _RULES = [field.name for field in dataclasses.fields(Rules)]

@@ -1,0 +1,1 @@
+"""The networks of PPO, each written once for NumPy and torch."""
