@@ -3,8 +3,6 @@
 The names in `__all__` here and in `twod_agents.training` are the public interface.
 """
 
-import sys
-
 from .evaluation.findings import Findings
 from .evaluation.judging.exact import BestResponse, best_response
 from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
@@ -44,14 +42,3 @@ __all__ = [
     "solve",
     "tournament",
 ]
-
-# Where the pickles of earlier releases look for these classes.
-for _was, _now in {
-    "costs": "evaluation.results",
-    "exact": "evaluation.judging.exact",
-    "groups": "evaluation.stats.groups",
-    "suite": "experiments.suite",
-    "suite.scores": "experiments.suite.scores",
-    "suite.tasks": "experiments.suite.tasks",
-}.items():
-    sys.modules[f"{__name__}.evaluation.{_was}"] = sys.modules[f"{__name__}.{_now}"]

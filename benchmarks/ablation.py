@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import twod_agents
-from twod_agents.evaluation.stats.intervals import Estimate
+from twod_agents.evaluation.stats.seeds import Estimate, Measurement
 from twod_agents.training import Sb3Settings, Settings, resume, train
 
 SEEDS = (0, 1, 2)
@@ -41,7 +41,8 @@ def main() -> None:
     print(f"{'variant':<12}{'million steps':>14}{'mean gap':>10}{'95%':>9}  by seed")
     for name in VARIANTS:
         steps, gaps = zip(*(runs[name, seed].result() for seed in SEEDS), strict=True)
-        gap, by_seed, millions = Estimate.across(gaps), " ".join(f"{each:.4f}" for each in gaps), sum(steps) / 1e6
+        gap, millions = Estimate.across([*map(Measurement, gaps)]), sum(steps) / 1e6
+        by_seed = " ".join(f"{each:.4f}" for each in gaps)
         half = gap.interval()[1] - gap.mean
         print(f"{name:<12}{millions / len(steps):>14.1f}{gap.mean:>10.4f} ± {half:.4f}  {by_seed}")
 

@@ -8,14 +8,13 @@ from collections.abc import Callable
 import numpy as np
 
 import twod_agents
-from twod_agents.loading.specs import Loader
 from twod_agents.output.tables import span
 from twod_agents.search.agent import LookaheadAgent
 from twod_agents.table.browser.game import BrowserGame
 from twod_agents.table.browser.host import Host
 from twod_agents.table.browser.lobby import Lobby
 from twod_agents.table.game import TableGame
-from twod_agents.table.seating import judge_for, new_game
+from twod_agents.table.seating import Loader, judge_for, new_game
 from twod_env import Game, Rules
 
 

@@ -28,7 +28,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def _drawing_curves_only_where_they_are_looked_at(request, monkeypatch):
     """The picture takes longer than a tiny run does."""
     if not request.node.get_closest_marker("curves"):
-        for module in ("training.loop", "experiments.sweep.summary"):
+        for module in ("training.curve", "experiments.sweep.summary"):
             monkeypatch.setattr(f"twod_agents.{module}.draw_curves", lambda *_, **__: None)
 
 

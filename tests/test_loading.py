@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from helpers import FIRST_DEMO, load_policy, played, some_games
+from helpers import FIRST_DEMO, FIXTURES, load_policy, played, some_games
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
@@ -21,7 +21,8 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 import twod_agents
-from twod_agents.loading.specs import BUILT_IN, SHIPPED, fingerprint
+from twod_agents.loading.built_in import BUILT_IN, SHIPPED
+from twod_agents.loading.specs import parse
 from twod_agents.players.bots import HOLD, Bot
 from twod_agents.players.policy import ACTIVATIONS
 from twod_agents.training import SeatVecEnv
@@ -141,8 +142,6 @@ def test_a_users_zip_plays_as_stable_baselines_would(activation):
     expected, _ = model.predict(games.observations(), action_masks=games.action_masks(), deterministic=True)
     agent = twod_agents.load("mine.zip")
     assert agent.policy.rules == Rules(3) and np.array_equal(agent.act(games), expected)
-    values = model.policy.predict_values(torch.from_numpy(games.observations())).detach().numpy()
-    np.testing.assert_allclose(agent.policy.own_rewards(games.observations()), values[:, 0], atol=1e-5)
 
 
 class OwnPolicy(ActorCriticPolicy):
@@ -231,7 +230,7 @@ def test_a_new_bot_takes_one_row(monkeypatch):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "evaluate a.safetensors --against ./a.safetensors --games 9",
+        "evaluate a.safetensors --games 9",
         "train --init a.safetensors --opponent a.safetensors --curve-against a.safetensors --envs 8 --steps 9",
         "play --against a.safetensors",
     ],
@@ -300,21 +299,21 @@ def test_one_loader_serves_many_checkpoints_and_its_arguments_are_never_run(refu
     assert "failed at mine.py:2: InputError: unknown agent" in refused("evaluate", "mine.py:make('a:b c')")
 
 
-def test_a_fingerprint_of_code_takes_in_its_imports_and_the_files_that_it_is_given():
+def test_a_digest_of_code_takes_in_its_imports_and_the_files_that_it_is_given():
     Path("nets").mkdir()
     files = {"mine.py": "import json, near", "near.py": "from nets import deep", "nets/deep.py": "import mine", "w": ""}
     for name, text in files.items():
         Path(name).write_text(text)
-    seen = {fingerprint("mine.py:make('w')")}
+    seen = {parse("mine.py:make('w')").digest()}
     for name, text in (files | {"other.py": ""}).items():
         Path(name).write_text(f"{text}\n")
-        seen.add(fingerprint("mine.py:make('w')"))
+        seen.add(parse("mine.py:make('w')").digest())
     assert len(seen) == 1 + len(files)
 
 
 @pytest.mark.filterwarnings("ignore:illegal action")
 @pytest.mark.parametrize("kind", [PPO, A2C, DQN, MaskablePPO])
-def test_checkpoints_and_live_models_play_their_best_legal_move(kind):
+def test_checkpoints_and_live_models_play_as_they_did_in_training(kind):
     small = {"buffer_size": 99} if kind is DQN else {"n_steps": 64}
     model, games = kind("MlpPolicy", gymnasium.make("twod_env/twod-v0"), seed=0, **small).learn(8), some_games()
     model.save("mine")
@@ -323,7 +322,13 @@ def test_checkpoints_and_live_models_play_their_best_legal_move(kind):
     )
     seen = torch.from_numpy(games.observations())
     scores = model.q_net(seen) if kind is DQN else model.policy.get_distribution(seen).distribution.logits
-    expected = np.where(games.action_masks(), scores.detach().numpy(), -np.inf).argmax(axis=1)
+    masks, scores = games.action_masks(), scores.detach().numpy()
+    asked = np.where(masks | (kind is not MaskablePPO), scores, -np.inf).argmax(axis=1)
+    expected = np.where(masks[np.arange(len(games)), asked], asked, 0)
+    assert (expected != asked).any() == (kind is not MaskablePPO)
+    sampling = twod_agents.load(model, sample=True)
+    drawn = np.mean([sampling.act(games) == 0 for _ in range(30)])
+    assert drawn == pytest.approx(sampling.probabilities(games)[:, 0].mean(), abs=0.02)
     for spelling in ("mine", model, "mine.py:make('mine.zip')"):
         assert np.array_equal(twod_agents.load(spelling).act(games), expected)
     assert twod_agents.load(model, sample=True).is_random == (kind is not DQN)
@@ -338,3 +343,19 @@ def test_a_policy_file_needs_only_an_actor():
     with pytest.warns(Note, match="written by hand and has a square layer.*save_policy"):
         alone, whole = (twod_agents.load(path).act(some_games()) for path in ("actor.safetensors", FIRST_DEMO))
     assert np.array_equal(alone, whole)
+
+
+@pytest.mark.parametrize("batched", [True, False])
+def test_a_model_is_measured_under_the_rules_of_its_environment(batched):
+    rules = Rules(3, rounds=2, jokers="cancel", sealed_exits=True)
+    env = SeatVecEnv(2, rules=rules) if batched else gymnasium.make("twod_env/twod-v0", rules=rules)
+    (model := MaskablePPO("MlpPolicy", env)).save("mine")
+    for agent in (model, "mine", MaskablePPO.load("mine")):
+        found = twod_agents.evaluate(agent, games=3)
+        assert (found.rules, found.notes) == (rules, ())
+
+
+def test_a_model_that_does_not_say_its_rules_gets_a_note_unless_they_are_named():
+    with pytest.warns(Note, match="does not say which rules"):
+        assert twod_agents.evaluate(FIXTURES / "release-3/stock.zip", games=3).notes
+    assert not twod_agents.evaluate(FIXTURES / "release-3/stock.zip", rules=Rules(3), games=3).notes

@@ -1,6 +1,7 @@
 """Checks of users' values. Each raises an InputError of one line that names the cause."""
 
 import contextlib
+import contextvars
 import difflib
 import importlib
 import numbers
@@ -14,6 +15,7 @@ import msgspec
 import numpy as np
 
 T = TypeVar("T")
+_collectors = contextvars.ContextVar[tuple[list[str], ...]]("collectors", default=())
 
 
 class InputError(ValueError):
@@ -124,7 +126,20 @@ class Note(UserWarning):
 
 
 def warn(message: str) -> None:
+    for notes in _collectors.get():
+        if message not in notes:
+            notes.append(message)
     warnings.warn(message, Note, stacklevel=2)
+
+
+@contextlib.contextmanager
+def collecting_notes(notes: list[str]) -> Iterator[None]:
+    """Add every note that is given inside to `notes`, so that a result can keep what the terminal shows."""
+    token = _collectors.set((*_collectors.get(), notes))
+    try:
+        yield
+    finally:
+        _collectors.reset(token)
 
 
 @contextlib.contextmanager

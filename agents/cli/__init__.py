@@ -11,7 +11,8 @@ from twod_env import InputError, __version__
 from twod_env.checks import MissingExtraError, one_of
 from twod_env.render import printable
 
-from .streams import ForgivingOutput, printing_notes, unwinding_on_signals
+from ..output.signals import Signals, catching_signals
+from .streams import ForgivingOutput, printing_notes
 
 _COMMANDS = {
     "train": "train an agent by self-play",
@@ -33,19 +34,23 @@ def main(arguments: list[str] | None = None) -> int:
         print(__version__ if command == "--version" else "\n".join(["usage: twod COMMAND [--help]", "", *listing]))
         return 0
     out = ForgivingOutput(sys.stdout)
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(ForgivingOutput(sys.stderr)):
-        status = _run(command, rest)
+    with (
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(ForgivingOutput(sys.stderr)),
+        catching_signals() as signals,
+    ):
+        status = _run(command, rest, signals)
         out.flush()
     return 141 if out.was_closed and not status else status  # The reader, such as `head`, had seen enough.
 
 
-def _run(command: str, rest: list[str]) -> int:
+def _run(command: str, rest: list[str], signals: Signals) -> int:
     try:
-        with unwinding_on_signals(), printing_notes():
+        with signals.interrupting(), printing_notes():
             return int(importlib.import_module(f".{one_of('command', command, _COMMANDS)}", __package__).run(rest))
-    except KeyboardInterrupt as stop:
+    except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
-        return 128 + getattr(stop, "number", signal.SIGINT)
+        return 128 + (signals.caught or signal.SIGINT)
     except (InputError, OSError, MemoryError, MissingExtraError) as error:
         if os.environ.get("TWOD_TRACEBACK"):
             traceback.print_exc()

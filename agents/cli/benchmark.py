@@ -1,21 +1,22 @@
 """Score agents and methods on five fixed tasks, by their distance in win share from perfect play or a reference.
 
 An ENTRY is an agent, as for twod evaluate, or LABEL='PATTERN', each match of which is one training seed. In a pattern,
-{task} stands for a task's name and {steps} for the number in a series of checkpoints. Run it again to resume.
+{task} stands for a task's name, {steps} for the number in a series of checkpoints, and {seed} for all that tells seeds
+apart. Run it again to resume.
 """
 
 from twod_env import InputError
+from twod_env.render import printable
 
-from ..evaluation.entries import members_of, read_entries, series_of
 from ..experiments.suite.running import DEFAULT_CACHE, benchmark
 from ..experiments.suite.tasks import TASKS
-from .arguments import Parser, add_illegal_flag, add_trust_flag, add_worker_flags, check_json, comma_separated, integer
-from .findings import save_and_print
+from .arguments import Parser, add_illegal_flag, add_trust_flag, add_worker_flags, comma_separated, integer
+from .streams import print_findings
 
 
 def run(arguments: list[str]) -> int:
     parser = Parser("twod benchmark", __doc__)
-    add = parser.add_argument
+    add = parser.add
     add("entries", nargs="+", metavar="ENTRY", help="such as odds, or dqn='runs/dqn-{task}-seed*'")
     add("--tasks", nargs="+", type=str.lower, metavar="NAME", help=f"default: {' '.join(TASKS)}")
     add("--json", metavar="FILE", help="write the scores here too")
@@ -28,13 +29,9 @@ def run(arguments: list[str]) -> int:
     given = parser.read(arguments)
     if "tasks" in given:
         given["tasks"] = comma_separated(given["tasks"])
-    if (json_file := given.pop("json", None)) is not None:
-        seeds = (
-            seed for each in members_of(read_entries(given["entries"])) for t in TASKS for seed in series_of(each, t)
-        )
-        check_json(json_file, given, (agent for seed in seeds for agent in seed.values()))
-
-    found = save_and_print(lambda: benchmark(**given), json_file, given, notes=True)
+    found = print_findings(lambda: benchmark(**given))
+    if "report" in given:
+        print(printable(f"Wrote the report to {given['report']}"))
     if found.failed:
         raise InputError("an agent failed or its worker was lost, as the notes say. The same command tries it again")
     return 0

@@ -6,116 +6,82 @@ file.py:name or 'file.py:make("literal")'. LABEL='PATTERN' makes its matches a g
 a mean with an interval. Rules default to those that the agents were trained on.
 """
 
-from typing import Any, cast
+import functools
+from collections.abc import Callable
 
 from twod_env import Rules
+from twod_env.records import user_path
 from twod_env.render import printable
 
-from ..evaluation.entries import expanded, members_of, read_entries
 from ..evaluation.play.replays import REPLAY_OUTCOMES
-from ..evaluation.study import DEFAULT_GAMES, RuleFlags, Study
-from ..loading.specs import BASELINES, Loader, champion_of, shipped_for
+from ..evaluation.study import Study
+from ..loading.built_in import BASELINES, champion_of, shipped_for
+from ..loading.specs import parse, rules_for
 from ..storage.run_folder import newest_run
 from .arguments import (
     Parser,
     add_illegal_flag,
     add_judge_flag,
     add_rule_flags,
+    add_sample_flags,
     add_trust_flag,
-    check_json,
     integer,
     take_rule_flags,
 )
-from .findings import save_and_print
+from .streams import print_findings
 
 
 def _parser() -> Parser:
     parser = Parser("twod evaluate", __doc__)
-    add = parser.add_argument
-    add(
-        "agents",
-        nargs="*",
-        default=[],
-        metavar="AGENT",
-        help="default: the newest run in runs/, else a shipped agent",
-    )
+    add: Callable[..., None] = parser.add
+    switch = parser.switch
+    add("agents", nargs="*", default=[], metavar="AGENT", help="default: the newest run in runs/, else a shipped agent")
     add("--against", nargs="+", action="extend", metavar="AGENT", help=f"default: {' '.join(BASELINES)}")
-    add("--games", type=integer, default=DEFAULT_GAMES, metavar="N", help="games in each match (default: 20_000)")
-    add(
-        "--seed",
-        type=integer,
-        default=0,
-        metavar="S",
-        help="seed of the dice and of agents' own randomness (default: 0)",
-    )
-    add(
-        "--workers",
-        type=integer,
-        default=1,
-        metavar="N",
-        help="processes to play in; results do not depend on it (default: 1)",
-    )
-    add("--sample", action="store_true", default=False, help="policies sample instead of playing greedily")
-    add(
-        "--exact",
-        action="store_true",
-        default=False,
-        help="add exact best responses (2 players, --jokers none)",
-    )
-    add("--grade", action="store_true", default=False, help="add each agent's gap: what its decisions cost in a game")
-    add("--luck-adjusted", action="store_true", default=False, help="also give each share less the luck of the dice")
-    purpose = "after each match, play one of the opponent against copies of the agent"
-    add("--both-ways", action="store_true", default=False, help=purpose)
-    add("--shuffle", action="store_true", default=False, help="with --lineup: sit in a random order in each game")
+    add("--games", type=integer, metavar="N", help="games in each match (default: 20_000)")
+    add("--seed", type=integer, metavar="S", help="seed of the dice and of agents' own randomness (default: 0)")
+    add("--workers", type=integer, metavar="N", help="processes to play in; results do not depend on it (default: 1)")
+    add_sample_flags(parser)
+    switch("--exact", "add exact best responses (2 players, --jokers none)")
+    switch("--grade", "add each agent's gap: what its decisions cost in a game")
+    switch("--luck-adjusted", "also give each share less the luck of the dice")
+    switch("--both-ways", "after each match, play one of the opponent against copies of the agent")
+    switch("--shuffle", "with --lineup: sit in a random order in each game")
     add_judge_flag(parser)
     add_illegal_flag(parser)
     add_trust_flag(parser)
     kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
-    for name, purpose in (
-        ("tournament", "a round robin of the agents, with ratings"),
-        ("lineup", "the agents at one table, a seat each"),
-        ("compare", "the difference between two agents, on the same dice"),
-    ):
-        kind.add_argument(f"--{name}", dest="kind", action="store_const", const=name, help=purpose)
-    add = parser.add_argument_group("output").add_argument
+    switch("--tournament", "a round robin of the agents, with ratings", kind, dest="kind", const="tournament")
+    switch("--lineup", "the agents at one table, a seat each", kind, dest="kind", const="lineup")
+    switch("--compare", "the difference between two agents, on the same dice", kind, dest="kind", const="compare")
+    add = functools.partial(parser.add, to=parser.add_argument_group("output"))
     add("--json", metavar="FILE", help="write the results here too")
     add("--report", metavar="DIR", help="write tables, a row for each game and pictures into this new folder")
     add("--replays", metavar="DIR", help="save games that each agent lost into this new folder")
-    add("--replay-count", type=integer, default=10, metavar="N", help="games to save from each match (default: 10)")
-    add(
-        "--replay-outcome",
-        choices=REPLAY_OUTCOMES,
-        type=str.lower,
-        default="lost",
-        help="which games to save (default: lost)",
-    )
+    add("--replay-count", type=integer, metavar="N", help="games to save from each match (default: 10)")
+    add("--replay-outcome", choices=REPLAY_OUTCOMES, type=str.lower, help="which games to save (default: lost)")
     add_rule_flags(parser)
     return parser
 
 
-def _default_agent(fields: dict[str, Any]) -> tuple[str, str]:
-    if (run := newest_run()) is not None:
-        return str(run), f"Evaluating the newest run, {run}."
-    rules = Rules.from_dict(fields)
-    shipped = shipped_for(rules) or champion_of(rules)
-    return shipped, f"There is no run in runs/, so evaluating the shipped agent {shipped}."
-
-
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
-    fields, json_file, notes = take_rule_flags(given), given.pop("json", None), []
+    fields, chosen = take_rule_flags(given), ""
     if not given["agents"]:
-        agent, note = _default_agent(fields)
-        given["agents"], notes = [agent], [note]
-        rules = Loader(given["trust_code"]).rules_for(None, [agent], **fields)
-        if given["grade"] and (shipped := shipped_for(rules)) not in (None, agent):  # A gap alone says little.
-            given["agents"].append(shipped)
-            fields = vars(rules)
-    if json_file is not None:
-        entries = [*read_entries(given["agents"]), *read_entries(given.get("against", BASELINES))]
-        check_json(json_file, given, [*members_of(map(expanded, entries)), given.get("judge", "")])
-    study = Study(rules=cast(Rules, RuleFlags(fields)), **given)
-    for note in notes:
-        print(printable(note), flush=True)
-    save_and_print(study.run, json_file, given)
+        if (newest := newest_run()) is not None:
+            agent, chosen = parse(newest, given.get("trust_code", False)), f"Evaluating the newest run, {newest}."
+        else:
+            agent = parse(shipped_for(rules := Rules.from_dict(fields)) or champion_of(rules))
+            chosen = f"There is no run in runs/, so evaluating the shipped agent {agent.name}."
+        given["agents"], rules = [agent], rules_for([agent], **fields)
+        if "grade" in given and (shipped := shipped_for(rules)) not in (None, agent.name):  # A gap alone says little.
+            given["agents"], fields = [agent, shipped], vars(rules)
+    study = Study(rules=fields, **given)
+    if chosen:
+        print(printable(chosen), flush=True)
+    try:
+        print_findings(study.run)
+    finally:
+        for kind in ("report", "replays"):
+            if kind in given and user_path(given[kind]).is_dir():
+                print(printable(f"Wrote the {kind} to {given[kind]}"))
     return 0

@@ -1,33 +1,17 @@
-"""What a command runs in: signals that unwind it, outputs that may close under it, and notes as plain lines."""
+"""What a command prints to: outputs that may close under it, with each note as one plain line."""
 
 import contextlib
+import dataclasses
 import errno
 import os
-import signal
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from twod_env.checks import Note
+from twod_env.checks import Note, warn
 from twod_env.render import printable
 
-from ..output.signals import handling_stop_signals
-
-
-class Signalled(KeyboardInterrupt):
-    """SIGTERM or SIGHUP, raised as Ctrl-C is, so that workers are stopped and work is saved on the way out."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
-
-
-@contextlib.contextmanager
-def unwinding_on_signals() -> Iterator[None]:
-    def unwind(number: int) -> None:
-        raise KeyboardInterrupt if number == signal.SIGINT else Signalled(number)
-
-    with handling_stop_signals(unwind):
-        yield
+from ..output.tables import ResultTable
 
 
 class ForgivingOutput:
@@ -71,3 +55,22 @@ def printing_notes() -> Iterator[None]:
     with warnings.catch_warnings(action="always", category=Note):
         warnings.showwarning = show  # type: ignore[assignment]
         yield
+
+
+def print_tables(tables: Iterable[ResultTable]) -> None:
+    """With those of their notes that have not been printed yet."""
+    for index, table in enumerate(tables):
+        print("\n" * bool(index) + dataclasses.replace(table, notes=()).text())
+        for note in table.notes:
+            warn(note)
+
+
+def print_findings(find: Callable[[], Any]) -> Any:
+    """Whatever was found is printed, also if an error carries it."""
+    try:
+        found = find()
+    except BaseException as error:
+        print_tables(error.findings.tables() if hasattr(error, "findings") else [])
+        raise
+    print_tables(found.tables())
+    return found

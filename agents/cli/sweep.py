@@ -4,63 +4,63 @@ Run the same command again to skip finished runs and resume broken ones.
 """
 
 import sys
+from pathlib import Path
 
 from twod_env.checks import need_extra
-from twod_env.records import check_writable, user_path
+from twod_env.records import check_writable, has_format, user_path
 from twod_env.render import printable
 
 from ..evaluation.study import DEFAULT_GAMES
+from ..experiments.sweep.job import Outcome, do_job
 from ..experiments.sweep.planning import keep_defaults, plan_jobs
-from ..experiments.sweep.running import executor_for, run_jobs
-from ..experiments.sweep.summary import notes_on, summarise
-from ..output.progress import progress_bar
-from .arguments import Parser, add_rule_flags, add_setting_flags, add_trust_flag, add_worker_flags, integer
+from ..experiments.sweep.summary import SWEEP_FILE, summarise
+from ..jobs import run_jobs, worker_count
+from ..output.progress import ProgressBar
+from ..storage.records import SweepRecord
+from .arguments import Parser, add_rule_flags, add_trust_flag, add_worker_flags, integer
+from .settings import add_setting_flags
+from .streams import print_tables
 
 
 def run(arguments: list[str]) -> int:
     parser = Parser("twod sweep", __doc__)
-    add = parser.add_argument
-    add(
-        "--out", default="sweeps/sweep", metavar="DIR", help="folder for the runs and the table (default: sweeps/sweep)"
-    )
-    add(
-        "--against",
-        nargs="+",
-        default=["odds", "tactician"],
-        metavar="AGENT",
-        help="whom each run plays at the end (default: odds tactician)",
-    )
-    add(
-        "--games",
-        type=integer,
-        default=DEFAULT_GAMES,
-        metavar="N",
-        help="games against each agent for each run (default: 20_000)",
-    )
+    parser.add("--out", metavar="DIR", help="folder for the runs and the table (default: sweeps/sweep)")
+    parser.add("--against", nargs="+", metavar="AGENT", help="whom each run plays at the end (default: odds tactician)")
+    parser.add("--games", type=integer, metavar="N", help="games against each agent for each run (default: 20_000)")
+    parser.switch("--exact", "add each run's exact exploitability (2 players, --jokers none)")
     add_worker_flags(parser, "runs", "--out")
     add_trust_flag(parser)
     add_rule_flags(parser, grid=True)
     add_setting_flags(parser, grid=True)
-    grid = parser.read(arguments)
-    out, workers, scheduler = user_path(grid.pop("out")), grid.pop("workers"), grid.pop("scheduler")
-    against, games, trust_code = grid.pop("against"), grid.pop("games"), grid.pop("trust_code")
-    jobs = plan_jobs(out, {"seed": [0, 1, 2], **grid}, against, games, trust_code)
-    check_writable(out / "sweep.json")
+    grid = {"seed": [0, 1, 2], **parser.read(arguments)}
+    out = user_path(grid.pop("out", "sweeps/sweep"))
+    workers, scheduler = grid.pop("workers", None), grid.pop("scheduler", None)
+    against, games = grid.pop("against", ["odds", "tactician"]), grid.pop("games", DEFAULT_GAMES)
+    exact, trust_code = grid.pop("exact", False), grid.pop("trust_code", False)
+    jobs = plan_jobs(out, grid, against, games, exact, trust_code)
+    workers = worker_count(workers, scheduler, max(job.run.settings.cores for job in jobs))
+    check_writable(out / SWEEP_FILE, has_format(SweepRecord.format()))
     need_extra("plot", "matplotlib")
 
-    outcomes = {}
-    with executor_for(jobs, workers, scheduler) as executor, progress_bar("sweep", len(jobs)) as advance:
+    outcomes: dict[Path, Outcome | str] = {}
+    each_once = {job.run.folder: job for job in jobs}.values()  # Two rows may be of the same runs.
+    with (
+        run_jobs(do_job, each_once, workers, scheduler) as ended,
+        ProgressBar("sweep", len(each_once)) as bar,
+    ):
         keep_defaults(out)
-        print(printable(f"{len(jobs)} runs in {out}. Each has its own log.txt."), flush=True)
-        for job, outcome in run_jobs(executor, jobs):
-            outcomes[job] = outcome
-            state = f"FAILED: {outcome['error']}" if "error" in outcome else "skipped" if outcome["skipped"] else "done"
-            print(printable(f"[{len(outcomes)}/{len(jobs)}] {job.cell}, seed {job.settings.seed}: {state}"), flush=True)
-            advance(len(outcomes))
-    print(f"\n{summarise(out, jobs, outcomes).text()}\n")
-    for note in notes_on(jobs, outcomes):
-        print(printable(f"Note: {note}."))
-    print(printable(f"Wrote the table and the curves to {out}"))
-    if failed := sum("error" in outcome for outcome in outcomes.values()):
-        print(f"error: {failed} of {len(jobs)} runs failed. The same command tries them again", file=sys.stderr)
+        bar.say(f"{len(each_once)} runs in {out}. Each has its own log.txt.")
+        for job, future in ended:
+            try:
+                outcomes[job.run.folder] = outcome = future.result()
+                state = "skipped" if outcome.skipped else "done"
+            except Exception as error:  # Whatever befalls one run, the others go on.
+                outcomes[job.run.folder] = reason = str(error) or type(error).__name__
+                state = f"FAILED: {reason}"
+            bar.count(f"{job.cell}, seed {job.run.settings.seed}: {state}")
+    print()
+    print_tables([summarise(out, jobs, outcomes)])
+    print(printable(f"\nWrote the table and the curves to {out}"))
+    if failed := sum(isinstance(outcome, str) for outcome in outcomes.values()):
+        print(f"error: {failed} of {len(outcomes)} runs failed. The same command tries them again", file=sys.stderr)
     return 1 if failed else 0

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..output.rows import plain
-from ..output.tables import ResultTable, html_notes, span
+from ..output.tables import ResultTable, span
+from ..storage.records import ResultsRecord
 from .results import (
     WINDOWS,
     Comparison,
@@ -16,10 +17,9 @@ from .results import (
     Tournament,
     adjusted_cells,
     adjusted_header,
+    sampling,
 )
-from .stats.groups import Difference, GroupResult
-
-RESULTS_VERSION = 1
+from .stats.seeds import LONE_SEEDS, Difference, GroupResult
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,6 @@ class Findings(Result):
         tournament: With `kind="tournament"`.
         exact: With `exact`, an `ExactResult` for each agent.
         grades: With `grade`, a `Grade` for each agent.
-        notes: Sentences on what the figures cannot show, or that the evaluation is unfinished.
         groups: With labels, each one's mean across its seeds.
         differences: With labels, the differences between those means.
     """
@@ -44,7 +43,6 @@ class Findings(Result):
     tournament: Tournament | None = None
     exact: tuple[ExactResult, ...] = ()
     grades: tuple[Grade, ...] = ()
-    notes: tuple[str, ...] = ()
     groups: tuple[GroupResult, ...] = ()
     differences: tuple[Difference, ...] = ()
 
@@ -63,25 +61,22 @@ class Findings(Result):
             | {key: value for key, value in c.to_dict().items() if key.endswith(("difference", "ci95"))}
             for c in self.comparisons
         ]
-        extras = {
-            "comparisons": comparisons,
-            "ratings": self.tournament.to_dict()["ratings"] if self.tournament else [],
-            "exact": entries(self.exact),
-            "grades": entries(self.grades),
-            "groups": plain([*map(vars, self.groups)]),
-            "differences": plain([*map(vars, self.differences)]),
-            "notes": list(self.notes),
-        }
-        return {
-            **{"format": "twod-results", "version": RESULTS_VERSION},
-            **{"rules": self.rules.to_dict(), "seed": self.seed, "versions": self.versions},
-            "results": entries(self.results),
-            **{key: value for key, value in extras.items() if value},
-        }
+        return ResultsRecord(
+            rules=self.rules.to_dict(),
+            seed=self.seed,
+            versions=self.versions,
+            results=entries(self.results),
+            comparisons=comparisons,
+            ratings=self.tournament.to_dict()["ratings"] if self.tournament else [],
+            exact=entries(self.exact),
+            grades=entries(self.grades),
+            groups=plain([*map(vars, self.groups)]),
+            differences=plain([*map(vars, self.differences)]),
+            notes=list(self.notes),
+        ).to_dict()
 
-    def tables(self) -> list[ResultTable]:
-        """The tables that `evaluate.py` prints, each with `text()` and `html()`."""
-        tables = [self._matches()] if self.results else []
+    def _tables(self) -> list[ResultTable]:
+        tables, how = [self._matches()] if self.results else [], sampling(self.results)
         if self.comparisons:
             header = ("first", "second", "against", "difference", "95% interval", *adjusted_header(self.results))
             rows = [
@@ -95,17 +90,15 @@ class Findings(Result):
                 )
                 for c in self.comparisons
             ]
-            tables.append(ResultTable("The first's win share less the second's, on the same dice", header, rows, 3))
+            title = f"The first's win share less the second's, on the same dice{how}"
+            tables.append(ResultTable(title, header, rows, 3))
         if self.tournament:
             tables += self.tournament.tables()
         if self.exact:
             tables.append(_exact_table(self.exact))
         if self.grades:
             tables.append(_grade_table(self.grades))
-        return tables + _group_tables(self.groups, self.differences)
-
-    def _repr_html_(self) -> str:
-        return super()._repr_html_() + html_notes(self.notes)
+        return tables + _group_tables(self.groups, self.differences, how)
 
     def _matches(self) -> ResultTable:
         shows_par = self.rules.num_players > 2
@@ -132,8 +125,7 @@ class Findings(Result):
             ]
             for r, pair in zip(self.results, counts, strict=True)
         ]
-        sampling = "; policies sample" if any(result.sampled for result in self.results) else ""
-        title = f"{self.rules}; {self.results[0].games:,} games a row, seed {self.seed}{sampling}"
+        title = f"{self.rules}; {self.results[0].games:,} games a row, seed {self.seed}{sampling(self.results)}"
         if judge := self.results[0].judge:
             title += f"; luck by {judge}"
         return ResultTable(
@@ -162,20 +154,16 @@ def _grade_table(grades: Sequence[Grade]) -> ResultTable:
         )
         for each in grades
     ]
-    first = grades[0]
-    return ResultTable(
-        f"Win share given away in a game against the judge {first.judge}; {first.games:,} games a row", header, rows
-    )
+    title = f"Win share given away in a game against the judge {grades[0].judge}; {grades[0].games:,} games a row"
+    return ResultTable(title + sampling(grades), header, rows)
 
 
-def _group_tables(results: Sequence[GroupResult], between: Sequence[Difference]) -> list[ResultTable]:
+def _group_tables(results: Sequence[GroupResult], between: Sequence[Difference], how: str) -> list[ResultTable]:
     means = [(r.label, r.measure, f"{r.mean:.4f}", span(r.ci95), str(len(r.by_seed))) for r in results]
     gains = [(d.first, d.second, d.measure, f"{d.difference:+.4f}", span(d.ci95, "+.4f")) for d in between]
-    title = "Means across seeds. With one seed, the interval is that of its games"
-    tables = [
-        ResultTable(title, ("label", "measure", "mean", "95% interval", "seeds"), means, 2),
-        ResultTable(
-            "The first's mean less the second's", ("first", "second", "measure", "difference", "95% interval"), gains, 3
-        ),
+    of_means = f"Means across seeds. With one seed, the interval is that of its games{how}"
+    of_gains = f"The first's mean less the second's. {LONE_SEEDS}{how}"
+    return [
+        ResultTable(of_means, ("label", "measure", "mean", "95% interval", "seeds"), means, 2),
+        ResultTable(of_gains, ("first", "second", "measure", "difference", "95% interval"), gains, 3),
     ]
-    return [table for table in tables if table.rows]

@@ -1,7 +1,7 @@
 """What evaluations return. Every result records the rules, seed and versions that made it."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from twod_env import Rules
@@ -13,7 +13,7 @@ from ..storage.run_folder import versions
 from .stats.intervals import Interval
 
 WINDOWS = PHASES[:THROW]
-_OPTIONAL = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers")
+_OPTIONAL = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers", "notes")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,10 +23,12 @@ class Result(Tabular):
     Attributes:
         rules: Those of the games.
         versions: Of this package and the libraries that made the result.
+        notes: Sentences on all else that bears on the figures.
     """
 
     rules: Rules
     versions: dict[str, str] = dataclasses.field(default_factory=versions, repr=False)
+    notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain JSON data, the rules and versions last."""
@@ -37,7 +39,7 @@ class Result(Tabular):
 def _without_what_is_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     if fields[0][0] == "num_players":
         return Rules(**dict(fields)).to_dict()
-    return {key: value for key, value in fields if value is not None or not key.startswith(_OPTIONAL)}
+    return {key: value for key, value in fields if value not in (None, ()) or not key.startswith(_OPTIONAL)}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -55,7 +57,7 @@ class MatchResult(Result):
         losses: The other games.
         mean_score: In points.
         par: The share of an equal player: 1 / players.
-        sampled: Policies sampled their moves.
+        sampled: The policies in it sampled their moves.
         seed: Of the dice.
         adjusted_share: With `luck_adjusted`, the share less the luck of the dice.
         adjusted_ci95: Its interval.
@@ -142,8 +144,7 @@ class Tournament(Result):
 
     parts = ("ratings", "matches")
 
-    def tables(self) -> list[ResultTable]:
-        """The cross table and the ratings, each with `text()` and `html()`."""
+    def _tables(self) -> list[ResultTable]:
         names = [rating.agent for rating in self.ratings]
         shares = {(match.agent, match.opponent): f"{best_estimate(match)[0]:.3f}" for match in self.matches}
         cross = [[one, *(shares.get((one, other), "-") for other in names)] for one in names]
@@ -152,11 +153,11 @@ class Tournament(Result):
             for r in self.ratings
         ]
         header = ("agent", "rating", "95% interval", *adjusted_header(self.matches))
+        how = sampling(self.matches)
+        title = f"Cross table: the row's {share_name(self.matches)} against the column{how}"
         return [
-            ResultTable(
-                f"Cross table: the row's {share_name(self.matches)} against the column", ["agent", *names], cross
-            ),
-            ResultTable("Bradley-Terry ratings on the Elo scale, with a mean of 0", header, ratings),
+            ResultTable(title, ["agent", *names], cross),
+            ResultTable(f"Bradley-Terry ratings on the Elo scale, with a mean of 0{how}", header, ratings),
         ]
 
     def share(self, agent: str, opponent: str) -> float:
@@ -175,6 +176,7 @@ class ExactResult(Result):
         lead: The points by which the responder led as the game started.
         truncation_error: The true share is within this of the one given.
         sampled: The agent was judged as it samples.
+        illegal_answers: With `illegal="pass"`, the bad answers of your own agent, which count as PASS.
     """
 
     agent: str
@@ -183,6 +185,7 @@ class ExactResult(Result):
     lead: int
     truncation_error: float
     sampled: bool = False
+    illegal_answers: int | None = None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -218,8 +221,9 @@ class Grade(Result):
         by_window: The gap, split by the window of each decision.
         by_action: The gap, split by the action that the agent took.
         costliest: Its six worst decisions.
-        sampled: Policies sampled their moves.
+        sampled: The agent is a policy that sampled its moves.
         seed: Of the dice.
+        illegal_answers: With `illegal="pass"`, the bad answers of your own agent, which were graded as PASS.
     """
 
     agent: str
@@ -232,6 +236,7 @@ class Grade(Result):
     costliest: tuple[Decision, ...] = dataclasses.field(repr=False)
     sampled: bool
     seed: int
+    illegal_answers: int | None = None
 
 
 def best_estimate(match: MatchResult) -> tuple[float, Interval]:
@@ -244,6 +249,11 @@ def best_estimate(match: MatchResult) -> tuple[float, Interval]:
 def share_name(matches: Sequence[MatchResult]) -> str:
     """What `best_estimate` gives for these."""
     return "win share" if matches[0].adjusted_share is None else "luck-adjusted share"
+
+
+def sampling(results: Iterable[Any]) -> str:
+    """The end of a title."""
+    return "; policies sample" if any(result.sampled for result in results) else ""
 
 
 def adjusted_header(matches: Sequence[MatchResult]) -> tuple[str, ...]:

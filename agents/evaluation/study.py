@@ -1,37 +1,33 @@
 """The one way into an evaluation: who plays, the games, the exact answers and the files."""
 
-import contextlib
 import functools
-from collections.abc import Iterable
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, flag, need_extra, one_of, warn, whole_number
+from twod_env.checks import brief, collecting_notes, flag, one_of, warn, whole_number
 from twod_env.game import Agent
-from twod_env.records import PathLike, check_new_folder, new_folder
+from twod_env.records import PathLike
 
-from ..loading.specs import BASELINES, Loader
-from ..players.capabilities import Judge, value_noise, weights_of
+from ..jobs import worker_count
+from ..loading.built_in import BASELINES
+from ..loading.entries import note_doubtful_seeds, read_entries, specs_of
+from ..loading.specs import Spec, load, parse, rules_for
+from ..players.capabilities import value_noise, weights_of
 from ..solver.asking import banking_of
 from ..solver.tabulation import is_solvable
-from .entries import expanded, loaded, members_of, read_entries, told_apart
 from .findings import Findings
 from .judging.exact import best_response, ways_of_playing
-from .judging.judges import doubts, load_judge, rules_with_judge
+from .judging.judges import load_judge
 from .play.blocks import Block
 from .play.replays import REPLAY_OUTCOMES, Wanted
-from .play.runner import MAX_GAMES, MAX_WORKERS, MatchRunner
-from .report.folder import GameRows, write_replays, write_report
+from .play.runner import MAX_GAMES, MatchRunner
+from .report.folder import StudyFiles
 from .results import Grade, best_estimate, share_name
-from .seeds import doubts_about
-from .stats.groups import GroupTally
+from .stats.seeds import Measurement, SeedTally
 
 DEFAULT_GAMES = 20_000
-_SHUFFLED = "the agents sat in a random order in each game"
-
-
-class RuleFlags(dict[str, Any]):
-    """In place of rules: fields to change in those that the agents were trained on."""
+Group = tuple[str | None, list[Spec]]  # a label, if there is one, and its seeds
 
 
 class Study:
@@ -41,17 +37,18 @@ class Study:
         agents: A list of anything that `load` takes, or of `"LABEL=PATTERN"`, whose matches are the seeds of one
             method. Or a mapping from labels to lists of agents. Different agents of one name are numbered.
         against: Their opponents. By default `random`, `hold20`, `odds` and `tactician`.
-        rules: By default those that the agents were trained on, else `Rules()`.
+        rules: By default those that the agents were trained on, else `Rules()`. A dict changes some fields of those.
         kind: "matches", "tournament", "lineup" or "compare"; or "grades" for those alone.
         games: In each match. All are played to the end.
         seed: Of the dice and of the agents' own randomness.
         workers: Processes to play in. The results do not depend on it.
         sample: As for `load`.
         exact: Add each agent's exact best response.
+        json: A file for the results, which is written again as each match ends.
         report: A new folder for tables and pictures.
         replays: A new folder for saved games.
-        replay_count: How many games to save from each match.
-        replay_outcome: Which ones: "lost", "won", "tied" or "any".
+        replay_count: How many games to save from each match; by default 10.
+        replay_outcome: Which ones: "lost", which is the default, "won", "tied" or "any".
         progress: Show a bar on a terminal.
         grade: Add each agent's gap.
         luck_adjusted: Also give each share less the luck of the dice, which needs far fewer games.
@@ -70,18 +67,19 @@ class Study:
         self,
         agents: Iterable[object],
         against: Iterable[object] | None = None,
-        rules: Rules | None = None,
+        rules: Rules | Mapping[str, Any] | None = None,
         *,
         kind: str = "matches",
         games: int = DEFAULT_GAMES,
         seed: int = 0,
         workers: int = 1,
-        sample: bool = False,
+        sample: bool | None = None,
         exact: bool = False,
+        json: PathLike | None = None,
         report: PathLike | None = None,
         replays: PathLike | None = None,
-        replay_count: int = 10,
-        replay_outcome: str = "lost",
+        replay_count: int | None = None,
+        replay_outcome: str | None = None,
         progress: bool = True,
         grade: bool = False,
         luck_adjusted: bool = False,
@@ -93,75 +91,78 @@ class Study:
     ) -> None:
         self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare", "grades"))
         self._exact, self._both_ways, self._grade = exact, flag("both_ways", both_ways), grade or kind == "grades"
-        self._workers, self._progress = whole_number("the number of workers", workers, 1, MAX_WORKERS), progress
-        self._report, self._replays = report, replays
+        self._workers, self._progress = worker_count(workers), progress
         if judge is not None and not (self._grade or luck_adjusted):
             raise InputError("a judge has nothing to do without --grade or --luck-adjusted (luck_adjusted=True)")
         if both_ways and kind != "matches":
             raise InputError(f"--both-ways is for separate matches. Drop it or --{kind}")
         if flag("shuffle", shuffle) and kind != "lineup":
             raise InputError("--shuffle changes who sits next to whom, so it needs --lineup")
-        self._check_folders()
-
-        entries, has_rivals = [*map(expanded, read_entries(agents))], kind in ("matches", "compare")
-        if against is not None and not has_rivals:
+        if replays is None and (replay_count, replay_outcome) != (None, None):
+            raise InputError("--replay-count and --replay-outcome choose games to save, so they need --replays")
+        if kind == "grades" and (json, report, replays) != (None, None, None):
+            raise InputError("files are about matches. Use grade=True, with another kind")
+        if against is not None and kind not in ("matches", "compare"):
             whom = "the judge" if kind == "grades" else "each other"
             raise InputError(f"in a {kind} the agents play {whom}. Drop --against")
-        rivals = [*map(expanded, read_entries(BASELINES if against is None else against))] if has_rivals else []
-        agents, opponents = members_of(entries), members_of(rivals)
-        if kind != "matches" and len(agents) > len(entries):
-            raise InputError(f"--{kind} takes one agent a label. Without it, groups get their means and differences")
-        changes = {"num_players": len(agents)} if kind == "lineup" else {}
-        if isinstance(rules, RuleFlags):
-            rules, changes = None, changes | rules
-        loader = Loader(trust_code)
-        rules = rules_with_judge(loader, rules, [*agents, *opponents], judge, **changes)
-
-        load = functools.partial(loader.load, rules=rules, sample=sample, illegal=illegal)
-        self._agents, self._opponents = loaded(entries, load), loaded(rivals, load)
-        if both_ways:  # Both sides get results, so they need names of their own.
-            self._opponents = told_apart([*self._agents, *self._opponents], [*agents, *opponents])[len(agents) :]
-        self._check_count(rules)
-        # Each seed of a group has games of its own, so that the interval across seeds takes in their luck too.
-        self._places = [(entry.label, turn) for entry in entries for turn in range(len(entry.members))]
-        needs = ["values"] if flag("luck_adjusted", luck_adjusted) else []
-        needs += ["action_values"] if self._grade else []
-        self._judge = load_judge(loader, judge, rules, *needs) if needs else None
-        self._are_judges = [self._is_judge(*each, judge) for each in zip(self._opponents, opponents, strict=True)]
-        for agent in self._agents if exact else ():
-            banking_of(agent, rules)
-
-        self._notes = [note for entry in (*entries, *rivals) for note in doubts_about(entry.members, loader)]
-        self._notes = [*dict.fromkeys([*self._notes, *doubts_about([judge], loader)])]
-        self._notes += [_SHUFFLED] if shuffle else []
-        for note in self._notes:
-            warn(note)
-        self._notes += doubts(self._judge, rules, self._grade) if self._judge else []
+        games, seed = whole_number("the number of games", games, 1, MAX_GAMES), whole_number("the seed", seed, 0)
         wanted = Wanted(
-            one_of("outcome", replay_outcome, REPLAY_OUTCOMES),
-            whole_number("the number of replays", replay_count, 1, 10_000),
+            one_of("outcome", replay_outcome or "lost", REPLAY_OUTCOMES),
+            whole_number("the number of replays", 10 if replay_count is None else replay_count, 1, 10_000),
         )
+        self._files = functools.partial(StudyFiles, json, report, replays)
+        self._files()  # It refuses what could not be written.
+
+        groups, rivals = _groups(agents, trust_code), []
+        if kind in ("matches", "compare"):
+            rivals = _groups(BASELINES if against is None else against, trust_code)
+        if kind != "matches" and any(len(specs) > 1 for _, specs in groups):
+            raise InputError(f"--{kind} takes one agent a label. Without it, groups get their means and differences")
+        named = None if judge is None else parse(judge, trust_code)
+        needs = ["values"] * flag("luck_adjusted", luck_adjusted) + ["action_values"] * bool(self._grade)
+        self._notes = ["the agents sat in a random order in each game"] if shuffle else []
+        with collecting_notes(self._notes):
+            rules = self._rules(groups, rivals, named, rules)
+            self._seat(groups, rivals, functools.partial(load, rules=rules, sample=sample, illegal=illegal))
+            self._check_count(rules)
+            self._judge: Any = load_judge(named, rules, *needs) if needs else None
+            self._judges_among_opponents = [
+                self._is_judge(*each, named) for each in zip(self._opponents, _specs(rivals), strict=True)
+            ]
+            for agent in self._agents if exact else ():
+                banking_of(agent, rules)
+            for _, specs in (*groups, *rivals, (None, [named] if named else [])):
+                note_doubtful_seeds(specs)
         self._terms = Block(
             (),
             rules,
-            whole_number("the seed", seed, 0),
+            seed,
             0,
-            whole_number("the number of games", games, 1, MAX_GAMES),
-            luck_judge=cast(Judge, self._judge) if luck_adjusted else None,
+            games,
+            luck_judge=self._judge if luck_adjusted else None,
             counts_habits=report is not None,
-            reference=loader.load("perfect", rules) if report is not None and is_solvable(rules) else None,
+            reference=load("perfect", rules) if report is not None and is_solvable(rules) else None,
             wanted=None if replays is None else wanted,
             shuffle=shuffle,
         )
 
-    def _check_folders(self) -> None:
-        folders = [check_new_folder(folder) for folder in (self._report, self._replays) if folder is not None]
-        if folders and self._kind == "grades":
-            raise InputError("reports and replays are about matches. Use grade=True, with another kind")
-        if len(folders) == 2 and any(one.is_relative_to(other) for one, other in (folders, folders[::-1])):
-            raise InputError("the report and the replays need a folder each, neither inside the other")
-        if self._report is not None:
-            need_extra("plot", "matplotlib")
+    def _rules(self, groups: list[Group], rivals: list[Group], judge: Spec | None, given: Any) -> Rules:
+        """The rules of the agents, or those of the judge if they have none."""
+        specs = _specs([*groups, *rivals])
+        if judge is not None and not any(spec.trained and spec.trained.rules for spec in specs):
+            specs.append(judge)
+        changes = {"num_players": len(groups)} if self._kind == "lineup" else {}
+        if isinstance(given, Mapping):
+            return rules_for(specs, None, **{**changes, **given})
+        return rules_for(specs, given, **changes)
+
+    def _seat(self, groups: list[Group], rivals: list[Group], make: Callable[[Spec], Agent]) -> None:
+        self._agents, self._opponents = _named(groups, make), _named(rivals, make)
+        if self._both_ways:  # Both sides get results, so they need names of their own.
+            everyone = _told_apart([*self._agents, *self._opponents], _specs([*groups, *rivals]))
+            self._opponents = everyone[len(self._agents) :]
+        # Each seed of a group has games of its own, so that the interval across seeds takes in their luck too.
+        self._places = [(label, turn) for label, specs in groups for turn in range(len(specs))]
 
     def _check_count(self, rules: Rules) -> None:
         names, players = [agent.name for agent in self._agents], rules.num_players
@@ -174,71 +175,61 @@ class Study:
         if self._kind == "tournament" and (len(names) < 2 or len(set(names)) < len(names)):
             raise InputError(f"a round robin needs two or more agents with different names, not {brief(names)}")
 
-    def _is_judge(self, opponent: Agent, source: object, named: object) -> bool:
+    def _is_judge(self, opponent: Agent, spec: Spec, named: Spec | None) -> bool:
         """Whether a match against this opponent is the very games that a grade would play."""
         judge = self._judge
-        if judge is None or not self._grade or getattr(opponent, "sample", False) != getattr(judge, "sample", False):
+        if not self._grade or getattr(opponent, "sample", False) != getattr(judge, "sample", False):
             return False
-        if not (isinstance(source, str) and isinstance(named, str | None)):
-            return source is named
-        weights = weights_of(judge)
-        return weights_of(opponent) is weights if weights else source.strip() == (named or judge.name)
+        is_same = spec.identity() == (named.identity() if named else judge.name)
+        return bool(is_same or (weights_of(judge) and weights_of(opponent) is weights_of(judge)))
 
     def run(self) -> Findings:
         """Play, and write the files.
 
-        If an agent or a worker fails, a file cannot be written or Ctrl-C comes, the files are written as far as
-        possible. The error that is raised then has all that was finished as `findings`.
+        Results and replays are saved as each match ends. If an agent or a worker fails, a file cannot be written or
+        Ctrl-C comes, the error that is raised has all that was finished as `findings`.
         """
-        terms, rows = self._terms, None
-        with contextlib.ExitStack() as report:
-            if self._report is not None:
-                folder = report.enter_context(new_folder(self._report))
-                rows = GameRows(folder, terms.rules.num_players, terms.luck_judge is not None)
-                report.push(rows.files)
-            runner = MatchRunner(terms, self._workers, self._progress, rows.record if rows else None)
-            findings, failure = self._find(runner)
-            unwritten = report.pop_all()
-        try:
-            try:
-                with unwritten:
-                    if rows is not None:
-                        rows.close()
-                        write_report(folder, findings, runner.habits, self._judge)
-            finally:
-                if self._replays is not None:
-                    with new_folder(self._replays) as scratch:
-                        write_replays(scratch, runner)
-        except (Exception, KeyboardInterrupt) as error:
-            failure = failure or error
-        if failure is not None:
-            failure.findings = findings  # type: ignore[attr-defined]
-            raise failure
-        return findings
-
-    def _find(self, runner: MatchRunner) -> tuple[Findings, BaseException | None]:
-        """All that could be found, and what ended it early. It raises only if not one match was finished."""
-        found: dict[str, Any] = {"comparisons": (), "exact": (), "grades": (), "notes": tuple(self._notes)}
+        files, notes = self._files(), [*self._notes]
         failure: BaseException | None = None
+        found: dict[str, Any] = {"comparisons": (), "exact": (), "grades": ()}
+
+        def findings(cause: str | None = "it was still running when this was saved") -> Findings:
+            parts = {"results": tuple(runner.finished), **found}
+            unfinished = [f"this evaluation is unfinished, because {cause}"] if cause else []
+            return Findings(rules=runner.rules, seed=runner.seed, notes=(*notes, *unfinished), **parts)
+
+        def save() -> None:
+            _note_bad_answers([*runner.finished, *found["grades"], *found["exact"]])
+            if runner.finished:
+                files.save(findings, runner)
+
+        runner = MatchRunner(self._terms, self._workers, self._progress, files.add_games, save)
         try:
-            self._play(runner, found)
+            with collecting_notes(notes):
+                self._play(runner, found, save)
+            result = findings(None)
         except (Exception, KeyboardInterrupt) as error:
-            if not runner.finished:
-                raise
             failure = InputError(error) if isinstance(error, ChildProcessError) else error
             cause = "it was interrupted" if isinstance(error, KeyboardInterrupt) else str(error) or type(error).__name__
-            found["notes"] += (f"this evaluation is unfinished, because {cause}",)
-        found.setdefault("results", tuple(runner.finished))
-        return Findings(rules=runner.rules, seed=runner.seed, **found), failure
+            result = findings(cause)
+        try:
+            files.finish(result, runner, self._judge)
+        except KeyboardInterrupt as error:
+            failure = failure or error
+        if failure := failure or files.failure:
+            failure.findings = result  # type: ignore[attr-defined]
+            raise failure
+        return result
 
-    def _play(self, runner: MatchRunner, found: dict[str, Any]) -> None:
-        agents, tally, grades = self._agents, GroupTally(), dict[int, Grade | None]()
+    def _play(self, runner: MatchRunner, found: dict[str, Any], save: Callable[[], None]) -> None:
+        agents, tally, grades = self._agents, SeedTally(), dict[int, Grade | None]()
         members = [
             (agent, label or agent.name, turn) for agent, (label, turn) in zip(agents, self._places, strict=True)
         ]
 
         def count(label: str, agent: Agent, whose: str) -> None:
-            tally.add(label, f"{share_name(runner.finished)} {whose}", agent.name, *best_estimate(runner.finished[-1]))
+            share = Measurement(*best_estimate(runner.finished[-1]))
+            tally.add(label, f"{share_name(runner.finished)} {whose}", agent.name, share)
 
         if self._kind == "tournament":
             found["tournament"] = runner.tournament(agents)
@@ -248,25 +239,71 @@ class Study:
         elif self._kind == "compare":
             for opponent in self._opponents:
                 found["comparisons"] += (runner.compare(agents[0], agents[1], opponent),)
+                save()
             found["results"] = (*runner.finished[::2], *runner.finished[1::2])
         else:
             for index, (agent, label, turn) in enumerate(members):
-                for opponent, is_judge in zip(self._opponents, self._are_judges, strict=True):
-                    grades[index] = runner.match(
-                        agent, opponent, turn, self._judge if is_judge else None
-                    ) or grades.get(index)
+                for opponent, is_judge in zip(self._opponents, self._judges_among_opponents, strict=True):
+                    graded = runner.match(agent, opponent, turn, self._judge if is_judge else None)
+                    grades[index] = graded or grades.get(index)
                     count(label, agent, f"against {opponent.name}")
                     if self._both_ways:
                         runner.match(opponent, agent, turn)
                         count(label, agent, f"of {opponent.name} against it")
         for index, (agent, label, turn) in enumerate(members):
+            save()
             for way in ways_of_playing(agent, runner.rules) if self._exact else ():
                 found["exact"] += (exact := best_response(way, runner.rules, progress=self._progress).result,)
                 measure = "best response takes, if it samples" if exact.sampled else "best response takes"
-                tally.add(label, measure, agent.name, exact.best_response_share, None, (0.5, 1.0))
-            if self._grade and self._judge:
+                tally.add(label, measure, agent.name, Measurement(exact.best_response_share), (0.5, 1.0))
+            if self._grade:
                 found["grades"] += (graded := grades.get(index) or runner.grade(agent, self._judge, turn),)
                 least = -1.0 if value_noise(self._judge) else 0.0
-                tally.add(label, "gap", agent.name, graded.gap, graded.ci95, (least, 1.0))
+                tally.add(label, "gap", agent.name, Measurement(graded.gap, graded.ci95), (least, 1.0))
+        save()
         if self._kind == "matches" and any(label for label, _ in self._places):
-            found["groups"], found["differences"] = tally.results()
+            found["groups"] = tuple(tally.result(*key) for key in tally.seeds)
+            found["differences"] = tally.differences()
+
+
+def _note_bad_answers(results: Iterable[Any]) -> None:
+    for result in results:
+        for whose, count in (("agent", "illegal_answers"), ("opponent", "opponent_illegal_answers")):
+            if getattr(result, count, None):
+                warn(f"{getattr(result, whose)} gave bad answers, which were played as PASS")
+
+
+def _groups(given: Iterable[object], trust_code: bool) -> list[Group]:
+    return [(entry.label, specs_of(entry, trust_code)) for entry in read_entries(given)]
+
+
+def _specs(groups: Iterable[Group]) -> list[Spec]:
+    return [spec for _, specs in groups for spec in specs]
+
+
+def _named(groups: Sequence[Group], make: Callable[[Spec], Agent]) -> list[Agent]:
+    """Every seed as an agent with a name of its own. The only one of a label takes that for its name."""
+    agents, labels = [], {label for label, _ in groups}
+    for label, specs in groups:
+        for agent in map(make, specs):
+            if agent.name in labels and (label is None or (len(specs) > 1 and label != agent.name)):
+                raise InputError(f"two entries are called {agent.name}. Give the labelled one another label")
+            agents.append(_renamed(agent, label) if label and len(specs) == 1 else agent)
+    return _told_apart(agents, _specs(groups))
+
+
+def _renamed(agent: Agent, name: str) -> Agent:
+    twin = object.__new__(type(agent))  # A copy of a user's agent would be that agent itself.
+    vars(twin).update(vars(agent), name=name)
+    return twin
+
+
+def _told_apart(agents: Sequence[Agent], specs: Sequence[Spec]) -> list[Agent]:
+    """Number the different agents that have one name, so that their results stay apart."""
+    alike: dict[str, dict[object, int]] = {}
+    named = []
+    for agent, spec in zip(agents, specs, strict=True):
+        numbers = alike.setdefault(agent.name, {})
+        number = numbers.setdefault(spec.identity(), len(numbers) + 1)
+        named.append(agent if number == 1 else _renamed(agent, f"{agent.name} ({number})"))
+    return named

@@ -3,11 +3,8 @@
 import base64
 import contextlib
 import dataclasses
-import io
 import pickletools
 import re
-import warnings
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -22,15 +19,15 @@ from twod_env.records import parse_json
 
 from ..players.own_network import logits_agree, probe_observations
 from ..players.policy import PortablePolicy
-from ..storage.weights import MAX_CHECKPOINT_BYTES, layers_of, read_checkpoint, unpack_weights
+from ..storage.run_folder import POLICY_MEMBER
+from ..storage.weights import layers_of, read_checkpoint, read_members, read_tensors, unpack_weights
 
-# Our own checkpoints carry their portable policy, and with it their rules.
-POLICY_MEMBER = "twod/policy.safetensors"
 _LAYER = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)")
 _Q_LAYER = re.compile(r"q_net(_target)?\.q_net\.\d+\.(weight|bias)")
+_MASKABLE = "sb3_contrib.common.maskable.policies"
 # The modules whose MlpPolicy can be rebuilt, with its default activation.
 _MODULES = {
-    "sb3_contrib.common.maskable.policies": "Tanh",
+    _MASKABLE: "Tanh",
     "stable_baselines3.common.policies": "Tanh",
     "stable_baselines3.dqn.policies": "ReLU",
 }
@@ -40,29 +37,6 @@ _SCALED = (
     f"{_OWN_WAY}: act = lambda observations, masks: "
     "model.predict(vec_normalize.normalize_obs(observations), action_masks=masks, deterministic=True)[0]"
 )
-
-
-def read_members(data: bytes) -> dict[str, bytes]:
-    """Every file in a zip, checked against its checksum."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # The weights are zips themselves, and in a file that was cut off zipfile finds the last of those.
-            if archive.infolist()[0].header_offset:
-                raise zipfile.BadZipFile("its end is missing")
-            if sum(member.file_size for member in archive.infolist()) <= MAX_CHECKPOINT_BYTES:
-                return {name: archive.read(name) for name in archive.namelist()}
-    except Exception as error:  # zipfile raises whatever its decompressors do.
-        raise InputError(f"it is truncated, damaged or no zip file ({error})") from None
-    raise InputError("it unpacks to more than the limit of 1 GB")
-
-
-def read_tensors(data: bytes) -> Any:
-    torch = need_extra("train", "torch")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-    except Exception:  # torch raises many kinds, and its message advises the unsafe way.
-        raise InputError("its weights are damaged, or hold code, which is never run") from None
 
 
 def load_zip(path: Path) -> PortablePolicy:
@@ -98,7 +72,14 @@ def policy_of_model(model: Any) -> PortablePolicy:
     ours, theirs = (each - each.mean(axis=1, keepdims=True) for each in (policy.logits(probes), theirs.cpu().numpy()))
     if not logits_agree(ours, theirs, 1e-5):
         raise InputError(f"a plain MlpPolicy with its weights does not play as it does. {_OWN_WAY}")
-    return dataclasses.replace(policy, training={"steps": model.num_timesteps})
+    return _as_trained(policy, type(own).__module__, vars(space), model.num_timesteps)
+
+
+def _as_trained(policy: PortablePolicy, module: str, space: Mapping[str, Any], steps: object) -> PortablePolicy:
+    """Our environments leave their rules among the attributes of their observation space."""
+    rules = Rules.from_dict(space["twod_rules"]) if "twod_rules" in space else policy.rules
+    training = {"steps": steps, "rules_unknown": "twod_rules" not in space}
+    return dataclasses.replace(policy, rules=rules, masked=module == _MASKABLE, training=training)
 
 
 def _extracts(module: Any) -> bool:
@@ -122,7 +103,7 @@ def _rebuild(members: Mapping[str, bytes]) -> PortablePolicy:
     try:
         data = parse_json(members["data"], "its data")
         module, options = data["policy_class"]["__module__"], dict(data["policy_kwargs"])
-        pickled = members["policy.pth"]
+        pickled, space = members["policy.pth"], dict(data["observation_space"])
     except (KeyError, TypeError, ValueError):
         raise InputError("it is not a stable-baselines3 checkpoint") from None
 
@@ -138,13 +119,13 @@ def _rebuild(members: Mapping[str, bytes]) -> PortablePolicy:
     )
     bounds = None
     with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
-        low, high = (np.array(data["observation_space"][end].strip("[]").split(), float) for end in ("low", "high"))
+        low, high = (np.array(space[end].strip("[]").split(), float) for end in ("low", "high"))
         bounds = low, high
     size = observation_size(policy.rules.num_players)
     _refuse_scaling(
         policy, bounds, *(_observations_in(data, name, size) for name in ("_last_obs", "_last_original_obs"))
     )
-    return dataclasses.replace(policy, training={"steps": data.get("num_timesteps")})
+    return _as_trained(policy, module, space, data.get("num_timesteps"))
 
 
 def _observations_in(data: Mapping[str, Any], name: str, size: int) -> Any:

@@ -1,8 +1,8 @@
-"""Progress bars on standard error."""
+"""How far long work has come: a bar on a terminal, and lines that stay."""
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from typing import Self, TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -12,29 +12,43 @@ from twod_env.render import printable
 _SHORT_WORK_SECONDS = 0.5
 
 
-@contextlib.contextmanager
-def progress_bar(label: str, total: float, enabled: bool = True) -> Iterator[Callable[[float], None]]:
-    """Give a function that takes how much is done. The bar shows on a terminal, once the work proves long."""
-    console = Console(stderr=True)
-    if not (enabled and (console.is_terminal or console.is_jupyter)):
-        yield lambda done: None
-        return
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-    )
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=Console().is_terminal)
-    task = bar.add_task(printable(label), total=total)
-    started = time.monotonic()
+class ProgressBar:
+    """A context. The bar shows on standard error once the work proves long, and nothing does unless it is `shown`."""
 
-    def update(done: float) -> None:
-        bar.update(task, completed=done)
-        if time.monotonic() - started > _SHORT_WORK_SECONDS:
-            bar.start()
+    def __init__(self, label: str, total: float, shown: bool = True) -> None:
+        self._label, self._total, self._shown, self._done = label, total, shown, 0.0
+        self._started = time.monotonic()
+        self._bar: Progress | None = None
 
-    try:
-        yield update
-    finally:
-        bar.stop()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+    def advance_to(self, done: float) -> None:
+        self._done = done
+        if self._shown and self._bar is None and time.monotonic() - self._started > _SHORT_WORK_SECONDS:
+            console, name = Console(stderr=True), TextColumn("{task.description}", markup=False)
+            self._bar = Progress(
+                *(name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()),
+                console=console,
+                transient=True,
+                redirect_stdout=Console().is_terminal,
+                disable=not (console.is_terminal or console.is_jupyter),
+            )
+            self._bar.add_task(printable(self._label), total=self._total)
+            self._bar.start()
+        if self._bar is not None:
+            self._bar.update(self._bar.task_ids[0], completed=done)
+
+    def say(self, line: str, file: TextIO | None = None) -> None:
+        if self._shown:
+            with contextlib.suppress(OSError):
+                print(printable(line), file=file, flush=True)
+
+    def count(self, line: str, file: TextIO | None = None) -> None:
+        """One more job has ended."""
+        self.advance_to(self._done + 1)
+        self.say(f"[{self._done:.0f}/{self._total:.0f}] {line}", file)

@@ -1,6 +1,7 @@
 """Results as plain data, as flat rows, and in a notebook."""
 
 import abc
+import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -29,6 +30,8 @@ def flat(entry: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
             row |= zip((f"{prefix}{key[:-2]}_low", f"{prefix}{key[:-2]}_high"), value or (None, None), strict=True)
         elif key == "by_seed":
             row[f"{prefix}seeds"] = len(value)
+        elif key == "notes":
+            row[prefix + key] = ". ".join(value)
         elif key == "rules":
             row |= {"sealed_exits": False} | value | {"jokers": "+".join(value["jokers"]) or "none"}
         elif isinstance(value, dict | list) and key not in _NOT_IN_ROWS:
@@ -44,6 +47,7 @@ class Tabular(abc.ABC):
     """A result that pandas takes as rows, and that a notebook shows as tables."""
 
     parts: tuple[str, ...] = ()  # the lists of `to_dict()` that have a row for each entry
+    notes: tuple[str, ...]
 
     @abc.abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -59,16 +63,19 @@ class Tabular(abc.ABC):
         data = self.to_dict()
         if part is None and not self.parts:
             return [flat(data)]
-        shared = {key: data[key] for key in ("seed", "rules") if key in data}
+        shared = {key: data[key] for key in ("seed", "rules", "notes") if data.get(key) not in (None, [])}
         return [flat(entry | shared) for entry in data.get(one_of("part", part or self.parts[0], self.parts), ())]
 
     def tables(self) -> list[ResultTable]:
-        """The result as tables, each with `text()` and `html()`."""
+        """The tables that the commands print, each with `text()` and `html()`. The last one has the notes."""
+        tables = [table for table in self._tables() if table.rows]
+        return [*tables[:-1], *(dataclasses.replace(last, notes=self.notes) for last in tables[-1:])]
 
+    def _tables(self) -> list[ResultTable]:
         def cell(value: object) -> str:
             return f"{value:.6g}" if isinstance(value, float) else str(value)
 
-        rows = [(key, cell(value)) for key, value in self.to_rows()[0].items()]
+        rows = [(key, cell(value)) for key, value in self.to_rows()[0].items() if key != "notes"]
         return [ResultTable(type(self).__name__, ("field", "value"), rows)]
 
     def _repr_html_(self) -> str:

@@ -26,12 +26,16 @@ _LATEX = {
 
 @dataclasses.dataclass(frozen=True)
 class ResultTable:
-    """Cells of text. The first `labels` columns are names, and the rest are numbers."""
+    """Cells of text. The first `labels` columns are names, and the rest are numbers. Every form has the `notes`."""
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
+    notes: Sequence[str] = ()
+
+    def _notes(self, escape: Callable[[str], str]) -> list[str]:
+        return [escape(printable(f"Note: {note}.")) for note in self.notes]
 
     def _cells(self, escape: Callable[[str], str]) -> list[list[str]]:
         rows = [[escape(printable(cell)) for cell in row] for row in (self.header, *self.rows)]
@@ -45,13 +49,14 @@ class ResultTable:
 
     def text(self) -> str:
         header, *rows = ("  ".join(row) for row in self._cells(str))
-        return "\n".join(line.rstrip() for line in (printable(self.title), header, "-" * cell_len(header), *rows))
+        lines = (printable(self.title), header, "-" * cell_len(header), *rows, *self._notes(str))
+        return "\n".join(line.rstrip() for line in lines)
 
     def markdown(self) -> str:
         header, *rows = self._cells(escape_markdown)
         rule = [":--" if index < self.labels else "--:" for index in range(len(header))]
         lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-        return "\n".join([escape_markdown(printable(self.title)), "", *lines])
+        return "\n\n".join([escape_markdown(printable(self.title)), "\n".join(lines), *self._notes(escape_markdown)])
 
     def html(self) -> str:
         def line(tag: str, row: Sequence[str]) -> str:
@@ -63,14 +68,16 @@ class ResultTable:
         body = "".join([line("th", header), *(line("td", row) for row in rows)])
         # The two classes keep Jupyter from reading a name with $ in it as mathematics.
         caption = f"<caption>{html.escape(printable(self.title))}</caption>"
-        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>'
+        notes = "".join(f"<pre>{note}</pre>" for note in self._notes(html.escape))
+        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>{notes}'
 
     def latex(self) -> str:
         """A tabular for the booktabs package."""
         header, *rows = (" & ".join(row) + r" \\" for row in self._cells(_escape_latex))
         columns = "l" * self.labels + "r" * (len(self.header) - self.labels)
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([f"% {printable(self.title)}", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
+        comments = [f"% {line}" for line in (printable(self.title), *self._notes(str))]
+        return "\n".join([*comments, rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
 
 
 def escape_markdown(text: str) -> str:
@@ -109,7 +116,3 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
 def shell_word(text: str) -> str:
     """Quoted for this system's shell, for a command that we tell people to type."""
     return subprocess.list2cmdline([text]) if sys.platform == "win32" else shlex.quote(text)
-
-
-def html_notes(notes: Iterable[str]) -> str:
-    return "".join(f"<pre>Note: {html.escape(printable(note))}.</pre>" for note in notes)

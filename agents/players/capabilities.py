@@ -39,8 +39,12 @@ def value_noise(judge: object) -> float:
 
 
 def weights_of(agent: object) -> Any:
-    """The policy or the value network of a trained agent, which has its record of `training`. Else None."""
+    """The policy or the value network of a trained agent, else None."""
     return getattr(agent, "policy", None) or getattr(agent, "network", None)
+
+
+def training_of(agent: object) -> dict[str, Any]:
+    return getattr(weights_of(agent), "training", {})
 
 
 def certainly(actions: Ints, rules: Rules) -> Doubles:

@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from twod_env.checks import explaining, whole_number
 from twod_env.core import PASS, Bools, Doubles, Ints
 from twod_env.game import Agent, checked_moves
 
+from .blame import AgentError, blaming
 from .capabilities import value_noise, weigh_actions
-from .code import AgentError, blaming, import_code, own_modules
 
 _ROUNDING = 1e-4
+Scope = Callable[[], contextlib.AbstractContextManager[Any]]  # that a user's code is called in
 
 
 class CustomAgent(Agent):
@@ -23,15 +24,25 @@ class CustomAgent(Agent):
 
     It offers `probabilities`, `values` and `action_values` where the object does, and passes `game_over` on.
 
+    Args:
+        remake: Makes it again from its file, for another process.
+
     Attributes:
         illegal_answers: How many bad answers it has replaced by PASS, or None if they are errors.
     """
 
     illegal_answers: int | None = None
 
-    def __init__(self, name: str, source: Any, rules: Rules, spelling: str | None = None) -> None:
-        self.name, self._rules, self._spelling = name, rules, spelling
-        with blaming(f"the agent {name} could not be made from the rules"):
+    def __init__(
+        self,
+        name: str,
+        source: Any,
+        rules: Rules,
+        scope: Scope = contextlib.nullcontext,
+        remake: Callable[[], Agent] | None = None,
+    ) -> None:
+        self.name, self._scope, self._remake = name, scope, remake
+        with self._calling("could not be made from the rules"):
             self._inner: Any = source(rules) if isinstance(source, type) else source
         if not (hasattr(self._inner, "act") or hasattr(self._inner, "choose") or callable(self._inner)):
             raise InputError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
@@ -44,6 +55,11 @@ class CustomAgent(Agent):
         if self._offers("values") or self._offers("action_values"):
             self.action_values = self._action_values
 
+    @contextlib.contextmanager
+    def _calling(self, failure: str = "failed") -> Iterator[None]:
+        with self._scope(), blaming(f"the agent {self.name} {failure}"):
+            yield
+
     def _offers(self, name: str) -> bool:
         """Whether the object has such a method of one argument, and not something else of that name."""
         try:
@@ -55,7 +71,7 @@ class CustomAgent(Agent):
         return True
 
     def decide(self, games: Games) -> Ints:
-        with blaming(f"the agent {self.name} failed"):
+        with self._calling():
             if hasattr(self._inner, "act"):
                 answer = self._inner.act(games)
             elif hasattr(self._inner, "choose"):
@@ -72,12 +88,12 @@ class CustomAgent(Agent):
         return np.maximum(actions, PASS)
 
     def _game_over(self, ended: Positions) -> None:
-        with blaming(f"the agent {self.name} failed in game_over"):
+        with self._calling("failed in game_over"):
             self._inner.game_over(ended)
 
     def reseed(self, seed: int) -> None:
         if self._offers("reseed"):
-            with blaming(f"the agent {self.name} failed"):
+            with self._calling():
                 self._inner.reseed(seed % 2**32)  # Some generators take no more bits.
 
     def _probabilities(self, games: Games) -> Doubles:
@@ -106,7 +122,7 @@ class CustomAgent(Agent):
 
     def _shares(self, method: str, positions: Positions, wanted: Bools) -> Doubles:
         """The method's answer, checked to lie from 0 to 1 wherever it is wanted, and NaN elsewhere."""
-        with blaming(f"the agent {self.name} failed in {method}"):
+        with self._calling(f"failed in {method}"):
             answer = np.array(getattr(self._inner, method)(positions), np.float64)
         with explaining(f"the agent {self.name} gave a bad answer"):
             if answer.shape != wanted.shape:
@@ -116,9 +132,8 @@ class CustomAgent(Agent):
         return np.where(wanted, answer.clip(0, 1), np.nan)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        # Another process may not find the module by its name, so it imports the agent afresh.
-        if self._spelling is not None:
-            return _imported_again, (self._spelling, self._rules, self.name), {"illegal_answers": self.illegal_answers}
+        if self._remake is not None:
+            return self._remake, (), {"name": self.name, "illegal_answers": self.illegal_answers}
         return super().__reduce_ex__(protocol)
 
     def __copy__(self) -> "CustomAgent":
@@ -134,8 +149,3 @@ def _legal_among(answers: Any, games: Games) -> Ints:
                 action = whole_number("an action", answer, 0, len(mask) - 1)
                 actions[row] = action if mask[action] else -1
     return actions
-
-
-def _imported_again(spelling: str, rules: Rules, name: str) -> CustomAgent:
-    with own_modules(spelling):
-        return CustomAgent(name, import_code(spelling), rules, spelling)

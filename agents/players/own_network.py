@@ -1,23 +1,23 @@
 """A policy whose network is a user's own torch module. Its file names the class, and only trust imports that."""
 
+import contextlib
 import copy
 import dataclasses
 import functools
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from twod_env import BatchEnv, InputError, Rules
-from twod_env.checks import check_format, need_extra
+from twod_env.checks import need_extra
 from twod_env.core import OUTCOMES, Floats
 
+from ..storage.records import OwnNetworkRecord, without_folders
 from ..storage.weights import Tensors, pack_weights
-from .code import AgentError, blaming, import_class, names_code, parts_of, place_of
-from .imports import is_imported_file
+from .blame import AgentError, blaming, place_of
+from .custom import Scope
 from .policy import Policy, in_parts
 
-OWN_NETWORK_FORMAT, OWN_NETWORK_VERSION = "twod-own-network", 1
 _PROBES = 23  # No count of seats, actions or outcomes, so that a swapped axis shows.
 _TOLERANCE = 1e-3
 
@@ -66,6 +66,7 @@ class OwnNetworkPolicy(Policy):
     """`module` is on the CPU, and nobody trains it any more."""
 
     module: Any
+    scope: Scope = contextlib.nullcontext
 
     @classmethod
     def of(cls, module: Any, **fields: Any) -> "OwnNetworkPolicy":
@@ -75,7 +76,7 @@ class OwnNetworkPolicy(Policy):
 
     def _output(self, index: int, observations: Floats) -> Floats:
         torch = need_extra("train", "torch")
-        with blaming(f"the network {self.network} failed"), torch.no_grad():
+        with self.scope(), blaming(f"the network {self.network} failed"), torch.no_grad():
             found: Floats = self.module(torch.tensor(observations))[index].numpy()
         if np.isnan(found).any():
             raise AgentError(f"the network {self.network}{place_of(self.module.forward)} gave NaN")
@@ -87,30 +88,26 @@ class OwnNetworkPolicy(Policy):
     def values(self, observations: Floats) -> Floats:
         return in_parts(functools.partial(self._output, 1), observations)
 
-    def _weights(self) -> dict[str, Any]:
+    def to_bytes(self) -> bytes:
         with blaming(f"the weights of {self.network} cannot be saved"):
             tensors = {
                 f"state.{key}": np.array(value.numpy(), order="C") for key, value in self.module.state_dict().items()
             }
         probes = probe_observations(self.rules)
-        return tensors | {"probe.observations": probes, "probe.logits": self.logits(probes)}
-
-    def to_bytes(self) -> bytes:
-        about = {"format": OWN_NETWORK_FORMAT, "version": OWN_NETWORK_VERSION}
-        return pack_weights(self._weights(), about | self.record())
+        tensors |= {"probe.observations": probes, "probe.logits": self.logits(probes)}
+        return pack_weights(tensors, OwnNetworkRecord(**self.record() | {"network": without_folders(self.network)}))
 
     @classmethod
-    def from_weights(cls, tensors: Tensors, about: Any, kind: Any) -> "OwnNetworkPolicy":
+    def from_weights(cls, tensors: Tensors, about: Any, kind: Any, scope: Scope) -> "OwnNetworkPolicy":
         """`kind` is the class. One that no longer plays as it did when the weights were saved is refused."""
-        torch = need_extra("train", "torch")
+        torch, fields = need_extra("train", "torch"), cls.fields_in(OwnNetworkRecord.from_dict(about))
         try:
-            fields = cls.fields_in(check_format(about, "own-network", OWN_NETWORK_VERSION))
             spelling, probes, logits = fields["network"], tensors["probe.observations"], tensors["probe.logits"]
         except KeyError as error:
             raise InputError(f"{error} is missing from it") from None
         state = {key.removeprefix("state."): torch.tensor(tensors[key]) for key in tensors if key.startswith("state.")}
-        with torch.random.fork_rng([]):  # Loading an agent leaves the caller's random numbers alone.
-            policy = cls(module=build_network(kind, spelling, fields["rules"]), **fields)
+        with scope(), torch.random.fork_rng([]):  # Loading an agent leaves the caller's random numbers alone.
+            policy = cls(module=build_network(kind, spelling, fields["rules"]), scope=scope, **fields)
         try:
             policy.module.load_state_dict(state)
         except RuntimeError as error:
@@ -122,30 +119,3 @@ class OwnNetworkPolicy(Policy):
                 "depends on something outside its state_dict(). Put back the class that was trained"
             )
         return policy
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        # Another process cannot find such a module by its name, so it imports the file afresh.
-        if is_imported_file(type(self.module).__module__):
-            record = {"format": OWN_NETWORK_FORMAT, "version": OWN_NETWORK_VERSION, **self.record()}
-            return _imported_again, (self._weights(), record)
-        return super().__reduce_ex__(protocol)
-
-
-def _imported_again(tensors: Tensors, about: dict[str, Any]) -> OwnNetworkPolicy:
-    return OwnNetworkPolicy.from_weights(tensors, about, import_class(about["network"]))
-
-
-def read_own_network(tensors: Tensors, about: dict[str, Any], folder: Path, trust_code: bool) -> OwnNetworkPolicy:
-    """A file of code that is no longer where it was is looked for in `folder`, and then in the working folder."""
-    if not (isinstance(spelling := about.get("network"), str) and names_code(spelling)):
-        raise InputError("it does not name its network")
-    if not trust_code:
-        raise InputError(
-            f"its network is the Python code {spelling}. If you trust that, add --trust-code (trust_code=True)"
-        )
-    where = parts_of(spelling)[0]
-    if where.endswith(".py"):
-        places = (Path(where), folder / Path(where).name, Path(Path(where).name))
-        found = next((place.resolve() for place in places if place.is_file()), where)
-        spelling = f"{found}{spelling.removeprefix(where)}"
-    return OwnNetworkPolicy.from_weights(tensors, about | {"network": spelling}, import_class(spelling))

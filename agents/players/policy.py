@@ -10,8 +10,8 @@ import numpy as np
 import threadpoolctl
 from numpy.typing import NDArray
 
-from twod_env import Game, Games, InputError, Positions, Rules
-from twod_env.checks import brief, check_format, flag, one_of, warn, whole_number
+from twod_env import Games, InputError, Positions, Rules
+from twod_env.checks import one_of, warn, whole_number
 from twod_env.core import (
     MAX_PLAYERS,
     MIN_PLAYERS,
@@ -27,10 +27,9 @@ from twod_env.core import (
 from twod_env.game import Agent, states_of
 
 from ..networks.architectures import NETWORKS, Network
+from ..storage.records import NetworkRecord, PolicyRecord
 from ..storage.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 from .capabilities import certainly, weigh_actions
-
-POLICY_VERSION = 2
 
 # Under the names of their classes in torch.nn, with its default arguments. They may work in place.
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -42,6 +41,7 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 }
 # What a network's values stand for: the logits of the seats' win shares, discounted win rewards, or points.
 CRITICS = ("shares", "rewards", "points")
+_RECORDED = ("network", "table_sizes", "training", "critic", "greedy")
 _ROWS_AT_ONCE = 512  # so that a layer's output stays in the processor's cache
 
 
@@ -67,11 +67,12 @@ class Policy(abc.ABC):
 
     Attributes:
         network: A name in NETWORKS, or the spelling of a user's class.
-        rules: Those that it was trained on. A user's `.zip` gives the number of players alone.
+        rules: Those that it was trained on.
         table_sizes: All the numbers of players that it was trained for, if there were several.
         training: How it was made, as JSON data.
         critic: One of CRITICS, or None unless it has a fitted critic for all seats.
         greedy: The actor gives action values and not logits, so there is nothing to sample from.
+        masked: It was trained with masks. Otherwise it may ask for an illegal action, which is PASS.
     """
 
     network: str
@@ -80,15 +81,13 @@ class Policy(abc.ABC):
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
     critic: str | None = None
     greedy: bool = False
+    masked: bool = True
 
     def __post_init__(self) -> None:
-        flag("its greedy", self.greedy)
         if self.critic is not None:
             one_of("critic", self.critic, CRITICS)
         for size in self.table_sizes:
             whole_number("a table size", size, MIN_PLAYERS, MAX_PLAYERS)
-        if not isinstance(self.training, dict):
-            raise InputError("its record of training is damaged")
 
     @property
     def plays_any_size(self) -> bool:
@@ -110,24 +109,16 @@ class Policy(abc.ABC):
     @abc.abstractmethod
     def to_bytes(self) -> bytes: ...
 
-    def win_estimates(self, observations: Floats) -> Floats | None:
-        """The observer's share of the win, if the critic knows it."""
-        return softmax(self.values(observations))[:, 0] if self.critic == "shares" else None
-
     def record(self) -> dict[str, Any]:
-        """What a file says of it, beside its format."""
-        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Policy)}
-        plain = {"rules": self.rules.to_dict(), "table_sizes": list(self.table_sizes)}
-        return fields | plain | {"observation_version": OBSERVATION_VERSION}
+        """The fields of its `NetworkRecord`."""
+        fields = {name: getattr(self, name) for name in _RECORDED}
+        return fields | {"rules": self.rules.to_dict(), "observation_version": OBSERVATION_VERSION}
 
     @staticmethod
-    def fields_in(record: dict[str, Any]) -> dict[str, Any]:
-        if record["observation_version"] != OBSERVATION_VERSION:
-            raise InputError(f"it reads observations of version {brief(record['observation_version'])}, not 0")
-        if not isinstance(sizes := record.get("table_sizes", []), list):
-            raise InputError(f"its table_sizes must be a list, not {brief(sizes)}")
-        fields = {field.name: record[field.name] for field in dataclasses.fields(Policy) if field.name in record}
-        return fields | {"rules": Rules.from_dict(record["rules"]), "table_sizes": tuple(sizes)}
+    def fields_in(record: NetworkRecord) -> dict[str, Any]:
+        if record.observation_version != OBSERVATION_VERSION:
+            raise InputError(f"it reads observations of version {record.observation_version}, not 0")
+        return {name: getattr(record, name) for name in _RECORDED} | {"rules": Rules.from_dict(record.rules)}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -163,32 +154,16 @@ class PortablePolicy(Policy):
     def values(self, observations: Floats) -> Floats:
         return in_parts(self._network().values, observations)
 
-    def own_rewards(self, observations: Floats) -> Floats:
-        """What the stack `critic` gives."""
-        return in_parts(functools.partial(self._network().output, "critic"), observations)[:, 0]
-
-    def win_estimates(self, observations: Floats) -> Floats | None:
-        settings, players = self.training.get("settings"), self.rules.num_players
-        if "critic" in self.layers and isinstance(settings, dict) and settings.get("reward") == "win":
-            return ((self.own_rewards(observations) * (players - 1) + 1) / players).clip(0, 1)
-        return super().win_estimates(observations)
-
     def to_bytes(self) -> bytes:
         tensors = {key: array for name, stack in self.layers.items() for key, array in tensors_of(name, stack).items()}
-        about = {"format": "twod-policy", "version": POLICY_VERSION, "activation": self.activation}
-        return pack_weights(tensors, about | self.record())
+        return pack_weights(tensors, PolicyRecord(activation=self.activation, **self.record()))
 
     @classmethod
     def from_weights(cls, tensors: Tensors, about: Any) -> "PortablePolicy":
-        check_format(about, "policy", POLICY_VERSION)
-        if about["version"] == 1:  # Its other keys meant nothing, and were the writer's to use.
-            about = {key: value for key, value in about.items() if key not in ("network", "table_sizes", "critic")}
-        try:
-            names = sorted({key.partition(".")[0] for key in tensors}) if about["version"] > 1 else ["actor", "critic"]
-            layers = {name: stack for name in names if (stack := numbered_layers(tensors, name))}
-            return cls(layers=layers, activation=about["activation"], **cls.fields_in(about))
-        except KeyError as error:
-            raise InputError(f"{error} is missing from it") from None
+        record = PolicyRecord.from_dict(about)
+        names = record.stacks or sorted({key.partition(".")[0] for key in tensors})
+        layers = {name: stack for name in names if (stack := numbered_layers(tensors, name))}
+        return cls(layers=layers, activation=record.activation, **cls.fields_in(record))
 
     def may_be_transposed(self) -> bool:
         """Whether it was written by hand, with a square layer whose shape cannot show which way round it is."""
@@ -223,11 +198,18 @@ class PolicyAgent(Agent):
     rules: Rules
     value_noise = 0.02  # about how far its critic's values of two moves can be from their true difference
 
-    def __init__(self, name: str, policy: Policy, sample: bool = False) -> None:
-        self.name, self.policy, self.rules, self.sample = name, policy, policy.rules, sample
-        self.plays_any_size = policy.plays_any_size
-        self._known_sizes = set(policy.table_sizes or [policy.rules.num_players])
+    def __init__(self, name: str, policy: Policy, sample: bool | None = None) -> None:
+        self.name, self.policy, self.rules, self.plays_any_size = name, policy, policy.rules, policy.plays_any_size
+        self._sample, self._playing = sample, policy.rules
         self.reseed(0)
+
+    def prepare(self, rules: Rules | None, sample: bool | None) -> None:
+        """For play under these rules. None leaves either as it is."""
+        self._sample, self._playing = self._sample if sample is None else sample, rules or self._playing
+        sizes = self.policy.table_sizes or (self.rules.num_players,)
+        if rules is not None and rules.num_players not in sizes:
+            trained = ", ".join(map(str, sizes))
+            warn(f"{self.name} was trained for {trained} players and not for {rules.num_players}, so it may be weaker")
 
     def __getattr__(self, name: str) -> Any:
         """So that `hasattr` says whether it can judge."""
@@ -235,13 +217,14 @@ class PolicyAgent(Agent):
             return getattr(self, f"_{name}")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
+    def _samples_under(self, rules: Rules) -> bool:
+        """Under sealed exits good play is mixed, and the greedy form of a policy says nothing of its mix."""
+        return not self.policy.greedy and (rules.sealed_exits if self._sample is None else self._sample)
+
     @property
     def sample(self) -> bool:
-        return self._sample and not self.policy.greedy
-
-    @sample.setter
-    def sample(self, wanted: bool) -> None:
-        self._sample = wanted
+        """Whether it samples under the rules that it was loaded for."""
+        return self._samples_under(self._playing)
 
     @property
     def is_random(self) -> bool:  # type: ignore[override]
@@ -250,18 +233,17 @@ class PolicyAgent(Agent):
     def check_rules(self, rules: Rules) -> None:
         if not self.plays_any_size:
             check_players(self.name, self.rules, rules)
-        elif rules.num_players not in self._known_sizes:
-            self._known_sizes = self._known_sizes | {rules.num_players}  # One note is enough.
-            trained = ", ".join(map(str, self.policy.table_sizes or [self.rules.num_players]))
-            warn(f"{self.name} was trained for {trained} players and not for {rules.num_players}, so it may be weaker")
 
     def reseed(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
 
     def decide(self, games: Games) -> Ints:
         logits = self.policy.logits(games.observations())
-        if self.sample:
+        if self._samples_under(games.rules):
             logits += self._random.gumbel(size=logits.shape)
+        if not self.policy.masked:
+            asked = logits.argmax(axis=1)
+            return np.where(games.action_masks()[np.arange(len(games)), asked], asked, PASS)
         actions = np.empty(len(games), np.int64)
         best_legal(states_of(games), logits, actions)
         return actions
@@ -269,10 +251,12 @@ class PolicyAgent(Agent):
     def probabilities(self, games: Games) -> Doubles:
         """The chances of the moves that it makes: the softmax if it samples, else 1 for the likeliest."""
         games = self._suitable(games, Games)
-        if not self.sample:
+        if not self._samples_under(games.rules):
             return certainly(self.decide(games), games.rules)
-        logits = self.policy.logits(games.observations()).astype(np.float64)
-        return softmax(np.where(games.action_masks(), logits, -np.inf))
+        logits, masks = self.policy.logits(games.observations()).astype(np.float64), games.action_masks()
+        chances = softmax(np.where(masks | (not self.policy.masked), logits, -np.inf))
+        chances[:, PASS] += (chances * ~masks).sum(axis=1)
+        return chances * masks
 
     def _values(self, positions: Positions) -> Doubles:
         """Positions x seats, in win share. As in training, the seat to act observes, or else the roller."""
@@ -286,11 +270,6 @@ class PolicyAgent(Agent):
     def _action_values(self, games: Games) -> Doubles:
         """Games x actions, in win share for the seat to act. NaN where an action is illegal."""
         return weigh_actions(self._values, self._suitable(games, Games), self.probabilities)[0]
-
-    def win_estimate(self, game: Game) -> float | None:
-        """The critic's estimate of the win share of the seat to act, if it was trained on win rewards."""
-        estimates = self.policy.win_estimates(Games([game]).observations())
-        return None if estimates is None else float(estimates[0])
 
 
 def check_players(name: str, trained_on: Rules, rules: Rules, flags: str = "") -> None:

@@ -10,9 +10,10 @@ from twod_env.core import observation_size
 from twod_env.game import checked_rules
 from twod_env.records import PathLike, check_writable, write_file
 
+from ..storage.records import PolicyRecord
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
 from ..storage.weights import unpack_weights
-from .code import blaming
+from .blame import blaming
 from .own_network import logits_agree, probe_observations
 from .policy import ACTIVATIONS, PortablePolicy
 
@@ -31,7 +32,7 @@ def save_policy(actor: Any, path: PathLike, rules: Rules | None = None) -> None:
     Raises:
         InputError: The actor has other layers or sizes, or the file would not give the actor's own logits.
     """
-    torch, rules, target = need_extra("train", "torch"), checked_rules(rules), check_writable(path)
+    torch, rules, target = need_extra("train", "torch"), checked_rules(rules), check_writable(path, _is_policy)
     from ..networks.torch_modules import layer_of
 
     with explaining(f"cannot save {path}"):
@@ -69,6 +70,10 @@ def save_policy(actor: Any, path: PathLike, rules: Rules | None = None) -> None:
                 "and it must have no forward() or hook of its own"
             )
     write_file(target, content)
+
+
+def _is_policy(content: bytes) -> bool:
+    return PolicyRecord.format().encode() in content[: 8 + int.from_bytes(content[:8], "little")]
 
 
 def _flattened(module: Any, container: type) -> Iterator[Any]:

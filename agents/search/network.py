@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from twod_env import InputError, Rules
-from twod_env.checks import brief, check_format, whole_number
+from twod_env import Rules
+from twod_env.checks import whole_number
 from twod_env.core import Doubles, Floats, Ints, State, inlined, seat_after
 
+from ..storage.records import LookaheadRecord
 from ..storage.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 from .features import list_rows, table_rows
 from .vectors import LANES, sum_rows
-
-LOOKAHEAD_VERSION = 1
-LOOKAHEAD_FORMAT = "twod-lookahead"
 
 
 def most_jokers(players: int) -> int:
@@ -50,10 +48,6 @@ class ValueNetwork:
         players = self.rules.num_players
         check_layers("network", self.layers, table_rows(players), players, players)
         whole_number("its jokers_ahead", self.jokers_ahead, 0, most_jokers(players))
-        if not isinstance(self.training, dict):
-            raise InputError("its record of training is damaged")
-        if not (isinstance(self.softness, float) and 0 <= self.softness <= 1):
-            raise InputError(f"its softness must be from 0.0 to 1.0, not {brief(self.softness)}")
 
     @functools.cached_property
     def packed(self) -> Packed:
@@ -68,26 +62,15 @@ class ValueNetwork:
         return Packed(np.concatenate(parts, out=room[start : start + len(room) - 16]), np.array(sizes))
 
     def to_bytes(self) -> bytes:
-        about = {
-            "format": LOOKAHEAD_FORMAT,
-            "version": LOOKAHEAD_VERSION,
-            "rules": self.rules.to_dict(),
-            "jokers_ahead": self.jokers_ahead,
-            "softness": self.softness,
-            "training": self.training,
-        }
-        return pack_weights(tensors_of("value", self.layers), about)
+        record = LookaheadRecord(
+            rules=self.rules.to_dict(), jokers_ahead=self.jokers_ahead, softness=self.softness, training=self.training
+        )
+        return pack_weights(tensors_of("value", self.layers), record)
 
     @classmethod
     def from_weights(cls, tensors: Tensors, about: Any) -> "ValueNetwork":
-        check_format(about, "lookahead", LOOKAHEAD_VERSION)
-        try:
-            rules = Rules.from_dict(about["rules"])
-            return cls(
-                numbered_layers(tensors, "value"), rules, about["jokers_ahead"], about["softness"], about["training"]
-            )
-        except KeyError as error:
-            raise InputError(f"{error} is missing from it") from None
+        record, layers = LookaheadRecord.from_dict(about), numbered_layers(tensors, "value")
+        return cls(layers, Rules.from_dict(record.rules), record.jokers_ahead, record.softness, record.training)
 
 
 @inlined

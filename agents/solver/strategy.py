@@ -9,7 +9,7 @@ from twod_env import Games
 from twod_env.core import BANK, PASS, Floats, Ints, States, batch_kernel
 from twod_env.game import states_of
 
-from ..output.progress import progress_bar
+from ..output.progress import ProgressBar
 from ..players.bots import banks_for_points
 from .induction import Fixed, solve_round, value_at
 from .tabulation import AFTER_BANK, FIRST, SEEN_SETS, SITUATIONS, Grid, situation_of
@@ -41,13 +41,13 @@ class Strategy:
         rounds, rows = grid.rules.rounds, SITUATIONS * 2 * SEEN_SETS
         self.starts = {rounds: np.array([1.0 if grid.parity else 0.5])}
         counts, switches, room = [np.zeros(1, np.int64)], [], np.empty(rows * grid.width(0), np.int16)
-        with progress_bar(label, sum(map(grid.width, range(rounds))), progress) as advance:
+        with ProgressBar(label, sum(map(grid.width, range(rounds))), progress) as bar:
             for number in reversed(range(rounds)):
                 for layer in solve_round(grid, number, self.starts[number + 1], fixed(number) if fixed else ()):
                     counts.append(np.empty(rows, np.int64))
                     switches.append(room[: _find_switches(layer.choices.reshape(rows, -1), counts[-1], room)].copy())
                 self.starts[number] = layer.rolls[1, number % 2, 0].copy()
-                advance(sum(map(grid.width, range(number, rounds))))
+                bar.advance_to(sum(map(grid.width, range(number, rounds))))
         self.rows, self.switches = np.concatenate(counts).cumsum(), np.concatenate(switches)
 
     def start_value(self, round_number: int, lead: int) -> float:

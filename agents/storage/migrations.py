@@ -1,12 +1,13 @@
-"""Runs and sweeps that earlier releases saved, as this one reads them."""
+"""Files of earlier versions, as the newest version has them. docs/formats.md says what each version changed."""
 
-from collections.abc import Mapping
 from typing import Any
 
-# What their PPO did, in settings that it did not have. Only the optimiser is the new learner's.
-_THEN: dict[str, Any] = {"network": "mlp", "sample": False, "weight_decay": 0.0, "optimizer": "soap"}
-# The defaults of the first release, whose sweeps did not record them.
-FIRST_DEFAULTS: dict[str, Any] = _THEN | {
+Data = dict[str, Any]
+
+# What the PPO of runs 1 and 2 did, in settings that it did not have. Only the optimiser is today's.
+_UNSAID: Data = {"network": "mlp", "sample": False, "weight_decay": 0.0, "optimizer": "soap"}
+# The defaults of a sweep that has runs but no defaults.json.
+FIRST_DEFAULTS: Data = _UNSAID | {
     "luck": "keep",
     "steps": 16_000_000,
     "hidden": (64, 64),
@@ -23,30 +24,45 @@ FIRST_DEFAULTS: dict[str, Any] = _THEN | {
 }
 
 
-def upgraded_run(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A run.json of any version, as the newest has it."""
-    if record["version"] >= 3 or record.get("method", "ppo") != "ppo":
-        return {"earlier_steps": 0, **record}
-    settings = {**(FIRST_DEFAULTS if record["version"] == 1 else _THEN), **record["settings"]}
-    return {**record, "method": "ppo", "settings": settings, "earlier_steps": record["steps"]}
+def training(record: Data) -> Data:
+    """A record of training. One without `starts` names its start among its settings alone."""
+    start = settings.get("init") if isinstance(settings := record.get("settings"), dict) else None
+    record = {"starts": [start], **record} if start else dict(record)
+    for key in ("met", "starts"):
+        if isinstance(record.get(key), list):  # The bare name is from when there was one champion.
+            record[key] = ["champion-2p" if name == "champion" else name for name in record[key]]
+    return record
 
 
-def upgraded_defaults(kept: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Each method's defaults in a sweep's defaults.json, or in a sweep that began before there was one."""
-    if kept is None:
-        return {"ppo": FIRST_DEFAULTS}
-    if kept["version"] == 1 and isinstance(kept.get("ppo"), dict):
-        return {**kept, "ppo": _THEN | kept["ppo"]}
-    return dict(kept)
+def policy(data: Data) -> Data:
+    if data["version"] > 1:
+        return data
+    # Its other keys and tensors meant nothing, and were the writer's to use.
+    kept = {key: value for key, value in data.items() if key not in ("network", "table_sizes", "critic")}
+    return kept | {"stacks": ["actor", "critic"]}
 
 
-def was_a_default(method: str, name: str, value: object) -> bool:
-    """Whether a program or a sweep may hold this value without ever having chosen it."""
-    return method == "ppo" and name in ("hidden", "network") and FIRST_DEFAULTS[name] == value
+def run(data: Data) -> Data:
+    if data["version"] >= 4 or not isinstance(data.get("settings"), dict):
+        return data
+    data = {"method": "ppo", **training(data)}
+    settings, earlier_steps = data["settings"], data.get("earlier_steps")
+    if data["version"] < 3 and data["method"] == "ppo":
+        settings, earlier_steps = (FIRST_DEFAULTS if data["version"] == 1 else _UNSAID) | settings, data.get("steps")
+    if settings.get("minutes"):  # Its steps were no limit then.
+        settings = settings | {"steps": None}
+    notes = []
+    if earlier_steps and isinstance(earlier_steps, int):
+        notes.append(
+            f"its first {earlier_steps:,} steps were learned by an earlier release's PPO, and any later ones by "
+            "this one's. The two learners do not compare"
+        )
+    return data | {"settings": settings, "notes": notes}
 
 
-def change_of_learner(earlier_steps: int) -> str:
-    return (
-        f"its first {earlier_steps:,} steps were learned by an earlier release's PPO, and the rest by this one's, "
-        "so it compares with runs of neither"
-    )
+def sweep_defaults(data: Data) -> Data:
+    if data["version"] == 1 and isinstance(data.get("ppo"), dict):
+        data = data | {"ppo": _UNSAID | data["ppo"]}
+    if data["version"] < 3:
+        return {"format": data["format"], "methods": {key: data[key] for key in data.keys() - {"format", "version"}}}
+    return data

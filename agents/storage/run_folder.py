@@ -4,18 +4,17 @@ import functools
 import importlib.metadata
 import platform
 from pathlib import Path
-from typing import Any
 
 import twod_env
 from twod_env import InputError
-from twod_env.checks import check_format, explaining
-from twod_env.records import read_json
 
-RUN_VERSION = 3
+from .records import RunRecord, read_record
+
 RUNS_FOLDER = Path("runs")
 RUN_FILE = "run.json"
 POLICY_FILE = "policy.safetensors"
 MODEL_FILE = "model.zip"
+POLICY_MEMBER = "twod/policy.safetensors"  # in a checkpoint that is a zip
 LOOKAHEAD_CHECKPOINT = "checkpoint.safetensors"
 OWN_NETWORK_CHECKPOINT = "checkpoint.zip"
 CHECKPOINTS = (MODEL_FILE, LOOKAHEAD_CHECKPOINT, OWN_NETWORK_CHECKPOINT)
@@ -23,15 +22,21 @@ KEPT_FOLDER = "kept"
 TENSORBOARD_FOLDER = "tensorboard"
 CURVE_FILE = "curve.csv"
 CURVE_PICTURE = "curve.png"
-GAP_COLUMNS = ("gap", "gap_low", "gap_high")  # of the curve
+SHARE_COLUMNS = ("win_share", "ci_low", "ci_high")  # of the curve
+GAP_COLUMNS = ("gap", "gap_low", "gap_high")
 
 
-def read_run(folder: Path) -> dict[str, Any]:
+def read_run(folder: Path) -> RunRecord:
     if not (folder / RUN_FILE).exists():
         raise InputError(f"{folder} is not a run folder: there is no {RUN_FILE} in it")
-    data = read_json(folder / RUN_FILE)
-    with explaining(f"cannot read {folder / RUN_FILE}"):
-        return check_format(data, "run", RUN_VERSION)
+    return read_record(folder / RUN_FILE, RunRecord)
+
+
+def run_folder_of(file: Path) -> Path | None:
+    """The run that wrote this agent's file, if it still lies there."""
+    if file.parent.name == KEPT_FOLDER:
+        file = file.parent.with_name(POLICY_FILE)
+    return file.parent if file.name in (POLICY_FILE, *CHECKPOINTS) and file.with_name(RUN_FILE).exists() else None
 
 
 def newest_run() -> Path | None:

@@ -1,6 +1,9 @@
-"""Files of weights: safetensors, with a record in JSON that says what they are."""
+"""Files of weights: safetensors with a record that says what they are, and zips. Reading one runs no code."""
 
+import io
 import json
+import warnings
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,8 +14,9 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from twod_env import InputError
+from twod_env.checks import need_extra
 from twod_env.core import Floats
-from twod_env.records import parse_json
+from twod_env.records import Record, parse_json
 
 MAX_CHECKPOINT_BYTES = 1_000_000_000
 Tensors = Mapping[str, NDArray[Any]]
@@ -25,6 +29,29 @@ def read_checkpoint(path: Path) -> bytes:
     if path.stat().st_size > MAX_CHECKPOINT_BYTES:
         raise InputError("it is larger than the limit of 1 GB")
     return path.read_bytes()
+
+
+def read_members(data: bytes) -> dict[str, bytes]:
+    """Every file in a zip, checked against its checksum."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            # The weights are zips themselves, and in a file that was cut off zipfile finds the last of those.
+            if archive.infolist()[0].header_offset:
+                raise zipfile.BadZipFile("its end is missing")
+            if sum(member.file_size for member in archive.infolist()) <= MAX_CHECKPOINT_BYTES:
+                return {name: archive.read(name) for name in archive.namelist()}
+    except Exception as error:  # zipfile raises whatever its decompressors do.
+        raise InputError(f"it is truncated, damaged or no zip file ({error})") from None
+    raise InputError("it unpacks to more than the limit of 1 GB")
+
+
+def read_tensors(data: bytes) -> Any:
+    torch = need_extra("train", "torch")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    except Exception:  # torch raises many kinds, and its message advises the unsafe way.
+        raise InputError("its weights are damaged, or hold code, which is never run") from None
 
 
 def hidden_widths(layers: Layers) -> list[int]:
@@ -41,8 +68,8 @@ def layers_of(tensors: Mapping[str, NDArray[Any]], names: list[str]) -> Layers:
     ]
 
 
-def pack_weights(tensors: Tensors, about: Mapping[str, Any]) -> bytes:
-    return safetensors.numpy.save(dict(tensors), {"twod": json.dumps(about)})
+def pack_weights(tensors: Tensors, record: Record) -> bytes:
+    return safetensors.numpy.save(dict(tensors), {"twod": json.dumps(record.to_dict())})
 
 
 def unpack_weights(data: bytes) -> tuple[Tensors, Any]:
@@ -56,9 +83,11 @@ def unpack_weights(data: bytes) -> tuple[Tensors, Any]:
 
 
 def numbered_layers(tensors: Tensors, name: str) -> Layers:
-    return layers_of(
-        tensors, [f"{name}.{index}" for index in range(sum(key.startswith(f"{name}.") for key in tensors) // 2)]
-    )
+    count = sum(key.startswith(f"{name}.") for key in tensors) // 2
+    try:
+        return layers_of(tensors, [f"{name}.{index}" for index in range(count)])
+    except KeyError as error:
+        raise InputError(f"{error} is missing from it") from None
 
 
 def tensors_of(name: str, layers: Layers) -> dict[str, Floats]:

@@ -1,7 +1,6 @@
 """A game with people and agents at one table. It neither asks nor prints: the terminal and the browser do."""
 
 import dataclasses
-from typing import Any
 
 from twod_env import Game, Games, Positions, Replay
 from twod_env.envs import tell_the_end
@@ -22,7 +21,7 @@ class TableGame:
         told: The sentences of each move so far.
     """
 
-    def __init__(self, seating: Seating, seed: int, real_dice: bool = False, judge: Judge | None = None) -> None:
+    def __init__(self, seating: Seating, seed: int, judge: Judge, real_dice: bool = False) -> None:
         self.seating, self.real_dice, self.judge = seating, real_dice, judge
         self.rules, self._key = seating.record.rules, game_key(seed, 0)
         self._entered: list[int] = []  # how many moves there were before each one that a person entered
@@ -93,13 +92,7 @@ class TableGame:
         self._follow(self.narrator.moves[:count])
 
     def hint(self) -> Opinion:
-        """For the seat to act: the judge's opinion, or else the move of the adviser."""
-        if self.judge is not None:
-            return opinions(self.judge, Games([self.game]))[0]
-        adviser: Any = self.seating.adviser
-        action = adviser.choose(self.game)
-        chance = adviser.win_estimate(self.game) if hasattr(adviser, "win_estimate") else None
-        return Opinion(adviser.name, {} if chance is None else {action: chance}, (action,))
+        return opinions(self.judge, Games([self.game]))[0]
 
     def record(self) -> Replay:
         return dataclasses.replace(

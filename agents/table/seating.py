@@ -1,27 +1,39 @@
 """Who sits where at a table, and who judges there."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from twod_env import InputError, Replay, Rules
 from twod_env.checks import whole_number
 from twod_env.game import Agent
 
-from ..evaluation.judging.judges import has_quick_judge, load_judge
-from ..loading.specs import Loader, is_code, shipped_for
+from ..evaluation.judging.judges import load_judge
+from ..loading.built_in import shipped_for
+from ..loading.specs import FromCode, Spec, load, parse, rules_for
 from ..players.capabilities import Judge
 
 DEFAULT_NAME = "Player"
 
 
+class Loader:
+    """Loads a table's agents on the terms of the command line, and parses each spelling once."""
+
+    def __init__(self, trust_code: bool = False, sample: bool | None = None) -> None:
+        self.spec: Callable[[str], Spec] = functools.cache(functools.partial(parse, trust_code=trust_code))
+        self._sample = sample
+
+    def load(self, spelling: str, rules: Rules, seed: int = 0) -> Agent:
+        return load(self.spec(spelling), rules, seed, sample=self._sample)
+
+
 @dataclasses.dataclass(frozen=True)
 class Seating:
-    """The game so far, the agent in each seat that no person holds, and who gives hints where there is no judge."""
+    """The game so far, and the agent in each seat that no person holds."""
 
     record: Replay
     agents: dict[int, Agent]
-    adviser: Agent
 
 
 def new_game(
@@ -29,9 +41,9 @@ def new_game(
 ) -> Seating:
     """The people sit in a row from `seat`, and the agents after them."""
     fields = dict(fields)
-    if len(against) != 1 or len(people) > 1 or loader.trained_rules(against[0]) is None:
+    if len(against) != 1 or len(people) > 1 or loader.spec(against[0]).trained is None:
         fields.setdefault("num_players", max(2, len(people) + len(against)))
-    rules = loader.rules_for(None, against, **fields)
+    rules = rules_for(map(loader.spec, against), **fields)
     players = rules.num_players
     if len(people) > players:
         raise InputError(f"{len(people)} people do not fit a game of {players} players")
@@ -48,13 +60,9 @@ def resumed_game(record: Replay, against: Sequence[str], watch: bool, seed: int,
     others = [seat for seat in range(record.rules.num_players) if seat not in (people or [0])]
     if people and record.names and not against:
         against = [record.names[seat] for seat in others]
-        if any(map(is_code, against)):
+        if any(isinstance(loader.spec(each), FromCode) for each in against):
             raise InputError(f"the game was against Python code. To run it, add: --against {' '.join(against)}")
     return _seat(record, people or {0: DEFAULT_NAME}, others, against, seed, loader)
-
-
-def _house_agent(rules: Rules) -> str:
-    return shipped_for(rules) or "tactician"
 
 
 def _seat(
@@ -63,7 +71,7 @@ def _seat(
     rules = record.rules
     if len(against) > len(others) or len(against) not in (0, 1, len(others)):
         raise InputError(f"{len(others)} seats are free, so --against cannot take {len(against)} agents")
-    spellings = list(against or [_house_agent(rules)]) * len(others)
+    spellings = list(against or [shipped_for(rules) or "tactician"]) * len(others)
     return seated(record, people, dict(zip(others, spellings, strict=False)), seed, loader)
 
 
@@ -71,18 +79,10 @@ def seated(
     record: Replay, people: Mapping[int, str], spellings: Mapping[int, str], seed: int, loader: Loader
 ) -> Seating:
     rules = record.rules
-    agents = {
-        seat: loader.load(name, rules, seed + seat, sample=rules.sealed_exits)  # A greedy policy would be easy to read.
-        for seat, name in spellings.items()
-    }
+    agents = {seat: loader.load(name, rules, seed + seat) for seat, name in spellings.items()}
     names = tuple(people[seat] if seat in people else agents[seat].name for seat in range(rules.num_players))
-    candidates = [loader.load(_house_agent(rules), rules), *agents.values()]
-    adviser = next((agent for agent in candidates if hasattr(agent, "win_estimate")), candidates[0])
-    return Seating(dataclasses.replace(record, names=names, people=tuple(sorted(people))), agents, adviser)
+    return Seating(dataclasses.replace(record, names=names, people=tuple(sorted(people))), agents)
 
 
-def judge_for(rules: Rules, named: str | None, loader: Loader) -> Judge | None:
-    """The one that was named, or else our own if it is quick."""
-    if named is None and not has_quick_judge(rules):
-        return None
-    return cast(Judge, load_judge(loader, named, rules, "values"))
+def judge_for(rules: Rules, named: str | None, loader: Loader) -> Judge:
+    return load_judge(None if named is None else loader.spec(named), rules, "values", at_once=True)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from twod_env.checks import need_extra
 
-from .launch import TrainResult, resume, train
+from .launch import resume, train
+from .loop import TrainResult
 from .settings import LookaheadSettings, Sb3Settings, Settings
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 from twod_env import InputError, Rules
 from twod_env.checks import fits_in_memory, need_extra
@@ -19,9 +19,11 @@ class ActorCriticSettings(CommonSettings):
     steps_per_graded_game = 4000
 
     opponent: tuple[str, ...] = setting((), "train against these fixed agents instead of by self-play")
-    sample: bool | None = setting(None, "fixed opponents that are policies sample (default: under sealed exits)")
+    sample: bool | None = setting(
+        None, "policies sample, as opponents and where the run is measured (default: under sealed exits)"
+    )
     reward: str = setting("win", "what the learner is paid for", choices=("win", "points"))
-    activation: str = setting("ReLU", "activation after each hidden layer", choices=tuple(ACTIVATIONS))
+    activation: str | None = setting(None, "activation after each hidden layer", choices=tuple(ACTIVATIONS))
     envs: int = setting(1024, "games played at once", 1)
     rollout_steps: int = setting(16, "steps in each game between updates", 2)
     epochs: int = setting(1, "passes over each rollout", 1, 1000)
@@ -29,21 +31,17 @@ class ActorCriticSettings(CommonSettings):
     gae_lambda: float = setting(0.7, "lambda of advantage estimation, for each of a seat's own steps", 0, 1)
     clip_range: float = setting(0.2, "limit on the change of the probability ratio", 0, 10)
     entropy: float = setting(0.1, "entropy bonus at the start", 0, 10)
-    final_entropy: float = setting(0.0, "entropy bonus at the end; it changes linearly", 0, 10)
+    final_entropy: float | None = setting(None, "entropy bonus at the end; it changes linearly", 0, 10)
     value_weight: float = setting(0.5, "weight of the critic's loss", 0, 100)
     max_grad_norm: float = setting(0.5, "gradients are clipped to this length", 0, 10**6)
     device: str = setting("cpu", "torch device: cpu, cuda, cuda:1, mps or auto")
 
-    @property
-    def agents_met(self) -> list[str]:
-        return [*super().agents_met, *self.opponent]
-
     def whom_it_meets(self) -> list[str]:
-        return list(self.opponent) or ["itself"]
+        return [] if self.opponent else ["itself"]
 
     def entropy_at(self, share_done: float) -> float:
         """The weight of the entropy bonus when `share_done` of the run, from 0 to 1, is done."""
-        return self.entropy + share_done * (self.final_entropy - self.entropy)
+        return self.entropy + share_done * ((self.final_entropy or 0.0) - self.entropy)
 
     def shape_of(self, start: Any) -> dict[str, Any]:
         if not hasattr(start, "policy"):
@@ -54,14 +52,13 @@ class ActorCriticSettings(CommonSettings):
             raise InputError(f"{self.init} has no hidden layer, and training needs one")
         return dict(start.policy.shape)
 
-    def settled(self, rules: Rules) -> Self:
-        # Beating the greedy form of a policy says nothing about the one that samples.
-        return self.changed(sample=rules.sealed_exits) if self.sample is None else self
+    def usual_under(self, rules: Rules) -> dict[str, Any]:
+        return {"sample": rules.sealed_exits, "final_entropy": 0.0, **self.usual}
 
     def check(self, rules: Rules) -> None:
         checked_batch_size(self.envs, rules)
         steps, features = self.envs * self.rollout_steps, observation_size(rules.num_players)
-        activations = 32 * min(steps, self.batch_size) * sum(self.hidden) * rules.num_players
+        activations = 32 * min(steps, self.batch_size) * sum(self.widths) * rules.num_players
         fits_in_memory(f"a rollout of {steps:,} steps", steps * (24 * features + 400) + activations)
         if self.device not in ("cpu", "auto"):
             try:

@@ -12,16 +12,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from twod_env import InputError
-from twod_env.checks import check_format, explaining
+from twod_env.checks import explaining
 from twod_env.records import parse_json, write_file
 
-from ..loading.sb3_zip import POLICY_MEMBER, read_members
 from ..players.policy import Policy
-from ..storage.run_folder import POLICY_FILE
-from ..storage.weights import read_checkpoint
-from .folder import Progress
+from ..storage.records import CheckpointRecord, Progress
+from ..storage.run_folder import POLICY_FILE, POLICY_MEMBER
+from ..storage.weights import read_checkpoint, read_members
 
-CHECKPOINT_VERSION = 2
 _STATE_MEMBER, _POOL_MEMBER = "twod/state.json", "twod/pool/{}.safetensors"
 
 
@@ -39,7 +37,7 @@ def save_checkpoint(
     path: Path, progress: Progress, policy: Policy, pool: Sequence[Policy], model: bytes, more: Mapping[str, bytes]
 ) -> None:
     """Add to `model`, which is a zip or empty. Then write the policy's own file, which only repeats a part of it."""
-    state = {"format": "twod-checkpoint", "version": CHECKPOINT_VERSION, "progress": vars(progress), "pool": len(pool)}
+    state = CheckpointRecord(progress=progress, pool=len(pool)).to_dict()
     members = {_STATE_MEMBER: json.dumps(state).encode(), POLICY_MEMBER: policy.to_bytes(), **more}
     members |= {_POOL_MEMBER.format(index): past.to_bytes() for index, past in enumerate(pool)}
     with zipfile.ZipFile(file := io.BytesIO(model), "a") as archive:
@@ -63,9 +61,6 @@ def resuming_from(path: Path) -> Iterator[None]:
 def load_checkpoint(path: Path) -> Checkpoint:
     with resuming_from(path):
         members = read_members(read_checkpoint(path))
-        state = check_format(parse_json(members[_STATE_MEMBER], "its state"), "checkpoint", CHECKPOINT_VERSION)
-        progress = Progress(**state["progress"])
-        if state["version"] == 1:
-            progress.earlier_steps = progress.steps
-        pool = [members[_POOL_MEMBER.format(index)] for index in range(state["pool"])]
-        return Checkpoint(progress, members[POLICY_MEMBER], pool, members)
+        state = CheckpointRecord.from_dict(parse_json(members[_STATE_MEMBER], "its state"))
+        pool = [members[_POOL_MEMBER.format(index)] for index in range(state.pool)]
+        return Checkpoint(state.progress, members[POLICY_MEMBER], pool, members)

@@ -1,53 +1,104 @@
-"""The learning curve: win shares against fixed agents and the gap to a judge, and its log for TensorBoard."""
+"""The learning curve: win shares against fixed agents and the gap to a judge, and the log for TensorBoard."""
 
-import time
-from collections.abc import Mapping
-from pathlib import Path
+import contextlib
+from collections.abc import Callable
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
-
+from twod_env.checks import note_if_it_fails
 from twod_env.game import Agent, Stream, root_key
 
-from ..evaluation.matches import evaluate, grade
-from ..storage.run_folder import GAP_COLUMNS
-from .folder import Progress, Run
+from ..evaluation.judging.judges import judge_made_for
+from ..evaluation.matches import GameOptions, evaluate, grade
+from ..output.charts import draw_curves
+from ..output.progress import ProgressBar
+from ..output.signals import Interrupted, Signals
+from ..output.tables import write_csv
+from ..storage.records import Progress
+from ..storage.run_folder import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, SHARE_COLUMNS, TENSORBOARD_FOLDER
+from .randomness import own_randomness
+from .run import Run
+
+_COLUMNS = ("steps", "seconds", "opponent", *SHARE_COLUMNS, *GAP_COLUMNS, "sampled")
+_LOG = "the TensorBoard log"
 
 
-def measure(agent: Agent, run: Run, progress: Progress, judge: Agent | None) -> list[dict[str, Any]]:
-    """One point of the curve. Its dice are neither those of training nor those of any plain `--seed`."""
-    settings, seed = run.settings, root_key(run.settings.seed, Stream.CURVE)
-    point, gap = [], {}
-    if judge is not None:
-        games = min(
-            settings.curve_games, max(min(settings.curve_every, settings.steps) // settings.steps_per_graded_game, 2)
-        )
-        graded = grade(agent, judge, run.rules, games=games, seed=seed, progress=False)
-        gap = dict(zip(GAP_COLUMNS, (graded.gap, *graded.ci95), strict=True))
-    for opponent in settings.curve_against:
-        result = evaluate(agent, run.agent(opponent), run.rules, games=settings.curve_games, seed=seed, progress=False)
-        share = {"win_share": result.win_share, "ci_low": result.ci95[0], "ci_high": result.ci95[1]}
-        when = {"steps": progress.steps, "seconds": round(progress.seconds, 2)}
-        point.append({**when, "opponent": opponent, **{key: round(value, 5) for key, value in (share | gap).items()}})
-    return point
+class Curve:
+    """Measures a run as it goes, and tells of it. Nothing that fails in here ends a run that has learned anything."""
 
+    def __init__(
+        self, run: Run, progress: Progress, agent_now: Callable[[], Agent], bar: ProgressBar, signals: Signals
+    ) -> None:
+        self._run, self._progress, self._agent_now, self._bar, self._signals = run, progress, agent_now, bar, signals
+        self._judge = judge_made_for(run.rules) if run.settings.curve_against else None
+        self._measured = progress.curve[-1]["steps"] if progress.curve else None
+        self._writer: Any = None
+        with note_if_it_fails(_LOG):
+            from torch.utils.tensorboard import SummaryWriter
 
-class TensorBoardLog:
-    """Writes TensorBoard events as they happen, with no background thread to lose them or hide an error."""
+            # TensorBoard then forgets what a killed run logged after its last checkpoint.
+            self._writer = SummaryWriter(run.folder / TENSORBOARD_FOLDER, purge_step=progress.steps + 1, flush_secs=5)
 
-    def __init__(self, folder: Path, steps: int) -> None:
-        folder.mkdir(exist_ok=True)
-        self._path = folder / f"events.out.tfevents.{time.time_ns()}"
-        self._write(file_version="brain.Event:2")
-        # Tells TensorBoard to forget what a killed run logged after its last checkpoint.
-        self._write(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
+    def log(self, scalars: dict[str, float]) -> None:
+        with note_if_it_fails(_LOG):
+            for tag, value in scalars.items() if self._writer else ():
+                self._writer.add_scalar(tag, value, self._progress.steps)
 
-    def log(self, steps: int, scalars: Mapping[str, float]) -> None:
-        values = [Summary.Value(tag=tag, simple_value=float(value)) for tag, value in scalars.items()]
-        self._write(step=steps, summary=Summary(value=values))
+    def add_point(self) -> dict[str, float]:
+        """Unless this step has one already, or a signal comes first. Returns its numbers."""
+        progress, point = self._progress, []
+        if self._measured == progress.steps:
+            return {}
+        agent = self._agent_now()
+        with (
+            contextlib.suppress(Interrupted),
+            note_if_it_fails("a point of the curve") if progress.steps else contextlib.nullcontext(),
+            own_randomness(root_key(self._run.settings.seed, Stream.CURVE)),
+            self._signals.interrupting(),
+        ):
+            point = self._measure(agent)
+        if self._signals.caught and not point:
+            return {}
+        self._measured = progress.steps
+        progress.curve += point
+        self._write_table()
+        scalars = {f"win_share/{row['opponent']}": row["win_share"] for row in point}
+        told = "".join(f"  {row['win_share']:.3f} against {row['opponent']}" for row in point)
+        if point and self._judge is not None:
+            scalars["gap"] = point[0]["gap"]
+            told += f"  gap {scalars['gap']:.4f}"
+        self._bar.say(f"{progress.steps:>13,} steps {progress.seconds:5.0f} s{told}")
+        return scalars
 
-    def _write(self, **fields: Any) -> None:
-        with self._path.open("ab") as file:
-            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+    def _measure(self, agent: Agent) -> list[dict[str, Any]]:
+        """Its dice are neither those of training nor those of any plain `--seed`."""
+        run, settings, point, gap = self._run, self._run.settings, [], {}
+        seed, sample = root_key(settings.seed, Stream.CURVE), getattr(settings, "sample", None)
+        terms = GameOptions(seed=seed, sample=sample, progress=False)
+        if self._judge is not None:
+            games = max(min(settings.curve_every, settings.most_steps) // settings.steps_per_graded_game, 2)
+            graded = grade(agent, self._judge, run.rules, **terms | {"games": min(settings.curve_games, games)})
+            gap = dict(zip(GAP_COLUMNS, (graded.gap, *graded.ci95), strict=True))
+        when = {"steps": self._progress.steps, "seconds": round(self._progress.seconds, 2)}
+        for opponent in settings.curve_against:
+            result = evaluate(agent, run.agent(opponent), run.rules, **terms | {"games": settings.curve_games})
+            figures = dict(zip(SHARE_COLUMNS, (result.win_share, *result.ci95), strict=True)) | gap
+            figures = {key: round(value, 5) for key, value in figures.items()}
+            point.append({**when, "opponent": opponent, **figures, "sampled": result.sampled})
+        return point
+
+    def write_files(self) -> None:
+        run, rows = self._run, self._progress.curve
+        self._write_table()
+        if rows:
+            with note_if_it_fails(CURVE_PICTURE):
+                title = f"{run.rules}; bands: 95% intervals" + ("; policies sample" if rows[-1].get("sampled") else "")
+                draw_curves(run.folder / CURVE_PICTURE, {"learner": rows}, title, also_pdf=False)
+
+    def _write_table(self) -> None:
+        with note_if_it_fails(CURVE_FILE):
+            write_csv(self._run.folder / CURVE_FILE, _COLUMNS, self._progress.curve)
+
+    def close(self) -> None:
+        with note_if_it_fails(_LOG):
+            if self._writer:
+                self._writer.close()

@@ -7,7 +7,7 @@ from twod_env import InputError
 from twod_env.checks import one_of
 
 from .lookahead.settings import LookaheadSettings
-from .options import CommonSettings, field_names, flag_of
+from .options import CommonSettings, flag_of, options_of
 from .ppo.settings import Settings
 from .sb3.settings import Sb3Settings
 
@@ -17,7 +17,7 @@ DEFAULT_METHOD = next(iter(METHODS))
 
 def owners_of(name: str) -> list[str]:
     """The methods that have this setting."""
-    return [method for method, kind in METHODS.items() if name in field_names(kind)]
+    return [method for method, kind in METHODS.items() if name in options_of(kind)]
 
 
 def refuse_other_methods(methods: Collection[str], names: Iterable[str]) -> None:

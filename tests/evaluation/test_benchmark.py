@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from helpers import FIRST_DEMO, ROOT, TINY, flags
 from PIL import Image
+from safetensors.numpy import save_file
 
 import twod_agents
 from twod_agents import TASKS
 from twod_agents.experiments.suite import trial
-from twod_agents.loading.specs import starts_of
+from twod_agents.storage.weights import unpack_weights
 from twod_env import Rules
 
 QUICK = ("--games", 40, "--workers", 1)
@@ -61,12 +62,12 @@ def test_a_table_has_seeds_differences_empty_cells_and_a_report(twod):
     assert data["version"] == 1 and len(set(mine["by_seed"].values())) == 3 and "not the suite's 4,000" in out
     assert mine["distance"] == pytest.approx(sum(mine["by_seed"].values()) / 3) and -0.02 < mine["distance"] < 0.1
     assert odds["ci95"][0] < odds["distance"] < odds["ci95"][1] and odds["distance"] > 0.2
-    assert data["overall"][0]["distance"] == pytest.approx((odds["distance"] + found["odds", "table"]["distance"]) / 2)
+    assert [each["distance"] for each in data["overall"]] == [None] * 4 and "overall" not in out
     (between,) = [each for each in data["differences"] if (each["first"], each["second"]) == ("odds", "mine")]
     assert between["difference"] == pytest.approx(odds["distance"] - mine["distance"]) and between["ci95"][0] > 0
     for label, reason in (("mine", "nothing matches"), ("champion-2p", "trained for 2 players")):
         assert found[label, "table"]["distance"] is None and reason in found[label, "table"]["reason"] in out
-    assert data["overall"][2]["distance"] is None and Path("report/distances.pdf").read_bytes().startswith(b"%PDF")
+    assert Path("report/distances.pdf").read_bytes().startswith(b"%PDF")
     with Path("report/scores.csv").open() as file:
         assert float(next(csv.DictReader(file))["ci_low"]) == odds["ci95"][0]
 
@@ -83,6 +84,33 @@ def test_a_run_resumes_and_reuses_nothing_that_has_changed(twod, measured):
     twod(*arguments, *QUICK)
     twod(*arguments, *QUICK, "--games", 41)
     assert len(measured) == 7
+
+
+def test_a_distance_does_not_outlive_our_code(measured, monkeypatch):
+    for code in ("one", "one", "another"):
+        monkeypatch.setattr(trial, "_our_code", lambda code=code: code)
+        twod_agents.benchmark(["odds"], "table", games=9)
+    assert len(measured) == 2
+
+
+def test_overall_is_the_mean_of_all_five_tasks(monkeypatch):
+    monkeypatch.setattr(trial, "distance", lambda task, agent, *_: (len(task.name) / 100 + len(agent.name) / 10, None))
+    found = twod_agents.benchmark(["odds", "hold9"], workers=1)
+    assert found.score("odds").distance == pytest.approx(0.4 + 0.27 / 5) and "overall" in found.tables()[-1].header
+    assert (found.differences[-1].difference, found.differences[-1].ci95) == (pytest.approx(-0.1), None)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_no_task_takes_a_run_that_met_a_reference(task, refused):
+    tensors, about = unpack_weights(FIRST_DEMO.read_bytes())
+    for index, training in enumerate([{"met": ["champion"]}, {"starts": ["ppo-4p"]}, {"settings": {"init": "ppo-4p"}}]):
+        if TASKS[task].rules.num_players == 2:
+            save_file(tensors, f"{index}.safetensors", {"twod": json.dumps(about | {"training": training})})
+            assert (
+                "must not train against"
+                in twod_agents.benchmark([f"{index}.safetensors"], task, progress=False).scores[0].reason
+            )
+    assert "must not train against" in refused("train", "--task", task, "--opponent", "champion")
 
 
 def test_code_is_reused_only_to_resume_and_only_if_it_still_plays_alike(twod, measured):
@@ -108,7 +136,7 @@ def test_a_kept_series_gives_the_progress_of_a_method(twod):
     frame = pd.DataFrame(found.to_rows("progress"))
     assert frame.steps.tolist() == [512, 1024] and frame.distance[1] == found.score("mine", "duel").distance
     assert (frame.ci_low < frame.distance).all() and len(Image.open("report/progress.png").getcolors(10**6)) > 20
-    assert "<td" in found._repr_html_() and len(found.score("mine").by_seed) == 2
+    assert "<td" in found._repr_html_() and len(found.score("mine", "duel").by_seed) == 2
 
 
 def test_objects_enter_too_and_workers_change_nothing():
@@ -140,7 +168,6 @@ def test_a_descendant_of_the_reference_is_refused_however_far_down(twod, refused
     twod("train", "--init", "copy.safetensors", "--out", "a", *small)
     twod("train", "--init", "a", "--out", "b", *small)
     assert "or start from it" in refused("train", "--task", "table", "--init", "b")
-    assert starts_of({"settings": {"init": "a"}}) == ["a", "ppo-4p"]  # as an earlier release recorded b
     shutil.rmtree("a")
     Path("copy.safetensors").unlink()
     assert "or start from it" in twod_agents.benchmark(["b"], "table").score("b", "table").reason
@@ -160,6 +187,7 @@ def test_a_task_gives_its_environment():
         ("a=", "needs a label"),
         ("odds odds", "two entries are called odds"),
         ("a=gone.py:act", "no file gone.py"),
+        ("odds --tasks plain --games 9", "can do nothing"),
         ("odds --games 0", "from 1 to"),
         ("odds --workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
         ("odds --report r --json r/scores.csv", "would overwrite"),

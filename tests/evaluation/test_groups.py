@@ -1,6 +1,5 @@
 """Labelled groups, and results for papers and notebooks."""
 
-import contextlib
 import functools
 import json
 import math
@@ -14,11 +13,26 @@ from helpers import FIRST_DEMO, FIXTURES, played
 from scipy import stats
 
 import twod_agents
-from twod_agents.evaluation.entries import series_of
-from twod_agents.evaluation.stats.intervals import SHARES, Estimate, Sample
+from twod_agents.evaluation.stats.intervals import SHARES, Sample
+from twod_agents.evaluation.stats.seeds import Estimate, Measurement
 from twod_agents.experiments.suite.scores import Score, over_all
+from twod_agents.loading.entries import series_of
 from twod_env import InputError, Replay, Rules
 from twod_env.checks import Note
+
+
+def across(values):
+    return Estimate.across([*map(Measurement, values)])
+
+
+def names_in(pattern, task=""):
+    return [{steps: spec.name for steps, spec in series.items()} for series in series_of(pattern, task)]
+
+
+def touch(names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
 
 
 def write_holders(**stakes):
@@ -39,7 +53,7 @@ def test_a_label_gets_a_mean_across_its_seeds_each_on_games_of_its_own(twod):
     dice = np.ptp(twod_agents.evaluate("hold20", games=900).ci95)
     assert np.ptp(data["groups"][0]["ci95"]) == pytest.approx(max(student, dice), rel=1e-9 if student > dice else 0.1)
     welch = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    assert (Estimate.across(first) - Estimate.across(second)).interval() == pytest.approx(tuple(welch))
+    assert (across(first) - across(second)).interval() == pytest.approx(tuple(welch))
     low, high = data["differences"][0]["ci95"]
     assert low <= welch.low + 1e-12 and welch.high - 1e-12 <= high and len(data["differences"]) == 3
     assert f"{np.mean(first):.4f}" in out
@@ -62,19 +76,11 @@ def test_two_functions_of_one_name_meet_in_a_tournament():
 
 
 def test_patterns_find_seeds_and_series_in_paths_and_in_arguments():
-    for name in (
-        "r/duel-1/at20.zip",
-        "r/duel-1/at100.zip",
-        "r/duel-10/at5.zip",
-        "r/duel-2/at7.zip",
-        "r/duel-2/at7b.zip",
-    ):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).touch()
+    touch(["r/duel-1/at20.zip", "r/duel-1/at100.zip", "r/duel-10/at5.zip", "r/duel-2/at7.zip", "r/duel-2/at7b.zip"])
     assert [list(each) for each in series_of("r/{task}-*/at{steps}.zip", "duel")] == [[20, 100], [7], [5]]
     assert series_of("r/{task}-*", "table") == series_of("r/{task}-1", "table") == []
-    assert series_of("f.py:make('Which move?')") == [{0: "f.py:make('Which move?')"}]
-    assert series_of("f.py:make('{task}', path='r/{task}-2/*b.zip')", "duel") == [
+    assert names_in("f.py:make('Which move?')") == [{0: "f.py:make('Which move?')"}]
+    assert names_in("f.py:make('{task}', path='r/{task}-2/*b.zip')", "duel") == [
         {0: "f.py:make('duel', path='r/duel-2/at7b.zip')"}
     ]
 
@@ -93,22 +99,34 @@ def test_a_link_is_no_further_seed():
 
 
 @pytest.mark.parametrize(
-    ("pattern", "names", "lengths"),
+    ("pattern", "names", "steps"),
     [
-        ("seed*-step{steps}-*", "seed0-step1-reward0.82 seed0-step2-reward-0.1 seed1-step1-reward0.82", [2, 1]),
-        ("*-{steps}.zip", "seed0-reward82-1.zip seed0-reward85-2.zip seed1-reward7-3.zip", [2, 1]),
-        ("*/{steps}-*", "a/1-0.5 a/2-0.6 b/1-0.5 b/2-0.7", [2, 2]),
-        ("lr*-{steps}-*", "lr0.1-1-r0.5 lr0.1-2-r0.6 lr0.2-1-r0.7 lr0.2-2-r0.8", [2, 2]),
-        ("{steps}-run*", "1-run0 2-run0 1-run1 2-run1", [2, 2]),
-        ("{steps}-reward*", "1-reward80 2-reward85", None),
+        ("seed{seed}-step{steps}-*", "seed0-step1-r0.82 seed0-step2-r-0.1 seed1-step1-r0.82", [[1, 2], [1]]),
+        ("*{seed}-r*-{steps}.zip", "s10-r82-1.zip s10-r85-2.zip s20-r7-3.zip", [[1, 2], [3]]),
+        ("{seed}/{steps}-*", "a/1-0.5 a/2-0.6 b/1-0.5 b/2-0.7", [[1, 2], [1, 2]]),
+        ("{seed}/{seed}-{steps}", "a/a-1 a/b-2 b/b-3", [[1], [3]]),
+        ("lr*-{steps}", "lr0.1-1000 lr0.2-1024 lr0.2-2048", [[1000], [1024, 2048]]),
+        ("{steps}-run*", "1-run0 2-run0 1-run1 2-run1", [[1, 2], [1, 2]]),
+        ("{steps}-reward*", "1-reward80 2-reward85", [[1], [2]]),
+        ("x [v2]/s*/k [0]/{steps}", "x_[v2]/s0/k_[0]/5 x_[v2]/s1/k_[0]/6 x_v/s2/k_0/7", [[5], [6]]),
+        ("s[01]", "s0 s1 s2 .s0", [[0], [0]]),
     ],
 )
-def test_a_metric_in_a_files_name_makes_no_seed(pattern, names, lengths):
-    for name in names.split():
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).touch()
-    with contextlib.nullcontext() if lengths else pytest.raises(InputError, match="two seeds or two checkpoints"):
-        assert sorted(map(len, series_of(pattern)), reverse=True) == lengths
+def test_a_pattern_says_which_files_are_one_seed(pattern, names, steps):
+    touch(name.replace("_", " ") for name in names.split())
+    assert [[*series] for series in names_in(pattern)] == steps
+
+
+def test_two_files_at_one_seed_and_step_are_refused():
+    touch(["a0-5", "b0-5"])
+    with pytest.raises(InputError, match="a0-5 and b0-5 are the same seed and step"):
+        series_of("*{seed}-{steps}")
+
+
+def test_lone_seeds_have_a_difference_but_no_interval():
+    found = twod_agents.Study(["a=odds", "b=hold9", "c=hold19", "c=hold20"], ["odds"], games=99).run()
+    assert [each.ci95 is None for each in found.differences] == [True, False, False]
+    assert found.differences[0].difference == found.results[0].win_share - found.results[1].win_share
 
 
 def test_a_run_that_did_not_finish_is_scored_with_a_note(twod):
@@ -129,7 +147,7 @@ def test_a_groups_interval_covers_stays_possible_and_is_never_narrower_than_the_
     @functools.cache
     def estimate(wins):
         intervals = [Sample(count=games, total=each, squares=each).interval() for each in wins]
-        return Estimate.across([each / games for each in wins], intervals, SHARES)
+        return Estimate.across([*map(Measurement, np.divide(wins, games), intervals)], SHARES)
 
     covered = []
     for first, second in np.sort(np.random.default_rng(0).binomial(games, share, (300, 2, 3))).tolist():
@@ -159,7 +177,7 @@ def test_three_seeds_cover_a_mean_a_difference_and_the_mean_over_tasks(shape, ra
     covered = []
     for first, second, third in SHAPES[shape](np.random.default_rng(0), (3000, 3, 3)):
         tasks = [first, ratio * second, first + third]  # The last shares its luck with the first.
-        estimates = [Estimate.across(each) for each in tasks]
+        estimates = [across(each) for each in tasks]
         scores = [Score(label="", task="", by_seed=dict(enumerate(each))) for each in tasks]
         intervals = (
             each.interval() for each in (estimates[0], estimates[0] - estimates[1], over_all(estimates, scores)[0])

@@ -144,9 +144,11 @@ def test_rules_come_from_the_checkpoint_and_flags_go_on_top(twod):
         ("odds --game 5", "Did you mean '--games'"),
         ("odds --json .", "it is a folder"),
         ("odds --json full/kept/out.json", "not a writable folder"),
-        ("odds --report a --json a/games.csv", "would overwrite a part of --report"),
-        ("odds --replays a --json a", "would overwrite a part of --replays"),
-        ("full/kept:act --json full/kept", "would overwrite the agent"),
+        ("odds --report a --json a/games.csv", "would overwrite a part of a"),
+        ("odds --replays a --json a", "would overwrite a part of a"),
+        ("full/kept:act --json full/kept", "a file of another kind"),
+        ("odds --replay-count 3", "need --replays"),
+        ("odds --sample --greedy", "not allowed with"),
         ("odds --report full", "already exists"),
         ("odds --report a --replays a/b", "a folder each"),
         ("ppo-2p ppo-nojokers", "Say which rules"),
@@ -342,4 +344,53 @@ def test_a_report_that_cannot_be_written_loses_nothing_else(part, twod, monkeypa
         monkeypatch.setattr("twod_agents.evaluation.report.folder.draw_shares", full)
     message = twod("evaluate", "odds", "--games", 50, "--report", "r", "--replays", "l", "--json", "out.json", status=2)
     assert "No space left" in message and len(json.loads(Path("out.json").read_text())["results"]) == 4
-    assert sorted(path.name for path in Path().iterdir()) == ["l", "out.json"]
+    assert Path("r/results.json").read_text() == Path("out.json").read_text() and len([*Path("l").iterdir()]) > 10
+    assert not [*Path().rglob("*.partial")]
+
+
+def test_a_match_is_saved_before_an_agent_can_kill_the_process():
+    Path("mine.py").write_text("import os\ndef act(observations, masks): os._exit(7)")
+    arguments = "odds mine.py:act --against hold9 --games 9 --json out.json --replays lost"
+    python(ROOT / "evaluate.py", *arguments.split(), status=7)
+    data = json.loads(Path("out.json").read_text())
+    assert [row["agent"] for row in data["results"]] == ["odds"] and "unfinished" in data["notes"][0]
+    assert len([*Path("lost").iterdir()]) == data["results"][0]["losses"] > 0
+
+
+def test_a_failure_in_the_first_match_has_findings_and_leaves_older_results_alone(twod):
+    twod("evaluate", "odds", "--games", 9, "--json", "out.json")
+    before = Path("out.json").read_text()
+    with pytest.raises(twod_env.InputError) as caught:
+        twod_agents.Study([lambda *_: 1 / 0], games=9, json="out.json").run()
+    assert caught.value.findings.results == () and Path("out.json").read_text() == before
+    twod("evaluate", "hold9", "--games", 9, "--json", "out.json")
+    assert Path("out.json").read_text() != before
+
+
+@pytest.mark.usefixtures("without_the_slow_pictures")
+def test_every_form_of_a_result_has_its_notes_bad_answers_and_sampling():
+    def mute(observations, masks):
+        return [None] * len(masks)
+
+    rules, terms = Rules(5, rounds=1, sealed_exits=True), {"games": 10, "illegal": "pass"}
+    with pytest.warns(UserWarning):
+        found = twod_agents.Study([mute], ["champion"], rules, report="report", **terms).run()
+        graded = twod_agents.grade(mute, rules=rules, **terms)
+    files = [Path("report", name).read_text() for name in ("results.json", "report.md", "tables.tex")]
+    for form in (*files, found._repr_html_(), found.tables()[-1].text(), str(found.to_rows())):
+        assert "mute gave bad answers" in form and "trained on the default rules" in form
+        assert "policies sample" in form or "sampled': True" in form or 'sampled": true' in form
+    assert graded.illegal_answers > 10 and "gave bad answers" in str(graded.to_dict()["notes"])
+
+
+def test_policies_sample_under_sealed_exits_unless_they_are_told_not_to(twod):
+    def wins(rules, **options):
+        return twod_agents.evaluate("ppo-nojokers", "odds", rules, games=2000, **options).wins
+
+    plain, sealed = Rules(jokers=()), Rules(jokers=(), sealed_exits=True)
+    assert wins(sealed) == wins(sealed, sample=True) != wins(sealed, sample=False)
+    assert wins(plain) == wins(plain, sample=False) != wins(plain, sample=True)
+    assert twod_agents.evaluate(twod_agents.load("ppo-nojokers"), rules=sealed, games=2000).wins == wins(sealed)
+    assert twod_agents.load("ppo-nojokers", sealed).is_random
+    arguments = ["evaluate", "odds", "ppo-nojokers", "--tournament", "--sealed-exits", "--games", 9]
+    assert "policies sample" in twod(*arguments) and "policies sample" not in twod(*arguments, "--greedy")

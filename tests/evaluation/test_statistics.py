@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import twod_agents
-from twod_agents.evaluation.stats.intervals import Estimate, Sample
+from twod_agents.evaluation.stats.intervals import Sample
 from twod_agents.evaluation.stats.ratings import bradley_terry
+from twod_agents.evaluation.stats.seeds import Estimate, Measurement
 from twod_env import Rules
 
 
@@ -55,8 +56,10 @@ def test_ratings_recover_known_strengths_with_honest_intervals():
 
 def test_seeds_are_the_samples_across_seeds():
     half = 4.302653 * 0.01 / math.sqrt(3)
-    assert Estimate.across([0.79, 0.80, 0.81]).interval() == pytest.approx((0.8 - half, 0.8 + half))
-    assert Estimate.across([0.8], [(0.7, 0.85)]).interval() == pytest.approx((0.7, 0.9))
+    assert Estimate.across([*map(Measurement, [0.79, 0.80, 0.81])]).interval() == pytest.approx(
+        (0.8 - half, 0.8 + half)
+    )
+    assert Estimate.across([Measurement(0.8, (0.7, 0.85))]).interval() == pytest.approx((0.7, 0.9))
     assert sample([0.2]).skewed_interval()[1] == 1
 
 

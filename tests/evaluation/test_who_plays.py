@@ -8,8 +8,6 @@ import loky
 import pytest
 
 import twod_agents
-from twod_agents.players.imports import beside, import_file
-from twod_env import InputError
 
 HOLDER = """
 import twod_agents
@@ -55,24 +53,29 @@ def test_two_versions_of_an_agent_each_get_their_own_modules_on_threads_too(top,
     assert found == [share("hold10"), share("hold200")] * 2
 
 
-@pytest.mark.parametrize("name", ["meta_path", "path"])
-def test_loading_an_agent_hides_no_library_from_a_thread_that_is_looking_for_one(name):
-    write_versions(
-        "import sys; sys.path.insert(0, __file__[:-8] + 'src'); from model import LIMIT", module="src/model.py"
-    )
-    share("a/agent.py:act")
-    with beside(file := Path("b/agent.py").resolve()):
-        import_file(file)
-        places, looking = [*getattr(sys, name)], iter(getattr(sys, name))
-        first = next(looking)
-    assert [first, *looking] == places
-
-
-def test_a_module_that_is_imported_late_and_has_a_namesake_is_refused():
+def test_a_module_that_is_imported_late_is_each_agents_own():
     write_versions(inside="from model import LIMIT")
-    assert share("a/agent.py:act") == share("hold10")
-    with pytest.raises(InputError, match=r"imports the module model inside a function.*a.model\.py"):
-        share("b/agent.py:act")
+    both = twod_agents.evaluate("a/agent.py:act", "b/agent.py:act", games=100)
+    assert both.win_share == share("hold10", against="hold200")
+
+
+def test_the_callers_own_modules_and_path_are_neither_used_nor_disturbed():
+    write_versions("from model import LIMIT")
+    sys.path.insert(0, str(Path("a").resolve()))
+    import model
+
+    path, model.LIMIT = [*sys.path], 50
+    assert [share("a/agent.py:act"), share("b/agent.py:act")] == [share("hold10"), share("hold200")]
+    assert sys.modules["model"] is model and sys.path == path
+
+
+@pytest.mark.parametrize("spelling", ["mine.py:act", "mine:act"])
+def test_a_file_and_its_neighbours_are_run_anew_at_each_load(spelling):
+    Path("mine.py").write_text(HOLDER.format(top="import model; LIMIT = model.TENS + int(open('n').read())", inside=""))
+    for tens, ones in ((10, 0), (10, 8), (30, 8)):
+        Path("model.py").write_text(f"TENS = {tens}")
+        Path("n").write_text(str(ones))
+        assert share(spelling) == share(f"hold{tens + ones}")
 
 
 def test_workers_see_the_environment_and_the_files_as_they_are_now_and_leave_the_callers_pool_alone(monkeypatch):
@@ -97,9 +100,9 @@ def test_the_benchmark_tells_apart_agents_of_one_file_that_move_alike_in_its_pro
 
 
 def test_a_worker_that_is_lost_leaves_the_benchmarks_other_scores(twod):
-    Path("mine.py").write_text("import os, time\ndef act(*_): time.sleep(2), os._exit(1)")
-    twod_agents.benchmark(["odds"], "table", games=9, workers=1)
+    Path("mine.py").write_text("import os\ndef act(*_): os._exit(1)")
     found = twod_agents.benchmark(
-        [lambda _, masks: masks[:, 1] * 1, "odds", "mine.py:act"], "table", games=9, workers=2
+        [lambda _, masks: masks[:, 1] * 1, "mine.py:act", "odds", "hold9"], "table", games=9, workers=2
     )
-    assert found.failed and found.scores[0].distance > 0 and "was killed" in found.scores[2].reason
+    assert found.failed and "was killed" in found.scores[1].reason
+    assert [score.distance is None for score in found.scores] == [False, True, False, False]

@@ -14,9 +14,8 @@ import twod_agents
 from twod_agents.evaluation.judging.luck import luck_of_throws
 from twod_agents.evaluation.play.blocks import Block, play_block
 from twod_agents.evaluation.stats.intervals import Sample
-from twod_agents.experiments.suite.tasks import check_unmet
 from twod_agents.training import Settings, train
-from twod_env import Games, InputError, Positions, Rules
+from twod_env import Games, Positions, Rules
 
 FILE = ROOT / "agents/pretrained/champion-many.safetensors"
 
@@ -71,7 +70,7 @@ def test_its_luck_averages_to_nothing():
 def test_a_sealed_answer_is_valued_against_its_own_answers_for_the_others():
     rules = Rules(3, sealed_exits=True)
     with pytest.warns(UserWarning, match="`python train.py --players 3 --sealed-exits`"):
-        champion = twod_agents.load("champion", rules)
+        champion = twod_agents.load("champion", rules, sample=False)
     first = played("4-6", num_players=3, sealed_exits=True)
     for answer in (0, 1):
         (game := first.copy()).play(answer)
@@ -101,9 +100,3 @@ def test_the_benchmark_refuses_what_met_it_or_descends_from_it(twod):
     train(Rules(4), Settings(**QUIET, opponent=("copy.safetensors",)), "run", progress=False)
     found = twod_agents.benchmark(["run"], ["table"], games=8, workers=1)
     assert "champion-many" in found.score("run", "table").reason
-
-
-def test_champion_in_an_old_record_is_still_the_one_for_two():
-    check_unmet(twod_agents.TASKS["table"], ["champion"])
-    with pytest.raises(InputError, match="champion-2p"):
-        check_unmet(twod_agents.TASKS["duel"], ["champion"])

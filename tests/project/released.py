@@ -1,10 +1,6 @@
-"""What programs and papers rest on, as data. tests/fixtures/release-N holds each as that release gave it."""
+"""Seeded results that papers rest on. tests/fixtures/release-1 holds each as the first release gave it."""
 
-import contextlib
 import hashlib
-import inspect
-import io
-import re
 
 import gymnasium
 import numpy as np
@@ -12,52 +8,9 @@ import numpy as np
 import twod_agents
 import twod_agents.training
 import twod_env
-from twod_agents.cli import main
 from twod_env import Rules
 
 ID = "twod_env/twod-v0"
-
-
-def _public_callables():
-    for module in (twod_env, twod_agents, twod_agents.training):
-        yield from ((f"{module.__name__}.{name}", getattr(module, name)) for name in module.__all__)
-    yield "gymnasium.make", type(gymnasium.make(ID).unwrapped)
-    yield "gymnasium.make_vec", type(gymnasium.make_vec(ID, 1))
-    for name in ("odds", "rollout", "ppo-2p"):
-        agent = twod_agents.load(name)
-        yield from ((f"{name}.{method}", getattr(agent, method)) for method in ("act", "choose", "reseed"))
-
-
-def _parameters(function):
-    def default(value):
-        return None if value is inspect.Parameter.empty else repr(value)
-
-    return [[p.name, p.kind.name, default(p.default)] for p in inspect.signature(function).parameters.values()]
-
-
-def signatures():
-    """The parameters of every public function, class and method. A property or a constant has None."""
-    found = {}
-    for name, thing in _public_callables():
-        found[name] = _parameters(thing) if callable(thing) and not name.endswith("Error") else None
-        ours = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("twod_")]
-        for member in {member for base in ours for member in vars(base) if not member.startswith("_")}:
-            value = getattr(thing, member)
-            found[f"{name}.{member}"] = _parameters(value) if inspect.isroutine(value) else None
-    return dict(sorted(found.items()))
-
-
-def flags():
-    """Each command's flags, with the number of values that they take: 0, 1 or "several"."""
-    found = {}
-    for command in ("train", "evaluate", "benchmark", "sweep", "play", "replay"):
-        with contextlib.redirect_stdout(io.StringIO()) as text, contextlib.suppress(SystemExit):
-            main([command, "--help"])
-        for line in re.findall(r"^  (--\S+(?: \S+)*)", text.getvalue(), re.M):
-            first, *words = line.split()
-            values = "several" if "...]" in line else int(bool(words) and not first.endswith(","))
-            found |= {f"{command} {flag}": values for flag in re.findall(r"--[\w-]+", line)}
-    return found
 
 
 def _counts(result):

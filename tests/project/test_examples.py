@@ -59,7 +59,7 @@ def test_an_own_loss_has_its_effect(example):
 
 def test_an_own_callback_tracks_and_stops_a_run(twod):
     small = ["--envs", 256, "--batch-size", 512, "--hidden", 32, "--rounds", 4, "--curve-every", 20_000, "--steps", 3e5]
-    twod("train", "--callback", f"{EXAMPLES}/own_callback.py:track", *small, "--curve-games", 500, status=130)
+    twod("train", "--callback", f"{EXAMPLES}/own_callback.py:track", *small, "--curve-games", 500)
     *_, last = lines = [*map(json.loads, Path("metrics.jsonl").read_text().splitlines())]
     assert last["win_share/odds"] >= 0.7 and last["steps"] == 4096 * len(lines) < 300_000
 
@@ -135,25 +135,36 @@ def test_the_speed_benchmark_measures_every_peer():
     assert all(re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "1 thread"))
 
 
-def run_and_check_claims(code, name, capsys):
-    """A comment after a call of print is what it must print."""
-    exec(compile(code, name, "exec"), made := {"__name__": "__main__"})
-    printed = capsys.readouterr().out.splitlines()
-    assert [claim for claim in re.findall(r"print\(.*\)  # (.*)", code) if claim not in printed] == []
+def run_and_check_claims(code, name):
+    """A comment after a call of print is what that call must print."""
+    printed = {}
+
+    def record(*values):
+        printed[sys._getframe(1).f_lineno] = " ".join(map(str, values))
+
+    exec(compile(code, name, "exec"), made := {"__name__": "__main__", "print": record})
+    found = (re.search(r"print\(.*\)  # (.*)", line) for line in code.splitlines())
+    claims = {number: match[1] for number, match in enumerate(found, 1) if match}
+    assert {number: printed.get(number) for number in claims} == claims
     return made
+
+
+def test_a_claim_is_held_to_its_own_line():
+    with pytest.raises(AssertionError):
+        run_and_check_claims("print(True)  # True\nprint(False)  # True", "page")
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```python" in page.read_text() and page != TUTORIAL], ids=lambda page: page.name
 )
-def test_the_manuals_code_runs_and_prints_what_it_says(page, capsys):
-    run_and_check_claims("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), page.name, capsys)
+def test_the_manuals_code_runs_and_prints_what_it_says(page):
+    run_and_check_claims("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), page.name)
 
 
-def test_the_tutorial_runs_as_a_notebook_at_a_small_size(capsys):
+def test_the_tutorial_runs_as_a_notebook_at_a_small_size():
     notebook = jupytext.read(TUTORIAL)
     sizes, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
-    made = run_and_check_claims("\n".join([sizes, "STEPS, GAMES = 16_000, 12", *cells]), TUTORIAL.name, capsys)
+    made = run_and_check_claims("\n".join([sizes, "STEPS, GAMES = 16_000, 12", *cells]), TUTORIAL.name)
     assert notebook.metadata.kernelspec.name == "python3" and Path("review.html").stat().st_size > 10_000
     assert [(group.label, len(group.by_seed)) for group in made["findings"].groups] == [("ppo", 3), ("signs", 3)]
     assert not np.array_equal(*(weights(folders[0]) for folders in made["runs"].values()))

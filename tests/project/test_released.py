@@ -1,10 +1,10 @@
-"""Programs written against commits ac976ec and 91ebfff keep working, and files saved with them keep opening."""
+"""Files that a release saved keep opening, and seeded results stay what they were."""
 
 import io
 import json
-import pickle
 import shutil
 import sys
+import warnings
 from pathlib import Path
 
 import gymnasium
@@ -14,11 +14,12 @@ from gymnasium.envs.registration import EnvSpec
 from helpers import FIXTURES
 
 import twod_agents
-from twod_env import Game, Replay, Rules
+from twod_agents.training import resume
+from twod_env import Replay
 
 RELEASE = FIXTURES / "release-1"
 SECOND = FIXTURES / "release-2"
-POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+THIRD = FIXTURES / "release-3"
 
 
 def pinned(name, release=RELEASE):
@@ -32,25 +33,6 @@ def holds(now, then):
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == (pytest.approx(then, rel=1e-9) if isinstance(then, float) else then)
-
-
-@pytest.mark.parametrize("release", [RELEASE, SECOND], ids=["1", "2"])
-def test_every_released_call_still_fits(release):
-    signatures = released.signatures()
-    for name, old in pinned("signatures.json", release).items():
-        new = signatures[name]
-        if old is None or new is None:
-            assert old == new, name
-            continue
-        if name.endswith(".Settings"):  # Tuning may move the defaults of training.
-            old, new = ([[*each[:2], "any"] for each in parameters] for parameters in (old, new))
-        positional = [each for each in old if each[1] in POSITIONAL]
-        assert new[: len(positional)] == positional and all(each in new for each in old), name
-        assert all(each[2] is not None or each[1].startswith("VAR") for each in new if each not in old), name
-
-
-def test_every_released_flag_takes_what_it_took():
-    assert (pinned("flags.json") | pinned("flags.json", SECOND)).items() <= released.flags().items()
 
 
 @pytest.mark.parametrize("name", released.SEEDED)
@@ -74,7 +56,10 @@ def test_a_sweep_keeps_its_finished_run_and_resumes_its_broken_one(twod):
     assert {path: path.read_bytes() for path in before} == before
     (resumed,) = Path("out").glob("*/seed=1")
     assert "Resuming at step 512" in (resumed / "log.txt").read_text()
-    assert holds(json.loads((resumed / "run.json").read_text())["settings"], settings)
+    assert holds(
+        settings,
+        {k: v for k, v in json.loads((resumed / "run.json").read_text())["settings"].items() if v and k in settings},
+    )
     now, then = json.loads(Path("out/sweep.json").read_text()), pinned("sweep/sweep.json")
     assert [row["by_seed"]["0"] for row in now["results"]] == [row["by_seed"]["0"] for row in then["results"]]
 
@@ -83,30 +68,63 @@ def test_a_sweep_that_crosses_the_change_of_learner_says_so(twod):
     shutil.copytree(SECOND / "sweep", "out")
     before = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/*.*")}
     arguments = "sweep --out out --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 2048 --curve-games 20"
-    assert "two learners" not in twod(*arguments.split(), "--seeds", 0)
     out = twod(*arguments.split(), "--seeds", 0, 1)
     assert "seed 0: skipped" in out and "seed 1: done" in out and len(list(Path("out").glob("*/seed=*"))) == 2
     assert {path: path.read_bytes() for path in before} == before
-    (note,) = json.loads(Path("out/sweep.json").read_text())["notes"]
-    assert "seed 0: 2,048 steps; all runs, seed 1: 1,024 steps" in note and note in out
-    assert "mixes two learners" in Path("out/table.md").read_text()
-    assert holds(json.loads(Path("out/defaults.json").read_text())["ppo"], pinned("sweep/defaults.json", SECOND)["ppo"])
+    notes = json.loads(Path("out/sweep.json").read_text())["notes"]
+    assert "seed 0: its first 2,048 steps" in notes[0] and "seed 1: its first 1,024 steps" in notes[1]
+    assert all(notes[1] in text for text in (out, Path("out/table.md").read_text(), Path("out/table.tex").read_text()))
+    kept = json.loads(Path("out/defaults.json").read_text())["methods"]
+    assert holds(kept["ppo"], pinned("sweep/defaults.json", SECOND)["ppo"])
 
 
-def test_pickles_find_their_classes_where_they_were():
-    places = {
-        "training.settings": "Settings LookaheadSettings",
-        "training.ppo.vec_env": "SeatVecEnv",
-        "evaluation.costs": "Decision",
-        "evaluation.exact": "BestResponse",
-        "evaluation.findings": "Findings",
-        "evaluation.groups": "GroupResult Difference",
-        "evaluation.suite.scores": "Benchmark Score Point",
-        "evaluation.suite.tasks": "Task",
-    }
-    for module, names in places.items():
-        for name in names.split():
-            assert pickle.loads(f"ctwod_agents.{module}\n{name}\n.".encode()).__name__ == name
+@pytest.mark.parametrize("method", ["ppo", "sb3", "lookahead", "own"])
+def test_a_run_of_each_kind_plays_as_it_did_and_resumes(method):
+    shutil.copytree(THIRD, ".", dirs_exist_ok=True)
+    for name in (f"{method}-finished", f"{method}-half"):
+        with warnings.catch_warnings(action="ignore"):
+            share = twod_agents.evaluate(f"runs/{name}", games=200, trust_code=True).win_share
+        assert share == pytest.approx(pinned("shares.json", THIRD)[name], abs=0.006)  # Rounding may turn a game.
+        history = []
+        run = resume(f"runs/{name}", trust_code=True, progress=False, callback=history.append)
+        assert run.finished and run.steps == 2048 and all(each["steps"] > 1024 for each in history)
+        assert bool(history) == name.endswith("half")
+
+
+def test_a_run_resumes_once_its_opponent_is_named_where_it_now_is():
+    shutil.copytree(THIRD / "runs", "moved")
+    run = resume("moved/descendant-half", opponent=["moved/sb3-finished", "odds"], progress=False)
+    assert run.finished and run.agent.policy.training["starts"] == [".../ppo-finished"]
+
+
+def test_a_sweep_reuses_its_results_but_for_those_of_greedy_play_under_sealed_exits(twod):
+    shutil.copytree(THIRD / "sweep", "out")
+    weights = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/policy.safetensors")}
+    arguments = "sweep --out out --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 2048 --curve-games 20"
+    arguments = [*arguments.split(), "--against", "odds", "--rounds", 2, "--workers", 1]
+    out = twod(*arguments, "--seeds", 0, "--players", 2, 4, "--sealed-exits", "no", "yes")
+    assert out.count("False, seed 0: skipped") == out.count("True, seed 0: done") == 2
+    now, then = json.loads(Path("out/sweep.json").read_text())["results"], pinned("sweep/sweep.json", THIRD)["results"]
+    assert holds(now[::2], then[::2]) and [row["sampled"] for row in now] == [False, True] * 2
+    assert "seed 1: done" in twod(*arguments, "--seeds", 1) and len([*Path("out").glob("*/seed=*")]) == 5
+    assert {path: path.read_bytes() for path in weights} == weights
+
+
+def test_results_and_a_benchmark_come_out_the_same_over_their_old_files(twod):
+    shutil.copytree(THIRD, ".", dirs_exist_ok=True)
+    agents = "a=hold18 a=hold20 b=odds b=tactician --against random --exact --grade --luck-adjusted"
+    twod("evaluate", *f"{agents} --jokers none --rounds 2 --games 300 --seed 7 --json results.json".split())
+    assert holds(json.loads(Path("results.json").read_text()), pinned("results.json", THIRD))
+    entries = "odds holders=hold20 holders=hold22 --tasks plain table --games 200 --workers 1"
+    twod("benchmark", *entries.split(), "--cache", "benchmark-cache", "--json", "benchmark.json")
+    now, then = json.loads(Path("benchmark.json").read_text()), pinned("benchmark.json", THIRD)
+    assert holds(now["scores"], then["scores"]) and holds(now["differences"], then["differences"][:2])
+
+
+def test_every_saved_replay_opens_whole():
+    for file in (THIRD / "replays").iterdir():
+        Replay.load(file).save("again.json")
+        assert holds(json.loads(Path("again.json").read_text()) | {"version": 1}, json.loads(file.read_text()))
 
 
 def test_an_unfinished_game_is_played_on(twod, monkeypatch):
@@ -121,10 +139,3 @@ def test_a_saved_gymnasium_spec_makes_its_environments():
     spec = EnvSpec.from_json((RELEASE / "spec.json").read_text())
     assert gymnasium.make(spec).reset(seed=0)[0].shape == (78,)
     assert gymnasium.make_vec(spec, 2).reset(seed=0)[0].shape == (2, 78)
-
-
-def test_pickled_rules_games_replays_and_results_open():
-    rules, game, replay, match, exact = pickle.loads((RELEASE / "objects.pickle").read_bytes())
-    assert rules == Rules(3, jokers="cancel") and isinstance(game, Game) and replay == Replay(rules, ("3-5", "1:bank"))
-    assert game.snapshot() == replay.game().snapshot() and isinstance(exact, twod_agents.ExactResult)
-    assert holds(twod_agents.evaluate("odds", "random", games=50).to_dict(), match.to_dict())

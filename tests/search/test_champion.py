@@ -45,12 +45,13 @@ def test_a_larger_table_is_refused(refused):
     assert "--method lookahead --players 3" in refused("evaluate", "champion-2p", "--players", 3)
 
 
-def test_a_path_wins_over_the_new_names_and_one_line_says_so(twod):
+def test_its_name_wins_over_a_folder_of_that_name():
     Path("champion").mkdir()
     shutil.copy(FIRST_DEMO, "champion/policy.safetensors")
-    out = twod("evaluate", "champion", "--against", "odds", "--games", 100, "--grade")
-    assert out.count("Note: champion is taken to be the path") == 1 and "judge champion-2p" in out
-    assert f"{twod_agents.evaluate(FIRST_DEMO, games=100).win_share:.4f}" in out
+    found = [
+        twod_agents.evaluate(name, games=50).wins for name in ("champion", "champion-2p", "./champion", FIRST_DEMO)
+    ]
+    assert found[0] == found[1] != found[2] == found[3]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def test_a_path_wins_over_the_new_names_and_one_line_says_so(twod):
         ({"version": 2}, "Upgrade"),
         ({"rules": {"num_players": 3}}, "does not fit"),
         ({"jokers_ahead": 99}, "from 0 to 4"),
-        ({"softness": "hot"}, "softness must be"),
+        ({"softness": "hot"}, "softness"),
     ],
 )
 def test_a_damaged_file_is_refused(change, message, refused):

@@ -1,4 +1,4 @@
-import dataclasses
+import contextlib
 import json
 import os
 import shutil
@@ -7,36 +7,25 @@ import subprocess
 import warnings
 from pathlib import Path
 
+import filelock
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 
 import twod_agents
-from twod_agents.experiments.sweep.inputs import judged_inputs, record_inputs, results_still_hold
 from twod_agents.experiments.sweep.planning import keep_defaults, plan_jobs
-from twod_agents.experiments.sweep.summary import _curve
-from twod_agents.output.charts import draw_curves
 from twod_agents.storage.migrations import FIRST_DEFAULTS
 from twod_agents.training import Settings
 
 CHECKPOINT = "checkpoint.safetensors"
 SMALL = ["--out", "out", "--games", "200", *flags(TINY)]
-# Each run is a process of its own, and this method spares it the loading of torch.
-QUICK = [
-    "--out",
-    "out",
-    "--games",
-    "200",
-    "--method",
-    "lookahead",
-    "--steps",
-    "512",
-    "--hidden",
-    "8",
-    "--curve-games",
-    "2",
-]
+QUICK = ["--out", "out", *flags({"games": 200, "method": "lookahead", "steps": 512, "hidden": 8, "curve_games": 2})]
+
+
+def planned(**grid):
+    return plan_jobs(Path("out"), {"seed": [0], **grid}, ["odds"], 10)
 
 
 def summary():
@@ -74,12 +63,35 @@ def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
     assert gap == twod_agents.grade(run, games=30).gap and f"{gap:.4f}" in out
 
 
-def test_a_gap_below_zero_keeps_its_interval_and_its_place_in_the_picture():
-    seeds = [{"curve": [(0, "odds", (0.5, 0.4, 0.6), (gap, gap - 0.01, gap + 0.01))]} for gap in (-0.002, 0.0, 0.001)]
-    (point,) = _curve(seeds, (-1.0, 1.0))
-    assert point["gap_low"] < -0.005 < point["gap"] < 0
-    with warnings.catch_warnings(action="error"):
-        draw_curves(Path("curves.png"), {"a": [point, point | {"steps": 1, "gap": 0.1}]}, "", False)
+def test_a_task_is_trained_sampled_and_solved_and_a_callback_may_end_its_runs(twod):
+    Path("stop.py").write_text("def at(metrics): return False")
+    small = [*SMALL, "--seeds", 0, "--against", "odds", "--callback", "stop.py:at"]
+    assert planned(task=["exploit", "sealed"])[0].run.settings.opponent == ("odds",)
+    arguments = ["sweep", *small, "--sealed-exits", "yes", "--jokers", "none", "--rounds", 1]
+    assert "its callback stopped at step 512" in twod(*arguments) and "skipped" in twod(*arguments)
+    twod(*arguments, "--exact")
+    (row,), (run,) = summary()["results"], Path("out").glob("*/seed=0")
+    with warnings.catch_warnings(action="ignore"):
+        exact = twod_agents.best_response(run, sample=True).result.best_response_share
+        assert row["win_share"] == twod_agents.evaluate(run, games=200, sample=True).win_share
+    assert (
+        row["sampled"]
+        and row["exploitability"] == exact - 0.5
+        and f"{exact - 0.5:.4f}" in Path("out/table.md").read_text()
+    )
+    assert json.loads((run / "run.json").read_text())["steps"] == 512
+
+
+def test_a_sweep_resolves_a_run_as_train_does_and_its_labels_are_true():
+    (job,) = planned(init=["ppo-nojokers"])
+    assert (job.run.rules.jokers, job.run.settings.hidden) == ((), (64, 64))
+    assert planned(opponent=["ppo-4p"])[0].run.rules.num_players == 4
+    jobs = planned(pool_share=[0, 0.5], pool_size=[2, 3])
+    assert [(job.cell, job.run.settings.pool_size) for job in jobs] == [
+        ("pool_share=0.0", None),
+        ("pool_share=0.5 pool_size=2", 2),
+        ("pool_share=0.5 pool_size=3", 3),
+    ]
 
 
 def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):
@@ -105,63 +117,58 @@ def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):
     assert shares[0] != shares[1] == twod_agents.evaluate(run, "rival.py:act", games=200).win_share
 
     shutil.copy(FIRST_DEMO, "b.safetensors")
-    (job,) = plan_jobs(Path("out"), {"seed": [0]}, ["b.safetensors"], 10)
-    job = dataclasses.replace(job, folder=run)
-    record_inputs(job, judged_inputs(job))
-    assert results_still_hold(job)
-    for name in ("a.safetensors", "b.safetensors"):
-        shutil.copy(ROOT / "agents/pretrained/ppo-2p.safetensors", name)
-    assert not results_still_hold(job)
+    arguments[-1] = "b.safetensors"
+    assert "done" in twod(*arguments) and "skipped" in twod(*arguments)
+    shutil.copy(ROOT / "agents/pretrained/ppo-2p.safetensors", "b.safetensors")
+    assert "done" in twod(*arguments)
+    shutil.copy("b.safetensors", "a.safetensors")
     twod(*arguments, status=1)
     assert "a.safetensors has changed" in summary()["failed"][0]["error"]
 
 
 def test_a_sweep_keeps_the_defaults_that_it_began_with():
-    def planned():
-        return plan_jobs(Path("out"), {"seed": [0]}, ["odds"], 10)[0]
-
     keep_defaults(Path("out"))
     kept = json.loads(Path("out/defaults.json").read_text())
-    assert planned().settings == Settings()
-    Path("out/defaults.json").write_text(json.dumps(kept | {"ppo": kept["ppo"] | {"entropy": 1}}))
-    assert planned().settings.entropy == 1 and planned().folder.parent.name == "defaults"
+    kept["methods"]["ppo"] |= {"entropy": 1, "hidden": [7]}
+    Path("out/defaults.json").write_text(json.dumps(kept))
+    run = planned()[0].run
+    assert (run.settings.entropy, run.settings.hidden, run.folder.parent.name) == (1, (7,), "defaults")
+    assert planned(init=["ppo-2p"])[0].run.settings.hidden == (96, 96)
     Path("out/defaults.json").unlink()
     shutil.copytree(FIXTURES / "run-v1", "out/other/seed=0")
-    assert planned().settings == Settings(**FIRST_DEFAULTS) and planned().folder.parent.name == "defaults"
+    assert FIRST_DEFAULTS.items() <= vars(planned()[0].run.settings).items()
 
 
 def test_a_run_keeps_its_folder_when_the_grid_grows():
-    small = plan_jobs(Path("out"), {"num_players": [4], "seed": [0]}, ["odds"], 10)
-    grid = {"num_players": [2, 4, 4], "seed": [0, 1], "hidden": [Settings.hidden, (8,)], "threads": [2]}
-    large = plan_jobs(Path("out"), grid, ["odds"], 10)
-    assert len(large) == 8 and small[0].folder in [job.folder for job in large]
+    large = planned(num_players=[2, 4, 4], seed=[0, 1], hidden=[Settings.usual["hidden"], (8,)], threads=[2])
+    assert len(large) == 8 and planned(num_players=[4])[0].run.folder in [job.run.folder for job in large]
     assert large[-1].cell == "players=4 hidden=8"
 
 
 def test_defaults_that_depend_on_the_table_name_no_folder_unless_they_are_chosen():
     def names(**grid):
-        return [job.folder.parent.name for job in plan_jobs(Path("out"), {"num_players": [4], **grid}, ["odds"], 10)]
+        return [job.run.folder.parent.name for job in planned(num_players=[4], **grid)]
 
     assert names() == ["players=4"] and names(network=["seats", "mlp"]) == ["players=4", "players=4_network=mlp"]
-    assert names(steps=[int(Settings.steps)]) == [f"players=4_steps={Settings.steps}"]
+    assert names(steps=[8_000_000]) == ["players=4_steps=8000000"]
 
 
 def test_a_folder_has_the_name_that_the_first_release_gave_it():
-    grid = {"learning_rate": [0.1], "batch_size": [64], "envs": [8], "hidden": [(4,)], "pool_share": [0.5], "seed": [0]}
-    (job,) = plan_jobs(Path("out"), grid, ["odds"], 10)
-    assert job.folder.parent.name == "pool_share=0.5_hidden=4_envs=8_batch_size=64_learning_rate=0.1"
+    (job,) = planned(learning_rate=[0.1], batch_size=[64], envs=[8], hidden=[(4,)], pool_share=[0.5])
+    assert job.run.folder.parent.name == "pool_share=0.5_hidden=4_envs=8_batch_size=64_learning_rate=0.1"
 
 
 def test_a_runs_process_writes_utf_8_and_drops_the_allocator_setting_of_dask(twod, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
     Path("rival.py").write_text(
-        "import os, sys\nact = print\nif sys.argv[0].endswith('job.py'):\n"
+        f"import os\nact = print\nif os.getpid() != {os.getpid()}:\n"
         "    raise KeyError('試' + os.getenv('MALLOC_TRIM_THRESHOLD_', ''))",
         "utf-8",
     )
     twod("sweep", *SMALL, "--seeds", 0, "--against", "rival.py:act", status=1)
     assert summary()["failed"][0]["error"].endswith("KeyError: '試'")
+    assert "試" in next(Path("out").rglob("log.txt")).read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -171,6 +178,10 @@ def test_a_runs_process_writes_utf_8_and_drops_the_allocator_setting_of_dask(two
         ("--against ods", "Did you mean 'odds'"),
         ("--halve-banked maybe", "neither yes nor no"),
         ("--method lookahead --entropy 0 1", "--entropy belongs to --method ppo"),
+        ("--init ppo-nojokers --hidden 64,64 32,32", "Drop --hidden"),
+        ("--pool-size 2 4", "can do nothing"),
+        ("--exact", "no jokers"),
+        ("--task plain --init champion-2p", "must not train against"),
         ("--threads 1 2", "takes one value"),
         ("--workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
         ("--scheduler nonsense://127.0.0.1", "cannot reach"),
@@ -182,44 +193,49 @@ def test_mistakes_get_one_line(arguments, message, refused):
     assert message in refused("sweep", *arguments.split())
 
 
-def test_a_dask_cluster_runs_the_benchmark_and_a_sweep_that_loses_a_worker():
+@contextlib.contextmanager
+def endless_sweep(*more):
+    """It gives the process once two runs have a checkpoint."""
+    endless = flags({"steps": 1e9, "checkpoint_seconds": 0.2, "rounds": 4, "threads": 1})
+    command = [*TWOD, "sweep", *QUICK, *endless, "--seeds", "0", "1", "2", *more]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as sweep:
+        try:
+            wait_until(lambda: len([*Path("out").rglob(CHECKPOINT)]) == 2 or sweep.poll() is not None)
+            yield sweep
+        finally:
+            sweep.kill()
+
+
+def nothing_is_training():
+    with contextlib.suppress(filelock.Timeout):
+        for lock in Path("out").rglob(".lock"):
+            filelock.FileLock(lock).acquire(timeout=0).lock.release()
+        return True
+
+
+def test_the_runs_of_a_sweep_that_is_killed_save_and_stop():
+    with endless_sweep("--workers", "2") as sweep:
+        workers = [each for each in psutil.Process(sweep.pid).children() if "LokyProcess" in " ".join(each.cmdline())]
+    wait_until(nothing_is_training, 30)
+    wait_until(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in workers), 30)
+    assert len(workers) == 2 and all("stopped at step" in log.read_text() for log in Path("out").rglob("log.txt"))
+
+
+def test_a_dask_cluster_works_in_the_callers_folder_outlives_a_worker_and_stops_with_the_sweep(monkeypatch):
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        terms = {"entries": ["hold9", "odds"], "tasks": ["table"], "games": 200, "cache": None}
-        assert twod_agents.benchmark(**terms, scheduler=cluster.scheduler_address) == twod_agents.benchmark(
-            **terms, workers=1
-        )
-        long_enough = [
-            "--steps",
-            "12000",
-            "--checkpoint-seconds",
-            "0",
-            "--seeds",
-            "0",
-            "1",
-            "--rounds",
-            "4",
-            "--threads",
-            "1",
-        ]
-        command = [*TWOD, "sweep", *QUICK, *long_enough, "--scheduler", cluster.scheduler_address]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as sweep:
-            try:
-                wait_until(lambda: list(Path("out").rglob(CHECKPOINT)) or sweep.poll() is not None)
-                first = next(Path("out").rglob(CHECKPOINT)).parent.resolve()
-                workers = client.run(working_on)
-                os.kill(next(pid for pid, jobs in workers.values() if str(first) in jobs), signal.SIGKILL)
-                out = sweep.communicate(timeout=300)[0]
-            finally:
-                sweep.kill()
-    assert sweep.returncode == 0 and out.count("2 of 2") == 2, out
-    assert "Resuming at step" in (first / "log.txt").read_text()
-    assert twod_agents.load(first).network.training["steps"] >= 12_000
+        Path("here").mkdir()
+        monkeypatch.chdir("here")
+        Path("name").write_text("hold9")
+        Path("mine.py").write_text("import twod_agents\ndef make(file): return twod_agents.load(open(file).read())")
+        terms = {"entries": ["mine.py:make('name')", "odds"], "tasks": ["table"], "games": 200, "cache": None}
+        far = twod_agents.benchmark(**terms, scheduler=cluster.scheduler_address)
+        assert far == twod_agents.benchmark(**terms, workers=1) and not far.failed
 
-
-def working_on():
-    import os
-
-    import psutil
-
-    return os.getpid(), " ".join(word for child in psutil.Process().children() for word in child.cmdline())
+        with endless_sweep("--scheduler", cluster.scheduler_address) as sweep:
+            os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
+            wait_until(lambda: sum(log.read_text().count(" steps in ") for log in Path("out").rglob("log.txt")) > 2)
+            assert any("stopped at step" in log.read_text() for log in Path("out").rglob("log.txt"))
+            sweep.send_signal(signal.SIGINT)
+            assert sweep.wait(120) == 130
+        assert nothing_is_training()

@@ -7,12 +7,11 @@ import pytest
 from helpers import played
 
 import twod_agents
-from twod_agents.loading.specs import Loader
 from twod_agents.table.browser import host as hosting
 from twod_agents.table.browser.game import BrowserGame
 from twod_agents.table.browser.lobby import Lobby
 from twod_agents.table.game import TableGame
-from twod_agents.table.seating import judge_for, new_game
+from twod_agents.table.seating import Loader, judge_for, new_game
 from twod_env import Games, Replay, Rules
 from twod_env.core import BANK, PASS
 
@@ -23,7 +22,7 @@ class Table:
     def __init__(self, *against, people=("Ana",), seed=0, real_dice=False, save=None, **rules):
         loader, self.said = Loader(), []
         seating = new_game(people, against, 0, rules, seed, loader)
-        game = TableGame(seating, seed, real_dice, judge_for(seating.record.rules, None, loader))
+        game = TableGame(seating, seed, judge_for(seating.record.rules, None, loader), real_dice)
         self.host = hosting.Host(BrowserGame(game, save and Path(save)), Lobby(game, seed, loader), self.said.append)
 
     def send(self, kind, **given):

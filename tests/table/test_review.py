@@ -47,7 +47,7 @@ def test_a_game_of_eight_is_a_page_under_a_megabyte_whose_advice_agrees_with_its
 def test_without_a_judge_it_is_a_plain_replay_that_says_why():
     rules = Rules(rounds=9, jokers=())
     data = data_of(twod_agents.review(Replay(rules, [move for _, move in lively_game(rules, 0)])))
-    assert "shares" not in data and data["notes"][0].startswith("This is a plain replay, because")
+    assert data["judge"] == "champion-2p" and "--judge perfect" in data["notes"][0]
 
 
 def test_an_open_sealed_window_shows_no_answer():
@@ -64,4 +64,4 @@ def test_a_move_that_was_never_possible_cannot_have_been_taken_back(entry):
 
 def test_a_page_never_overwrites_its_replay(refused):
     Replay(Rules(), ["3-5"]).save("game.json")
-    assert "would overwrite the replay" in refused("replay", "game.json", "--html", "game.json")
+    assert "a file of another kind" in refused("replay", "game.json", "--html", "game.json")

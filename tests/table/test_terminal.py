@@ -122,7 +122,9 @@ def test_the_end_of_a_game_tells_each_person_their_luck_and_costliest_move(play)
 
 def test_champion_can_be_the_opponent_and_an_agent_advises_where_no_judge_is_quick(play):
     assert "Game over" in play(["2"] * 100, "--against", "champion")
-    assert re.search(r"ppo-nojokers would .*winning at \d+%", play(["hint"], "--jokers", "none", "--rounds", 9))
+    assert re.search(
+        r"(?s)add --judge perfect.*that champion-2p expects", play(["hint"], "--jokers", "none", "--rounds", 9)
+    )
 
 
 def test_without_a_shipped_policy_the_house_is_tactician_and_the_champion_gives_hints(play):

@@ -18,7 +18,7 @@ from sb3_contrib import MaskablePPO
 import twod_agents
 from twod_agents.training import Sb3Settings, Settings, resume, train
 from twod_agents.training.checkpoint import load_checkpoint
-from twod_agents.training.launch import saved_run
+from twod_agents.training.planning import Planner
 from twod_agents.training.ppo.learner import PpoLearner
 from twod_env.checks import Note
 
@@ -41,8 +41,7 @@ def endless_run():
 def test_resuming_restores_the_steps_optimiser_schedule_and_pool_but_not_the_dice():
     train(None, Settings(**POOLED), "run", progress=False)
     saved = torch.load(io.BytesIO(load_checkpoint(MODEL).members["twod/optimizer.pt"]))["optimizer"]["state"][0]
-    run = saved_run(Path("run"))
-    run = dataclasses.replace(run, settings=run.settings.changed(steps=4096))
+    run = Planner().resumed(Path("run"), {"steps": 4096})
     fresh, resumed = PpoLearner(dataclasses.replace(run, folder=Path())), PpoLearner(run)
     state = resumed.ppo.optimizer.state_dict()["state"][0]
     assert torch.equal(state["exp_avg"], saved["exp_avg"]) and torch.equal(state["Q"][1], saved["Q"][1])
@@ -60,6 +59,9 @@ def test_a_finished_run_stays_as_it_is_unless_given_more_steps(twod, refused):
     assert Path("run/policy.safetensors").read_bytes() == policy
     assert "cannot change" in refused("train", "--resume", "run", "--gamma", 0.5)
     assert "cannot change" in refused("train", "--resume", "run", "--players", 3)
+    assert "has done 1,024 already" in refused("train", "--resume", "run", "--steps", 1000)
+    Path("run.toml").write_text('resume = "run"')
+    assert "Drop --out or --resume" in refused("train", "--config", "run.toml", "--out", "other")
     assert "Resuming at step 1,024 of 2,048" in twod("train", "--resume", "run", "--steps", 2048)
     assert [row["steps"] for row in load_checkpoint(MODEL).progress.curve[::2]] == [0, 1024, 2048]
     record = Path("run/run.json").read_text()
@@ -132,14 +134,17 @@ def test_evaluating_and_resuming_unpickle_nothing(settings, monkeypatch):
     assert twod_agents.evaluate(MODEL, games=50).win_share == twod_agents.evaluate("run", games=50).win_share
 
 
-@pytest.mark.parametrize(("setting", "disguise"), [("opponent", ""), ("curve_against", ""), ("opponent", "/.")])
-def test_a_run_folder_cannot_make_resume_import_code(setting, disguise, refused, twod):
+@pytest.mark.parametrize("setting", ["opponent", "curve_against"])
+def test_a_run_folder_cannot_make_resume_import_code(setting, refused, twod):
     twod("train", "--out", "run", *flags(TINY))
     Path("theirs.py").write_text("open('ran', 'w').close()\ndef agent(o, masks): return masks[:, 1] * 1")
     record = json.loads(Path("run/run.json").read_text())
-    record["settings"][setting] = [f"{Path('theirs.py').resolve()}:agent{disguise}"]
-    Path("run/run.json").write_text(json.dumps(record))
-    assert "uses Python code" in refused("train", "--resume", "run")
+    for disguise, message in (("/.", "no such file"), ("", "uses Python code")):
+        record["settings"][setting] = [f"{Path('theirs.py').resolve()}:agent{disguise}"]
+        Path("run/run.json").write_text(json.dumps(record))
+        assert message in refused("train", "--resume", "run")
+    with pytest.raises(ValueError, match="uses Python code"):
+        resume("run", **{setting: None})
     twod("train", "--resume", "run", *flags({setting: "theirs.py:agent"}))
     assert Path("ran").exists()
 
@@ -167,7 +172,7 @@ def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(two
         resume("run", progress=False, callback=lambda metrics: history.append(metrics) or False)
     now = load_checkpoint(MODEL)
     assert now.progress.steps == 2560 and np.array_equal(weights("run", "actor"), weights(old, "actor"))
-    assert now.progress.curve == then.progress.curve and len(now.pool) == len(then.pool) + 1
+    assert now.progress.curve[:-2] == then.progress.curve and len(now.pool) == len(then.pool) + 1
     for index, content in enumerate((then.pool[1], now.pool[1])):
         Path(f"{index}.safetensors").write_bytes(content)
     assert np.array_equal(weights("0.safetensors"), weights("1.safetensors"))
@@ -178,12 +183,12 @@ def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(two
     assert not np.array_equal(weights("run", "actor"), weights(old, "actor"))
     record, was = (json.loads((Path(folder) / "run.json").read_text()) for folder in ("run", old))
     assert was["settings"].items() <= record["settings"].items() and record["met"] == was["met"]
-    assert record["earlier_steps"] == 2048 and "earlier release" in record["notes"][0]
+    assert "first 2,048 steps" in record["notes"][0] in twod("evaluate", "run", "--games", 2)
 
 
 def test_an_earlier_checkpoint_is_kept_until_there_is_a_new_one(twod):
     shutil.copytree(old := FIXTURES / "release-2/run", "run")
-    assert "new learner" not in twod("train", "--resume", "run", "--steps", 2048)
+    assert "earlier release" not in twod("train", "--resume", "run", "--steps", 2048)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("twod_agents.training.ppo.algorithm._CRITIC_SCALE", np.nan)
         assert "training diverged" in twod("train", "--resume", "run", "--steps", 4096, status=2)

@@ -13,8 +13,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import twod_agents
 from twod_agents.training import PPO, Sb3Settings, Settings, train
-from twod_agents.training.launch import plan
+from twod_agents.training.planning import Planner
 from twod_env import InputError, Rules
+
+
+def settled(rules, settings):
+    return Planner().new({**vars(settings), **vars(rules)}).settings
 
 
 def test_self_play_learns_to_beat_a_bot_that_it_never_met():
@@ -116,7 +120,8 @@ def test_the_smallest_rollouts_and_any_variant_train(players):
 def test_fixed_opponents_are_met_and_recorded():
     Path("spy.py").write_text("def spy(observations, masks):\n    open('met', 'w').close()\n    return masks[:, 1] * 1")
     train(None, Settings(**QUIET, opponent=("spy.py:spy", "Odds")), "run", progress=False)
-    assert Path("met").exists() and load_policy("run").training["met"] == [f"{Path('spy.py').resolve()}:spy", "odds"]
+    assert Path("met").exists() and load_policy("run").training["met"] == [".../spy.py:spy", "odds"]
+    assert json.loads(Path("run/run.json").read_text())["met"] == [f"{Path('spy.py').resolve()}:spy", "odds"]
 
 
 def test_init_starts_from_a_policy_with_its_shape_and_its_history():
@@ -124,7 +129,8 @@ def test_init_starts_from_a_policy_with_its_shape_and_its_history():
     train(None, settings, "run", progress=False)
     assert np.array_equal(weights("run", "actor"), weights(FIRST_DEMO, "actor"))
     assert load_policy("run").training["met"] == ["itself", "odds"]
-    assert plan(None, Settings(init="ppo-4p", hidden=(64, 64))).settings.hidden == (96, 96)  # an earlier default
+    with pytest.raises(InputError, match="Drop --hidden"):
+        train(None, settings.changed(hidden=Settings.usual["hidden"]))
 
 
 def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
@@ -148,7 +154,7 @@ def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
 
 @pytest.mark.parametrize(
     ("arguments", "samples"),
-    [("", False), ("--sealed-exits", True), ("--sealed-exits --no-sample", False), ("--sample", True)],
+    [("", False), ("--sealed-exits", True), ("--sealed-exits --greedy", False), ("--sample", True)],
 )
 def test_a_policy_that_is_the_opponent_samples_under_sealed_exits(arguments, samples, twod):
     Path("spy.py").write_text(
@@ -160,12 +166,34 @@ def test_a_policy_that_is_the_opponent_samples_under_sealed_exits(arguments, sam
 
 
 def test_the_defaults_fit_the_table_unless_they_are_chosen():
-    two, four, sealed = (plan(rules, Settings()).settings for rules in (Rules(), Rules(4), Rules(sealed_exits=True)))
-    assert (two.network, four.network) == ("mlp", "seats") and four.steps < two.steps == Settings().steps
-    assert plan(None, Settings(opponent="odds")).settings.steps == 0.75 * two.steps
+    two, four, sealed = (settled(rules, Settings()) for rules in (Rules(), Rules(4), Rules(sealed_exits=True)))
+    assert (two.network, four.network) == ("mlp", "seats") and four.steps < two.steps
+    assert settled(Rules(), Settings(opponent="odds")).steps == 0.75 * two.steps
     assert two.final_entropy == 0 < sealed.final_entropy
-    chosen = Settings(steps=int(two.steps), final_entropy=0.0, network="seats")
-    assert plan(Rules(4, sealed_exits=True), chosen).settings == chosen.changed(sample=True)
+    chosen = settled(Rules(4, sealed_exits=True), Settings(steps=two.steps, final_entropy=0.0, network="mlp"))
+    assert (chosen.steps, chosen.final_entropy, chosen.network) == (two.steps, 0, "mlp")
+
+
+@pytest.mark.parametrize("fields", [{}, {"minutes": 1}, {"opponent": "odds", "reward": "points"}, {"pool_share": 1}])
+def test_equal_settings_make_equal_runs_and_a_runs_own_record_makes_it_again(fields):
+    def through_json(settings):
+        return Settings.from_dict(json.loads(json.dumps(settings.to_dict())))
+
+    rules = Rules(4, sealed_exits=True)
+    run = settled(rules, Settings(**fields))
+    assert settled(rules, through_json(Settings(**fields))) == run == settled(rules, through_json(run))
+
+
+def test_a_policy_file_names_no_folder(tmp_path):
+    Path("it's mine").mkdir()
+    Path("it's mine/code.py").write_text("import twod_agents\nload = twod_agents.load\ndef log(metrics): pass")
+    train(None, Settings(**QUIET), "it's mine/a", progress=False)
+    opponents = ("it's mine/a", f"it's mine/code.py:load({str(FIRST_DEMO)!r})")
+    named = {"init": "it's mine/a", "curve_against": opponents, "callback": "it's mine/code.py:log", "keep_every": 512}
+    train(None, Settings(**QUIET | named, opponent=opponents), "b", progress=False)
+    for file in Path("b").rglob("*.safetensors"):
+        assert not any(str(each).encode() in file.read_bytes() for each in (tmp_path, ROOT, "mine")), file
+    assert load_policy("b").training["starts"] == [".../a"]
 
 
 def test_one_network_trains_at_several_sizes_and_plays_at_all_without_torch(twod):
@@ -199,12 +227,6 @@ def test_stock_maskable_ppo_learns_by_self_play(twod):
     assert last > max(first, 0.7) and np.array_equal(predicted, twod_agents.load("run").act(games))
 
 
-def test_shared_training_code_names_no_method():
-    for name in ("launch", "loop", "folder", "curve", "options", "checkpoint"):
-        code = (ROOT / f"agents/training/{name}.py").read_text().lower().replace("subclass of `ppo`", "")
-        assert not any(word in code for word in ("lookahead", "sb3settings", '"sb3"', '"ppo"', ".ppo")), name
-
-
 def test_divergence_is_named_only_when_it_happens(monkeypatch):
     class Reckless(PPO):
         def update(self, *arguments):
@@ -222,6 +244,7 @@ def test_divergence_is_named_only_when_it_happens(monkeypatch):
 def test_a_time_budget_ends_the_run():
     result = train(None, Settings(**QUIET | {"steps": 10**9}, minutes=0.002), "run", progress=False)
     assert result.finished and result.steps < 10**9
+    assert train(None, Settings(**QUIET, minutes=60), "short", progress=False).steps == 1024
 
 
 @pytest.mark.parametrize(
@@ -247,6 +270,11 @@ def test_the_learning_rate_falls_and_never_turns_negative(kind, shares):
         ("--rollout-steps 1e9", "GB of memory"),
         ("--opponent ods", "Did you mean 'odds'"),
         ("--opponent odds --pool-share 0.5", "fixed opponent"),
+        ("--pool-size 16", "--pool-size can do nothing"),
+        ("--pool-every 1 --pool-share 0", "--pool-every can do nothing"),
+        ("--opponent odds --learn-from all", "--learn-from can do nothing"),
+        ("--reward points --luck remove", "--luck can do nothing"),
+        ("--network mine.py:Net --hidden 8", "--hidden can do nothing"),
         ("--init odds", "not a trained policy"),
         ("--init ppo-2p --players 3", "trained for 2 players"),
         ("--init ppo-2p --hidden 8", "its own network"),

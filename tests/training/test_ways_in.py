@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -65,14 +64,13 @@ METRICS = {"steps", "policy_loss", "value_loss", "entropy", "approx_kl", "clip_f
 
 @pytest.fixture(autouse=True)
 def _mine(_in_an_empty_folder):
-    Path("mine.py").write_text(f"{MINE}# {Path.cwd()}")
+    Path("mine.py").write_text(MINE)
     Path("imported").touch()
 
 
 def test_a_run_with_an_own_network_needs_trust_and_then_works_like_any_other(twod, refused):
     out = twod("train", *SMALL, "--network", "mine.py:Small", "--pool-share", 0.5, "--out", "run")
     assert "twod evaluate run --trust-code" in out
-    Path("mine.py").write_text(Path("mine.py").read_text() + "# so that it would be imported anew")
     Path("imported").unlink()
     for command in ("evaluate run", "benchmark run", "train --resume run", "train --init run", "train --opponent run",
                     "play --against run", "sweep --against run"):  # fmt: skip
@@ -82,7 +80,7 @@ def test_a_run_with_an_own_network_needs_trust_and_then_works_like_any_other(two
 
     twod("train", "--resume", "run", "--steps", 1536, "--trust-code")
     run = resume("run", steps=2048, network="mine.py:Small", progress=False)
-    assert run.steps == 2048
+    assert run.steps == 2048 and str(Path.cwd()).encode() not in Path("run/policy.safetensors").read_bytes()
     terms = {"games": 50, "trust_code": True}
     assert twod_agents.evaluate("run", workers=2, **terms) == twod_agents.evaluate(run.agent, games=50)
     assert twod_agents.benchmark(["run"], ["duel"], workers=1, games=4, trust_code=True).score("run", "duel").distance
@@ -201,9 +199,9 @@ def test_a_callback_and_tensorboard_get_the_same_numbers_for_every_update(kind, 
 
 
 @pytest.mark.parametrize("settings", [Settings(**QUIET), LookaheadSettings(steps=999, hidden=8, curve_against=())])
-def test_a_callback_that_returns_false_stops_the_run_as_ctrl_c_does(settings):
+def test_a_callback_that_returns_false_ends_the_run_with_a_result(settings):
     run = train(None, settings, "run", progress=False, callback=lambda metrics: np.int64(metrics["steps"]) < 0)
-    assert (run.finished, run.stopped_by) == (False, signal.SIGINT) and 0 < run.steps < settings.steps
+    assert (run.finished, run.stopped_early, run.stopped_by) == (False, True, None) and 0 < run.steps < settings.steps
     assert resume("run", progress=False, callback=lambda metrics: 0).finished
 
 
@@ -223,7 +221,7 @@ curve_against = []
 out = "run"
 """
     Path("run.toml").write_bytes(config.replace("\n", "\r\n").encode("utf-8-sig"))
-    twod("train", "--config", "run.toml", "--steps", 64, "--no-sample")
+    twod("train", "--config", "run.toml", "--steps", 64, "--greedy")
     record = json.loads(Path("run/run.json").read_text())
     assert Rules.from_dict(record["rules"]) == Rules(3, jokers="reroll cancel", carry_jokers=False)
     expected = {"table_sizes": [3, 4], "steps": 64, "hidden": [8, 8], "sample": False, "curve_against": []}
@@ -234,13 +232,13 @@ out = "run"
     ("line", "message"),
     [
         ("learning_rat = 0.1", "line 2: unknown key 'learning_rat'. Did you mean 'learning-rate'"),
-        ('steps = "lots"', "line 2: argument --steps: 'lots' is not a whole number"),
-        ("steps = true", "line 2: argument --steps"),
+        ('steps = "lots"', "line 2: steps: 'lots' is not a whole number"),
+        ("steps = true", "line 2: steps"),
         ("steps = [1, 2]", "line 2: steps takes one value"),
-        ("hidden = []", "line 2: hidden needs a value"),
+        ("hidden = []", "line 2: hidden must have 1 to 8"),
         ("gamma = 2", "line 2: gamma must be from 0 to 1"),
         ("players = 9", "line 2: the number of players"),
-        ("sealed-exits = 1", "line 2: sealed-exits must be true or false"),
+        ("sealed-exits = 1", "line 2: sealed-exits must be True or False"),
         ("out = 5", "line 2: out must be a name in quotes"),
         ("[ppo]\nsteps = 5", "line 2: 'ppo' is a table"),
         ("batch-size = 9\nbatch_size = 8", "line 3: batch_size is set twice"),

@@ -53,7 +53,7 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
         **rules: The fields of `Rules`, or `rules=` itself.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ class SingleSeatVectorEnv(CopiedWhole, VectorEnv[Any, Any, Any]):
         autoreset_mode: Gymnasium's "NextStep" (its default) or "SameStep".
     """
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
 
     def __init__(
         self,

@@ -4,8 +4,7 @@ import contextlib
 import json
 import os
 import secrets
-import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +20,31 @@ def user_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
 
 
-def check_writable(path: PathLike) -> Path:
-    """Refuse a file that cannot be written, so that callers can learn it before they do long work."""
+def check_writable(path: PathLike, is_same_kind: Callable[[bytes], bool] | None = None) -> Path:
+    """Refuse a file that cannot be written, so that callers can learn it before they do long work.
+
+    With `is_same_kind`, a file that is there may be replaced only if that says so of its first bytes.
+    """
     target = user_path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is a folder or a device, not a file")
     _check_parent(path, target)
+    if is_same_kind is not None and target.exists() and target.stat().st_size:
+        with target.open("rb") as file:
+            if not is_same_kind(file.read(MAX_JSON_BYTES)):
+                raise InputError(f"writing {path} would overwrite a file of another kind. Choose another file")
     return target
+
+
+def has_format(name: str) -> Callable[[bytes], bool]:
+    """For `check_writable`: whether a file is JSON of this format."""
+
+    def test(content: bytes) -> bool:
+        with contextlib.suppress(InputError, AttributeError):
+            return bool(parse_json(content, "it").get("format") == name)
+        return False
+
+    return test
 
 
 def check_new_folder(path: PathLike) -> Path:
@@ -44,31 +61,12 @@ def _check_parent(path: PathLike, target: Path) -> None:
         raise InputError(f"cannot write {path}: {parent} is not a writable folder")
 
 
-def _scratch_beside(target: Path) -> Path:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
-
-
-@contextlib.contextmanager
-def new_folder(path: PathLike) -> Iterator[Path]:
-    """Give a scratch folder that becomes `path` once it is complete, and is removed if not."""
-    target = check_new_folder(path)
-    scratch = _scratch_beside(target)
-    scratch.mkdir()
-    try:
-        yield scratch
-        with contextlib.suppress(FileNotFoundError):
-            target.rmdir()
-        scratch.rename(target)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Give a scratch path that takes the place of `path` once it is written whole, and is removed if not."""
     target = check_writable(path)
-    scratch = _scratch_beside(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         yield scratch
         with scratch.open("rb+") as file:

@@ -1,18 +1,17 @@
 """Judging an agent exactly, by its best response."""
 
-import copy
 import dataclasses
 
 from twod_env import Rules
-from twod_env.checks import warn, whole_number
+from twod_env.checks import collecting_notes, whole_number
 from twod_env.game import Agent
 
-from ...loading.specs import Loader
+from ...loading.entries import note_doubtful_seeds
+from ...loading.specs import load, parse, rules_for
 from ...solver.best_response import respond
 from ...solver.solution import MAX_LEAD
 from ...solver.tabulation import TRUNCATION_ERROR, check_solvable
 from ..results import ExactResult
-from ..seeds import doubts_about
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,7 +33,7 @@ def best_response(
     *,
     lead: int = 0,
     progress: bool = True,
-    sample: bool = False,
+    sample: bool | None = None,
     trust_code: bool = False,
 ) -> BestResponse:
     """The most that anyone can take from an agent, exactly. It needs two players and no jokers.
@@ -49,21 +48,21 @@ def best_response(
         rules: By default the agent's own, without jokers.
         lead: The points by which the responder leads as the game starts.
         progress: Show a bar on a terminal.
-        sample: A trained policy is judged as it samples, and not as it plays greedily.
+        sample: As for `load`.
         trust_code: As for `load`.
 
     Raises:
         InputError: The rules cannot be solved. Or the agent minds something else, has a memory (`game_over`), or makes
             moves that do not fit its probabilities.
     """
-    loader = Loader(trust_code)
-    rules = loader.rules_for(rules, [agent], jokers=())
-    lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
-    check_solvable(rules)
-    judged = loader.load(agent, rules, sample=sample)
-    for note in doubts_about([agent], loader):
-        warn(note)
-    responder, shares = respond(judged, rules, lead, progress)
+    spec, lead = parse(agent, trust_code), whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
+    with collecting_notes(notes := list[str]()):
+        rules = rules_for([spec], rules, jokers=())
+        check_solvable(rules)
+        judged = load(spec, rules, sample=sample)
+        note_doubtful_seeds([spec])
+        before = getattr(judged, "illegal_answers", None)
+        responder, shares = respond(judged, rules, lead, progress)
     result = ExactResult(
         agent=judged.name,
         best_response_share=sum(shares) / 2,
@@ -71,7 +70,9 @@ def best_response(
         lead=lead,
         truncation_error=TRUNCATION_ERROR,
         sampled=getattr(judged, "sample", False),
+        illegal_answers=None if before is None else vars(judged)["illegal_answers"] - before,
         rules=rules,
+        notes=tuple(notes),
     )
     return BestResponse(result, responder)
 
@@ -80,6 +81,5 @@ def ways_of_playing(agent: Agent, rules: Rules) -> list[Agent]:
     """The agent as it is. Under sealed exits a policy is judged both greedy and sampling."""
     if not (rules.sealed_exits and hasattr(agent, "sample")):
         return [agent]
-    greedy, sampling = copy.copy(agent), copy.copy(agent)
-    greedy.sample, sampling.sample = False, True
-    return [greedy, sampling] if sampling.sample else [greedy]
+    greedy, sampling = (load(agent, rules, sample=sample) for sample in (False, True))
+    return [greedy, sampling] if sampling.is_random else [greedy]

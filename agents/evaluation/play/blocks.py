@@ -1,11 +1,9 @@
 """Playing a fixed block of games to the end. A block's result depends on nothing outside it."""
 
-import collections
 import copy
 import dataclasses
 from collections.abc import Generator, Iterable
-from concurrent.futures import Future
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +13,7 @@ from twod_env.core import OVER, Doubles, Ints, States, batch_kernel, play_on
 from twod_env.envs import NOBODY, Slots, Watcher, let_agents_move
 from twod_env.game import Agent, Stream, root_key
 
-from ...jobs import local_processes, result_of, submit
+from ...jobs import run_jobs
 from ...players.bots import bot_action
 from ...players.capabilities import Judge
 from ..judging.costs import CostMeter, Costs
@@ -168,11 +166,5 @@ def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, No
     if workers == 1:
         yield from map(play_block, blocks)
         return
-    pending: collections.deque[Future[Any]] = collections.deque()
-    with local_processes(workers) as pool:
-        for block in blocks:
-            pending.append(submit(pool, play_block, block))
-            if len(pending) > 2 * workers:
-                yield result_of(pending.popleft())
-        while pending:
-            yield result_of(pending.popleft())
+    with run_jobs(play_block, blocks, workers, in_order=True) as played:
+        yield from (future.result() for _, future in played)

@@ -10,7 +10,7 @@ import numpy as np
 
 from twod_env.game import Agent
 
-from ...output.progress import progress_bar
+from ...output.progress import ProgressBar
 from ...players.capabilities import Judge, value_noise
 from ..judging.costs import costliest
 from ..results import WINDOWS, Comparison, Decision, Grade, MatchResult, Rating, Tournament
@@ -21,7 +21,6 @@ from .habits import WATCHED_BLOCKS, Habits
 from .replays import KeptGame
 
 MAX_GAMES = 1_000_000_000
-MAX_WORKERS = 256
 
 
 def _adjusted(what: str, sample: Sample) -> dict[str, Any]:
@@ -61,8 +60,12 @@ class _Tally:
             self.by_kind, self.worst = self.by_kind + costs.by_kind, costliest([*self.worst, *costs.worst])
 
     def _common(self) -> dict[str, Any]:
-        about = {"agent": self.agent.name, "games": self.shares.count, "sampled": getattr(self.agent, "sample", False)}
-        return about | {"rules": self.whole.rules, "seed": self.whole.seed}
+        return {
+            "agent": self.agent.name,
+            "games": self.shares.count,
+            "rules": self.whole.rules,
+            "seed": self.whole.seed,
+        }
 
     def result(self) -> MatchResult:
         lineup, games, judge = self.whole.lineup, self.shares.count, self.whole.luck_judge
@@ -76,6 +79,7 @@ class _Tally:
             losses=self.losses,
             mean_score=self.points / games,
             par=1 / len(lineup),
+            sampled=any(getattr(each, "sample", False) for each in lineup),
             judge=judge.name if judge else None,
             **self._common() | _adjusted("share", self.adjusted) | self.illegal,
         )
@@ -89,6 +93,8 @@ class _Tally:
             by_window=dict(zip(WINDOWS, (self.by_kind.sum(axis=1) / gaps.count).tolist(), strict=True)),
             by_action=dict(zip(names, (self.by_kind.sum(axis=0) / gaps.count).tolist(), strict=True)),
             costliest=tuple(self.worst),
+            sampled=getattr(self.agent, "sample", False),
+            illegal_answers=self.illegal.get("illegal_answers"),
             **self._common(),
         )
 
@@ -98,7 +104,8 @@ class MatchRunner:
 
     Args:
         terms: A block without a line-up, whose count is the games of a match, and which says what listens to them.
-        record: Is shown the line-up and the outcomes of every block.
+        on_block: Is shown the line-up and the outcomes of every block.
+        on_result: Is called whenever there are new results.
 
     Attributes:
         finished: Each result as it comes.
@@ -111,9 +118,11 @@ class MatchRunner:
         terms: Block,
         workers: int,
         progress: bool,
-        record: Callable[[Sequence[Agent], Outcomes], None] | None = None,
+        on_block: Callable[[Sequence[Agent], Outcomes], None],
+        on_result: Callable[[], None],
     ) -> None:
-        self._terms, self._workers, self._progress, self._record = terms, workers, progress, record
+        self._terms, self._workers, self._progress = terms, workers, progress
+        self._on_block, self._on_result = on_block, on_result
         self.rules, self.seed, self.games = terms.rules, terms.seed, terms.count
         self.finished: list[MatchResult] = []
         self.kept: list[tuple[str, str, list[KeptGame]]] = []
@@ -172,16 +181,9 @@ class MatchRunner:
                 for rating, (elo, ci95) in zip(ratings, rated, strict=True)
             ]
         matches = self.finished[-2 * len(tallies) :]
-        return Tournament(
-            matches=tuple(sorted(matches, key=lambda match: names.index(match.agent))),
-            ratings=tuple(
-                sorted(
-                    ratings, key=lambda rating: -(rating.elo if rating.adjusted_elo is None else rating.adjusted_elo)
-                )
-            ),
-            rules=self.rules,
-            seed=self.seed,
-        )
+        matches = sorted(matches, key=lambda match: names.index(match.agent))
+        ratings.sort(key=lambda rating: -(rating.elo if rating.adjusted_elo is None else rating.adjusted_elo))
+        return Tournament(matches=tuple(matches), ratings=tuple(ratings), rules=self.rules, seed=self.seed)
 
     def _finish(self, tallies: list[_Tally]) -> list[_Tally]:
         for tally in tallies:
@@ -189,6 +191,7 @@ class MatchRunner:
             lineup = tally.whole.lineup
             self.kept.append((tally.agent.name, lineup[(tally.place + 1) % len(lineup)].name, tally.kept))
             self.habits.setdefault(tally.agent.name, Habits(tally.habits.reference)).add(tally.habits)
+        self._on_result()
         return tallies
 
     def _play(
@@ -213,19 +216,18 @@ class MatchRunner:
                 )
 
         names = [*dict.fromkeys(agent.name for agent in wholes[0].lineup)]
+        label = f"grading {names[0]}" if grading else " against ".join(names)
         with (
-            progress_bar(
-                f"grading {names[0]}" if grading else " against ".join(names), self.games, self._progress
-            ) as advance,
+            ProgressBar(label, self.games, self._progress) as bar,
             contextlib.closing(play_blocks(blocks(), self._workers)) as played,
         ):
             for together in zip(*[played] * len(wholes), strict=True):
-                advance(together[0].numbers[-1] + 1 - wholes[0].first)
+                bar.advance_to(together[0].numbers[-1] + 1 - wholes[0].first)
                 for whole, own, outcomes in zip(wholes, tallies, together, strict=True):
                     for tally in own:
                         tally.add(outcomes)
-                    if self._record is not None and not grading:
-                        self._record(whole.lineup, outcomes)
+                    if not grading:
+                        self._on_block(whole.lineup, outcomes)
                 if pair is not None:
                     pair(*together)
         return [tally for own in tallies for tally in own]

@@ -26,7 +26,7 @@ def write_blunders(folder: Path, stem: str, grade: Grade, judge: Any) -> list[st
         replay.save(folder / f"{file}.json")
         # An answer in an open sealed window stays off the page.
         played = dataclasses.replace(replay, moves=(f"{seat}:{decision.action}",))
-        page_of(review_data(played, reviewer, f"{grade.judge} has no values()")).save(folder / f"{file}.html")
+        page_of(review_data(played, reviewer)).save(folder / f"{file}.html")
         ranked = sorted(decision.values.items(), key=lambda pair: -pair[1])
         values = ", ".join(f"{action} {value:.3f}" for action, value in ranked)
         events = [

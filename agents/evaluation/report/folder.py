@@ -1,16 +1,19 @@
-"""The report folder: tables, a row for each game, and pictures."""
+"""The files of an evaluation: its results, its replays, and a report with a row for each game and pictures."""
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from twod_env import InputError
+from twod_env.checks import need_extra
 from twod_env.game import Agent
-from twod_env.records import write_file, write_json
+from twod_env.records import PathLike, check_new_folder, check_writable, has_format, write_file, write_json
 from twod_env.render import printable
 
 from ...output.tables import csv_text, csv_writer, escape_markdown
+from ...storage.records import ResultsRecord
 from ..findings import Findings
 from ..play.blocks import Outcomes
 from ..play.habits import Habits
@@ -24,39 +27,76 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", name)[-40:].strip("-") or "agent"
 
 
-class GameRows:
-    """Writes games.csv as the games are played. A write that fails does not stop them, and is raised by `close`."""
+class StudyFiles:
+    """Saves what is found as it comes. A write that fails stops no game and no other file, and `failure` keeps it."""
 
-    def __init__(self, folder: Path, players: int, with_luck: bool) -> None:
-        fields = ("agent", "seat", "score", "share", "luck") if with_luck else ("agent", "seat", "score", "share")
-        self._failure: OSError | None = None
-        self.files = contextlib.ExitStack()
-        columns = [f"{field}_{place}" for place in range(players) for field in fields]
-        self._writer = self.files.enter_context(csv_writer(folder / "games.csv", ["game", *columns]))
+    def __init__(self, json: PathLike | None, report: PathLike | None, replays: PathLike | None) -> None:
+        self.report, self._replays = (None if each is None else check_new_folder(each) for each in (report, replays))
+        self._results = [self.report / "results.json"] if self.report else []
+        folders = [each for each in (self.report, self._replays) if each]
+        if len(folders) == 2 and any(one.is_relative_to(other) for one, other in (folders, folders[::-1])):
+            raise InputError("the report and the replays need a folder each, neither inside the other")
+        if self.report:
+            need_extra("plot", "matplotlib")
+        if json is not None:
+            self._results.append(check_json(json, ResultsRecord.format(), self.report, self._replays))
+        self.failure: BaseException | None = None
+        self._games_file, self._replayed = contextlib.ExitStack(), 0
+        self._rows: Any = None
 
-    def record(self, lineup: Sequence[Agent], outcomes: Outcomes) -> None:
-        table: list[Any] = [outcomes.numbers.tolist()]
-        arrays = (outcomes.seats, outcomes.scores, outcomes.shares, outcomes.luck)
-        for place, agent in enumerate(lineup):
-            table.append([csv_text(agent.name)] * len(outcomes.numbers))
-            table += [array[:, place].tolist() for array in arrays if array is not None]
+    @contextlib.contextmanager
+    def _trying(self) -> Iterator[None]:
         try:
-            if self._failure is None:
-                self._writer.writerows(zip(*table, strict=True))
-        except OSError as error:
-            self._failure = error
+            yield
+        except Exception as error:
+            self.failure = self.failure or error
 
-    def close(self) -> None:
-        with self.files:
-            if self._failure is not None:
-                raise self._failure
+    def add_games(self, lineup: Sequence[Agent], outcomes: Outcomes) -> None:
+        if self.report is None or self.failure:
+            return
+        columns: dict[str, Any] = {"game": outcomes.numbers.tolist()}
+        arrays = {"seat": outcomes.seats, "score": outcomes.scores, "share": outcomes.shares, "luck": outcomes.luck}
+        for place, agent in enumerate(lineup):
+            columns[f"agent_{place}"] = [csv_text(agent.name)] * len(outcomes.numbers)
+            columns |= {f"{key}_{place}": each[:, place].tolist() for key, each in arrays.items() if each is not None}
+        with self._trying():
+            self._rows = self._rows or self._games_file.enter_context(csv_writer(self.report / "games.csv", [*columns]))
+            self._rows.writerows(zip(*columns.values(), strict=True))
+
+    def save(self, findings: Callable[[], Findings], runner: MatchRunner) -> None:
+        for path in self._results:
+            with self._trying():
+                write_json(path, findings().to_dict())
+        for agent, next_agent, games in runner.kept[self._replayed :] if self._replays else ():
+            self._replayed += 1
+            stem = f"{self._replays}/{self._replayed}-{file_stem(agent)}-vs-{file_stem(next_agent)}"
+            with self._trying():
+                for game in games:
+                    game.replay(runner.rules, runner.seed).save(f"{stem}-game{game.number}.json")
+
+    def finish(self, findings: Findings, runner: MatchRunner, judge: Agent | None) -> None:
+        """With no result at all, it leaves nothing."""
+        if runner.finished:
+            self.save(lambda: findings, runner)
+        if runner.finished and not self.failure:
+            with self._trying():
+                self._games_file.close()
+                if self.report:
+                    write_report(self.report, findings, runner.habits, judge)
+        self._games_file.__exit__(InputError, InputError(), None)  # It drops a games.csv that is not whole.
+        with contextlib.suppress(OSError):
+            if self.report and not runner.finished:
+                self.report.rmdir()
 
 
-def write_replays(folder: Path, runner: MatchRunner) -> None:
-    for index, (agent, next_agent, games) in enumerate(runner.kept, 1):
-        stem = f"{index}-{file_stem(agent)}-vs-{file_stem(next_agent)}"
-        for game in games:
-            game.replay(runner.rules, runner.seed).save(folder / f"{stem}-game{game.number}.json")
+def check_json(file: PathLike, format: str, *folders: Path | None) -> Path:
+    """Results replace only results, and no file of the folders that the same command writes."""
+    target = check_writable(file, has_format(format))
+    for folder in filter(None, folders):
+        is_theirs = re.fullmatch(r".*\.(md|tex|csv|png|pdf)|costliest-.*|.*-game\d+\.json", target.name)
+        if folder.is_relative_to(target) or (target.parent == folder and is_theirs):
+            raise InputError(f"--json {file} would overwrite a part of {folder.name}. Choose another file")
+    return target
 
 
 def write_report(folder: Path, findings: Findings, habits: Mapping[str, Habits], judge: Agent | None) -> None:
@@ -86,15 +126,13 @@ def write_report(folder: Path, findings: Findings, habits: Mapping[str, Habits],
 
 
 def write_page(folder: Path, heading: str, found: Any, pictures: Mapping[str, str], more: Sequence[str] = ()) -> None:
-    """The notes, tables and data of a result, with pictures that are already drawn."""
+    """The tables of a result, with pictures that are already drawn."""
     tables, made_with = found.tables(), ", ".join(f"{name} {version}" for name, version in found.versions.items())
     parts = [
         f"# {heading}",
-        *(escape_markdown(printable(f"Note: {note}.")) for note in found.notes),
         *(table.markdown() for table in tables),
         *(f"![{alt}]({file})" for file, alt in pictures.items()),
         *more,
     ]
     write_file(folder / "report.md", "\n\n".join([*parts, escape_markdown(f"Made with {made_with}.")]) + "\n")
     write_file(folder / "tables.tex", "\n\n".join(table.latex() for table in tables) + "\n")
-    write_json(folder / "results.json", found.to_dict())

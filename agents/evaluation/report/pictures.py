@@ -11,14 +11,15 @@ from twod_env import JOKERS, Rules
 from ...output.charts import figure, label
 from ..judging.review import Review
 from ..play.habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
-from ..results import Grade, MatchResult, Tournament, best_estimate, share_name
+from ..results import Grade, MatchResult, Tournament, best_estimate, sampling, share_name
 
 RARE = 20
 
 
 def draw_shares(path: Path, results: Sequence[MatchResult]) -> None:
     first = results[0]
-    with figure(path, 8, 1.3 + 0.3 * len(results), f"{first.rules}; {first.games:,} games a row") as picture:
+    title = f"{first.rules}; {first.games:,} games a row{sampling(results)}"
+    with figure(path, 8, 1.3 + 0.3 * len(results), title) as picture:
         panel = picture.subplots()
         for row, result in enumerate(results):
             share, (low, high) = best_estimate(result)
@@ -42,7 +43,7 @@ def draw_ratings(path: Path, tournament: Tournament) -> None:
     points = [(r.elo, r.ci95) if r.adjusted_ci95 is None else (r.adjusted_elo, r.adjusted_ci95) for r in ratings]
     finite = [value for elo, ci95 in points for value in (elo, *ci95) if value is not None and np.isfinite(value)]
     edges = min(finite) - 0.1 * np.ptp(finite) - 5, max(finite) + 0.1 * np.ptp(finite) + 5
-    title = f"{tournament.rules}; {tournament.matches[0].games:,} games a pairing"
+    title = f"{tournament.rules}; {tournament.matches[0].games:,} games a pairing{sampling(tournament.matches)}"
     with figure(path, 7, 1.3 + 0.4 * len(ratings), title) as picture:
         panel = picture.subplots()
         for row, (elo, ci95) in enumerate(points):
@@ -62,7 +63,7 @@ def draw_cross_table(path: Path, results: Sequence[MatchResult]) -> None:
     for result in results:
         shares[agents.index(result.agent), opponents.index(result.opponent)] = best_estimate(result)[0]
     size = (3.5 + 0.8 * len(opponents), 2 + 0.5 * len(agents))
-    with figure(path, *size, f"The row's {share_name(results)} against the column") as picture:
+    with figure(path, *size, f"The row's {share_name(results)} against the column{sampling(results)}") as picture:
         panel = picture.subplots()
         colours = np.interp(shares, [0, results[0].par, 1], [-1, 0, 1])
         panel.imshow(colours, cmap="RdBu", vmin=-1.6, vmax=1.6, aspect="auto")
@@ -119,7 +120,7 @@ def draw_jokers(path: Path, habits: Mapping[str, Habits], rules: Rules) -> None:
 
 def draw_gaps(path: Path, grades: Sequence[Grade]) -> None:
     """A bar for each agent's gap, split once by window and once by the action taken."""
-    title = f"Where the gap to {label(grades[0].judge)} arises, over {grades[0].games:,} games"
+    title = f"Where the gap to {label(grades[0].judge)} arises, over {grades[0].games:,} games{sampling(grades)}"
     with figure(path, 11, 2.3 + 0.35 * len(grades), title) as picture:
         splits = {"window": [each.by_window for each in grades], "action taken": [_by_joker(each) for each in grades]}
         panels = picture.subplots(1, 2, sharex=True, sharey=True)

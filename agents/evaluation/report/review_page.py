@@ -3,18 +3,17 @@
 import dataclasses
 import html
 from collections.abc import Sequence
-from typing import cast
 
 from twod_env import Game, InputError, Replay
 from twod_env.core import ACTION_NAMES
-from twod_env.records import Narrator, PathLike, offer, parse_move, write_file
+from twod_env.records import Narrator, PathLike, check_writable, offer, parse_move, write_file
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
-from ...loading.specs import Loader
+from ...loading.specs import parse
 from ...page.document import document
 from ...page.scenes import Data, heading, scene
 from ...players.capabilities import Judge
-from ..judging.judges import NO_QUICK_JUDGE, doubts, has_quick_judge, load_judge
+from ..judging.judges import doubts, load_judge
 from ..judging.review import Opinion, Review, least_mistake, review_game
 
 MAX_MOVES = 20_000
@@ -32,8 +31,8 @@ class GameReview:
     html: str
 
     def save(self, path: PathLike) -> None:
-        """Write the page to `path`, atomically. Raises `InputError` if that cannot be written."""
-        write_file(path, self.html)
+        """Write the page to `path`, atomically. Raises `InputError` if that would replace no page."""
+        write_file(check_writable(path, is_page), self.html)
 
     def _repr_html_(self) -> str:
         frame = 'title="Review of a game" sandbox="allow-scripts" style="width: 100%; height: 860px; border: 0"'
@@ -45,24 +44,27 @@ def review(replay: Replay | PathLike, judge: object = None, *, trust_code: bool 
 
     Args:
         replay: A `Replay` of up to 20,000 moves, or the path of a saved one.
-        judge: An agent with `values`, as `load` takes it. By default `perfect` where that exists, else the champion.
-            Where ours would be slow (no jokers, two players, over five rounds) the page is a plain replay.
+        judge: An agent with `values`, as `load` takes it. By default `perfect` where that exists and the game has
+            up to five rounds, else the champion.
         trust_code: As for `load`.
 
     Raises:
         InputError: If the file cannot be opened, the game is too long, or the judge cannot judge it.
     """
     replay = replay if isinstance(replay, Replay) else Replay.load(replay)
-    if judge is not None or has_quick_judge(replay.rules):
-        judge = load_judge(Loader(trust_code), judge, replay.rules, "values", "action_values")
-    return page_of(review_data(replay, cast(Judge | None, judge)))
+    named = None if judge is None else parse(judge, trust_code)
+    return page_of(review_data(replay, load_judge(named, replay.rules, "values", "action_values", at_once=True)))
+
+
+def is_page(content: bytes) -> bool:
+    return content.lstrip()[:14].lower() == b"<!doctype html"
 
 
 def page_of(data: Data) -> GameReview:
     return GameReview(document(f"2D: {in_words(data['heading']['names'])}", data))
 
 
-def review_data(replay: Replay, judge: Judge | None, why_not: str = NO_QUICK_JUDGE) -> Data:
+def review_data(replay: Replay, judge: Judge | None) -> Data:
     """A scene for each position, and a step for each move: a decision in the scene before it, a throw in that after."""
     if len(replay.moves) > MAX_MOVES:
         raise InputError(f"the game has {len(replay.moves):,} moves, and the limit of a review is {MAX_MOVES:,}")
@@ -95,7 +97,7 @@ def review_data(replay: Replay, judge: Judge | None, why_not: str = NO_QUICK_JUD
         steps[-1] |= _decision(narrator.position, None, found.opinions[len(replay.moves)] if found else None, names)
     data: Data = {"heading": heading(replay.rules, names, replay.people), "scenes": scenes, "steps": steps}
     if judge is None or found is None:
-        return data | {"notes": [f"This is a plain replay, because {why_not}."]}
+        return data | {"notes": ["This is a plain replay, because the judge has no values()."]}
     notes = [f"Note: {doubt}." for doubt in doubts(judge, replay.rules, True)]
     return data | {
         "notes": notes,

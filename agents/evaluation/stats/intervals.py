@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -78,48 +77,3 @@ class Sample:
         most = quantile(0.975, self.total + self.high, variance + self.high**2)
         # Only a judge whose values contradict each other finds more than a whole win given away.
         return quantile(0.025, self.total, variance), min(most, self.high) if self.mean <= self.high else most
-
-
-@dataclasses.dataclass(frozen=True)
-class Estimate:
-    """A mean across training seeds.
-
-    Attributes:
-        error, freedom: Its standard error by the spread of the seeds, and the degrees of freedom of that.
-        noise: Its standard error by the luck of the games alone, which a few seeds can fall below by chance.
-        possible: The range that it must lie in.
-    """
-
-    mean: float
-    error: float
-    freedom: float = math.inf
-    noise: float = 0.0
-    possible: Interval = (-math.inf, math.inf)
-
-    @classmethod
-    def across(
-        cls, values: Sequence[float], intervals: Sequence[Interval | None] = (), possible: Interval = possible
-    ) -> "Estimate":
-        """Each seed is one sample, with the interval of its own games unless it is exact."""
-        own = [
-            max(value - each[0], each[1] - value) / Z95 for value, each in zip(values, intervals, strict=False) if each
-        ]
-        count, noise = len(values), math.hypot(*own) / len(values)
-        if count == 1:
-            return cls(values[0], noise, math.inf, noise, possible)
-        return cls(float(np.mean(values)), float(np.std(values, ddof=1)) / math.sqrt(count), count - 1, noise, possible)
-
-    def interval(self) -> Interval:
-        """Student's, or that of the games if it is wider."""
-        from scipy.special import stdtrit
-
-        half = self.error * (Z95 if self.freedom == math.inf else float(stdtrit(self.freedom, 0.975)))
-        half, (low, high) = max(half, Z95 * self.noise), self.possible
-        return max(self.mean - half, min(low, self.mean)), min(self.mean + half, max(high, self.mean))
-
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        """For independent estimates, with the degrees of freedom of Welch and Satterthwaite."""
-        error, noise = math.hypot(self.error, other.error), math.hypot(self.noise, other.noise)
-        doubt = sum((each.error / error) ** 4 / each.freedom for each in (self, other)) if error else 0
-        possible = self.possible[0] - other.possible[1], self.possible[1] - other.possible[0]
-        return Estimate(self.mean - other.mean, error, 1 / doubt if doubt else math.inf, noise, possible)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from twod_env.records import write_json
+
 from ...evaluation.report.folder import write_page
 from ...output.charts import draw_bands, figure, label, log_scale
 from ...output.tables import write_csv
@@ -11,6 +13,7 @@ from .scores import Benchmark, Point, Score
 
 
 def write_report(folder: Path, found: Benchmark) -> None:
+    write_json(folder / "results.json", found.to_dict())
     pictures = {"distances.png": "Distances"}
     _draw_distances(folder / "distances.png", [*found.scores, *found.overall])
     if found.progress:

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ...evaluation.stats.groups import Difference, differences
-from ...evaluation.stats.intervals import Estimate, Interval
+from ...evaluation.results import sampling
+from ...evaluation.stats.intervals import Interval
+from ...evaluation.stats.seeds import LONE_SEEDS, Difference, Estimate, Measurement, SeedTally, mean_curve
 from ...output.rows import Tabular, plain
-from ...output.tables import ResultTable, html_notes
+from ...output.tables import ResultTable
 from ...storage.run_folder import versions
 from .tasks import SUITE_VERSION, TASKS, possible_distances
-from .trial import Verdict
+from .trial import Trial, Verdict
 
-OVERALL = "overall"
-# A label's seeds on a task: each one's name, and its verdicts by steps.
-Seeds = Mapping[str, Mapping[int, Verdict]]
+FORMAT, OVERALL = "twod-benchmark", "overall"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -31,6 +30,7 @@ class Score:
         by_seed: Each agent's distance, by its name.
         reason: Why the cell is empty, if it is.
         illegal_answers: Bad answers that `illegal="pass"` replaced.
+        sampled: Its policies sampled their moves.
     """
 
     label: str
@@ -40,6 +40,7 @@ class Score:
     by_seed: dict[str, float] = dataclasses.field(default_factory=dict)
     reason: str | None = None
     illegal_answers: int = 0
+    sampled: bool = False
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -59,11 +60,11 @@ class Benchmark(Tabular):
 
     Attributes:
         scores: A `Score` for each label and task.
-        overall: Each label's mean over the tasks that were run.
+        overall: Each label's mean over the tasks. It is empty unless the label has a distance on all of them.
         differences: Between every two labels, on each task.
         progress: For a series of checkpoints, points with `label`, `task`, `steps`, `distance` and `ci95`.
         games: How many were played, for each task that plays any.
-        notes: Sentences on empty cells and doubtful seeds.
+        notes: Sentences on empty cells, doubtful seeds and all else that bears on the figures.
         failed: Some agent raised an error, or a worker was lost.
         versions: Of this package and the libraries that made the result.
     """
@@ -85,11 +86,11 @@ class Benchmark(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `twod benchmark --json`."""
-        return {"format": "twod-benchmark", "version": SUITE_VERSION, **plain(dataclasses.asdict(self))}
+        return {"format": FORMAT, "version": SUITE_VERSION, **plain(dataclasses.asdict(self))}
 
-    def tables(self) -> list[ResultTable]:
-        """The tables that `twod benchmark` prints, each with `text()` and `html()`."""
-        columns = [*dict.fromkeys(score.task for score in self.scores), OVERALL]
+    def _tables(self) -> list[ResultTable]:
+        columns = [*dict.fromkeys(score.task for score in self.scores)]
+        columns += [OVERALL] if len(columns) == len(TASKS) else []
         rows = []
         for label in (score.label for score in self.overall):
             scores = [self.score(label, task) for task in columns]
@@ -103,82 +104,71 @@ class Benchmark(Tabular):
             f"Suite {SUITE_VERSION}: distance in win share, less is better. "
             "± is the 95% interval across seeds, or of a lone seed's games"
         )
-        tables = [
-            ResultTable("The first's distance less the second's", ("first", "second", *columns), between, 2),
+        title += sampling(self.scores) and f"{sampling(self.scores)} on sealed"
+        return [
+            ResultTable(
+                f"The first's distance less the second's. {LONE_SEEDS}", ("first", "second", *columns), between, 2
+            ),
             ResultTable(title, ("label", "seeds", *columns), rows),
         ]
-        return [table for table in tables if table.rows]
-
-    def _repr_html_(self) -> str:
-        return super()._repr_html_() + html_notes(self.notes)
 
 
 def _cell(value: float | None, interval: Interval | None, sign: str) -> str:
     if value is None or interval is None:
-        return "-"
+        return "-" if value is None else f"{value:{sign}z.4f}"
     half = max(interval[1] - value, value - interval[0])  # One side may end where the possible does.
     digits = 6 if not half else 5 if half < 0.0005 else 4
     return f"{value:{sign}z.{digits}f}" + (f" ± {half:.{digits}f}" if half > 0 else "")
 
 
-def summarise(found: Mapping[tuple[str, str], Seeds | str], games: dict[str, int], notes: Sequence[str]) -> Benchmark:
-    """From the seeds of each (label, task), or the reason that it was not entered."""
-    scores, estimates, progress, overall = [], {}, [], []
-    for (label, task), seeds in found.items():
-        score, estimate = _score(label, task, seeds)
-        scores.append(score)
-        if estimate is not None and not isinstance(seeds, str):
-            estimates[label, task] = estimate
-            progress += _progress(label, task, seeds)
+def summarise(
+    judged: Sequence[tuple[Trial, Verdict]],
+    cells: Mapping[tuple[str, str], str],
+    games: dict[str, int],
+    notes: list[str],
+) -> Benchmark:
+    """`cells` has each (label, task), with the reason if nothing was entered there."""
+    tally, scores, overall, progress = SeedTally(), [], [], []
+    for (label, task), reason in cells.items():
+        own = [(trial, verdict) for trial, verdict in judged if (trial.label, trial.task.name) == (label, task)]
+        # One seed without a distance leaves the cell empty, since the mean of the others would flatter the method.
+        if reason := reason or next((verdict.reason for _, verdict in own if verdict.reason), ""):
+            scores.append(Score(label=label, task=task, reason=reason))
+            notes.append(f"{label} has no distance on {task}: {reason}")
+            continue
+        seeds: dict[str, dict[int, Any]] = {}
+        for trial, verdict in own:
+            seeds.setdefault(trial.seed, {})[trial.steps] = verdict.found
+        curves = [{at: Measurement(each.distance, each.ci95) for at, each in seed.items()} for seed in seeds.values()]
+        last, possible = [seed[max(seed)] for seed in seeds.values()], possible_distances(TASKS[task])
+        for name, curve in zip(seeds, curves, strict=True):
+            tally.add(label, task, name, curve[max(curve)], possible)
+        for steps, mean in mean_curve(curves, possible).items() if min(map(len, curves)) > 1 else ():
+            progress.append(Point(label=label, task=task, steps=steps, distance=mean.mean, ci95=mean.interval()))
+        found, bad = tally.result(label, task), sum(each.illegal_answers for each in last)
+        about: dict[str, Any] = {"illegal_answers": bad, "sampled": any(verdict.sampled for _, verdict in own)}
+        scores.append(
+            Score(label=label, task=task, distance=found.mean, ci95=found.ci95, by_seed=found.by_seed, **about)
+        )
+        notes += [note for each in last for note in each.notes]
+        notes += [f"{label} gave {bad:,} bad answers on {task}, which were played as PASS"] if bad else []
     for label in dict.fromkeys(score.label for score in scores):
-        own = [score for score in scores if score.label == label]
-        if missing := [score.task for score in own if score.distance is None]:
+        if missing := [task for task in TASKS if (label, task) not in tally.estimates]:
             overall.append(Score(label=label, task=OVERALL, reason=f"it has no distance on {', '.join(missing)}"))
             continue
-        estimates[label, OVERALL], by_seed = over_all([estimates[label, score.task] for score in own], own)
-        mean, interval = estimates[label, OVERALL].mean, estimates[label, OVERALL].interval()
-        overall.append(Score(label=label, task=OVERALL, distance=mean, ci95=interval, by_seed=by_seed))
-    told = [
-        *(f"{each.label} has no distance on {each.task}: {each.reason}" for each in scores if each.reason),
-        *(
-            f"{each.label} gave {each.illegal_answers:,} bad answers on {each.task}, which were played as PASS"
-            for each in scores
-            if each.illegal_answers
-        ),
-    ]
-    verdicts = [v for seeds in found.values() if not isinstance(seeds, str) for s in seeds.values() for v in s.values()]
+        own_scores = [score for score in scores if score.label == label]
+        mean, by_seed = over_all([tally.estimates[label, score.task] for score in own_scores], own_scores)
+        tally.estimates[label, OVERALL] = mean
+        overall.append(Score(label=label, task=OVERALL, distance=mean.mean, ci95=mean.interval(), by_seed=by_seed))
     return Benchmark(
         scores=tuple(scores),
         overall=tuple(overall),
-        differences=tuple(differences(estimates)),
+        differences=tally.differences(),
         progress=tuple(progress),
         games=games,
-        notes=(*notes, *told),
-        failed=any(verdict.failed for verdict in verdicts),
+        notes=tuple(dict.fromkeys(notes)),
+        failed=any(verdict.failed for _, verdict in judged),
     )
-
-
-def _score(label: str, task: str, seeds: Seeds | str) -> tuple[Score, Estimate | None]:
-    """One seed without a distance leaves the cell empty, since the mean of the others would flatter the method."""
-    if isinstance(seeds, str):
-        return Score(label=label, task=task, reason=seeds), None
-    if reasons := [verdict.reason for series in seeds.values() for verdict in series.values() if verdict.reason]:
-        return Score(label=label, task=task, reason=reasons[0]), None
-    last: dict[str, Any] = {name: series[max(series)] for name, series in seeds.items()}
-    by_seed = {name: verdict.distance for name, verdict in last.items()}
-    estimate = Estimate.across(
-        [*by_seed.values()], [verdict.ci95 for verdict in last.values()], possible_distances(TASKS[task])
-    )
-    illegal = sum(verdict.illegal_answers for verdict in last.values())
-    score = Score(
-        label=label,
-        task=task,
-        distance=estimate.mean,
-        ci95=estimate.interval(),
-        by_seed=by_seed,
-        illegal_answers=illegal,
-    )
-    return score, estimate
 
 
 def over_all(estimates: Sequence[Estimate], scores: Sequence[Score]) -> tuple[Estimate, dict[str, float]]:
@@ -193,25 +183,7 @@ def over_all(estimates: Sequence[Estimate], scores: Sequence[Score]) -> tuple[Es
         [(e.mean, e.error, e.noise, *e.possible) for e in estimates], axis=0
     ).tolist()
     if len(means) > 1:
-        return dataclasses.replace(Estimate.across(means), noise=noise, possible=(low, high)), by_seed
+        return dataclasses.replace(
+            Estimate.across([*map(Measurement, means)]), noise=noise, possible=(low, high)
+        ), by_seed
     return Estimate(mean, error, min(each.freedom for each in estimates), noise, (low, high)), by_seed
-
-
-def _progress(label: str, task: str, seeds: Seeds) -> list[Point]:
-    """Over the steps that all seeds span. Where a seed has no checkpoint, it lies on the line between two."""
-    series: list[Any] = [dict(sorted(each.items())) for each in seeds.values()]
-    if min(map(len, series)) < 2:
-        return []
-    first, last, points = max(map(min, series)), min(map(max, series)), []
-    for steps in sorted({steps for each in series for steps in each if first <= steps <= last}):
-        values, intervals = [], []
-        for each in series:
-            known = np.array(
-                [(verdict.distance, *(verdict.ci95 or [verdict.distance] * 2)) for verdict in each.values()]
-            )
-            value, low, high = (float(np.interp(steps, [*each], column)) for column in known.T)
-            values.append(value)
-            intervals.append((low, high))
-        estimate = Estimate.across(values, intervals, possible_distances(TASKS[task]))
-        points.append(Point(label=label, task=task, steps=steps, distance=estimate.mean, ci95=estimate.interval()))
-    return points

@@ -8,13 +8,13 @@ from typing import Any, cast
 import gymnasium
 
 import twod_env
-from twod_env import InputError, Rules
+from twod_env import Rules
 from twod_env.game import Agent, Stream, root_key
 
 from ...evaluation.matches import evaluate
 from ...evaluation.results import best_estimate
 from ...evaluation.stats.intervals import Interval
-from ...loading.specs import Shipped, load, shipped_name
+from ...loading.specs import load
 from ...solver.best_response import exact_share, respond
 
 SUITE_VERSION = 1
@@ -72,15 +72,6 @@ def possible_distances(task: Task) -> Interval:
     return (par - 1, par) if task.reference else (0.0, 1.0 if task.opponent else par)
 
 
-def check_unmet(task: Task, met: object) -> None:
-    """Refuse a run that met, or started from, the task's reference or `champion-many`. `met` is a list of names."""
-    for name in met if task.reference and isinstance(met, list | tuple) else ():
-        own = shipped_name(str(name)).lower()
-        own = "champion-2p" if own == "champion" else own  # as in the records of releases that had no other
-        if own in (task.reference, "champion-many"):
-            raise InputError(f"an entrant of {task.name} must not train against {own}, or start from it")
-
-
 def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, Interval | None]:
     """The agent's distance, and its interval unless it is exact. Each `seed` has dice of its own."""
     rules = task.rules
@@ -90,7 +81,7 @@ def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, In
         else:
             found = _most_against(task) - exact_share(agent, load(task.opponent), rules, False)
         return max(round(found, 7), 0.0) + 0.0, None  # The digits beyond are truncation and rounding.
-    reference = load(Shipped(task.reference))
+    reference = load(task.reference)
     judge = reference if hasattr(reference, "values") else None
     terms: dict[str, Any] = {"games": games, "seed": root_key(seed, Stream.BENCHMARK)}
     match = evaluate(agent, reference, rules, **terms, progress=False, luck_adjusted=judge is not None, judge=judge)

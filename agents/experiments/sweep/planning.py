@@ -10,29 +10,32 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import JOKERS, InputError, Rules
-from twod_env.checks import check_format, explaining, whole_number
-from twod_env.records import read_json, write_json
+from twod_env.checks import whole_number
+from twod_env.records import write_json
 
 from ...evaluation.play.runner import MAX_GAMES
-from ...loading.specs import Loader, portable_spelling
-from ...players.code import names_code, parts_of
-from ...storage.migrations import upgraded_defaults
+from ...loading.code import Code
+from ...loading.specs import Spec, load, parse
+from ...solver.tabulation import check_solvable, is_solvable
+from ...storage.migrations import FIRST_DEFAULTS
+from ...storage.records import SweepDefaultsRecord, read_record
 from ...storage.run_folder import RUN_FILE
-from ...training.folder import Run
-from ...training.launch import anchored_settings, check_code, rules_among
-from ...training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, CommonSettings, Unchosen, flag_of
-from ...training.settings import DEFAULT_METHOD, METHODS, refuse_other_methods, settings_for
+from ...training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, flag_of, options_of
+from ...training.planning import RULE_NAMES, Planner
+from ...training.run import Run
+from ...training.settings import DEFAULT_METHOD, METHODS, owners_of, refuse_other_methods
+from ..suite.protocol import check_run, with_task
 
 MAX_RUNS = 10_000
-_RULES = [field.name for field in dataclasses.fields(Rules)]
-_DEFAULTS_FILE, _DEFAULTS_VERSION = "defaults.json", 2
+_DEFAULTS_FILE = "defaults.json"
 # The order of the words in a folder's name, which saved sweeps depend on. Any other setting comes after these.
 _NAME_ORDER = (
-    *("method", *_RULES, "steps", "minutes", "opponent", "init", "learn_from", "pool_share", "pool_size"),
+    *("method", *RULE_NAMES, "steps", "minutes", "opponent", "init", "learn_from", "pool_share", "pool_size"),
     *("pool_every", "reward", "hidden", "activation", "envs", "rollout_steps", "batch_size", "epochs"),
     *("learning_rate", "gamma", "gae_lambda", "advantage_floor", "clip_range", "entropy", "final_entropy"),
     *("value_weight", "max_grad_norm", "curve_against"),
 )
+Defaults = dict[str, dict[str, Any]]  # by method
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,126 +43,110 @@ class Job:
     """One run, and how to evaluate it. `cell` tells it from the runs that differ in more than their seed."""
 
     cell: str
-    folder: Path
-    rules: Rules
-    settings: CommonSettings
-    against: tuple[str, ...]
+    run: Run
+    against: tuple[Spec, ...]
     games: int
-    trust_code: bool = False
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            **vars(self),
-            "folder": str(self.folder),
-            "rules": self.rules.to_dict(),
-            "method": self.settings.method,
-            "settings": self.settings.chosen(),
-        }
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Job":
-        rules, settings = Rules.from_dict(data["rules"]), settings_for(data["method"], data["settings"])
-        return cls(
-            data["cell"],
-            Path(data["folder"]),
-            rules,
-            settings,
-            tuple(data["against"]),
-            data["games"],
-            data["trust_code"],
-        )
+    exact: bool
 
 
-def _word(name: str, value: Any) -> str:
-    if name == "jokers":
-        value = "all" if value == JOKERS else value or "none"
-    if name in CODE_SETTINGS and names_code(value):  # Its folder would push the name of the class out of sight.
-        where = Path(parts_of(value)[0])
-        value = value.replace(str(where), where.name, 1) + "-" + hashlib.sha256(bytes(where)).hexdigest()[:4]
-    text = ("x" if name == "hidden" else "+").join(map(str, value)) if isinstance(value, tuple) else value
-    return f"{name.removeprefix('num_')}={text}"
-
-
-def defaults_of(out: Path) -> dict[str, CommonSettings]:
-    """Each method's default settings as they were when this sweep began, so that a later release goes on with them."""
-    kept = upgraded_defaults(None) if any(out.glob(f"*/seed=*/{RUN_FILE}")) else {}
-    with explaining(f"cannot read {out / _DEFAULTS_FILE}"):
-        if (out / _DEFAULTS_FILE).exists():
-            kept = upgraded_defaults(check_format(read_json(out / _DEFAULTS_FILE), "sweep-defaults", _DEFAULTS_VERSION))
-        return {method: settings_for(method, kept.get(method, {})) for method in METHODS}
+def defaults_of(out: Path) -> Defaults:
+    """Each method's defaults as they were when this sweep began, less those that depend on the rules."""
+    kept: Defaults = {"ppo": FIRST_DEFAULTS} if any(out.glob(f"*/seed=*/{RUN_FILE}")) else {}
+    if (out / _DEFAULTS_FILE).exists():
+        kept = read_record(out / _DEFAULTS_FILE, SweepDefaultsRecord).methods
+    return {name: {**vars(kind()), **kind.usual, **kept.get(name, {})} for name, kind in METHODS.items()}
 
 
 def keep_defaults(out: Path) -> None:
-    kept = {method: settings.chosen() for method, settings in defaults_of(out).items()}
-    write_json(out / _DEFAULTS_FILE, {"format": "twod-sweep-defaults", "version": _DEFAULTS_VERSION, **kept})
-
-
-def _values(rules: Rules, settings: CommonSettings) -> dict[str, Any]:
-    return {"method": settings.method, **vars(rules), **vars(settings)}
-
-
-def _folder_name(rules: Rules, settings: CommonSettings, usual: CommonSettings) -> str:
-    """From what differs from the defaults, so that a run keeps its place when the grid grows."""
-    defaults, values = (
-        _values(Rules(), usual.settled(rules)) | {"method": DEFAULT_METHOD},
-        _values(rules, settings.settled(rules)),
-    )
-    for name in [name for name, value in vars(settings).items() if isinstance(value, Unchosen)]:
-        defaults[name] = values[name]
-    changed = {name for name, value in values.items() if value != defaults[name]} - {"seed", *INCIDENTAL}
-    order = dict.fromkeys([*_NAME_ORDER, *sorted(changed)])
-    name = "_".join(_word(name, values[name]) for name in order if name in changed) or "defaults"
-    safe = re.sub(r"[^\w=.+-]", "-", name, flags=re.ASCII)[:100]
-    return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    write_json(out / _DEFAULTS_FILE, SweepDefaultsRecord(methods=defaults_of(out)).to_dict())
 
 
 def plan_jobs(
-    out: Path, grid: Mapping[str, Sequence[Any]], against: Sequence[str], games: int, trust_code: bool = False
+    out: Path,
+    grid: Mapping[str, Sequence[Any]],
+    against: Sequence[str],
+    games: int,
+    exact: bool = False,
+    trust_code: bool = False,
 ) -> list[Job]:
-    """A job for every combination of the grid's values, which are `method` and fields of Rules and the settings.
+    """A job for every combination of the grid's values, which are `method`, `task`, rules and settings.
 
-    A setting that one of several methods lacks is an axis for the others alone.
+    A setting that can do nothing in some runs, as in those of another method, is an axis for the others alone.
     """
     refuse_other_methods(grid.get("method", [DEFAULT_METHOD]), grid)
     games = whole_number("the number of games", games, 1, MAX_GAMES)
     axes = {name: [tuple(values)] if name in AGENT_SETTINGS else list(values) for name, values in grid.items()}
     if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise InputError(f"the grid has {count:,} runs, and the limit is {MAX_RUNS:,}")
-    varied = [name for name, values in axes.items() if len(values) > 1 and name != "seed"]
+    seeds = axes.pop("seed")
+    varied = [name for name, values in axes.items() if len(values) > 1]
     for name in set(varied) & set(INCIDENTAL):
         raise InputError(f"{flag_of(name)} does not change what is learned, so it takes one value")
 
-    jobs, defaults = {}, defaults_of(out)
-    opponents = tuple(dict.fromkeys(map(portable_spelling, against)))
+    cells, planner, defaults = dict[tuple[str, str], Run](), Planner(trust_code), defaults_of(out)
     for combination in itertools.product(*axes.values()):
         chosen: dict[str, Any] = dict(zip(axes, combination, strict=True))
-        fields = {name: chosen.pop(name) for name in _RULES if name in chosen}
-        usual = defaults[chosen.pop("method", DEFAULT_METHOD)]
-        settings = anchored_settings(
-            usual.from_dict({name: chosen.get(name, value) for name, value in vars(usual).items()})
-        )
-        rules = rules_among(settings, Rules.from_dict(fields), "num_players" in fields)
-        values = _values(rules, settings)
-        cell = " ".join(_word(name, values[name]) for name in varied if name in values) or "all runs"
-        folder = out.resolve() / _folder_name(rules, settings, usual) / f"seed={settings.seed}"
-        jobs[folder] = Job(cell, folder, rules, settings, opponents, games, trust_code)
-    named = [*against, *grid.get("init", ()), *(agent for name in AGENT_SETTINGS for agent in grid.get(name, ()))]
-    for agent in filter(None, named):
-        _check_agent(agent, list({job.rules for job in jobs.values()}), trust_code)
-    # The first run that has each piece of the user's code tries it, so that a slip does not fail every run in turn.
-    code = {tuple(getattr(job.settings, name, "") for name in CODE_SETTINGS): job for job in reversed(jobs.values())}
-    for job in code.values():
-        check_code(Run(job.folder, job.rules, job.settings, []))
-    return list(jobs.values())
+        method = chosen.get("method", DEFAULT_METHOD)
+        given = with_task({k: v for k, v in chosen.items() if method in (owners_of(k) or [method])}, method)
+        run = planner.new(given, defaults[method], strict=False)
+        if "task" in chosen:
+            check_run(run)
+        values = {**_values(run), "task": chosen.get("task")}
+        cell = " ".join(_word(name, values[name]) for name in varied if values.get(name) is not None)
+        cells[cell or "all runs", _folder_name(run, given, defaults[method])] = run
+    runs = list(cells.values())
+    for name in axes:
+        if all(name in run.settings.idle() or name not in _values(run) for run in runs) and name != "task":
+            reason = next(run.settings.idle()[name] for run in runs if name in run.settings.idle())
+            raise InputError(f"{flag_of(name)} can do nothing, since {reason}. Drop it")
+    if exact and not any(is_solvable(run.rules) for run in runs):
+        check_solvable(runs[0].rules)
+    opponents = {str(spec): spec for spec in (parse(each, trust_code) for each in against)}
+    for spec in opponents.values():
+        _check_opponent(spec, list({run.rules for run in runs}))
+
+    jobs = []
+    for ((cell, name), run), seed in itertools.product(cells.items(), dict.fromkeys(seeds)):
+        folder, settings = out.resolve() / name / f"seed={seed}", run.settings.changed(seed=seed)
+        seeded = dataclasses.replace(run, folder=folder, settings=settings, objects={}, programs={})
+        jobs.append(Job(cell, seeded, (*opponents.values(),), games, exact and is_solvable(run.rules)))
+    return jobs
 
 
-def _check_agent(agent: str, all_rules: list[Rules], trust_code: bool) -> None:
-    """Refuse an agent that no run could use. One that fits some runs fails the others alone."""
-    loader = Loader(trust_code)
+def _values(run: Run) -> dict[str, Any]:
+    return {"method": run.settings.method, **vars(run.rules), **vars(run.settings)}
+
+
+def _word(name: str, value: Any) -> str:
+    if name == "jokers":
+        value = "all" if value == JOKERS else value or "none"
+    if name in CODE_SETTINGS and (code := Code.parse(value)):  # Its folder would push its class out of sight.
+        where = Path(code.where)
+        value = f"{where.name}:{code.name}{code.call}-{hashlib.sha256(bytes(where)).hexdigest()[:4]}"
+    text = ("x" if name == "hidden" else "+").join(map(str, value)) if isinstance(value, tuple) else value
+    return f"{name.removeprefix('num_')}={text}"
+
+
+def _folder_name(run: Run, given: Mapping[str, Any], usual: Mapping[str, Any]) -> str:
+    """From what was given and differs from the defaults, so that a run keeps its place when the grid grows."""
+    kind, values = type(run.settings), _values(run)
+    plain = kind.from_dict({name: usual[name] for name in options_of(kind)}).settled(run.rules)
+    defaults = {"method": DEFAULT_METHOD, **vars(Rules()), **kind.usual, **plain.usual_under(run.rules)}
+    defaults |= {name: value for name, value in vars(plain).items() if value is not None}
+    named = {*RULE_NAMES, *given, *([] if run.settings.init else ["network"])} - set(INCIDENTAL)
+    changed = {name for name in named if values.get(name) not in (None, defaults.get(name))}
+    order = dict.fromkeys([*_NAME_ORDER, *sorted(changed)])
+    name = "_".join(_word(name, values[name]) for name in order if name in changed) or "defaults"
+    safe = re.sub(r"[^\w=.+-]", "-", name, flags=re.ASCII)[:100]
+    return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _check_opponent(spec: Spec, all_rules: list[Rules]) -> None:
+    """Refuse an agent that no run could play. One that fits some runs fails the others alone."""
     for rules in all_rules[1:]:
         try:
-            loader.load(agent, rules)
+            load(spec, rules)
             return
         except InputError:
             continue
-    loader.load(agent, all_rules[0])
+    load(spec, all_rules[0])

@@ -1,115 +1,112 @@
 """A sweep's table and curves. Each training seed is one sample."""
 
 import collections
-import statistics
+import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from twod_env.checks import note_if_it_fails
 from twod_env.records import write_file, write_json
 
-from ...evaluation.stats.intervals import SHARES, Estimate, Interval
+from ...evaluation.stats.intervals import SHARES, Interval
+from ...evaluation.stats.seeds import Estimate, Measurement, SeedTally, mean_curve
 from ...output.charts import draw_curves
 from ...output.tables import ResultTable, span
-from ...storage.run_folder import GAP_COLUMNS, versions
-from .job import GRADED_GAMES, Figure
+from ...storage.records import SweepRecord
+from ...storage.run_folder import CURVE_FILE, GAP_COLUMNS, SHARE_COLUMNS, versions
+from .job import GRADED_GAMES, Outcome
 from .planning import Job
 
-SWEEP_VERSION = 1
+SWEEP_FILE = "sweep.json"
+Outcomes = Mapping[Path, Outcome | str]  # by a run's folder; for one that failed, the reason
 
 
-def _across_seeds(
-    figures: Sequence[Figure | None], possible: Interval = SHARES
-) -> tuple[float | None, Interval | None]:
-    """The mean and its interval, if there are seeds and each has a figure. One seed gives no interval."""
-    if not figures or None in figures:
-        return None, None
-    known = cast(Sequence[Figure], figures)
-    values = [value for value, _, _ in known]
-    interval = Estimate.across(values, [(low, high) for _, low, high in known], possible).interval()
-    return statistics.fmean(values), interval if len(values) > 1 else None
+def _possible_gaps(job: Job) -> Interval:
+    return (-1.0, 1.0) if job.run.rules.num_players > 2 else SHARES  # The judge for many is noisy.
 
 
-def _cells(mean: float | None, interval: Interval | None) -> tuple[str, str]:
-    return "-" if mean is None else f"{mean:.4f}", span(interval)
+def _figures(estimate: Estimate | None) -> tuple[float | None, Interval | None]:
+    """One seed gives no interval."""
+    return (estimate.mean, estimate.interval() if estimate.has_spread else None) if estimate else (None, None)
 
 
-def _curve(outcomes: Sequence[Mapping[str, Any]], possible_gaps: Interval) -> list[dict[str, Any]]:
-    """The means and their intervals at each point that all seeds have."""
-    points = collections.defaultdict(list)
-    for outcome in outcomes:
-        for steps, opponent, *measured in outcome["curve"]:
-            points[steps, opponent].append(measured)
-    rows = []
-    for (steps, opponent), seeds in points.items():
-        if len(seeds) == len(outcomes):
-            rows.append({"steps": steps, "opponent": opponent})
-            measures = {("win_share", "ci_low", "ci_high"): SHARES, GAP_COLUMNS: possible_gaps}
-            for keys, values in zip(measures, zip(*seeds, strict=True), strict=True):
-                mean, interval = _across_seeds(values, measures[keys])
-                rows[-1] |= zip(keys, (mean, *(interval or (None, None))), strict=True)
-    return rows
+def _count(tally: SeedTally, job: Job, outcome: Outcome) -> None:
+    seed, results = str(job.run.settings.seed), outcome.results
+    for row in results.results:
+        tally.add(job.cell, f"against {row['opponent']}", seed, Measurement(row["win_share"], row["ci95"]))
+    for row in results.grades:
+        tally.add(job.cell, "gap", seed, Measurement(row["gap"], row["ci95"]), _possible_gaps(job))
+    for row in results.exact if job.exact else ():
+        if row["sampled"] == bool(getattr(job.run.settings, "sample", False)):
+            tally.add(job.cell, "exploitability", seed, Measurement(row["best_response_share"] - 0.5), (0.0, 0.5))
 
 
-def notes_on(jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str, Any]]) -> list[str]:
-    """Says so if the runs of one method were not all trained by one learner."""
-    done = [job for job in jobs if "error" not in outcomes[job]]
-    earlier = [job for job in done if outcomes[job]["earlier_steps"]]
-    alike = [job for job in done if any(job.settings.method == each.settings.method for each in earlier)]
-    if all(outcomes[job]["earlier_steps"] == outcomes[job]["steps"] for job in alike):
-        return []
-    runs = (f"{job.cell}, seed {job.settings.seed}: {outcomes[job]['earlier_steps']:,} steps" for job in earlier)
-    mixed = "this sweep mixes two learners. An earlier release's PPO learned these steps, and this one's the rest"
-    return [f"{mixed}: {'; '.join(runs)}"]
+def _curve(jobs: Sequence[Job]) -> list[dict[str, Any]]:
+    """The rows of curve.csv, with means across these seeds."""
+    seeds: Any = collections.defaultdict(lambda: [{} for _ in jobs])
+    for index, job in enumerate(jobs):
+        with (job.run.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
+            for row in csv.DictReader(file):
+                for columns in (each for each in (SHARE_COLUMNS, GAP_COLUMNS) if row.get(each[0])):
+                    value, low, high = (float(row[column]) for column in columns)
+                    seeds[row["opponent"], columns][index][int(row["steps"])] = Measurement(value, (low, high))
+    rows: dict[tuple[int, str], dict[str, Any]] = {}
+    for (opponent, columns), points in seeds.items():
+        possible = _possible_gaps(jobs[0]) if columns == GAP_COLUMNS else SHARES
+        for steps, estimate in mean_curve(points, possible).items():
+            mean, interval = _figures(estimate)
+            row = rows.setdefault((steps, opponent), {"steps": steps, "opponent": opponent})
+            row |= zip(columns, (mean, *(interval or (None, None))), strict=True)
+    return list(rows.values())
 
 
-def summarise(out: Path, jobs: Sequence[Job], outcomes: Mapping[Job, Mapping[str, Any]]) -> ResultTable:
+def summarise(out: Path, jobs: Sequence[Job], outcomes: Outcomes) -> ResultTable:
     """Write the sweep's files, and return its table."""
-    rows, entries, curves = [], [], {}
-    graded = any(outcome.get("gap") is not None for outcome in outcomes.values())
-    for cell in dict.fromkeys(job.cell for job in jobs):
-        own = [job for job in jobs if job.cell == cell]
-        done = {job.settings.seed: outcomes[job] for job in own if "error" not in outcomes[job]}
-        possible_gaps = (-1.0, 1.0) if own[0].rules.num_players > 2 else SHARES  # The judge for many is noisy.
-        if curve := _curve(list(done.values()), possible_gaps):
-            curves[cell] = curve
-        gaps = {seed: outcome["gap"] for seed, outcome in done.items()}
-        gap, gap_interval = _across_seeds(list(gaps.values()), possible_gaps)
-        for opponent in own[0].against:
-            shares = {seed: outcome["shares"][opponent] for seed, outcome in done.items()}
-            mean, interval = _across_seeds(list(shares.values()))
-            figures = (
-                *_cells(mean, interval),
-                f"{1 / own[0].rules.num_players:.3f}",
-                *(_cells(gap, gap_interval) if graded else ()),
-            )
-            rows.append((cell, opponent, *figures, f"{len(done)} of {len(own)}"))
-            entries.append(
-                {"runs": cell, "rules": own[0].rules.to_dict(), "opponent": opponent, "games": own[0].games}
-                | {"win_share": mean, "ci95": interval, "by_seed": {seed: share[0] for seed, share in shares.items()}}
-                | {
-                    "gap": gap,
-                    "gap_ci95": gap_interval,
-                    "gap_by_seed": {seed: each and each[0] for seed, each in gaps.items()},
-                }
-            )
+    tally, cells, notes = SeedTally(), collections.defaultdict(list), []
+    for job in jobs:
+        cells[job.cell].append(job)
+        if isinstance(outcome := outcomes[job.run.folder], Outcome):
+            _count(tally, job, outcome)
+            name = f"{job.cell}, seed {job.run.settings.seed}"
+            notes += [f"{name}: {note}" for note in outcome.run.notes]
+            notes += [note.replace(str(job.run.folder), name) for note in outcome.results.notes]
+    notes = [*dict.fromkeys(notes)]
+    extras = [measure for measure in ("gap", "exploitability") if any(key[1] == measure for key in tally.seeds)]
 
-    title = f"Means across seeds; greedy play, {jobs[0].games:,} games for each seed"
-    columns = ["runs", "against", "win share", "95% interval", "par"]
-    if graded:
-        title += f", {min(jobs[0].games, GRADED_GAMES):,} for its gap"
-        columns += ["gap", "95% interval"]
-    if notes := notes_on(jobs, outcomes):
-        title += "; it mixes two learners, as sweep.json notes"
-    table = ResultTable(title, [*columns, "seeds"], rows, labels=2)
-    failed = [{"run": str(job.folder), "error": outcomes[job]["error"]} for job in jobs if "error" in outcomes[job]]
-    header = {"format": "twod-sweep", "version": SWEEP_VERSION, "versions": versions()}
-    write_json(out / "sweep.json", {**header, "results": entries, "failed": failed, "notes": notes})
+    rows, entries, curves = [], [], {}
+    for cell, own in cells.items():
+        done, run = [job for job in own if isinstance(outcomes[job.run.folder], Outcome)], own[0].run
+        with note_if_it_fails(f"the curve of {cell}"):
+            curves[cell] = _curve(done)
+        sampled = bool(getattr(run.settings, "sample", run.rules.sealed_exits))
+        for opponent in map(str, own[0].against):
+            entry: dict[str, Any] = {"runs": cell, "rules": run.rules.to_dict(), "opponent": opponent}
+            entry |= {"games": own[0].games, "sampled": sampled}
+            row = [cell, opponent, "samples" if sampled else "greedy", f"{1 / run.rules.num_players:.3f}"]
+            for measure in (f"against {opponent}", "gap", "exploitability"):
+                mean, interval = _figures(tally.estimates.get((cell, measure)))
+                by_seed = dict.fromkeys(str(job.run.settings.seed) for job in done)
+                by_seed |= {seed: each.value for seed, each in tally.seeds.get((cell, measure), {}).items()}
+                key, prefix = ("win_share", "") if measure.startswith("against") else (measure, f"{measure}_")
+                entry |= {key: mean, f"{prefix}ci95": interval, f"{prefix}by_seed": by_seed}
+                if not prefix or measure in extras:
+                    row += ["-" if mean is None else f"{mean:.4f}", span(interval)]
+            rows.append([*row, f"{len(done)} of {len(own)}"])
+            entries.append(entry)
+
+    title = f"Means across seeds; {jobs[0].games:,} games for each seed"
+    title += f", {min(jobs[0].games, GRADED_GAMES):,} for its gap" if "gap" in extras else ""
+    figures = [column for name in ("win share", *extras) for column in (name, "95% interval")]
+    table = ResultTable(title, ["runs", "against", "play", "par", *figures, "seeds"], rows, 3, notes)
+    failed = [{"run": str(folder), "error": why} for folder, why in outcomes.items() if isinstance(why, str)]
+    write_json(
+        out / SWEEP_FILE, SweepRecord(versions=versions(), results=entries, failed=failed, notes=notes).to_dict()
+    )
     for name, text in (("table.md", table.markdown()), ("table.tex", table.latex())):
         with note_if_it_fails(name):
             write_file(out / name, text + "\n")
-    if curves:
+    if curves := {cell: curve for cell, curve in curves.items() if curve}:
         with note_if_it_fails("curves.png"):
             draw_curves(out / "curves.png", curves, "Means across seeds; bands: 95% intervals", also_pdf=True)
     return table

@@ -1,6 +1,5 @@
 """One game as the page sees it, and what the page may do in it."""
 
-import copy
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from twod_env.render import in_words, is_sealed_window
 
 from ...evaluation.judging.review import Opinion, least_mistake
 from ...evaluation.report.review_page import review_data
+from ...loading.specs import load
 from ...page.scenes import Data, heading, scene
 from ..game import TableGame
 
@@ -67,7 +67,7 @@ class BrowserGame:
     def _tutor(self, action: int) -> str | None:
         """It is silent where its words would give a sealed answer away to another person."""
         table = self.table
-        if table.judge is None or table.sealed_people()[-1:] not in ([], [table.game.to_act]):
+        if table.sealed_people()[-1:] not in ([], [table.game.to_act]):
             return None
         if (opinion := table.hint()).loss(action) < least_mistake(table.judge):
             return None
@@ -85,9 +85,7 @@ class BrowserGame:
             who = in_words([table.names[seat] for seat in sealed])
             notes.append(f"{who}: decide together, at the same moment. Only then enter your answers.")
         if hint is not None:
-            notes.append(
-                f"Chances of winning by {hint.by}." if table.judge else f"{hint.by} would make the marked move."
-            )
+            notes.append(f"Chances of winning by {hint.by}.")
         return {
             "heading": heading(table.rules, table.names, table.seating.record.people),
             "scene": scene(table.narrator),
@@ -119,8 +117,7 @@ class BrowserGame:
     def _chances(self, agent: Any) -> list[float]:
         """A greedy policy's are those that it would sample with."""
         if hasattr(agent, "sample"):
-            agent = copy.copy(agent)
-            agent.sample = True
+            agent = load(agent, sample=True)
         gives_answer_away = is_sealed_window(self.table.position) and not getattr(agent, "is_random", False)
         if gives_answer_away or not hasattr(agent, "probabilities"):
             return []

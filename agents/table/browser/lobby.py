@@ -9,10 +9,10 @@ from twod_env.core import MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS
 from twod_env.game import Stream, root_key
 from twod_env.records import VARIANT_WORDS
 
-from ...loading.specs import BASELINES, BUILT_IN, Loader, Shipped
+from ...loading.built_in import BASELINES, BUILT_IN
 from ...page.scenes import Data
 from ..game import TableGame
-from ..seating import DEFAULT_NAME, judge_for, seated
+from ..seating import DEFAULT_NAME, Loader, judge_for, seated
 
 _LONGEST_NAME = 40
 
@@ -22,21 +22,15 @@ class Lobby:
 
     def __init__(self, first: TableGame, seed: int, loader: Loader) -> None:
         self._first, self._seed, self._loader, self._games = first, seed, loader, 0
-        ours = [
-            "champion",
-            *(name for name in BUILT_IN if name.startswith("ppo-")),
-            *BASELINES[::-1],
-            "rollout",
-            "perfect",
-        ]
-        self._offered: dict[str, str] = {name: Shipped(name) for name in ours}
-        self._offered |= {agent.name: agent.name for agent in first.seating.agents.values()}
-        self._agents = [{"name": name, "players": self._size(each)} for name, each in self._offered.items()]
+        policies = [name for name in BUILT_IN if name.startswith("ppo-")]
+        ours = ["champion", *policies, *BASELINES[::-1], "rollout", "perfect"]
+        self._offered = [*dict.fromkeys([*ours, *(agent.name for agent in first.seating.agents.values())])]
+        self._agents = [{"name": name, "players": self._size(name)} for name in self._offered]
 
     def _size(self, spelling: str) -> int | None:
         """The one number of players that an agent can play with, if there is one."""
-        rules = self._loader.trained_rules(spelling)
-        return None if rules is None or self._loader.open(spelling).plays_any_size else rules.num_players
+        agent = self._loader.spec(spelling).trained
+        return agent.rules.num_players if agent and agent.rules and not agent.plays_any_size else None
 
     def form(self, table: TableGame) -> Data:
         """What may be chosen, filled in with this game's choices."""
@@ -76,11 +70,11 @@ class Lobby:
         return self._table(record, people, agents, table.real_dice)
 
     def _table(self, record: Replay, people: dict[int, str], agents: dict[int, Any], real_dice: bool) -> TableGame:
-        spellings = {seat: self._offered[one_of("agent", name, self._offered)] for seat, name in agents.items()}
+        spellings = {seat: one_of("agent", name, self._offered) for seat, name in agents.items()}
         self._games += 1
         seed = root_key(self._seed, Stream.DICE, self._games)
         judge = self._first.judge if record.rules == self._first.rules else judge_for(record.rules, None, self._loader)
-        return TableGame(seated(record, people, spellings, seed, self._loader), seed, real_dice, judge)
+        return TableGame(seated(record, people, spellings, seed, self._loader), seed, judge, real_dice)
 
 
 def _name(given: Any) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from twod_env import InputError, read_move
-from twod_env.records import action_move, explain, menu, offer, offers_in, throw_move, user_path
+from twod_env.records import action_move, explain, menu, offers_in, throw_move, user_path
 from twod_env.render import WIDTH, draw_text, in_words, printable, wrap_text
 
 from ...output.tables import shell_word
@@ -54,7 +54,7 @@ class TerminalGame:
                 elif (move := self._typed_move()) is not None:
                     say(*table.enter(move))
             self._show_table()
-            if table.judge is not None and table.seating.record.people:
+            if table.seating.record.people:
                 say("", *debrief(table.record(), table.judge, table.names))
         except (KeyboardInterrupt, EOFError, _LeaveError):
             if not table.game.is_over:
@@ -126,13 +126,8 @@ class TerminalGame:
         table = self._table
         if table.game.to_act is None:
             say("There is nothing to decide: dice are due.")
-        elif table.judge is not None:
-            say(*valued_moves(table.game, table.judge, table.names))
         else:
-            hint = table.hint()
-            chance = [f"It puts your chance of winning at {share:.0%}." for share in hint.shares.values()]
-            words = offer(table.position, hint.best[0], table.names)
-            say(f"{hint.by} would {words}. {chance[0] if chance else 'It has no estimate of winning.'}")
+            say(*valued_moves(table.game, table.judge, table.names))
 
     def _undo(self) -> None:
         if self._table.can_undo:

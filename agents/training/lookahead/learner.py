@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from twod_env import InputError, Rules
-from twod_env.checks import check_format, explaining
+from twod_env.checks import explaining
 from twod_env.core import STATE
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
@@ -17,15 +17,15 @@ from twod_env.records import write_file
 from ...players.policy import one_blas_thread
 from ...search.agent import LookaheadAgent
 from ...search.network import ValueNetwork, most_jokers
+from ...storage.records import LookaheadCheckpointRecord, Progress
 from ...storage.run_folder import LOOKAHEAD_CHECKPOINT, POLICY_FILE
 from ...storage.weights import pack_weights, read_checkpoint, unpack_weights
-from ..folder import Progress, Run
 from ..options import check_finite
+from ..run import Run
 from .fitting import Fitter
 from .selfplay import Lane
 from .settings import LookaheadSettings
 
-CHECKPOINT_VERSION = 1
 _LANES = 16
 _FEWEST_UPDATES = 8
 
@@ -35,7 +35,7 @@ class LookaheadLearner:
         self._run, self._pool = run, pool
         self._settings = settings = cast(LookaheadSettings, run.settings)
         players = run.rules.num_players
-        self._fitter = Fitter(players, settings.hidden, root_key(settings.seed, Stream.TRAINING))
+        self._fitter = Fitter(players, settings.widths, root_key(settings.seed, Stream.TRAINING))
         self.progress = self._restore() if run.has_checkpoint(LOOKAHEAD_CHECKPOINT) else Progress()
         if settings.init and not self.progress.steps:
             self._fitter.adopt(cast(LookaheadAgent, run.agent(settings.init)).network.layers)
@@ -44,12 +44,12 @@ class LookaheadLearner:
         self._lanes = [Lane(run.rules, key + lane) for lane in range(_LANES)]
         self._random = np.random.default_rng(key + _LANES)
         # Each seat about doubles a target's cost, and signals and checkpoints wait for an update.
-        self._lane_steps = min(max(512 >> players - 2, 16), -(-settings.steps // (_LANES * _FEWEST_UPDATES)))
+        self._lane_steps = min(max(512 >> players - 2, 16), -(-settings.most_steps // (_LANES * _FEWEST_UPDATES)))
         self._states, self._targets = np.empty(settings.memory, STATE), np.empty((settings.memory, players), np.float32)
-        self._stored, self._about = 0, run.about(self.progress)
+        self._stored = 0
 
     def network(self) -> ValueNetwork:
-        rules, settings, training = self._run.rules, self._settings, {**self._about, "steps": self.progress.steps}
+        rules, settings, training = self._run.rules, self._settings, self._run.training(self.progress)
         jokers = settings.jokers_ahead or most_jokers(rules.num_players)
         check_finite([self._fitter.arrays["weights"]])
         return ValueNetwork(self._fitter.layers(), rules, jokers, settings.softness, training)
@@ -81,9 +81,9 @@ class LookaheadLearner:
 
     def save(self) -> None:
         network = self.network()
-        progress = {name: getattr(self.progress, name) for name in ("steps", "updates", "seconds", "curve")}
-        about = {"format": "twod-lookahead-checkpoint", "version": CHECKPOINT_VERSION}
-        about |= {"rules": network.rules.to_dict(), "hidden": self._settings.hidden, "progress": progress}
+        about = LookaheadCheckpointRecord(
+            rules=network.rules.to_dict(), hidden=self._settings.widths, progress=self.progress
+        )
         write_file(self._run.folder / LOOKAHEAD_CHECKPOINT, pack_weights(self._fitter.arrays, about))
         write_file(self._run.folder / POLICY_FILE, network.to_bytes())
 
@@ -91,16 +91,13 @@ class LookaheadLearner:
         path = self._run.folder / LOOKAHEAD_CHECKPOINT
         with explaining(f"cannot resume from {path}"):
             tensors, about = unpack_weights(read_checkpoint(path))
-            check_format(about, "lookahead-checkpoint", CHECKPOINT_VERSION)
-            try:
-                self._run.check_checkpoint(Rules.from_dict(about["rules"]), {"hidden": tuple(about["hidden"])})
-                for name, array in self._fitter.arrays.items():
-                    if tensors[name].shape != array.shape:
-                        raise InputError(f"its {name} do not fit its network")
-                    array[:] = tensors[name]
-                return Progress(**about["progress"])
-            except (KeyError, TypeError) as error:
-                raise InputError(f"it is damaged ({error})") from None
+            record = LookaheadCheckpointRecord.from_dict(about)
+            self._run.check_checkpoint(Rules.from_dict(record.rules), {"hidden": record.hidden})
+            for name, array in self._fitter.arrays.items():
+                if name not in tensors or tensors[name].shape != array.shape:
+                    raise InputError(f"its {name} do not fit its network")
+                array[:] = tensors[name]
+            return record.progress
 
 
 @contextlib.contextmanager

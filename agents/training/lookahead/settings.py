@@ -13,7 +13,7 @@ from ...players.capabilities import check_searchable
 from ...search.features import table_rows
 from ...search.network import most_jokers
 from ...storage.weights import hidden_widths
-from ..options import CommonSettings, check_resumable, documented, other_default, setting
+from ..options import CommonSettings, check_resumable, documented, setting
 
 
 @documented
@@ -28,14 +28,13 @@ class LookaheadSettings(CommonSettings):
     method = "lookahead"
     purpose = "a value network that searches to the next roll"
     steps_per_graded_game = 1500
+    usual = {"steps": 1_000_000, "hidden": (128, 64, 32)}
 
-    steps: int = other_default("steps", 1_000_000)
-    hidden: tuple[int, ...] = other_default("hidden", (128, 64, 32))
-    batch_size: int = other_default("batch_size", 512)
-    learning_rate: float = other_default("learning_rate", 8e-3)
-    threads: int = other_default("threads", 0)
-    curve_every: int = other_default("curve_every", 200_000)
-    curve_games: int = other_default("curve_games", 500)
+    batch_size: int = 512
+    learning_rate: float = 8e-3
+    threads: int = 0
+    curve_every: int = 200_000
+    curve_games: int = 500
 
     memory: int = setting(50_000, "how many of the latest targets to keep, from which minibatches are drawn", 1, 10**8)
     reuse: float = setting(6.0, "times that a target is learned from, on average", 0, 1000)
@@ -57,7 +56,7 @@ class LookaheadSettings(CommonSettings):
             check_searchable(rules)
         if self.jokers_ahead > most_jokers(players):
             raise InputError(f"with {players} players --jokers-ahead is at most {most_jokers(players)}")
-        weights = sum(math.prod(pair) for pair in itertools.pairwise([2 * table_rows(players), *self.hidden]))
+        weights = sum(math.prod(pair) for pair in itertools.pairwise([2 * table_rows(players), *self.widths]))
         check_resumable(3 * weights, "--hidden")  # Adam keeps two more numbers for each.
-        work = 32 * weights + self.batch_size * (12 * sum(self.hidden) + 2000)
+        work = 32 * weights + self.batch_size * (12 * sum(self.widths) + 2000)
         fits_in_memory("this run", self.memory * (STATE.itemsize + 4 * players) + work)

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from twod_env import InputError
 from twod_env.checks import brief
 
-from ...players.code import place_of
+from ...players.blame import place_of
 from ..options import LOWER_THE_RATE
 from .critic import Critic
 from .rollout import NO_THROW, Rollout

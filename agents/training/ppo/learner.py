@@ -8,23 +8,22 @@ from typing import Any, cast
 import torch
 
 from twod_env import InputError
-from twod_env.checks import warn
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
-from ...loading.sb3_zip import read_tensors
 from ...networks.architectures import NETWORKS
 from ...networks.torch_modules import TorchNetwork
-from ...players.code import blaming, names_code
+from ...players.blame import blaming
 from ...players.own_network import OwnNetworkPolicy, build_network, probe_observations
 from ...players.policy import Policy, PolicyAgent, PortablePolicy
+from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE, OWN_NETWORK_CHECKPOINT, POLICY_FILE
-from ...storage.weights import unpack_weights
+from ...storage.weights import read_tensors, unpack_weights
 from ..actor_critic import computing_on
 from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
-from ..folder import Progress, Run
 from ..options import check_finite
 from ..randomness import own_randomness
+from ..run import Run
 from ..sb3.stock import as_stock_model
 from .algorithm import PPO
 from .opponents import Opponents
@@ -52,7 +51,7 @@ class PpoLearner:
             run.check_checkpoint(start.rules, start.shape if self._class is None else {})
         else:
             start = cast(PolicyAgent, run.agent(settings.init)).policy if settings.init else None
-        self._about, self._network = run.about(self.progress), self._new_network(start)
+        self._network = self._new_network(start)
 
         self._frozen: list[torch.nn.Parameter] = []
         if start is not None and start.critic != settings.critic:
@@ -74,17 +73,19 @@ class PpoLearner:
         if self._class is None:
             return PortablePolicy.from_weights(*unpack_weights(content))
         tensors, about = unpack_weights(content)
-        return OwnNetworkPolicy.from_weights(tensors, about | {"network": self._settings.network}, self._class)
+        return OwnNetworkPolicy.from_weights(
+            tensors, about | {"network": self._settings.network}, self._class, self._run.imports_of("network")
+        )
 
     def _new_network(self, start: Any) -> torch.nn.Module:
-        settings, rules = self._settings, self._run.rules
+        settings, rules, name = self._settings, self._run.rules, str(self._settings.network)
         if self._class is not None:
-            network = build_network(self._class, settings.network, rules)
+            network = build_network(self._class, name, rules)
             if start is not None:
                 network.load_state_dict(start.module.state_dict())
         else:
-            shapes = NETWORKS[settings.network].shapes(settings.hidden, rules, start and start.layers)
-            network = TorchNetwork(settings.network, shapes, settings.activation)
+            shapes = NETWORKS[name].shapes(settings.widths, rules, start and start.layers)
+            network = TorchNetwork(name, shapes, str(settings.activation))
             if start is not None:
                 network.adopt(start.layers)
         device: Any = settings.device
@@ -113,7 +114,7 @@ class PpoLearner:
 
     def _blaming(self) -> contextlib.AbstractContextManager[None]:
         """An error in a run with none of the user's code is a bug of ours, and keeps its traceback."""
-        theirs = [each for each in (self._settings.learner, self._settings.network) if names_code(each)]
+        theirs = [*map(str, self._run.named("learner", "network"))]
         return blaming(f"training with {' and '.join(theirs)} failed", (InputError,) if theirs else (Exception,))
 
     def policy(self) -> Policy:
@@ -123,12 +124,12 @@ class PpoLearner:
             "network": settings.network,
             "rules": self._run.rules,
             "table_sizes": settings.table_sizes,
-            "training": {**self._about, "steps": self.progress.steps},
+            "training": self._run.training(self.progress),
             "critic": None if self._frozen else settings.critic,
         }
         if isinstance(network, TorchNetwork) and self._class is None:
-            return PortablePolicy(layers=network.layers(), activation=settings.activation, **fields)
-        return OwnNetworkPolicy.of(network, **fields)
+            return PortablePolicy(layers=network.layers(), activation=str(settings.activation), **fields)
+        return OwnNetworkPolicy.of(network, scope=self._run.imports_of("network"), **fields)
 
     def agent(self) -> Agent:
         return PolicyAgent("learner", self._read(self._unchanged.policy) if self._unchanged else self.policy())
@@ -149,7 +150,7 @@ class PpoLearner:
         return metrics | {"policy_is_still": float(is_still)}
 
     def save(self) -> None:
-        if self._unchanged:  # So an earlier release's checkpoint keeps its critic until there is more to keep.
+        if self._unchanged:  # Nothing has been learned, so the checkpoint stays as it is.
             write_file(self._run.folder / POLICY_FILE, self._unchanged.policy)
             return
         policy, optimizer = self.policy(), io.BytesIO()
@@ -167,11 +168,9 @@ def check_code(run: Run) -> None:
         raise InputError(f"the learner {settings.learner} must be a subclass of twod_agents.training.PPO")
     if network is not None:
         with own_randomness(0):
-            module = build_network(network, settings.network, run.rules)
+            module = build_network(network, str(settings.network), run.rules)
         if not any(parameter.requires_grad for parameter in module.parameters()):
             raise InputError(f"the network {settings.network} has no weights to train")
-        if (settings.hidden, settings.activation) != (Settings.hidden, Settings.activation):
-            warn("--hidden and --activation shape our networks, and do nothing to yours")
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from twod_env.envs import NOBODY
 from twod_env.game import Agent
 
 from ...players.policy import Policy, PolicyAgent
-from ..folder import Run
+from ..run import Run
 from .settings import Settings
 from .table import Table
 
@@ -49,7 +49,7 @@ class Opponents:
         settings = self._settings
         if settings.learn_from == "one" and not settings.opponent:
             self._present.policy = policy_now()
-        if settings.pool_share:
+        if settings.pool_every:
             if updates % settings.pool_every == 0 or not self.pool:
                 self.pool.append(policy_now())
             self._past.policy = self.pool[self._random.integers(len(self.pool))]

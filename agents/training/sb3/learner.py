@@ -16,12 +16,13 @@ from twod_env.game import Agent, Stream, root_key
 from ...loading.sb3_zip import from_state_dict
 from ...networks.torch_modules import set_layers
 from ...players.policy import PolicyAgent, PortablePolicy
+from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE
 from ...storage.weights import hidden_widths, unpack_weights
 from ..actor_critic import computing_on
 from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
-from ..folder import Progress, Run
 from ..options import check_finite
+from ..run import Run
 from .settings import Sb3Settings
 from .stock import linears_of, new_model, zip_of
 from .vec_env import SeatVecEnv
@@ -59,7 +60,7 @@ class Sb3Learner:
         opponent = run.agent(settings.opponent[0]) if settings.opponent else self._itself
         env = SeatVecEnv(settings.envs, key, opponents=opponent, reward=settings.reward, rules=run.rules)
         critic = start.layers.get("critic") if start else None
-        widths = {"pi": list(settings.hidden), "vf": hidden_widths(critic) if critic else list(settings.hidden)}
+        widths = {"pi": list(settings.widths), "vf": hidden_widths(critic) if critic else list(settings.widths)}
         self.model: Any = new_model(env, settings, settings.device, net_arch=widths)
         self.model.set_logger(Logger(None, []))
         self.model.num_timesteps = self.progress.steps
@@ -70,14 +71,13 @@ class Sb3Learner:
             set_layers(linears_of(self.model, "actor"), start.layers["actor"])
             if critic:
                 set_layers(linears_of(self.model, "critic"), critic)
-        self._about = run.about(self.progress)
 
     def policy(self) -> PortablePolicy:
         state = self.model.policy.state_dict()
         check_finite(tensor.cpu().numpy() for tensor in state.values())
-        training = {**self._about, "steps": self.progress.steps}
+        training = self._run.training(self.progress)
         return dataclasses.replace(
-            from_state_dict(state, self._settings.activation), rules=self._run.rules, training=training
+            from_state_dict(state, str(self._settings.activation)), rules=self._run.rules, training=training
         )
 
     def agent(self) -> Agent:

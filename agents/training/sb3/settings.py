@@ -8,7 +8,7 @@ from twod_env import InputError, Rules
 from twod_env.core import observation_size
 
 from ..actor_critic import ActorCriticSettings
-from ..options import check_resumable, documented, other_default
+from ..options import check_resumable, documented
 
 
 @documented
@@ -21,12 +21,12 @@ class Sb3Settings(ActorCriticSettings):
 
     method = "sb3"
     purpose = "stock MaskablePPO"
-    libraries = {"torch": "torch", "stable_baselines3": "stable-baselines3", "sb3_contrib": "sb3-contrib"}  # noqa: RUF012
+    libraries = ("torch", "stable-baselines3", "sb3-contrib")
+    usual = {"steps": 4_000_000, "hidden": (64, 64), "activation": "ReLU"}
 
-    steps: int = other_default("steps", 4_000_000)
-    learning_rate: float = other_default("learning_rate", 6e-3)
-    epochs: int = other_default("epochs", 2, ActorCriticSettings)
-    entropy: float = other_default("entropy", 0.05, ActorCriticSettings)
+    learning_rate: float = 6e-3
+    epochs: int = 2
+    entropy: float = 0.05
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,5 +45,5 @@ class Sb3Settings(ActorCriticSettings):
             raise InputError(
                 "the last minibatch would have one step, which MaskablePPO cannot take. Change --batch-size"
             )
-        widths = itertools.pairwise([observation_size(rules.num_players), *self.hidden, rules.num_actions])
+        widths = itertools.pairwise([observation_size(rules.num_players), *self.widths, rules.num_actions])
         check_resumable(8 * sum((inputs + 1) * outputs for inputs, outputs in widths), "--hidden")

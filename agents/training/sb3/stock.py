@@ -42,8 +42,8 @@ def new_model(env: SeatVecEnv, settings: ActorCriticSettings, device: str, **pol
             vf_coef=settings.value_weight,
             max_grad_norm=settings.max_grad_norm,
             policy_kwargs={
-                "net_arch": list(settings.hidden),
-                "activation_fn": getattr(torch.nn, settings.activation),
+                "net_arch": list(settings.widths),
+                "activation_fn": getattr(torch.nn, str(settings.activation)),
                 **policy_options,
             },
             device=device,

@@ -1,0 +1,64 @@
+"""A flag for each setting of each method of training."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..experiments.suite.tasks import TASKS
+from ..training.options import flag_of, options_of
+from ..training.settings import DEFAULT_METHOD, METHODS, owners_of
+from .arguments import Parser, add_sample_flags, integer, number, yes_or_no
+
+_READERS: dict[type, tuple[Callable[[str], Any], str]] = {
+    int: (integer, "N"),
+    float: (number, "X"),
+    str: (str, "NAME"),
+    bool: (yes_or_no, "yes|no"),
+}
+
+
+def add_setting_flags(parser: Parser, grid: bool = False) -> None:
+    """With `grid`, each takes several values."""
+    several: dict[str, Any] = {"nargs": "+"} if grid else {}
+    groups = {tuple(METHODS): (common := parser.add_argument_group("training"))}
+    parser.add("--config", metavar="FILE", help="a TOML file whose keys are these flags' names; flags win", to=common)
+    methods = "; ".join(f"{name}: {kind.purpose}" for name, kind in METHODS.items()) + f" (default: {DEFAULT_METHOD})"
+    task = "train for this task of the benchmark: its rules, and its opponent if it has one"
+    for name, choices, purpose in (("--method", METHODS, methods), ("--task", TASKS, task)):
+        parser.add(name, type=str.lower, choices=choices, metavar="|".join(choices), help=purpose, to=common, **several)
+
+    for name, option in {name: each for kind in METHODS.values() for name, each in options_of(kind).items()}.items():
+        if (owners := tuple(owners_of(name))) not in groups:
+            groups[owners] = parser.add_argument_group(f"--method {' or '.join(owners)}")
+        read, metavar = _READERS[option.kind]
+        metavar = "|".join([*option.choices, *([f"FILE.py:{option.code}"] if option.code else [])]) or metavar
+        how: dict[str, Any] = {"type": read, "metavar": metavar}
+        if option.is_list:
+            how = {"type": _widths, "metavar": "N,N"} if option.kind is int else {"nargs": "+", "metavar": "AGENT"}
+        seeds = ["--seeds"] if grid and name == "seed" else []
+        default = "0 1 2" if seeds else _default(name, owners)
+        purpose = option.help + (f" (default: {default})" if default else "")
+        if name == "sample" and not grid:
+            add_sample_flags(parser)
+        else:
+            parser.add(flag_of(name), *seeds, help=purpose, to=groups[owners], **how | several)
+    if grid:
+        parser.switch(
+            "--greedy", "the same as --sample no", groups[tuple(owners_of("sample"))], dest="sample", const=[False]
+        )
+
+
+def _widths(text: str) -> tuple[int, ...]:
+    return tuple(map(integer, text.lower().replace("x", ",").replace(",", " ").split()))
+
+
+def _default(name: str, methods: tuple[str, ...]) -> str:
+    """The first method's, and those of the others where they differ."""
+    shown = {}
+    for method in methods:
+        value = METHODS[method].usual.get(name, getattr(METHODS[method], name))
+        if isinstance(value, tuple):
+            value = ("," if name == "hidden" else " ").join(map(str, value))
+        shown[method] = f"{value:_}" if isinstance(value, int) else "" if value is None else str(value)
+    first = shown[methods[0]]
+    others = [f"{method}: {text}" for method, text in shown.items() if text != first]
+    return "; ".join([first or "by the rules and network", *others] if others else [first])

@@ -1,0 +1,64 @@
+"""From the file of a trained agent to that agent."""
+
+import dataclasses
+from pathlib import Path
+
+from twod_env import InputError
+from twod_env.checks import explaining, warn
+from twod_env.game import Agent
+
+from ..players.own_network import OwnNetworkPolicy
+from ..players.policy import PolicyAgent, PortablePolicy
+from ..search.agent import LookaheadAgent
+from ..search.network import ValueNetwork
+from ..storage.records import LookaheadRecord, OwnNetworkRecord
+from ..storage.run_folder import read_run, run_folder_of
+from ..storage.weights import read_checkpoint, unpack_weights
+from .code import Code
+from .sb3_zip import load_zip
+
+
+def read_agent(file: Path, trust_code: bool = False) -> Agent:
+    with explaining(f"cannot load {file}"):
+        if file.suffix.lower() != ".safetensors":
+            return PolicyAgent(file.stem, load_zip(file))
+        tensors, about = unpack_weights(read_checkpoint(file))
+        if LookaheadRecord.is_format_of(about):
+            return LookaheadAgent(file.stem, ValueNetwork.from_weights(tensors, about))
+        if OwnNetworkRecord.is_format_of(about):
+            code = _network_of(file, OwnNetworkRecord.from_dict(about).network, trust_code)
+            program = code.run()
+            own = OwnNetworkPolicy.from_weights(
+                tensors, about | {"network": str(code)}, code.value_in(program), program.neighbours.importable
+            )
+            return PolicyAgent(file.stem, own)
+        policy = PortablePolicy.from_weights(tensors, about)
+    if policy.may_be_transposed():
+        warn(
+            f"{file} was written by hand and has a square layer, which plays nonsense unless it is stored as inputs "
+            "x outputs. twod_agents.save_policy writes a file that is checked against your module"
+        )
+    return PolicyAgent(file.stem, policy)
+
+
+def _network_of(file: Path, spelling: str, trust_code: bool) -> Code:
+    """A policy names its class without a folder. The record of its run has the whole path."""
+    if not trust_code:
+        raise InputError(
+            f"its network is the Python code {spelling}. If you trust that, add --trust-code (trust_code=True)"
+        )
+    if run := run_folder_of(file):
+        spelling = str(read_run(run).settings.get("network"))
+    if (code := Code.parse(spelling)) is None:
+        raise InputError("it does not name its network")
+    return found_again(code, run or file.parent)
+
+
+def found_again(code: Code, folder: Path) -> Code:
+    """A file that is no longer where it was is looked for in a run's `folder`, and then in the working folder."""
+    if not isinstance(code.where, Path):
+        return code
+    for place in (code.where, folder / code.where.name, Path(code.where.name)):
+        if place.is_file():
+            return dataclasses.replace(code, where=place.resolve())
+    raise InputError(f"there is no file {code.where.name} where it was. Put it in {folder} or in the working folder")

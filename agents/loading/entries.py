@@ -1,0 +1,161 @@
+"""Who enters an evaluation: agents, and labelled groups whose members are the training seeds of one method."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from twod_env import InputError
+from twod_env.checks import brief, warn
+
+from ..players.capabilities import training_of
+from ..storage.run_folder import read_run, run_folder_of
+from .patterns import SEED, STEPS, TASK, exists, is_pattern, seeds_matching
+from .specs import BuiltIn, Checkpoint, FromCode, Spec, parse
+
+_LABELLED = re.compile(r"([^=/\\:]+)=(.*)", re.DOTALL)
+Series = dict[int, Spec]  # one seed's agents, by their steps
+
+
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """An agent, or a label with agents and patterns."""
+
+    label: str | None
+    members: tuple[object, ...]
+
+
+def listed(agents: Iterable[object]) -> list[object]:
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
+        raise InputError(f"agents must be a list, not {brief(agents)}")
+    if not (agents := list(agents)):
+        raise InputError("the list of agents is empty")
+    return agents
+
+
+def read_entries(given: Iterable[object]) -> list[Entry]:
+    """From a list of agents and `LABEL=PATTERN`s, or a mapping from labels to an agent, a pattern or a list of them.
+
+    A label that is given again gains more members.
+    """
+    if isinstance(given, Mapping):
+        given = [
+            Entry(str(label), tuple(listed(value) if isinstance(value, list | tuple) else [value]))
+            for label, value in given.items()
+        ]
+    entries: dict[object, Entry] = {}
+    for index, entry in enumerate(map(_entry, listed(given))):
+        key = index if entry.label is None else entry.label
+        entries[key] = Entry(entry.label, entries[key].members + entry.members) if key in entries else entry
+    return list(entries.values())
+
+
+def _entry(given: object) -> Entry:
+    if isinstance(given, Entry):
+        return given
+    labelled = _LABELLED.fullmatch(given) if isinstance(given, str) else None
+    # The folders of a sweep have = in their names.
+    if labelled is None or exists(labelled[0]) or exists(labelled[0].partition(".py:")[0] + ".py"):
+        return Entry(None, (given,))
+    if not (labelled[1].strip() and labelled[2].strip()):
+        raise InputError(f"{brief(given)} needs a label before the = and an agent or a pattern after it")
+    return Entry(labelled[1].strip(), (labelled[2].strip(),))
+
+
+def series_of(member: object, task: str = "", trust_code: bool = False) -> list[Series]:
+    """The seeds that a member stands for in this task."""
+    if not isinstance(member, str | os.PathLike):
+        return [{0: parse(member, trust_code)}]
+    text = os.fspath(member).replace(TASK, task)
+    spec = parse(text if isinstance(member, str) else Path(text), trust_code)
+    path = _path_in(spec)
+    if not is_pattern(path):
+        return [{0: spec}] if text == os.fspath(member) or not path or exists(path) else []
+    seeds = seeds_matching(path)
+    return [{steps: _spec_at(spec, path, each, trust_code) for steps, each in series.items()} for series in seeds]
+
+
+def _path_in(spec: Spec) -> str:
+    """The part of its spelling that may match files, if any."""
+    if not isinstance(spec, FromCode):
+        return "" if isinstance(spec, BuiltIn) else spec.name
+    for value in filter(is_pattern, (*spec.code.arguments, *spec.code.keywords.values())):
+        if any(mark in value for mark in ("*", STEPS, SEED)):  # A ? alone may end a prompt.
+            return str(value)
+    return spec.name.removesuffix(f":{spec.code.name}{spec.code.call}") if isinstance(spec.code.where, Path) else ""
+
+
+def _spec_at(spec: Spec, pattern: str, path: str, trust_code: bool) -> Spec:
+    if not isinstance(spec, FromCode):
+        return parse(Path(path), trust_code)
+    code = spec.code
+    where = spec.name.removesuffix(f":{code.name}{code.call}")
+    if where == pattern:
+        return parse(f"{path}:{code.name}{code.call}")
+    named = [*(("", value) for value in code.arguments), *((f"{key}=", value) for key, value in code.keywords.items())]
+    arguments = ", ".join(f"{key}{path if value == pattern else value!r}" for key, value in named)
+    return parse(f"{where}:{code.name}({arguments})")
+
+
+def nothing_matches(member: object) -> InputError:
+    advice = ". A [ that is part of a name beside a * is written [[]" if "[" in str(member) else ""
+    return InputError(f"nothing matches {member}{advice}")
+
+
+def last_of(series: Series) -> Spec:
+    return series[max(series)]
+
+
+def distinct(seeds: Sequence[Series]) -> list[Series]:
+    """Each seed once, in its place. A file goes by its own name, and not by that of a link."""
+
+    def is_link(index: int) -> bool:
+        name = last_of(seeds[index]).name
+        return os.path.realpath(name) != os.path.abspath(name)  # noqa: PTH100
+
+    first: dict[object, int] = {}
+    for index in sorted(range(len(seeds)), key=is_link):
+        first.setdefault(last_of(seeds[index]).identity(), index)
+    return [seeds[index] for index in sorted(first.values())]
+
+
+def specs_of(entry: Entry, trust_code: bool) -> list[Spec]:
+    """An entry's agents in an evaluation, where only a label makes a pattern."""
+    if entry.label is None:
+        return [parse(entry.members[0], trust_code)]
+    seeds = []
+    for member in entry.members:
+        if isinstance(member, str) and (TASK in member or STEPS in member):
+            raise InputError(f"{TASK} and {STEPS}, as in {member}, are for twod benchmark")
+        if not (found := series_of(member, trust_code=trust_code)):
+            raise nothing_matches(member)
+        seeds += found
+    return [*map(last_of, distinct(seeds))]
+
+
+def note_doubtful_seeds(specs: Iterable[Spec]) -> None:
+    """Note what a run says of itself, a run that did not finish, and seeds of one group that are the same run."""
+    runs: dict[str, str] = {}
+    for spec in specs:
+        if not isinstance(spec, Checkpoint):
+            continue
+        training = training_of(spec.trained)
+        steps, settings = training.get("steps"), training.get("settings")
+        if not (isinstance(steps, int) and isinstance(settings, dict)):
+            continue
+        for note in training.get("notes", ()):
+            warn(f"{spec.name}: {note}")
+        planned = settings.get("steps")
+        finished = bool(settings.get("minutes")) or not isinstance(planned, int) or steps >= planned
+        run = None
+        with contextlib.suppress(InputError):  # The run's own record knows better, if it can be read.
+            run = read_run(folder) if (folder := run_folder_of(spec.file)) else None
+        if run and run.stopped_early:
+            warn(f"{spec.name} is from a run that its callback stopped at step {run.steps:,}")
+        elif not (run.finished if run else finished):
+            warn(f"{spec.name} is from a run that did not finish: it was saved at step {steps:,}")
+        if (other := runs.setdefault(json.dumps([settings, str(spec.trained.rules)]), spec.name)) != spec.name:
+            warn(f"{other} and {spec.name} have the same seed and settings, so they are not two samples")

@@ -1,0 +1,115 @@
+"""A run, as it is handed to a learner."""
+
+import contextlib
+import dataclasses
+import importlib
+import importlib.util
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from twod_env import InputError, Rules
+from twod_env.game import Agent
+
+from ..loading.code import Code, Program
+from ..loading.specs import FromCode, Spec, load
+from ..players.custom import Scope
+from ..storage.records import Progress, RunRecord, without_folders
+from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
+from .options import CODE_SETTINGS, CommonSettings
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """What a run is to do. Its settings are settled, and spell agents and code so that any folder finds them.
+
+    Attributes:
+        specs: Those agents and that code, by their spelling.
+        met: Everyone that its weights have trained against.
+        starts: Every agent that its weights descend from by `--init`.
+        inputs: A digest of each of `specs`, as it was when the run last took it.
+        objects: The user's code that was given as itself or has been run, under the name of its setting.
+        programs: The files that were run for that, each once.
+    """
+
+    folder: Path
+    rules: Rules
+    settings: CommonSettings
+    specs: Mapping[str, Spec]
+    met: Sequence[str] = ()
+    starts: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    inputs: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    objects: dict[str, Any] = dataclasses.field(default_factory=dict)
+    programs: dict[object, Program] = dataclasses.field(default_factory=dict)
+
+    def named(self, *settings: str) -> list[Spec]:
+        """The agents or the code that these settings name."""
+        return [self.specs[each] for name in settings for each in spellings_in(self.settings, name)]
+
+    def agent(self, spelling: str, rules: Rules | None = None) -> Agent:
+        """A fixed agent to meet."""
+        return load(self.specs[spelling], rules or self.rules, sample=getattr(self.settings, "sample", None))
+
+    def code(self, name: str) -> Any:
+        """The user's own network, learner or callback, or None."""
+        for spec in self.named(name) if name not in self.objects else ():
+            assert isinstance(spec, FromCode)
+            if spec.code.where not in self.programs:
+                self.programs[spec.code.where] = spec.code.run()
+            self.objects[name] = spec.code.value_in(self.programs[spec.code.where])
+        return self.objects.get(name)
+
+    def imports_of(self, name: str) -> Scope:
+        """Gives a context in which that code finds the modules beside it."""
+        programs = [self.programs.get(cast(FromCode, spec).code.where) for spec in self.named(name)]
+        return programs[0].neighbours.importable if programs and programs[0] else contextlib.nullcontext
+
+    def method(self) -> Any:
+        """The module of its learner, imported only now since it may bring torch."""
+        return importlib.import_module(f".{self.settings.method}.learner", __package__)
+
+    def has_checkpoint(self, name: str) -> bool:
+        """A policy without its checkpoint counts too, so that resuming fails and does not start over it."""
+        return (self.folder / name).exists() or (self.folder / POLICY_FILE).exists()
+
+    def check_checkpoint(self, rules: Rules, shape: Mapping[str, Any]) -> None:
+        """Refuse a checkpoint that was made with other rules or settings than the run has now."""
+        if rules != self.rules:
+            raise InputError(f"the checkpoint in {self.folder} has other rules than the run ({self.rules})")
+        for name, found in shape.items():
+            if found != (wanted := getattr(self.settings, name)):
+                raise InputError(f"the checkpoint has {name} {found}, but {RUN_FILE} says {wanted}. Change that back")
+
+    def share_done(self, progress: Progress) -> float:
+        steps, minutes = self.settings.steps, self.settings.minutes
+        shares = (progress.steps / steps if steps else 0, progress.seconds / (60 * minutes) if minutes else 0)
+        return min(1.0, max(shares))
+
+    def record(self, progress: Progress, stopped_early: bool = False) -> RunRecord:
+        return RunRecord(
+            rules=self.rules.to_dict(),
+            finished=self.share_done(progress) >= 1,
+            stopped_early=stopped_early,
+            seconds=round(progress.seconds, 1),
+            notes=list(self.notes),
+            method=self.settings.method,
+            steps=progress.steps,
+            met=list(self.met),
+            starts=list(self.starts),
+            settings=self.settings.to_dict(),
+            inputs=dict(self.inputs),
+            versions=versions(*self.settings.libraries),
+        )
+
+    def training(self, progress: Progress) -> dict[str, Any]:
+        """What the agent's own file says of the run."""
+        record, keys = self.record(progress), ("method", "steps", "met", "starts", "notes", "settings", "versions")
+        return without_folders({key: getattr(record, key) for key in keys})
+
+
+def spellings_in(settings: CommonSettings, name: str) -> tuple[str, ...]:
+    value = getattr(settings, name, None)
+    if not value or (name in CODE_SETTINGS and not Code.parse(value)):
+        return ()
+    return value if isinstance(value, tuple) else (value,)
