@@ -24,6 +24,7 @@ from twod_env.core import (
     State,
     States,
     batch_kernel,
+    borrowed,
     count_children,
     inlined,
     key_size,
@@ -180,9 +181,20 @@ def _absorb(state: State, frame: Any, values: Doubles, softness: float) -> None:
         frame.values[seat] = kept * frame.values[seat] + weight * values[seat]
 
 
+@inlined
+def _borrowed(search: Search) -> Search:
+    """Counting the references to so many arrays at every step would double the time of a search."""
+    network = Packed(borrowed(search.network.weights), borrowed(search.network.sizes))
+    stack = borrowed(search.line), borrowed(search.frames)
+    table = borrowed(search.hashes), borrowed(search.known), borrowed(search.key)
+    scratch = borrowed(search.rows), borrowed(search.factors), borrowed(search.sums)
+    return Search(network, search.jokers, search.softness, search.rolls, *stack, *table, *scratch)
+
+
 @subroutine
-def run_search(search: Search, rolls: int) -> None:
-    """Value `search.line[0]`, into `search.frames[0].values`."""
+def run_search(owned: Search, rolls: int) -> None:
+    """Value `line[0]` of the search, into its `frames[0].values`."""
+    search = _borrowed(owned)
     root, depth = search.frames[0], 0
     root.move, root.jokers, root.rolls = _FRESH, search.jokers, rolls
     while True:
@@ -199,7 +211,8 @@ def run_search(search: Search, rolls: int) -> None:
 
 
 @batch_kernel
-def search_all(search: Search, states: States, out: Doubles) -> None:
+def search_all(owned: Search, states: States, out: Doubles) -> None:
+    search = _borrowed(owned)
     for index in range(len(states)):
         search.line[0] = states[index]
         run_search(search, search.rolls)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from twod_env.core import BUST_WAYS, Doubles, Floats, batch_kernel, inlined, subroutine
+from twod_env.core import BUST_WAYS, Doubles, Floats, batch_kernel, borrowed, inlined, subroutine
 
 from ..players.bots import banks_for_points
 from ..players.mixing import equilibrium, expected, pure_choice
@@ -116,6 +116,7 @@ def _solve_stake(
     `values` is [situation, seat, stake mod _RING, seen, lead], `choices` the same without the stake,
     `rolls` is [alone or together, roller, seen, lead], and `after` values the start of the next round.
     """
+    after, values, rolls, choices = borrowed(after), borrowed(values), borrowed(rolls), borrowed(choices)
     here = stake % _RING
     for seen in range(SEEN_SETS - 1, -1, -1):
         for seat in range(2):

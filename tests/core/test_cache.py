@@ -1,46 +1,48 @@
-"""Whatever is wrong with the compile cache costs a compile, and nothing more."""
+"""The compile cache never serves stale code, and never stands in the way."""
 
-import importlib.metadata
+import importlib
+import pkgutil
+import re
 import shutil
-import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import ROOT, python
-from packaging.requirements import Requirement
 
-# Each prints its answer, and how often the cache served it.
-REPORT = "print(probe(7), sum(probe.stats.cache_hits.values()))"
-SCRIPT = f"""
-import helper
-from twod_env import core
+from twod_env.core.compiler import compiled_sources
 
-@core.kernel
+KERNEL = """
+from twod_env.core import CAP, kernel
+from .helper import scaled
+
+@kernel
 def probe(total):
-    return helper.scaled(total) + helper.TABLE[0]
-
-if __name__ == "__main__":
-    {REPORT}
+    return min(scaled(total), CAP)
 """
 HELPER = """
-import numpy
-from twod_env.core import compiler
-FACTOR, TABLE = 2, numpy.array([100])
+from twod_env.core import inlined
+FACTOR = 2
 
-@compiler.inlined
+@inlined
 def scaled(total):
     return total * FACTOR
 """
 
 
 @pytest.fixture
-def script():
-    Path("script.py").write_text(SCRIPT)
-    Path("helper.py").write_text(HELPER)
-    # No bytecode, since Python's own cache misses an edit within a second that keeps the size.
-    return lambda before="", **environment: python(
-        "-B", "-c", f"{before}\nfrom script import probe\n{REPORT}", **{"NUMBA_CACHE_DIR": "", **environment}
-    )
+def probe():
+    """Runs a kernel of a small package, and gives its answer and whether the cache served it."""
+    Path("mine").mkdir()
+    for name, text in {"__init__": "", "cli": "", "main": KERNEL, "helper": HELPER}.items():
+        Path(f"mine/{name}.py").write_text(text)
+
+    def run(package="mine", then="", **environment):
+        script = f"from {package}.main import probe; print(probe(7), any(probe.stats.cache_hits.values()))\n{then}"
+        # No bytecode, since Python's own cache misses an edit within a second that keeps the size.
+        return python("-B", "-c", script, **{"NUMBA_CACHE_DIR": "", **environment}).strip()
+
+    return run
 
 
 def edit(path, old, new):
@@ -49,62 +51,52 @@ def edit(path, old, new):
     Path(path).write_text(text.replace(old, new))
 
 
-def test_it_follows_all_that_a_kernel_is_made_of_and_nothing_else(script):
-    assert script() == "114 0\n"
-    Path("unrelated.py").write_text("from twod_env.core.compiler import kernel")
-    edit("helper.py", "import numpy", "import numpy  # a comment")
-    assert script() == "114 1\n"
-    for old, new, answer in (("= 2,", "= 3,", 121), ("[100]", "[200]", 221), ("total * F", "total + F", 210)):
-        edit("helper.py", old, new)
-        assert script() == f"{answer} 0\n"
-
-
-def test_a_changed_rule_takes_effect_with_a_warm_cache():
+def test_it_follows_the_compiled_sources_of_both_packages_and_no_others(probe):
     shutil.copytree(ROOT / "twod_env", "twod_env", ignore=shutil.ignore_patterns("__pycache__"))
-    points = "import twod_env; g = twod_env.Game(); g.throw(3, 5); print(g.snapshot()['stakes'][0])"
-    assert python("-c", points, NUMBA_CACHE_DIR="") == "8\n" and list(Path("twod_env").rglob("*.nbc"))
+    assert probe() == "14 False"
+    Path("mine/cli.py").write_text("HELP = 'new words'")
+    edit("twod_env/checks.py", "import difflib", "import difflib  # a comment")
+    assert probe() == "14 True"
+    edit("mine/helper.py", "= 2", "= 3")
+    assert probe() == "21 False"
     edit("twod_env/core/constants.py", "CAP = 1_000_000_000", "CAP = 5")
-    assert python("-c", points, NUMBA_CACHE_DIR="") == "5\n"
+    assert probe() == "5 False"
 
 
-def test_one_file_serves_under_two_module_names(script):
-    assert python("script.py", NUMBA_CACHE_DIR="") == script() == "114 0\n"
+def test_one_folder_serves_under_two_names(probe):
+    Path("mine").rename("theirs")
+    assert probe("theirs") == "14 False"
+    Path("theirs").rename("mine")
+    assert probe() == "14 False"
 
 
-def test_an_empty_cut_or_damaged_file_is_compiled_again(script):
-    script()
-    (path,) = Path().rglob("*.nbc")
-    whole = path.read_bytes()
-    code = whole.index(b"\x7fELF") + 100 if b"\x7fELF" in whole else len(whole) // 2
-    for damaged in (b"", whole[: len(whole) // 2], whole[:code] + bytes(200) + whole[code + 200 :]):
-        path.write_bytes(damaged)
-        assert script() == "114 0\n"
-    assert script() == "114 1\n"
+def test_a_chosen_folder_is_used_kept_small_and_left_to_other_libraries_as_it_was(probe):
+    for number in range(20):
+        Path(f"chosen/twod-kernels/mine/{number:016x}").mkdir(parents=True)
+    Path("other.py").write_text("import numba\n@numba.njit(cache=True)\ndef one(): return 1")
+    assert probe(then="import other; other.one()", NUMBA_CACHE_DIR="chosen") == "14 False"
+    theirs, ours = (next(Path().rglob(f"{name}.*.nbi")).parts for name in ("other", "main"))
+    assert theirs[0] == "chosen" and "twod-kernels" not in theirs and ours[:2] == ("chosen", "twod-kernels")
+    assert len(list(Path("chosen/twod-kernels/mine").iterdir())) == 8
 
 
-def test_a_failed_write_never_brings_old_code_back(script):
-    script()
-    edit("helper.py", "= 2,", "= 3,")
-    assert script("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))") == "121 0\n"
-    assert script() == "121 0\n" and not list(Path().rglob("*.partial"))
+def test_it_moves_home_and_then_into_memory_where_folders_cannot_be_written(probe):
+    # Permissions do not stop root, but a file in the place of a folder stops everyone.
+    Path("mine/__pycache__").touch(), Path("locked").touch()
+    assert probe(XDG_CACHE_HOME=str(Path("locked").resolve())) == "14 False" and not list(Path().rglob("*.nbc"))
+    assert probe(XDG_CACHE_HOME=str(Path("home").resolve())) == "14 False" and list(Path("home").rglob("*.nbc"))
 
 
-def test_it_works_where_no_folder_is_writable(script):
-    # Permissions do not stop root, but a file in the place of each folder stops everyone.
-    Path("__pycache__").touch(), Path("home").touch()
-    home = str(Path("home").resolve())
-    assert script(HOME=home, XDG_CACHE_HOME=home) == "114 0\n" and not list(Path().rglob("*.nbc"))
-
-
-@pytest.mark.parametrize("gone", ["_load_overload", "_index_key"])
-def test_it_compiles_in_memory_when_numbas_private_parts_change(gone, script):
-    assert script(f"import numba.core.caching as caching; del caching.Cache.{gone}") == "114 0\n"
-
-
-@pytest.mark.parametrize("name", ["numba"])
-def test_libraries_whose_private_parts_we_use_are_bounded_at_the_tested_release(name):
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    requirements = map(Requirement, [*project["dependencies"], *project["optional-dependencies"]["train"]])
-    allowed = next(each.specifier for each in requirements if each.name == name)
-    major, minor, *_ = importlib.metadata.version(name).split(".")
-    assert f"{major}.{minor}" in allowed and f"{major}.{int(minor) + 1}" not in allowed
+def test_compiled_code_takes_constants_only_from_files_that_the_digest_covers():
+    packages = [importlib.import_module(name) for name in ("twod_env", "twod_agents")]
+    covered = {file.resolve(): file.read_text() for each in packages for file in compiled_sources(each.__name__)}
+    assigned = " ".join(re.findall(r"^([\w, ]+)(?::.*)? = ", "\n".join(covered.values()), re.M))
+    used = set()
+    for package in packages:
+        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            source = Path(found.module_finder.find_spec(found.name).origin).resolve()
+            for name in re.findall(r"^@(?:\w*kernel|inlined|subroutine)\ndef (\w+)", covered.get(source, ""), re.M):
+                scope = vars(importlib.import_module(found.name))
+                names = getattr(scope[name], "py_func", scope[name]).__code__.co_names
+                used |= {each for each in names if isinstance(scope.get(each), int | float | tuple | np.ndarray)}
+    assert {"CAP", "NOBODY"} <= used and used - set(re.findall(r"\w+", assigned)) == set()

@@ -1,6 +1,6 @@
 """All that is compiled and checks nothing. `__all__` is what twod_agents may build kernels on; it is not public."""
 
-from .compiler import batch_kernel, inlined, kernel, subroutine
+from .compiler import IS_COMPILED, batch_kernel, borrowed, inlined, kernel, subroutine
 from .constants import (
     ACTION_NAMES,
     AFTER_ROLL,

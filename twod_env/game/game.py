@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import InputError, brief, whole_number
-from ..core import THROW, THROWS, Ints, State, States, inlined, observation_size, win_share
-from ..core.compiler import direct_kernel
+from ..core import THROW, THROWS, Ints, State, States, inlined, kernel, observation_size, win_share
 from ..core.dice import throw_while_due
 from ..core.engine import dice_due, play, show_faces
 from ..core.observation import observe
@@ -43,24 +42,24 @@ class _Statuses(dict[int, tuple[int | None, int, tuple[int, ...]]]):
 _STATUSES = _Statuses()
 
 
-@direct_kernel
+@kernel
 def _read_status(states: States) -> int:
     return _status(states[0])
 
 
-@direct_kernel
+@kernel
 def _play(states: States, action: int) -> int:
     play(states[0], action)
     return _status(states[0])
 
 
-@direct_kernel
+@kernel
 def _throw(states: States, first: int, second: int) -> int:
     show_faces(states[0], first, second)
     return _status(states[0])
 
 
-@direct_kernel
+@kernel
 def _play_on(states: States, action: int, key: int) -> int:
     if action >= 0:
         play(states[0], action)
@@ -68,17 +67,17 @@ def _play_on(states: States, action: int, key: int) -> int:
     return _status(states[0])
 
 
-@direct_kernel
+@kernel
 def _observe(states: States, seat: int, out: NDArray[np.float32]) -> None:
     observe(states[0], seat, out)
 
 
-@direct_kernel
+@kernel
 def _win_share(states: States, seat: int) -> float:
     return win_share(states[0], seat)
 
 
-@direct_kernel
+@kernel
 def _write_key(states: States, key: Ints) -> None:
     write_key(states[0], key)
 

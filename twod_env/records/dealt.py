@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..core import Doubles, Ints, States, kernel
-from ..core.compiler import direct_kernel
 from ..core.dice import due_faces
 from ..core.engine import pay
 from ..game import Game
@@ -19,7 +18,7 @@ def _faces(states: States, key: int) -> tuple[int, int]:
     return due_faces(states[0], key)
 
 
-@direct_kernel
+@kernel
 def _pay(states: States, for_points: bool, paid: Ints, rewards: Doubles) -> None:
     pay(states[0], for_points, paid, rewards)
 
