@@ -58,7 +58,8 @@ def sum_rows(weights: Floats, start: int, rows: Ints, width: int, factors: Float
     """`out[:width]` becomes the sum of the first `count` rows times their factors, in the matrix at `start`."""
     if IS_COMPILED:
         for column in range(0, width, 2 * LANES):
-            source, target = np.int64(weights.ctypes.data) + 4 * (start + column), np.int64(out.ctypes.data) + 4 * column
+            source = np.int64(weights.ctypes.data) + 4 * (start + column)
+            target = np.int64(out.ctypes.data) + 4 * column
             if column + LANES < width:
                 _sum_wide(source, rows.ctypes.data, 4 * width, factors.ctypes.data, count, target)
             else:

@@ -16,6 +16,7 @@ from .tabulation import AFTER_BANK, ALONE, EVEN_CHANCES, FIRST, ODD_CHANCES, SEC
 FREE = -1
 # For a round, each seat's choices as [stake, situation, seen, lead], or None if all are free.
 Fixed = Sequence[Floats | None]
+_ALL = slice(None)
 _RING = len(EVEN_CHANCES) + 1  # a stake's values need those of the six stakes above it, and no more
 
 
@@ -146,12 +147,18 @@ class Layer:
     stake: int
     rolls: Doubles
     choices: Floats
+    after: Doubles  #: the start of the next round, in the same columns
 
 
-def solve_round(grid: Grid, round_number: int, next_start: Doubles, fixed: Fixed = ()) -> Iterator[Layer]:
-    """Solve a round from the highest stake down."""
-    width = grid.width(round_number)
-    after = np.pad(next_start, (width - len(next_start)) // 2, constant_values=(0, 1))
+def solve_round(
+    grid: Grid, round_number: int, next_start: Doubles, fixed: Fixed = (), columns: slice = _ALL
+) -> Iterator[Layer]:
+    """Solve a round from the highest stake down.
+
+    With only some `columns` of leads, values are still exact from `grid.swing` columns inside each cut.
+    """
+    after = np.pad(next_start, (grid.width(round_number) - len(next_start)) // 2, constant_values=(0, 1))[columns]
+    width = len(after)
     values = np.empty((SITUATIONS, 2, _RING, SEEN_SETS, width))
     for stake in range(grid.stakes + 1, grid.stakes + _RING):
         values[FIRST, :, stake % _RING] = after
@@ -167,7 +174,7 @@ def solve_round(grid: Grid, round_number: int, next_start: Doubles, fixed: Fixed
             if theirs is not None:
                 choices[:, seat] = theirs[stake]
         _solve_stake(stake, *terms, after, values, rolls, choices)
-        yield Layer(stake, rolls, choices)
+        yield Layer(stake, rolls, choices, after)
 
 
 @inlined

@@ -14,7 +14,7 @@ from ..players.bots import SeededAgent
 from ..players.capabilities import banking, weigh_actions
 from .strategy import Strategy, follow
 from .tabulation import TRUNCATION_ERROR, check_solvable
-from .values import ValueTables
+from .values import KEPT_ROUNDS, ValueTables
 
 TOP_STAKE = 200
 MAX_LEAD = MAX_ROUNDS * CAP
@@ -95,6 +95,7 @@ class Perfect(SeededAgent):
     def __init__(self, rules: Rules | None) -> None:
         self.rules = solve(rules).rules
         self._tables, self.is_random = _tables(self.rules), self.rules.sealed_exits
+        self.judges_by_round = self.rules.rounds > KEPT_ROUNDS
         self.reseed(0)
 
     def check_rules(self, rules: Rules) -> None:

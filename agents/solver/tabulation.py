@@ -103,6 +103,11 @@ class Grid:
         ]
         return cls(rules, parity, limits[0], tuple(reversed(limits)))
 
+    @property
+    def swing(self) -> int:
+        """The most pairs by which one round of the grid can move the lead."""
+        return self.stakes + len(EVEN_CHANCES)
+
     def width(self, round_number: int) -> int:
         return 2 * self.leads[round_number] + 1
 

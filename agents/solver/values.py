@@ -1,9 +1,11 @@
 """The exact values of positions. The values of rolling are looked up, and those of decisions follow from them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from twod_env import Games, InputError, Positions, Rules
-from twod_env.core import MAX_ROUNDS, THROW, Bools, Doubles, Ints, States, batch_kernel, inlined
+from twod_env.core import MAX_ROUNDS, THROW, Bools, Doubles, Ints, States, batch_kernel, borrowed, inlined
 from twod_env.game import states_of
 
 from ..players.mixing import equilibrium, equilibrium_value, is_matrix_game
@@ -12,7 +14,9 @@ from .strategy import Strategy
 from .tabulation import FIRST, SECOND, SEEN_SETS, Grid, situation_of
 
 _BAND = 32  # stakes that are solved and kept together
+_SLACK = 128  # leads that are solved beyond those asked for, since the next ones will lie near
 _KEPT_BYTES = 300_000_000
+KEPT_ROUNDS = 5  # The values that play needs in a game of so many rounds fit into that together.
 
 
 @inlined
@@ -32,11 +36,17 @@ def _second_asked(rolls: Doubles, seat: int, seen: int, stake: int, lead: int) -
 
 
 @batch_kernel
-def _look_up(states: States, chosen: Ints, band: Doubles, after: Doubles, values: Doubles, chances: Doubles) -> None:
-    """`after` values the start of the next round. `chances` gets the chance of banking in a matrix game."""
+def _look_up(
+    states: States, chosen: Ints, band: Doubles, after: Doubles, middle: int, values: Doubles, chances: Doubles
+) -> None:
+    """`after` values the start of the next round. The middle column of both is the lead `middle`.
+
+    `chances` gets the chance of banking in a matrix game.
+    """
+    band, after = borrowed(band), borrowed(after)
     for index in chosen:
         state = states[index]
-        seat, seen, lead = int(state.polled), int(state.odds_seen), state.scores[0] - state.scores[1]
+        seat, seen, lead = int(state.polled), int(state.odds_seen), state.scores[0] - state.scores[1] - middle
         stake = int(max(state.stakes[0], state.stakes[1]))
         rolls = band[stake // 2 % _BAND]
         if state.phase == THROW:
@@ -60,13 +70,22 @@ def _is_tabulated(states: States, top_stake: int) -> Bools:
     return (stakes % 2 == 0) & (stakes <= top_stake) & ((states["in_round"] != 3) | (first == second))
 
 
+class _Band(NamedTuple):
+    """Some stakes of one round, at the leads of the grid's columns from `first` to before `stop`."""
+
+    rolls: Doubles  #: [stake in the band, alone or together, roller, seen, lead]
+    after: Doubles
+    first: int
+    stop: int
+
+
 class ValueTables:
     """Solves each part when it is first asked for. Keeping every stake of every round would take gigabytes."""
 
     def __init__(self, rules: Rules, spare: int) -> None:
         self._rules, self._spare = rules, spare
         self._strategies: dict[int, Strategy] = {}
-        self._bands: dict[tuple[int, int, int], Doubles] = {}
+        self._bands: dict[tuple[int, int, int], _Band] = {}
 
     def strategy(self, parity: int, progress: bool = False) -> Strategy:
         """Real games have even leads, so the odd ones are solved only when they are asked for."""
@@ -92,27 +111,34 @@ class ValueTables:
     def _read(self, positions: Positions, wanted: Bools, top_stake: int) -> tuple[Doubles, Doubles]:
         states, found = states_of(positions), (positions.win_shares(), np.zeros(len(positions)))
         stakes = np.maximum(states["stakes"][:, 0], states["stakes"][:, 1]) * wanted
-        parities = states["scores"][:, 0] - states["scores"][:, 1] & 1
+        leads = states["scores"][:, 0] - states["scores"][:, 1]
         shape = (2, MAX_ROUNDS, top_stake // 2 // _BAND + 1)
-        parts = np.ravel_multi_index((parities, states["round_number"], stakes // 2 // _BAND), shape)
+        parts = np.ravel_multi_index((leads & 1, states["round_number"], stakes // 2 // _BAND), shape)
         for part in np.flatnonzero(np.bincount(parts[wanted])):
             parity, round_number, band = map(int, np.unravel_index(part, shape))
-            after, chosen = self.strategy(parity).starts[round_number + 1], np.flatnonzero(wanted & (parts == part))
-            _look_up(states, chosen, self._band(parity, round_number, band), after, *found)
+            chosen, reach = np.flatnonzero(wanted & (parts == part)), self.strategy(parity).grid.leads[round_number]
+            kept = self._band(parity, round_number, band, reach + leads[chosen] // 2)
+            _look_up(states, chosen, kept.rolls, kept.after, 2 * ((kept.first + kept.stop) // 2 - reach), *found)
         return found
 
-    def _band(self, parity: int, round_number: int, band: int) -> Doubles:
-        """[stake in the band, alone or together, roller, seen, lead]."""
-        found = self._bands.pop((parity, round_number, band), None)
-        if found is None:
-            strategy = self.strategy(parity)
-            found = np.empty((_BAND, 2, 2, SEEN_SETS, strategy.grid.width(round_number)))
-            while self._bands and found.nbytes + sum(each.nbytes for each in self._bands.values()) > _KEPT_BYTES:
+    def _band(self, parity: int, round_number: int, band: int, columns: Ints) -> _Band:
+        """One that is exact at these columns. A long game has thousands, of which play meets a few hundred."""
+        key, strategy = (parity, round_number, band), self.strategy(parity)
+        grid, width = strategy.grid, strategy.grid.width(round_number)
+        columns = columns.clip(0, width - 1)
+        first, stop = max(int(columns.min()) - grid.swing, 0), min(int(columns.max()) + grid.swing + 1, width)
+        kept = self._bands.pop(key, None)
+        if kept is None or first < kept.first or stop > kept.stop:
+            first, stop = (min(first, kept.first), max(stop, kept.stop)) if kept else (first, stop)
+            first, stop = max(first - _SLACK, 0), min(stop + _SLACK, width)
+            rolls = np.empty((_BAND, 2, 2, SEEN_SETS, stop - first))
+            while self._bands and rolls.nbytes + sum(each.rolls.nbytes for each in self._bands.values()) > _KEPT_BYTES:
                 del self._bands[next(iter(self._bands))]  # the one that has gone unused the longest
-            for layer in solve_round(strategy.grid, round_number, strategy.starts[round_number + 1]):
+            for layer in solve_round(grid, round_number, strategy.starts[round_number + 1], (), slice(first, stop)):
                 if layer.stake // _BAND == band:
-                    found[layer.stake % _BAND] = layer.rolls
+                    rolls[layer.stake % _BAND] = layer.rolls
                 if layer.stake == band * _BAND:
                     break
-        self._bands[parity, round_number, band] = found
-        return found
+            kept = _Band(rolls, layer.after, first, stop)
+        self._bands[key] = kept
+        return kept

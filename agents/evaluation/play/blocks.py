@@ -18,6 +18,7 @@ from twod_env.game import Agent, Stream, root_key
 from ...jobs import local_processes, result_of, submit
 from ...players.bots import bot_action
 from ...players.capabilities import Judge
+from ...solver.by_rounds import RoundByRound
 from ..judging.costs import CostMeter, Costs
 from ..judging.luck import LuckMeter
 from .habits import Habits
@@ -124,7 +125,10 @@ def play_block(block: Block) -> Outcomes:
     costs = CostMeter(block.cost_judge, block.rules, slots.numbers) if block.cost_judge else None
     log, reference = block.wanted and ActionLog(), block.reference.name if block.reference else None
     habits = [Habits(reference, block.count) for _ in range(block.places) if block.counts_habits]
-    listeners = [each.watch for each in (luck, costs, log) if each]
+    by_rounds = None
+    if any(getattr(judge, "judges_by_round", False) for judge in (block.luck_judge, block.cost_judge)):
+        by_rounds = RoundByRound(slots, [each.watch for each in (luck, costs) if each])
+    listeners = [each.watch for each in ((by_rounds, log) if by_rounds else (luck, costs, log)) if each]
 
     def tell(place: int, rows: Ints, games: Games, actions: Ints) -> None:
         for listener in listeners:
@@ -148,6 +152,8 @@ def play_block(block: Block) -> Outcomes:
             slots.play(live[moving], actions[moving])
 
     let_agents_move(slots, slots.all, lineup, whose_turn, watch)
+    if by_rounds:
+        by_rounds.play_again()
     rows = slots.all[:, None]
     shares, scores = slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats]
     illegal = [
