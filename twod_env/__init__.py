@@ -3,8 +3,6 @@
 The names in `__all__` are the public interface. The modules behind them may change.
 """
 
-import sys
-
 import gymnasium
 import pettingzoo
 
@@ -38,10 +36,6 @@ __all__ = [
     "read_move",
     "twod_v0",
 ]
-
-# Where the pickles of the first release look for these classes.
-sys.modules[f"{__name__}.rules"] = sys.modules[Rules.__module__]
-sys.modules[f"{__name__}.replay"] = sys.modules[Replay.__module__]
 
 pettingzoo.register("aec", _ENV_ID, "twod_env:env")
 pettingzoo.register("parallel", _ENV_ID, "twod_env:parallel_env")

@@ -12,7 +12,7 @@ import pytest
 import twod_env
 from twod_agents.training import SeatVecEnv
 from twod_env import BatchEnv, InputError, feature_names
-from twod_env.envs import batch
+from twod_env.envs import stepper
 from twod_env.records.dealt import DealtGame
 
 ID = "twod_env/twod-v0"
@@ -65,7 +65,7 @@ def test_a_second_thread_gets_an_error(make):
 
 
 def test_a_batch_that_is_interrupted_needs_a_reset_and_is_then_whole(monkeypatch):
-    env, advance = BatchEnv(20_000, threads=2), batch._advance
+    env, advance = BatchEnv(20_000, threads=2), stepper._advance
     env.reset()
 
     def interrupted(*arguments):
@@ -75,7 +75,7 @@ def test_a_batch_that_is_interrupted_needs_a_reset_and_is_then_whole(monkeypatch
         advance(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(batch, "_advance", interrupted)
+        patch.setattr(stepper, "_advance", interrupted)
         stay(env)
     for call in (lambda: stay(env), lambda: env.games):
         with pytest.raises(RuntimeError, match="call reset"):

@@ -93,22 +93,6 @@ def test_a_sweep_that_crosses_the_change_of_learner_says_so(twod):
     assert holds(json.loads(Path("out/defaults.json").read_text())["ppo"], pinned("sweep/defaults.json", SECOND)["ppo"])
 
 
-def test_pickles_find_their_classes_where_they_were():
-    places = {
-        "training.settings": "Settings LookaheadSettings",
-        "training.ppo.vec_env": "SeatVecEnv",
-        "evaluation.costs": "Decision",
-        "evaluation.exact": "BestResponse",
-        "evaluation.findings": "Findings",
-        "evaluation.groups": "GroupResult Difference",
-        "evaluation.suite.scores": "Benchmark Score Point",
-        "evaluation.suite.tasks": "Task",
-    }
-    for module, names in places.items():
-        for name in names.split():
-            assert pickle.loads(f"ctwod_agents.{module}\n{name}\n.".encode()).__name__ == name
-
-
 def test_an_unfinished_game_is_played_on(twod, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("2\n" * 100))
     twod("play", "--resume", RELEASE / "unfinished.json", "--save", "ended.json")

@@ -1,7 +1,6 @@
 """The engine's steps and the observation, for every game of an array."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .compiler import batch_kernel
 from .constants import OVER
@@ -35,17 +34,23 @@ def mask_all(states: States, out: Bools) -> None:
 
 
 @batch_kernel
-def share_all(states: States, out: Doubles) -> None:
-    """Each seat's share of the win, or NaN in a game that is not over."""
+def _write_shares(states: States, out: Doubles) -> None:
     for index in range(len(states)):
         for seat in range(out.shape[1]):
             out[index, seat] = win_share(states[index], seat) if states[index].phase == OVER else np.nan
 
 
+def win_shares(states: States, players: int) -> Doubles:
+    """Each seat's share of the win, or NaN in a game that is not over."""
+    out = np.empty((len(states), players))
+    _write_shares(states, out)
+    return out
+
+
 @batch_kernel
-def first_illegal(legal: NDArray[np.int32], actions: NDArray[np.int64]) -> int:
-    """The first index whose action is not among its bits of `legal`, or -1."""
+def first_illegal(states: States, actions: Ints, skips_ended: bool) -> int:
+    """The first index whose action is not legal in its game, or -1."""
     for index in range(len(actions)):
-        if not legal[index] >> actions[index] & 1:
+        if not states[index].legal >> actions[index] & 1 and not (skips_ended and states[index].phase == OVER):
             return index
     return -1

@@ -102,7 +102,7 @@ def _cache_folder(package: str) -> Path | None:
         folder = Path(place, "twod-kernels", package, _digest(package)).absolute()
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.NamedTemporaryFile(dir=folder).close()  # noqa: SIM115 (This also marks it as just used.)
+            tempfile.NamedTemporaryFile(dir=folder).close()
         except OSError:
             continue
         with contextlib.suppress(OSError):  # Another process may be clearing up too.

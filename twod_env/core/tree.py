@@ -1,5 +1,7 @@
 """What a search needs of a position: its children, and a key that tells it from others."""
 
+import numpy as np
+
 from .compiler import batch_kernel, inlined
 from .constants import OVER, THROW
 from .engine import play, show_faces
@@ -91,9 +93,15 @@ def write_key(state: State, key: Ints) -> None:
 
 
 @batch_kernel
-def key_all(states: States, keys: Ints) -> None:
+def _write_keys(states: States, keys: Ints) -> None:
     for index in range(len(states)):
         write_key(states[index], keys[index])
+
+
+def position_keys(states: States, players: int) -> Ints:
+    keys = np.empty((len(states), key_size(players)), np.int64)
+    _write_keys(states, keys)
+    return keys
 
 
 @inlined

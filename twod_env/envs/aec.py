@@ -11,9 +11,9 @@ from ..checks import InputError, one_of
 from ..core import PASS
 from ..game.game import turn_of
 from ..records.dealt import DealtGame
-from .all_seats import METADATA, AllSeatsEnv
 from .guard import BROKEN, BUSY, NOT_RESET
-from .single_game import mask_of
+from .screen import RENDER_METADATA
+from .single_game import AllSeatsEnv, mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
@@ -44,7 +44,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         InputError: A keyword is unknown or has a bad value. For an unknown one it is a TypeError too.
     """
 
-    metadata = METADATA | {"is_parallelizable": False}
+    metadata = RENDER_METADATA | {"name": "twod_v0", "is_parallelizable": False}
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         Raises:
             InputError: The seed or an option is bad. The game in progress then stays as it is.
         """
-        self._dealt = dealt = self._sequence.deal(seed, options)
+        self._dealt = dealt = self._deal(seed, options)
         names, self._moving = self._names, True
         self.agents = list(names)
         self.rewards = dict.fromkeys(names, 0.0)

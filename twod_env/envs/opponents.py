@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from ..checks import InputError
 from ..core import Ints
 from ..game import Agent, Games, Positions, Rules, Stream, hide_sealed_answers, root_key
+from .slots import NOBODY
 
-NOBODY = -1
 # Is shown an agent's index, and the slots, games and actions of one of its turns, sealed answers included.
 Watcher = Callable[[int, Ints, Games, Ints], None]
 
@@ -70,6 +70,6 @@ def holders_after_the_learner(players: int, opponents: Sequence[Agent]) -> list[
     return [NOBODY, *(place % len(opponents) for place in range(players - 1))]
 
 
-def reseed_opponents(opponents: list[Agent], seed: int | None) -> None:
+def reseed_opponents(opponents: Sequence[Agent], seed: int | None) -> None:
     for index, opponent in enumerate(opponents):
         opponent.reseed(root_key(seed, Stream.AGENTS, index))

@@ -13,8 +13,8 @@ from ..core import PASS, is_sealed
 from ..game import Game
 from ..game.actions import checked_action
 from ..game.game import state_array, turn_of
-from .all_seats import METADATA, AllSeatsEnv
-from .single_game import mask_of
+from .screen import RENDER_METADATA
+from .single_game import AllSeatsEnv, mask_of
 
 Observations = dict[str, dict[str, Any]]
 
@@ -41,7 +41,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         **rules: The fields of `Rules`, or `rules=` itself.
     """
 
-    metadata = METADATA.copy()
+    metadata = RENDER_METADATA | {"name": "twod_v0"}
 
     def __init__(
         self, *, reward: str = "win", illegal_action: str = "pass", render_mode: str | None = None, **rules: Any
@@ -55,7 +55,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
     ) -> tuple[Observations, dict[str, dict[str, Any]]]:
         """Start a game, and give the observations and infos by agent. `seed` and `options` are those of `raw_env`."""
         with self._guard.call(resetting=True):
-            dealt = self._sequence.deal(seed, options)
+            dealt = self._deal(seed, options)
             self._guard.changing()
             self._dealt, self.agents = dealt, list(self._names)
             self._start_infos()

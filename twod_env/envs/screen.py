@@ -11,7 +11,7 @@ from ..records.dealt import DealtGame
 from ..render import draw_text, picture_of
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
-FRAMES_PER_SECOND = 2
+RENDER_METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 
 class Screen:
@@ -38,7 +38,7 @@ class Screen:
         frame = picture_of(*self._narrator.scene())
         if self._mode == "rgb_array":
             return frame
-        from ..render.window import Window
+        from ..render.picture import Window
 
         self._window = self._window or Window()
         self._window.show(frame, frames_per_second)

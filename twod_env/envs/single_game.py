@@ -5,49 +5,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ..checks import InputError, brief, whole_number
 from ..core import PASS
 from ..core.dice import subkey
-from ..game import Game, Rules, Stream, root_key
+from ..game import Game, Stream, root_key
 from ..game.actions import checked_action, refusal
 from ..records import Replay
 from ..records.dealt import DealtGame
 from .guard import NOT_RESET, CopiedWhole, Guard
-from .options import IllegalActions, pays_points, read_rules
+from .options import IllegalActions, observation_box, pays_points, read_rules
 from .screen import Screen
-
-
-class GameSequence:
-    """Numbers an environment's games: a seed starts game 0, and each later reset the next one."""
-
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self.game_number = -1
-        self._root: int | None = None
-
-    def deal(self, seed: int | None, options: Mapping[str, Any] | None) -> DealtGame:
-        """The next game. Bad options change nothing, and unknown ones are ignored as the APIs ask."""
-        game, script, start = self._read(options) if options is not None else (Game(self.rules), [], None)
-        if seed is not None or self._root is None:
-            self._root, self.game_number = root_key(seed, Stream.DICE), -1
-        self.game_number += 1
-        return DealtGame(game, subkey(self._root, self.game_number), script, start)
-
-    def _read(self, options: Mapping[str, Any]) -> tuple[Game, list[int], dict[str, Any] | None]:
-        if not isinstance(options, Mapping):
-            raise InputError(f"options must be a dictionary, not {brief(options)}")
-        faces = options.get("dice")
-        if not isinstance(faces, list | tuple | np.ndarray | None):
-            raise InputError(f"the option 'dice' must be a list of faces, not {brief(faces)}")
-        script = [] if faces is None else [whole_number("a die", face, 1, 6) for face in faces]
-        if options.get("snapshot") is None:
-            return Game(self.rules), script, None
-        game = Game.from_snapshot(options["snapshot"])
-        if game.rules != self.rules:
-            raise InputError(f"the snapshot has other rules ({game.rules}) than the environment ({self.rules})")
-        return game, script, game.snapshot()
 
 
 class SingleGameEnv(CopiedWhole):
@@ -61,10 +31,33 @@ class SingleGameEnv(CopiedWhole):
         self._pays_points = pays_points(reward)
         self._illegal = IllegalActions(illegal_action)
         self._screen = Screen(render_mode)
-        self._sequence = GameSequence(self.rules)
+        self._root: int | None = None
+        self._game_number = -1
         self._dealt: DealtGame | None = None
         self._guard = Guard()
         self._names: tuple[str, ...] = ()
+
+    def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> DealtGame:
+        """Game 0 of a seed, or else the next. Bad options change nothing, and the APIs want unknown ones ignored."""
+        game, script, start = self._read_options({} if options is None else options)
+        if seed is not None or self._root is None:
+            self._root, self._game_number = root_key(seed, Stream.DICE), -1
+        self._game_number += 1
+        return DealtGame(game, subkey(self._root, self._game_number), script, start)
+
+    def _read_options(self, options: Mapping[str, Any]) -> tuple[Game, list[int], dict[str, Any] | None]:
+        if not isinstance(options, Mapping):
+            raise InputError(f"options must be a dictionary, not {brief(options)}")
+        faces = options.get("dice")
+        if not isinstance(faces, list | tuple | np.ndarray | None):
+            raise InputError(f"the option 'dice' must be a list of faces, not {brief(faces)}")
+        script = [] if faces is None else [whole_number("a die", face, 1, 6) for face in faces]
+        if options.get("snapshot") is None:
+            return Game(self.rules), script, None
+        game = Game.from_snapshot(options["snapshot"])
+        if game.rules != self.rules:
+            raise InputError(f"the snapshot has other rules ({game.rules}) than the environment ({self.rules})")
+        return game, script, game.snapshot()
 
     def _live_game(self) -> DealtGame:
         if self._dealt is None:
@@ -96,6 +89,49 @@ class SingleGameEnv(CopiedWhole):
             return number, False
         self._illegal.report(refusal(game.snapshot(), number, game.legal_actions()))
         return PASS, True
+
+
+class AllSeatsEnv(SingleGameEnv):
+    """One game, with an agent of PettingZoo's in each seat."""
+
+    infos: dict[str, dict[str, Any]]
+
+    def _seat_agents(self, action_space: type[spaces.Discrete] = spaces.Discrete) -> None:
+        self._names = tuple(f"player_{seat}" for seat in range(self.rules.num_players))
+        self._seats = {name: seat for seat, name in enumerate(self._names)}
+        self._num_actions = self.rules.num_actions
+        self.possible_agents = list(self._names)
+        self.state_space = observation_box(self.rules)
+        self.action_spaces: dict[str, Any] = {name: action_space(self._num_actions) for name in self._names}
+        self.observation_spaces = {
+            name: spaces.Dict(
+                observation=observation_box(self.rules),
+                action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
+            )
+            for name in self._names
+        }
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        """The space of `agent`'s observations: a Dict of the Boxes `observation` and `action_mask`."""
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        """The space of `agent`'s actions: Discrete(5 + 2 x players)."""
+        return self.action_spaces[agent]
+
+    def state(self) -> NDArray[np.float32]:
+        """Seat 0's observation, which holds the whole table but for sealed answers."""
+        return self.game.observation(0)
+
+    def _start_infos(self) -> None:
+        scores = (0,) * len(self._names)  # Libraries want the same keys from the first info to the last.
+        self.infos = {name: {"illegal_actions": 0, "final_scores": scores} for name in self._names}
+
+    def _end_infos(self) -> None:
+        self.infos = {name: info | {"final_scores": tuple(self.game.scores)} for name, info in self.infos.items()}
+
+    def _count_illegal(self, agent: str) -> None:
+        self.infos[agent] = {**self.infos[agent], "illegal_actions": self.infos[agent]["illegal_actions"] + 1}
 
 
 @functools.cache

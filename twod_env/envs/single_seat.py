@@ -14,10 +14,11 @@ from ..core.state import copy_of
 from ..game import Agent, Games, Stream, games_of, root_key
 from ..game.game import state_array, turn_of
 from ..records.dealt import DealtGame
-from .opponents import NOBODY, holders_after_the_learner, let_agents_move, load_opponents, reseed_opponents
-from .options import checked_seat, observation_box
-from .screen import FRAMES_PER_SECOND, RENDER_MODES
+from .opponents import holders_after_the_learner, let_agents_move, load_opponents, reseed_opponents
+from .options import JsonSpec, checked_seat, observation_box, seat_info
+from .screen import RENDER_METADATA
 from .single_game import SingleGameEnv, mask_of
+from .slots import NOBODY
 
 _ONLY_SLOT = np.zeros(1, np.int64)
 
@@ -38,7 +39,7 @@ class _OneSlot:
         self._dealt.play(int(actions[0]))
 
 
-class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
+class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
     """One seat of 2D, which `gymnasium.make("twod_env/twod-v0")` gives. The opponents move inside `reset` and `step`.
 
     An observation is float32 features. The mask is `info["action_mask"]` (int8), and `action_masks()` (bool) for
@@ -53,7 +54,7 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
         **rules: The fields of `Rules`, or `rules=` itself.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
+    metadata = RENDER_METADATA.copy()
 
     def __init__(
         self,
@@ -76,7 +77,7 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         with self._guard.call(resetting=True):
-            dealt = self._sequence.deal(seed, options)
+            dealt = self._deal(seed, options)
             self._guard.changing()
             return self._begin(dealt, seed)
 
@@ -87,7 +88,7 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
             self._seat_key = root_key(seed, Stream.SEATS)
             reseed_opponents(self._opponents, seed)
         players = self.rules.num_players
-        drawn = subkey(self._seat_key, self._sequence.game_number) % players
+        drawn = subkey(self._seat_key, self._game_number) % players
         self.seat = drawn if self._fixed_seat is None else self._fixed_seat
         self._holders = np.roll(holders_after_the_learner(players, self._opponents), self.seat).tolist()
         self._names = tuple("learner" if h == NOBODY else self._opponents[h].name for h in self._holders)
@@ -125,7 +126,6 @@ class SingleSeatEnv(SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
         let_agents_move(slot, _ONLY_SLOT, self._opponents, slot.whose_turn)
         if self.render_mode == "human":
             self.render()
-        mask = self.action_masks().view(np.int8)
-        info = {"action_mask": mask, "illegal_actions": self._illegal_actions, "seat": self.seat}
         final_scores = np.array(game.scores) if game.is_over else np.zeros(self.rules.num_players, np.int64)
-        return game.observation(self.seat), info | {"final_scores": final_scores}
+        info = seat_info(self.action_masks(), self._illegal_actions, self.seat, final_scores)
+        return game.observation(self.seat), info

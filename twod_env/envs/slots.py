@@ -1,18 +1,14 @@
 """An array of games with their dice, which the batched environments and the evaluator are built on."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..checks import fits_in_memory, whole_number
-from ..core import PASS, STATE, Doubles, Ints, States, batch_kernel, inlined, mix, observation_size, play_on
-from ..core.batches import first_illegal
+from ..core import Ints, States, batch_kernel, inlined, mix, play_on
 from ..core.dice import deal, throw_while_due
-from ..core.engine import pay
 from ..core.state import copy_of
 from ..game import Games, Positions, Rules, games_of, new_states, positions_of, states_of
-from ..game.actions import checked_actions, refusal
-from ..game.identity import fresh_ids
-from .options import IllegalActions
+from ..game.game import fresh_ids
+
+NOBODY = -1  # in the place of an agent's index: no agent holds this seat, or is to act in this slot
 
 
 @inlined
@@ -39,20 +35,6 @@ def _throw_while_due(states: States, keys: Ints) -> None:
 def _play(states: States, slots: Ints, actions: Ints, keys: Ints) -> None:
     for index, slot in enumerate(slots):
         play_on(states[slot], actions[index], keys[slot])
-
-
-@batch_kernel
-def _pay(states: States, slots: Ints, for_points: bool, paid: Ints, rewards: Doubles) -> None:
-    for slot in slots:
-        pay(states[slot], for_points, paid[slot], rewards[slot])
-
-
-def checked_batch_size(num_envs: object, rules: Rules) -> int:
-    count = whole_number("num_envs", num_envs, 1)
-    # Two steps' results are alive at once: the caller holds the last while the next is made.
-    results = 4 * observation_size(rules.num_players) + rules.num_actions + 12 * rules.num_players + 9
-    fits_in_memory(f"a batch of {count:,} games", count * (STATE.itemsize + 48 + 8 * rules.num_players + 2 * results))
-    return count
 
 
 class Slots:
@@ -95,20 +77,3 @@ class Slots:
 
     def scores(self) -> Ints:
         return self.states["scores"][:, : self.rules.num_players].copy()
-
-    def rewards(self, slots: Ints, for_points: bool) -> Doubles:
-        """Every seat's reward in these slots since the last call, and 0 in the other slots."""
-        rewards = np.zeros(self.paid.shape)
-        _pay(self.states, slots, for_points, self.paid, rewards)
-        return rewards
-
-    def legal_or_pass(self, actions: object, legal: NDArray[np.int32], policy: IllegalActions) -> tuple[Ints, Ints]:
-        """Check a user's action for each slot. Return those to play, and the slots whose action was illegal."""
-        chosen = checked_actions(actions, len(legal), self.rules)
-        index = first_illegal(legal, chosen)
-        if index < 0:
-            return chosen, self.all[:0]
-        game = self.positions()[index]
-        policy.report(f"game {index}: {refusal(game.snapshot(), chosen[index], game.legal_actions())}")
-        illegal = legal >> chosen & 1 == 0
-        return np.where(illegal, PASS, chosen), np.flatnonzero(illegal)

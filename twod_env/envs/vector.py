@@ -10,14 +10,15 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ..checks import InputError, one_of
+from ..core import PASS, Bools, Ints
 from ..game import Agent
 from .guard import CopiedWhole
 from .opponents import load_opponents
-from .options import observation_box, read_rules
-from .seat_batch import SeatBatch
+from .options import JsonSpec, observation_box, read_rules, seat_info
+from .stepper import Step, Stepper
 
 
-class SingleSeatVectorEnv(CopiedWhole, VectorEnv[Any, Any, Any]):
+class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
     """Many single-seat games, stepped in compiled code, which `gymnasium.make_vec("twod_env/twod-v0")` gives.
 
     It takes the keywords of the single environment, but no reset options, and it does not render. `reset` takes one
@@ -54,14 +55,20 @@ class SingleSeatVectorEnv(CopiedWhole, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = mode
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.rules = read_rules(rules)
-        agents = load_opponents(opponents, self.rules)
-        self._batch = SeatBatch(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
-        self.num_envs = self._batch.num_envs
+        self._stepper = Stepper(
+            self.rules,
+            num_envs,
+            load_opponents(opponents, self.rules),
+            seat=seat,
+            reward=reward,
+            illegal_action=illegal_action,
+            waits_a_step=mode == AutoresetMode.NEXT_STEP,
+        )
+        self.num_envs = self._stepper.num_envs
         self.single_observation_space = observation_box(self.rules)
         self.single_action_space = spaces.Discrete(self.rules.num_actions)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.observation_space = observation_box(self.rules, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._ended = np.empty(0, np.int64)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -69,43 +76,41 @@ class SingleSeatVectorEnv(CopiedWhole, VectorEnv[Any, Any, Any]):
         for option in {"dice", "snapshot", "reset_mask"} & set(options or ()):
             raise InputError(f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"')
         seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
-        with self._batch.guard.call(resetting=True):
-            self._batch.reset(seed)
-            first = seed[0] if isinstance(seed, Sequence) else seed
-            super().reset(seed=None if first is None else int(first))
-            self._ended = self._ended[:0]
-            return self._batch.observations(), self._info(np.ones(self.num_envs, np.bool_))
+        step = self._stepper.reset(seed)
+        first = seed[0] if isinstance(seed, Sequence) else seed
+        super().reset(seed=None if first is None else int(first))
+        return step.observations, self._info(step.action_masks, step.final_scores)
 
     def step(self, actions: Any) -> tuple[NDArray[np.float32], Any, Any, Any, dict[str, Any]]:
-        with self._batch.guard.call():
-            return self._step(self._batch, actions)
-
-    def _agents(self) -> Sequence[Agent]:
-        return self._batch.opponents
-
-    def _step(self, batch: SeatBatch, actions: Any) -> tuple[NDArray[np.float32], Any, Any, Any, dict[str, Any]]:
-        all_rewards, dones = batch.step(actions)
-        rewards = all_rewards[batch.slots.all, batch.seats]
-        final: dict[str, Any] = {}
+        step = self._stepper.step(actions)
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            restarting, self._ended = self._ended, np.flatnonzero(dones)
-        elif len(restarting := np.flatnonzero(dones)):
-            final = {"final_obs": np.full(self.num_envs, None), "final_info": self._info(dones)}
-            final |= {"_final_obs": dones.copy(), "_final_info": dones.copy()}
-            for slot, observation in zip(restarting, batch.observations(restarting), strict=True):
-                final["final_obs"][slot] = observation
-        batch.restart(restarting)
-        info = self._info(np.ones(self.num_envs, np.bool_)) | final
-        return batch.observations(), rewards, dones, np.zeros(self.num_envs, np.bool_), info
+            seats, info = self._stepper.seats, self._info(step.action_masks, step.final_scores)
+        else:
+            seats, info = self._stepper.ended.seats, self._info(step.action_masks, np.zeros_like(step.final_scores))
+            info |= self._final_info(step) if step.dones.any() else {}
+        rewards = step.rewards[self._stepper.slots.all, seats]
+        return step.observations, rewards, step.dones, np.zeros(self.num_envs, np.bool_), info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        return self._batch.action_masks()
+        return self._stepper.action_masks()
 
-    def _info(self, present: NDArray[np.bool_]) -> dict[str, Any]:
-        info = {
-            "action_mask": self.action_masks().view(np.int8),
-            "illegal_actions": self._batch.illegal_actions.copy(),
-            "seat": self._batch.seats.copy(),
-            "final_scores": self._batch.slots.scores() * self._batch.slots.positions().is_over[:, None],
-        }
-        return info | {f"_{key}": present.copy() for key in info}
+    def _agents(self) -> Sequence[Agent]:
+        return self._stepper.opponents
+
+    def _info(self, masks: Bools, final_scores: Ints) -> dict[str, Any]:
+        seats, illegal_actions = self._stepper.seats.copy(), self._stepper.illegal_actions.copy()
+        info = seat_info(masks, illegal_actions, seats, final_scores)
+        return _marked(info, np.ones(self.num_envs, np.bool_))
+
+    def _final_info(self, step: Step) -> dict[str, Any]:
+        ended, observations, masks = self._stepper.ended, np.full(self.num_envs, None), step.action_masks.copy()
+        for slot, observation in zip(ended.slots, ended.observations, strict=True):
+            observations[slot] = observation
+        masks[ended.slots] = np.arange(self.rules.num_actions) == PASS
+        info = seat_info(masks, ended.illegal_actions, ended.seats, step.final_scores)
+        return _marked({"final_obs": observations, "final_info": _marked(info, step.dones)}, step.dones)
+
+
+def _marked(info: dict[str, Any], present: Bools) -> dict[str, Any]:
+    """With Gymnasium's marks of the slots in which each entry is present."""
+    return info | {f"_{key}": present.copy() for key in info}

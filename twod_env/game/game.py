@@ -1,6 +1,7 @@
 """`Game`: a checked, friendly view on the engine. It does not know the dice to come."""
 
 import html
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,19 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import InputError, brief, whole_number
-from ..core import THROW, THROWS, Ints, State, States, inlined, kernel, observation_size, win_share
+from ..core import THROW, THROWS, State, States, inlined, kernel, observation_size
+from ..core.batches import win_shares
 from ..core.dice import throw_while_due
 from ..core.engine import dice_due, play, show_faces
 from ..core.observation import observe
 from ..core.state import copy_of
-from ..core.tree import key_size, write_key
+from ..core.tree import position_keys
 from ..render import draw_text
 from .actions import checked_action, refusal
-from .identity import fresh_ids
 from .rules import Rules, checked_rules, new_states
 from .snapshot import from_snapshot, to_snapshot
 
 _FLOAT32 = np.dtype(np.float32)
+_ID_RANGES = itertools.count(1)
+
+
+def fresh_ids() -> int:
+    """The first of four billion numbers that no game of this process has yet. They say nothing about the dice."""
+    return next(_ID_RANGES) << 32
 
 
 @inlined
@@ -70,16 +77,6 @@ def _play_on(states: States, action: int, key: int) -> int:
 @kernel
 def _observe(states: States, seat: int, out: NDArray[np.float32]) -> None:
     observe(states[0], seat, out)
-
-
-@kernel
-def _win_share(states: States, seat: int) -> float:
-    return win_share(states[0], seat)
-
-
-@kernel
-def _write_key(states: States, key: Ints) -> None:
-    write_key(states[0], key)
 
 
 class Game:
@@ -148,7 +145,7 @@ class Game:
         """
         if not self.is_over:
             raise InputError("the game is not over, so nobody has won yet")
-        return [_win_share(self._states, seat) for seat in range(self._players)]
+        return win_shares(self._states, self._players)[0].tolist()
 
     def legal_actions(self) -> list[int]:
         """The actions of the seat to act, ascending. Empty when nobody is to act."""
@@ -214,9 +211,7 @@ class Game:
         They are equal where the rules, the scores, all that lies ahead and every observation are the same, however the
         games came about.
         """
-        key = np.empty(key_size(self._players), np.int64)
-        _write_key(self._states, key)
-        return key.tobytes()
+        return position_keys(self._states, self._players).tobytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game.from_snapshot, (self.snapshot(),)

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from ..checks import InputError, brief, fits_in_memory
 from ..core import OVER, STATE, THROW, Bools, Doubles, Floats, Ints, States, observation_size
-from ..core.batches import first_illegal, mask_all, observe_all, play_all, share_all, throw_all
+from ..core.batches import first_illegal, mask_all, observe_all, play_all, throw_all, win_shares
 from ..core.state import copy_of
-from ..core.tree import count_all_children, expand_all, key_all, key_size
+from ..core.tree import count_all_children, expand_all, position_keys
 from .actions import checked_actions, refusal, whole_numbers
-from .game import Game, game_of, state_array
-from .identity import fresh_ids
+from .game import Game, fresh_ids, game_of, state_array
 from .rules import Rules
 
 
@@ -117,14 +116,11 @@ class Positions:
 
     def win_shares(self) -> Doubles:
         """Games x seats: each seat's share of the win. A row is NaN unless its game is over."""
-        out = np.empty((len(self), self._rules.num_players))
-        share_all(self._states, out)
-        return out
+        return win_shares(self._states, self._rules.num_players)
 
     def keys(self) -> list[bytes]:
         """`Game.key()` of each game."""
-        keys = np.empty((len(self), key_size(self._rules.num_players)), np.int64)
-        key_all(self._states, keys)
+        keys = position_keys(self._states, self._rules.num_players)
         return keys.view(f"V{8 * keys.shape[1]}").ravel().tolist()
 
     def play(self, actions: Any) -> "Positions":
@@ -220,7 +216,7 @@ def _two_faces(row: Any) -> Any:
 def checked_moves(positions: Positions, actions: object) -> Ints:
     """`actions` as an array that is safe for compiled code, if each is legal in its game."""
     chosen = checked_actions(actions, len(positions), positions.rules)
-    if (index := first_illegal(states_of(positions)["legal"].copy(), chosen)) >= 0:
+    if (index := first_illegal(states_of(positions), chosen, False)) >= 0:
         game = positions[index]
         raise InputError(f"{refusal(game.snapshot(), chosen[index], game.legal_actions())} (game {index})")
     return chosen

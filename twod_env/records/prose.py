@@ -1,5 +1,6 @@
 """The rules and the moves in words, for a person at the keyboard or a language model."""
 
+import re
 from collections.abc import Sequence
 
 from ..checks import InputError, brief
@@ -9,7 +10,13 @@ from ..render import Snapshot, draw_text
 from ..render.words import bust_ways, seat_names
 from .story import aimed_at, tell_action
 
-_HOW_TO_ANSWER = "End your answer with the number of one move, alone on the last line."
+_HOW_TO_ANSWER = 'End your answer with a line that has "Move:", the number of one move, and nothing else.'
+_LABEL = re.compile(r"(?:move|answer|final answer) ?: ?(.*)")
+# Of Markdown, HTML and LaTeX. Not what strikes words out, since that takes them back.
+_MARKUP = re.compile(
+    r"""^\s*(?:(?:```|~~~)\w*\s*$|[-+•]\s)|</?(?!(?:s|del|strike)>)\w+>|\\(?:boxed|text\w*|math\w*)"""
+    r"""|[][(){}*_`"'$#>\\\u2018\u2019\u201c\u201d]"""
+)
 VARIANT_WORDS = {
     "carry_jokers": "keep jokers from round to round",
     "eject_forfeits": "an ejected seat loses its stake",
@@ -28,14 +35,46 @@ def describe(game: Game, names: Sequence[str] = ()) -> str:
         names: One for each seat, or none at all. Raises `InputError` otherwise.
     """
     position = game.snapshot()
-    parts = ["\n".join(explain(game.rules)), draw_text(position, checked_names(game, names))]
+    parts = ["\n".join(explain(game.rules)), draw_text(position, _checked_names(game, names))]
     if game.to_act is not None:
         heading = f"You are {seat_names(position, names)[game.to_act]}. Your moves:"
         parts.append("\n".join([heading, *menu(game, names), _HOW_TO_ANSWER]))
     return "\n\n".join(parts)
 
 
-def checked_names(game: Game, names: Sequence[str]) -> Sequence[str]:
+def read_move(game: Game, text: str, names: Sequence[str] = ()) -> int | None:
+    """The legal action that an answer in words gives, or None.
+
+    The answer is what stands on the last line that starts with `Move:`, `Answer:` or `Final answer:`, or with no such
+    line on the last one. It must be one move's number in `describe`, or its name, and nothing else. A move's names are
+    the one in `Rules.action_names`, its words in `describe`, and the first of those if no other move starts with it.
+    Case, markup and a full stop do not matter.
+
+    Args:
+        game: The position that `describe` was given.
+        text: The answer, such as a language model's.
+        names: As for `describe`.
+
+    Raises:
+        InputError: `text` is no string, or there is not one name for each seat.
+    """
+    if not isinstance(text, str):
+        raise InputError(f"a move must be read from text, not {brief(text)}")
+    lines = [line for line in map(_plain, text.splitlines()) if line]
+    answers = [labelled[1] for labelled in map(_LABEL.match, lines) if labelled] or lines or [""]
+    meant = [
+        action
+        for number, (words, action) in enumerate(offers_in(game, _checked_names(game, names)).items(), 1)
+        if answers[-1] in map(_plain, (str(number), ACTION_NAMES[action], words, words.split()[0]))
+    ]
+    return meant[0] if len(meant) == 1 else None
+
+
+def _plain(line: str) -> str:
+    return " ".join(_MARKUP.sub(" ", line.lower()).strip().removesuffix(".").split())
+
+
+def _checked_names(game: Game, names: Sequence[str]) -> Sequence[str]:
     if isinstance(names, str) or len(names) not in (0, game.rules.num_players):
         raise InputError(f"names must be {game.rules.num_players} strings, not {brief(names)}")
     return names

@@ -6,17 +6,27 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..checks import InputError, brief, check_format, explaining, whole_number
+from ..checks import InputError, brief, explaining, need_extra, whole_number
 from ..game import Game, Rules, checked_rules, game_key
 from ..game.game import legal_action
-from ..render import draw_text
+from ..render import draw_text, picture_of
 from .dealt import DealtGame
-from .files import PathLike, read_json, user_path, write_file
+from .files import PathLike, read_json, replacing, user_path, write_file
 from .moves import make_move, parse_move, starting_game
+from .schema import Record
 from .story import Narrator
 
-REPLAY_VERSION = 1
 MAX_MOVES = 200_000
+MAX_FRAMES = 2000
+
+
+class ReplayFile(Record, tag="twod-replay", kw_only=True):
+    rules: dict[str, Any]
+    names: tuple[str, ...] = ()
+    people: tuple[int, ...] = ()
+    start: dict[str, Any] | None = None
+    moves: Any  # `Replay` checks them by playing them, and names the one that is wrong.
+    taken_back: tuple[tuple[int, str], ...] = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -119,28 +129,37 @@ class Replay:
 
     def save(self, path: PathLike) -> None:
         """Write it to `path` as JSON, atomically. Raises `InputError` if that cannot be written."""
-        data = {
-            "format": "twod-replay",
-            "version": REPLAY_VERSION,
-            "rules": self.rules.to_dict(),
-            "names": self.names,
-            "people": self.people,
-            "start": self.start,
-            "moves": self.moves,
-            **({"taken_back": self.taken_back} if self.taken_back else {}),
-        }
-        lines = (f'  "{key}": {json.dumps(value)}' for key, value in data.items())
+        fields: dict[str, Any] = vars(self) | {"rules": self.rules.to_dict()}
+        data = ReplayFile(**fields).to_dict()
+        lines = (f'  "{key}": {json.dumps(value)}' for key, value in data.items() if value or key != "taken_back")
         write_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
         """Read the replay at `path`. Raises `InputError` if it is missing, damaged or from a newer release."""
         data = read_json(user_path(path))
-        try:
-            check_format(data, "replay", REPLAY_VERSION)
-            optional = {key: data[key] for key in ("names", "start", "people", "taken_back") if key in data}
-            return cls(Rules.from_dict(data["rules"]), data["moves"], **optional)
-        except KeyError as error:
-            raise InputError(f"cannot open {path}: the key {error} is missing") from None
-        except InputError as error:
-            raise InputError(f"cannot open {path}: {error}") from None
+        with explaining(f"cannot open {path}"):
+            file = ReplayFile.from_dict(data)
+            return cls(Rules.from_dict(file.rules), file.moves, file.names, file.start, file.people, file.taken_back)
+
+
+def write_gif(replay: Replay, path: PathLike, seconds_per_move: float) -> None:
+    """The replay as an animated GIF. It needs the `render` extra."""
+    if not 0.02 <= seconds_per_move <= 60:
+        raise InputError(f"a move must take from 0.02 to 60 seconds, not {seconds_per_move}")
+    if len(replay.moves) > MAX_FRAMES:
+        raise InputError(f"the game has {len(replay.moves):,} moves, and a GIF holds at most {MAX_FRAMES:,}")
+    need_extra("render", "pygame")
+    images = need_extra("render", "PIL.Image")
+
+    narrator = Narrator(replay.rules, replay.start, replay.names)
+    scenes = [narrator.scene(), *(narrator.scene() for move in replay.moves if narrator.follow(move))]
+    # One palette for all frames lets each store only what changed. It needs a frame with every colour in it.
+    crowded = {**scenes[-1][0], "dice": [1, 2], "odds_seen": [7], "to_act": 0}
+    palette = images.fromarray(picture_of(crowded, *scenes[-1][1:])).quantize(64, images.Quantize.MAXCOVERAGE)
+    frames = (
+        images.fromarray(picture_of(*scene)).quantize(palette=palette, dither=images.Dither.NONE) for scene in scenes
+    )
+    durations = [round(1000 * seconds_per_move)] * (len(scenes) - 1) + [round(4000 * seconds_per_move)]
+    with replacing(path) as scratch:
+        next(frames).save(scratch, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)

@@ -1,4 +1,4 @@
-"""A snapshot as text and as a picture. `__all__` is what the rest of the two packages may use."""
+"""A snapshot as text and as a picture. The rest of the two packages may use what is imported here."""
 
 from collections.abc import Sequence
 
@@ -19,23 +19,6 @@ from .words import (
     standing,
     turn_phrase,
 )
-
-__all__ = [
-    "WIDTH",
-    "Snapshot",
-    "asked_in_order",
-    "bust_ways",
-    "draw_text",
-    "in_words",
-    "is_sealed_window",
-    "picture_of",
-    "printable",
-    "round_phrase",
-    "shown_dice",
-    "standing",
-    "turn_phrase",
-    "wrap_text",
-]
 
 
 def picture_of(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:

@@ -100,8 +100,10 @@ class TerminalGame:
         return None
 
     def _read_choice(self, text: str) -> str | None:
-        game = self._table.game
-        if (action := read_move(game, text, self._table.names)) is not None:
+        game, names = self._table.game, self._table.names
+        begun = [action for words, action in offers_in(game, names).items() if words.lower().startswith(text)]
+        action = begun[0] if len(begun) == 1 else read_move(game, text, names)
+        if action is not None:
             return action_move(game.to_act, action)
         say(
             f"Type a number from 1 to {len(game.legal_actions())}, or the start of one move's words. `help` lists more."

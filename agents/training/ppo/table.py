@@ -17,7 +17,7 @@ from twod_env.core import (
     play,
     show_faces,
 )
-from twod_env.envs import NOBODY, SeatBatch, Slots
+from twod_env.envs import NOBODY, Slots, Stepper
 from twod_env.game import positions_of
 
 
@@ -57,25 +57,31 @@ class _WatchedSlots(Slots):
             self.thrown.append((slots, before, outcomes))
 
 
-class Table(SeatBatch):
+class Table(Stepper):
     slots_class = _WatchedSlots
 
     def play(self, actions: Ints) -> tuple[Throws | None, Doubles, Bools]:
-        """Go on to the learner's next decision in each game, and deal anew where one ends.
+        """A step: the throws on the way, every seat's rewards, and the games that ended."""
+        self._throws: Throws | None = None
+        step = self.step(actions)
+        return self._throws, step.rewards, step.dones
 
-        Returns the throws on the way, every seat's rewards, and the games that ended.
-        """
+    def viewers(self) -> Ints:
+        return self.slots.positions().to_act
+
+    def observations(self) -> Floats:
+        return self.slots.positions().observations()
+
+    def _play_on(self, which: Ints, actions: Ints) -> None:
         slots = cast(_WatchedSlots, self.slots)
         # Points are paid between throws, and no observation shows what is still to be paid for a step.
         slots.thrown = None if self._pays_points else []
-        rewards, dones = self.step(actions)
-        thrown, slots.thrown, throws = slots.thrown, None, None
+        super()._play_on(which, actions)
+        thrown, slots.thrown = slots.thrown, None
         if thrown:
             games, outcomes = (np.concatenate([each[part] for each in thrown]) for part in (0, 2))
             states = np.frombuffer(bytearray().join(each[1].tobytes() for each in thrown), slots.states.dtype)
             # The roller observes if the learner holds its seat. Else the critic could not tell whose side it is on.
             rollers, own = states["roller"].astype(np.int64), self.seats[games]
             observers = np.where(self.holders[games, (rollers - own) % self.rules.num_players] == NOBODY, rollers, own)
-            throws = Throws(games, observers, positions_of(self.rules, states).observations(observers), outcomes)
-        self.restart(np.flatnonzero(dones))
-        return throws, rewards, dones
+            self._throws = Throws(games, observers, positions_of(self.rules, states).observations(observers), outcomes)

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from twod_env import InputError
 from twod_env.checks import one_of
-from twod_env.envs import CopiedWhole, SeatBatch, load_opponents, observation_box, read_rules
+from twod_env.envs import CopiedWhole, Stepper, load_opponents, observation_box, read_rules
 from twod_env.game import Agent
 from twod_env.render import picture_of
 
@@ -53,8 +53,8 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         self.render_mode = render_mode and one_of("render_mode", render_mode, ("rgb_array",))
         self.rules = read_rules(rules)
         agents = load_opponents(opponents, self.rules)
-        self._batch = SeatBatch(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
-        super().__init__(self._batch.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions))
+        self._stepper = Stepper(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
+        super().__init__(self._stepper.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions))
         self.metadata = {"render_modes": ["rgb_array"]}
         self._seeds[0], self._started = seed, time.monotonic()
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
@@ -63,12 +63,11 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         """Start a game in every slot, and give the observations. Raises `InputError` if options were set."""
         if any(self._options):
             raise InputError("SeatVecEnv takes no reset options")
-        with self._batch.guard.call(resetting=True):
-            self._batch.reset(self._seeds[0])
-            self._reset_seeds()
-            self._returns[:] = self._lengths[:] = 0
-            self.reset_infos = [{"seat": seat} for seat in self._batch.seats.tolist()]
-            return self._batch.observations()
+        step = self._stepper.reset(self._seeds[0])
+        self._reset_seeds()
+        self._returns[:] = self._lengths[:] = 0
+        self.reset_infos = [{"seat": seat} for seat in self._stepper.seats.tolist()]
+        return step.observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
         """Keep `actions`, one for each game, for `step_wait`."""
@@ -76,36 +75,30 @@ class SeatVecEnv(CopiedWhole, VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Play them and the opponents' replies, and give the observations, rewards, dones and infos."""
-        with self._batch.guard.call():
-            return self._step(self._batch)
-
-    def _agents(self) -> Sequence[Agent]:
-        return self._batch.opponents
-
-    def _step(self, batch: SeatBatch) -> VecEnvStepReturn:
-        all_rewards, dones = batch.step(self._actions)
-        rewards = all_rewards[batch.slots.all, batch.seats].astype(np.float32)
+        step = self._stepper.step(self._actions)
+        ended = self._stepper.ended
+        rewards = step.rewards[self._stepper.slots.all, ended.seats].astype(np.float32)
         infos: list[dict[str, Any]] = [
             {"illegal_actions": count, "seat": seat}
-            for count, seat in zip(batch.illegal_actions.tolist(), batch.seats.tolist(), strict=True)
+            for count, seat in zip(ended.illegal_actions.tolist(), ended.seats.tolist(), strict=True)
         ]
         self._returns += rewards
         self._lengths += 1
-        ended, scores = np.flatnonzero(dones), batch.slots.scores()
-        for slot, observation in zip(ended.tolist(), batch.observations(ended), strict=True):
+        seconds = round(time.monotonic() - self._started, 6)
+        for slot, observation in zip(ended.slots.tolist(), ended.observations, strict=True):
             infos[slot] |= {"terminal_observation": observation, "TimeLimit.truncated": False}
-            infos[slot]["final_scores"] = scores[slot]
-            seconds = round(time.monotonic() - self._started, 6)
+            infos[slot]["final_scores"] = step.final_scores[slot]
             infos[slot]["episode"] = {"r": float(self._returns[slot]), "l": int(self._lengths[slot]), "t": seconds}
-        self._returns[ended] = self._lengths[ended] = 0
-        batch.restart(ended)
-        for slot in ended.tolist():
-            self.reset_infos[slot] = {"seat": int(batch.seats[slot])}
-        return batch.observations(), rewards, dones, infos
+            self.reset_infos[slot] = {"seat": int(self._stepper.seats[slot])}
+        self._returns[ended.slots] = self._lengths[ended.slots] = 0
+        return step.observations, rewards, step.dones, infos
+
+    def _agents(self) -> Sequence[Agent]:
+        return self._stepper.opponents
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Games x actions, True where the learner may take the action."""
-        return self._batch.action_masks()
+        return self._stepper.action_masks()
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         """The masks of the games at `indices`. Any `method_name` but "action_masks" raises AttributeError."""
@@ -128,7 +121,7 @@ class SeatVecEnv(CopiedWhole, VecEnv):
 
     def get_images(self) -> Sequence[NDArray[np.uint8]]:
         """A picture of each game, as height x width x 3 bytes. It needs the `render` extra."""
-        return [picture_of(game.snapshot()) for game in self._batch.slots.positions()]
+        return [picture_of(game.snapshot()) for game in self._stepper.slots.positions()]
 
     def close(self) -> None:
         """There is nothing to release."""
