@@ -14,7 +14,7 @@ from ..players.bots import SeededAgent
 from ..players.capabilities import banking, weigh_actions
 from .strategy import Strategy, follow
 from .tabulation import TRUNCATION_ERROR, check_solvable
-from .values import KEPT_ROUNDS, ValueTables
+from .values import SHORT_GAME, ValueTables
 
 TOP_STAKE = 200
 MAX_LEAD = MAX_ROUNDS * CAP
@@ -25,7 +25,7 @@ def solve(rules: Rules | None = None, *, progress: bool = True) -> "Solution":
 
     Args:
         rules: By default `Rules(jokers=())`. Raises `InputError` for jokers or more players.
-        progress: Show a bar on a terminal.
+        progress: Show a bar on a terminal, and say first how long a game of more than ten rounds will take.
     """
     rules = Rules(jokers=()) if rules is None else checked_rules(rules)
     check_solvable(rules)
@@ -92,10 +92,10 @@ class Perfect(SeededAgent):
     rules: Rules
     block_size = 16_384
 
-    def __init__(self, rules: Rules | None) -> None:
-        self.rules = solve(rules).rules
+    def __init__(self, rules: Rules | None, progress: bool = True) -> None:
+        self.rules = solve(rules, progress=progress).rules
         self._tables, self.is_random = _tables(self.rules), self.rules.sealed_exits
-        self.judges_by_round = self.rules.rounds > KEPT_ROUNDS
+        self.judges_by_round = self.rules.rounds > SHORT_GAME
         self.reseed(0)
 
     def check_rules(self, rules: Rules) -> None:
@@ -129,7 +129,8 @@ class Perfect(SeededAgent):
         return weigh_actions(self.values, self._suitable(games, Games))[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Perfect, (self.rules,), {name: value for name, value in vars(self).items() if name != "_tables"}
+        state = {name: value for name, value in vars(self).items() if name != "_tables"}
+        return Perfect, (self.rules, False), state
 
 
 def check_same_game(name: str, solved: Rules, played: Rules) -> None:

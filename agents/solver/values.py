@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twod_env import Games, InputError, Positions, Rules
+from twod_env.checks import warn
 from twod_env.core import MAX_ROUNDS, THROW, Bools, Doubles, Ints, States, batch_kernel, borrowed, inlined
 from twod_env.game import states_of
 
@@ -14,9 +15,10 @@ from .strategy import Strategy
 from .tabulation import FIRST, SECOND, SEEN_SETS, Grid, situation_of
 
 _BAND = 32  # stakes that are solved and kept together
+_SECONDS_A_PLACE, _SECONDS_TO_JUDGE_A_ROUND = 2.5e-6, 1.3  # measured on the machines of docs/performance.md
 _SLACK = 128  # leads that are solved beyond those asked for, since the next ones will lie near
 _KEPT_BYTES = 300_000_000
-KEPT_ROUNDS = 5  # The values that play needs in a game of so many rounds fit into that together.
+SHORT_GAME = 10  # rounds. Up to here, that holds most of what a batch of games needs at one time.
 
 
 @inlined
@@ -70,6 +72,15 @@ def _is_tabulated(states: States, top_stake: int) -> Bools:
     return (stakes % 2 == 0) & (stakes <= top_stake) & ((states["in_round"] != 3) | (first == second))
 
 
+def _cost_of(grid: Grid) -> str:
+    rounds = grid.rules.rounds
+    solving = _SECONDS_A_PLACE * grid.stakes * sum(map(grid.width, range(rounds)))
+    return (
+        f"solving {rounds} rounds takes about {solving:.0f} seconds on one core. Grading or adjusting for luck then "
+        f"takes about {_SECONDS_TO_JUDGE_A_ROUND * rounds:.0f} more for every 4,000 games or fewer"
+    )
+
+
 class _Band(NamedTuple):
     """Some stakes of one round, at the leads of the grid's columns from `first` to before `stop`."""
 
@@ -90,9 +101,10 @@ class ValueTables:
     def strategy(self, parity: int, progress: bool = False) -> Strategy:
         """Real games have even leads, so the odd ones are solved only when they are asked for."""
         if parity not in self._strategies:
-            self._strategies[parity] = Strategy(
-                Grid.covering(self._rules, parity, self._spare), None, "solving", progress
-            )
+            grid = Grid.covering(self._rules, parity, self._spare)
+            if progress and self._rules.rounds > SHORT_GAME:
+                warn(_cost_of(grid))
+            self._strategies[parity] = Strategy(grid, None, "solving", progress)
         return self._strategies[parity]
 
     def values(self, positions: Positions, top_stake: int) -> Doubles:
@@ -117,16 +129,16 @@ class ValueTables:
         for part in np.flatnonzero(np.bincount(parts[wanted])):
             parity, round_number, band = map(int, np.unravel_index(part, shape))
             chosen, reach = np.flatnonzero(wanted & (parts == part)), self.strategy(parity).grid.leads[round_number]
-            kept = self._band(parity, round_number, band, reach + leads[chosen] // 2)
+            pairs = leads[chosen] // 2
+            kept = self._band(parity, round_number, band, reach + int(pairs.min()), reach + int(pairs.max()))
             _look_up(states, chosen, kept.rolls, kept.after, 2 * ((kept.first + kept.stop) // 2 - reach), *found)
         return found
 
-    def _band(self, parity: int, round_number: int, band: int, columns: Ints) -> _Band:
-        """One that is exact at these columns. A long game has thousands, of which play meets a few hundred."""
+    def _band(self, parity: int, round_number: int, band: int, lowest: int, highest: int) -> _Band:
+        """One that is exact between these columns. A long game has thousands, of which play meets a few hundred."""
         key, strategy = (parity, round_number, band), self.strategy(parity)
         grid, width = strategy.grid, strategy.grid.width(round_number)
-        columns = columns.clip(0, width - 1)
-        first, stop = max(int(columns.min()) - grid.swing, 0), min(int(columns.max()) + grid.swing + 1, width)
+        first, stop = max(min(lowest, width) - grid.swing, 0), min(max(highest, 0) + grid.swing + 1, width)
         kept = self._bands.pop(key, None)
         if kept is None or first < kept.first or stop > kept.stop:
             first, stop = (min(first, kept.first), max(stop, kept.stop)) if kept else (first, stop)

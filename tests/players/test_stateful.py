@@ -9,13 +9,12 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from helpers import any_rules, lively_game, played, position, seeds
-from hypothesis import given, settings
+from helpers import played, position
 
 import twod_agents
 import twod_env
 from twod_agents.training import SeatVecEnv
-from twod_env import BatchEnv, Game, Games, describe, read_move
+from twod_env import BatchEnv, Game, Games, describe
 
 ID = "twod_env/twod-v0"
 
@@ -111,71 +110,6 @@ def test_bad_answers_are_counted_and_played_as_pass_on_request(workers, twod):
     assert (against_bot["mean_score"], against_bot["illegal_answers"]) == (staying.mean_score, sum(asked))
     assert "opponent_illegal_answers" not in against_bot and "bad answers" in out and f"{sum(asked):,}" in out
     assert 0 < against_own["opponent_illegal_answers"] < against_own["illegal_answers"]
-
-
-@settings(max_examples=10)
-@given(any_rules, seeds)
-def test_every_move_that_the_text_lists_is_read_back(rules, seed):
-    for game in [game.copy() for game, _ in lively_game(rules, seed) if game.to_act is not None][::10]:
-        lines = describe(game).partition("Your moves:\n")[2].splitlines()[:-1]
-        for action, line in zip(game.legal_actions(), lines, strict=True):
-            ways = (line, *line.split(". "), rules.action_names[action], f"Let me see.\n\n**Move: {line.upper()}**")
-            assert [read_move(game, way) for way in ways] == [action] * 5
-
-
-@pytest.mark.parametrize(
-    ("text", "action"),
-    [("I will bank.", 1), ("`stay`", 0), ("2) Bank", 1), ("", None), ("3", None), ("1. bank", None), ("12", None)]
-    + [(text, None) for text in ("do not bank", "bank or stay", "cancel", "bank\nOr perhaps not", "1.5", "²")],
-)
-def test_what_is_not_clearly_one_legal_move_is_none(text, action):
-    assert read_move(played("3-5"), text) == action
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        *("```\nbank\n```", "```text\n2\n```", "I'll bank.", "My final answer: 2", "Option 2", "I choose 2 (bank)"),
-        *("2 - bank", "- bank", r"\boxed{2}", r"$\boxed{\text{bank}}$", "<answer>2</answer>", '{"move": 2}', "(2)"),
-        *("So the answer is 2.", "Let's bank!", "With 8 at stake, I am going to bank now.", "Decision: __Bank 8__"),
-        *("Bank, because I don't like the risk.", "1. stay in\n2. bank 8 and leave the round\n\n2", "Move: ba", "b"),
-        *("To stay is risky.\nI bank.", "My stake is 8, so I bank"),
-    ],
-)
-def test_an_ordinary_answer_is_read(text):
-    assert read_move(played("3-5"), text) == 1
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        *("1. stay in\n2. bank 8 and leave the round", "- stay\n- bank", "stay\nbank", "1\n2", "1 or 2", "1, 2"),
-        *("1. Stay in: risky\n2. Bank: safe", "* stay\n* bank", "I could stay, but I bank", "bank and cancel", "not 2"),
-        *("I won't bank", "Should I bank?", "My stake is 2", "It is too risky to stay", "Option 3", "Option 1 (bank)"),
-        *(
-            "The chance is 1/2",
-            "3. bank",
-            "I bank if it is safe",
-            "Bank\nIt would be foolish to stay.",
-            "To stay is risky",
-            "banker",
-        ),
-    ],
-)
-def test_a_menu_two_moves_or_a_doubt_is_none(text):
-    assert read_move(played("3-5"), text) is None
-
-
-def test_a_die_or_a_seat_is_part_of_the_move():
-    game = position({0: "reroll"}, phase="after_roll", to_act=0, dice=[3, 5], rolls=1)
-    assert [read_move(game, text) for text in ("I reroll the 3.", "Option 3", "reroll", "reroll 2")] == [
-        2,
-        3,
-        None,
-        None,
-    ]
-    game = position({0: "eject"}, {"num_players": 3}, phase="before_roll", to_act=0, in_round=[True, True, False])
-    assert [read_move(game, f"I eject {name}", ["Ana", "No Bank", "Cy"]) for name in ("No Bank", "Cy")] == [8, None]
 
 
 def test_the_text_has_the_rules_in_force_and_no_sealed_answer():

@@ -1,14 +1,18 @@
 import pickle
 import random
+import warnings
 
 import numpy as np
 import pytest
 from helpers import FIRST_DEMO, go, lively_move, position
 
 import twod_agents
+from twod_agents.solver import solution as solving
+from twod_agents.solver import values as tables
 from twod_agents.solver.strategy import Strategy
 from twod_agents.solver.tabulation import Grid
-from twod_env import Game, Rules
+from twod_env import Game, Positions, Rules
+from twod_env.checks import Note
 
 PLAIN = {"jokers": ()}
 SHORT = Rules(rounds=2, jokers=())
@@ -125,3 +129,43 @@ def test_an_agent_that_minds_the_scores_only_late_in_a_long_game_is_refused():
 def test_a_solution_pickles():
     solution = twod_agents.solve(SHORT)
     assert pickle.loads(pickle.dumps(solution)).start_value(4) == solution.start_value(4)
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+def test_values_are_the_same_whichever_leads_are_solved_with_them(sealed, monkeypatch):
+    monkeypatch.setattr(tables, "_SLACK", 0)
+    rules = Rules(rounds=3, jokers=(), sealed_exits=sealed)
+    near, whole = (tables.ValueTables(rules, spare=0) for _ in range(2))
+
+    def at(*leads):
+        fields = {"phase": "exit", "to_act": 0, "stakes": [20, 20], "odds_seen": [5]}
+        return Positions(position(None, vars(rules), scores=[1000 + lead, 1000], **fields) for lead in leads)
+
+    expected = whole.values(at(30, -60, 0, -1000, 1000), 200)[:3]
+    assert np.array_equal([near.values(at(lead), 200)[0] for lead in (30, -60, 0)], expected)
+    assert len(set(expected[:, 0])) == 3
+
+
+def test_a_long_game_is_judged_round_by_round_with_the_same_result(monkeypatch):
+    def study():
+        found = twod_agents.Study(["hold20"], ["random"], rules=SHORT, games=300, grade=True, luck_adjusted=True).run()
+        return twod_agents.grade("hold20", rules=SHORT, games=300), found.to_dict()["results"]
+
+    grade, results = study()
+    rounds, action_values = [], solving.Perfect.action_values
+
+    def noting_rounds(judge, games):
+        rounds.append({game.snapshot()["round"] for game in games})
+        return action_values(judge, games)
+
+    monkeypatch.setattr(solving, "SHORT_GAME", 1)
+    again, again_results = study()
+    assert (again.gap, again.ci95, again_results) == (grade.gap, grade.ci95, results)
+    monkeypatch.setattr(solving.Perfect, "action_values", noting_rounds)
+    twod_agents.grade("hold20", rules=SHORT, games=300)
+    assert rounds == [{0}] * rounds.count({0}) + [{1}] * rounds.count({1}) and rounds[0] != rounds[-1]
+
+
+def test_a_long_game_says_what_it_will_cost_before_it_is_solved():
+    with warnings.catch_warnings(action="error"), pytest.raises(Note, match=r"50 rounds takes about \d\d seconds"):
+        twod_agents.grade("odds", rules=Rules(rounds=50, jokers=()))

@@ -49,7 +49,6 @@ from .engine import (
     seat_after,
     show_faces,
     start_game,
-    win_reward,
     win_share,
 )
 from .observation import OBSERVATION_VERSION, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES, observation_size, observe

@@ -51,7 +51,9 @@ def batch_kernel(function: F) -> F:
 
 
 @intrinsic
-def _pointer(_context: Any, address: Any) -> Any:
+def pointer_to(_context: Any, address: Any) -> Any:
+    """An address in the form that `numba.carray` takes."""
+
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], ir.IntType(8).as_pointer())
 
@@ -61,7 +63,7 @@ def _pointer(_context: Any, address: Any) -> Any:
 @inlined
 def borrowed(array: Any) -> Any:
     """A view of a C-contiguous array that the caller holds. Numba counts no references to it, so it is free to pass."""
-    return numba.carray(_pointer(array.ctypes.data), array.shape, array.dtype) if IS_COMPILED else array
+    return numba.carray(pointer_to(array.ctypes.data), array.shape, array.dtype) if IS_COMPILED else array
 
 
 def _compile(function: F, nogil: bool) -> F:

@@ -2,9 +2,11 @@
 
 from typing import Any, TypeAlias
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from .compiler import IS_COMPILED, inlined, pointer_to
 from .constants import JOKERS, MAX_PLAYERS, VARIANTS
 
 _FIELDS = [
@@ -50,3 +52,16 @@ Bools: TypeAlias = NDArray[np.bool_]
 def copy_of(states: States) -> States:
     # Through bytes, because NumPy takes microseconds to plan the copy of a record.
     return np.frombuffer(bytearray(states.tobytes()), STATE)
+
+
+def handle_of(states: States) -> Any:
+    """What a kernel takes to work on the first of these states, which the caller must keep alive.
+
+    It is an address, since Numba takes longer to check an array's type than to play a move.
+    """
+    return states.ctypes.data if IS_COMPILED else states
+
+
+@inlined
+def state_at(handle: Any) -> State:
+    return numba.carray(pointer_to(handle), 1, STATE)[0] if IS_COMPILED else handle[0]

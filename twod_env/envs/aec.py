@@ -113,8 +113,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
             raise RuntimeError(f"{BROKEN}. Or else {BUSY}")
         self._moving = True
         self._cumulative_rewards[agent] = 0.0
-        dealt.play(action)
-        seat = game.to_act
+        seat = dealt.play(action)
         if seat is None or self._pays_points:
             self._settle(dealt)
         self.agent_selection = self._names[seat or 0]

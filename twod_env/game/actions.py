@@ -36,7 +36,7 @@ def whole_numbers(what: str, values: object, shape: tuple[int, ...], low: int, h
     if array.size and (array.min() < low or array.max() > high):
         place = tuple(np.argwhere((array < low) | (array > high))[0])
         whole_number(f"the {what} for game {place[0]}", array[place], low, high)
-    return np.require(array, np.int64, ["C", "A", "W", "E"])
+    return np.array(array, np.int64, order="C")
 
 
 def checked_actions(actions: object, count: int, rules: Rules) -> Ints:

@@ -14,7 +14,7 @@ from ..core.batches import win_shares
 from ..core.dice import throw_while_due
 from ..core.engine import dice_due, play, show_faces
 from ..core.observation import observe
-from ..core.state import copy_of
+from ..core.state import copy_of, handle_of, state_at
 from ..core.tree import position_keys
 from ..render import draw_text
 from .actions import checked_action, refusal
@@ -50,33 +50,34 @@ _STATUSES = _Statuses()
 
 
 @kernel
-def _read_status(states: States) -> int:
-    return _status(states[0])
+def _read_status(handle: Any) -> int:
+    return _status(state_at(handle))
 
 
 @kernel
-def _play(states: States, action: int) -> int:
-    play(states[0], action)
-    return _status(states[0])
+def _play(handle: Any, action: int) -> int:
+    play(state_at(handle), action)
+    return _status(state_at(handle))
 
 
 @kernel
-def _throw(states: States, first: int, second: int) -> int:
-    show_faces(states[0], first, second)
-    return _status(states[0])
+def _throw(handle: Any, first: int, second: int) -> int:
+    show_faces(state_at(handle), first, second)
+    return _status(state_at(handle))
 
 
 @kernel
-def _play_on(states: States, action: int, key: int) -> int:
+def _play_on(handle: Any, action: int, key: int) -> int:
+    state = state_at(handle)
     if action >= 0:
-        play(states[0], action)
-    throw_while_due(states[0], key)
-    return _status(states[0])
+        play(state, action)
+    throw_while_due(state, key)
+    return _status(state)
 
 
 @kernel
-def _observe(states: States, seat: int, out: NDArray[np.float32]) -> None:
-    observe(states[0], seat, out)
+def _observe(handle: Any, seat: int, out: NDArray[np.float32]) -> None:
+    observe(state_at(handle), seat, out)
 
 
 class Game:
@@ -88,7 +89,7 @@ class Game:
         rules: By default `Rules()`.
     """
 
-    __slots__ = ("_dice_due", "_id", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
+    __slots__ = ("_dice_due", "_handle", "_id", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
 
     def __init__(self, rules: Rules | None = None) -> None:
         rules = checked_rules(rules)
@@ -96,9 +97,10 @@ class Game:
 
     def _adopt(self, rules: Rules, states: States, identity: int | None = None) -> "Game":
         self._rules, self._states, self._id = rules, states, identity
+        self._handle = handle_of(states)
         self._players = rules.num_players
         self._size = observation_size(rules.num_players)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_read_status(states)]
+        self._to_act, self._dice_due, self._legal = _STATUSES[_read_status(self._handle)]
         return self
 
     @classmethod
@@ -166,7 +168,7 @@ class Game:
         """
         if type(action) is not int or action not in self._legal:
             action = legal_action(self, action)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_play(self._states, action)]
+        self._to_act, self._dice_due, self._legal = _STATUSES[_play(self._handle, action)]
 
     def throw(self, *faces: int) -> None:
         """Give the dice that are due.
@@ -183,7 +185,7 @@ class Game:
         first, second = faces[0], faces[-1]
         if not (type(first) is type(second) is int and 0 < first < 7 and 0 < second < 7):
             first, second = whole_number("a die", first, 1, 6), whole_number("a die", second, 1, 6)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_throw(self._states, first, second)]
+        self._to_act, self._dice_due, self._legal = _STATUSES[_throw(self._handle, first, second)]
 
     def observation(self, seat: int) -> NDArray[np.float32]:
         """The table as a seat sees it, at any time: 24 + 18 x players float32 numbers, which `feature_names` names.
@@ -194,7 +196,7 @@ class Game:
         if type(seat) is not int or not 0 <= seat < self._players:
             seat = whole_number("the seat", seat, 0, self._players - 1)
         out = np.empty(self._size, _FLOAT32)
-        _observe(self._states, seat, out)
+        _observe(self._handle, seat, out)
         return out
 
     def copy(self) -> "Game":
@@ -248,9 +250,10 @@ def turn_of(game: Game) -> tuple[int | None, tuple[int, ...]]:
     return game._to_act, game._legal  # noqa: SLF001
 
 
-def play_keyed(game: Game, action: int, key: int) -> None:
-    """Take a legal action (none if negative), then throw keyed dice while any are due."""
-    game._to_act, game._dice_due, game._legal = _STATUSES[_play_on(game._states, action, key)]  # noqa: SLF001
+def play_keyed(game: Game, action: int, key: int) -> int | None:
+    """Take a legal action (none if negative), throw keyed dice while any are due, and give the seat to act."""
+    game._to_act, game._dice_due, game._legal = _STATUSES[_play_on(game._handle, action, key)]  # noqa: SLF001
+    return game._to_act  # noqa: SLF001
 
 
 def legal_action(game: Game, action: object) -> int:

@@ -48,14 +48,13 @@ class DealtGame:
         self._paid = np.array(start["scores"] if start else [0] * game.rules.num_players, np.int64)
         self._throw_while_due()
 
-    def play(self, action: int) -> None:
-        """Take an action that is known to be legal, and go on to the next decision or the end."""
+    def play(self, action: int) -> int | None:
+        """Take an action that is known to be legal, go on to the next decision or the end, and give the seat to act."""
         self._actions.append(action)
-        if self._script:
-            self.game.play(action)
-            self._throw_while_due()
-        else:
-            play_keyed(self.game, action, self.key)
+        if not self._script:
+            return play_keyed(self.game, action, self.key)
+        self.game.play(action)
+        return self._throw_while_due()
 
     def rewards(self, for_points: bool) -> list[float]:
         """Each seat's reward since the last call."""
@@ -63,10 +62,10 @@ class DealtGame:
         _pay(state_array(self.game), for_points, self._paid, rewards)
         return rewards.tolist()
 
-    def _throw_while_due(self) -> None:
+    def _throw_while_due(self) -> int | None:
         while self._script and self.game.dice_due:
             _throw_scripted(self.game, self.key, self._script)
-        play_keyed(self.game, -1, self.key)
+        return play_keyed(self.game, -1, self.key)
 
     def moves(self) -> list[str]:
         """Every move so far. Throws are worked out again here, so that play need not note them."""
