@@ -1,6 +1,7 @@
 """`Game`: a checked, friendly view on the engine. It does not know the dice to come."""
 
 import html
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,20 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import InputError, brief, whole_number
-from ..core import THROW, THROWS, Ints, State, States, inlined, observation_size, win_share
-from ..core.compiler import direct_kernel
+from ..core import THROW, THROWS, State, States, inlined, kernel, observation_size
+from ..core.batches import win_shares
 from ..core.dice import throw_while_due
 from ..core.engine import dice_due, play, show_faces
 from ..core.observation import observe
-from ..core.state import copy_of
-from ..core.tree import key_size, write_key
+from ..core.state import copy_of, handle_of, state_at
+from ..core.tree import position_keys
 from ..render import draw_text
 from .actions import checked_action, refusal
-from .identity import fresh_ids
 from .rules import Rules, checked_rules, new_states
 from .snapshot import from_snapshot, to_snapshot
 
 _FLOAT32 = np.dtype(np.float32)
+_ID_RANGES = itertools.count(1)
+
+
+def fresh_ids() -> int:
+    """The first of four billion numbers that no game of this process has yet. They say nothing about the dice."""
+    return next(_ID_RANGES) << 32
 
 
 @inlined
@@ -43,44 +49,35 @@ class _Statuses(dict[int, tuple[int | None, int, tuple[int, ...]]]):
 _STATUSES = _Statuses()
 
 
-@direct_kernel
-def _read_status(states: States) -> int:
-    return _status(states[0])
+@kernel
+def _read_status(handle: Any) -> int:
+    return _status(state_at(handle))
 
 
-@direct_kernel
-def _play(states: States, action: int) -> int:
-    play(states[0], action)
-    return _status(states[0])
+@kernel
+def _play(handle: Any, action: int) -> int:
+    play(state_at(handle), action)
+    return _status(state_at(handle))
 
 
-@direct_kernel
-def _throw(states: States, first: int, second: int) -> int:
-    show_faces(states[0], first, second)
-    return _status(states[0])
+@kernel
+def _throw(handle: Any, first: int, second: int) -> int:
+    show_faces(state_at(handle), first, second)
+    return _status(state_at(handle))
 
 
-@direct_kernel
-def _play_on(states: States, action: int, key: int) -> int:
+@kernel
+def _play_on(handle: Any, action: int, key: int) -> int:
+    state = state_at(handle)
     if action >= 0:
-        play(states[0], action)
-    throw_while_due(states[0], key)
-    return _status(states[0])
+        play(state, action)
+    throw_while_due(state, key)
+    return _status(state)
 
 
-@direct_kernel
-def _observe(states: States, seat: int, out: NDArray[np.float32]) -> None:
-    observe(states[0], seat, out)
-
-
-@direct_kernel
-def _win_share(states: States, seat: int) -> float:
-    return win_share(states[0], seat)
-
-
-@direct_kernel
-def _write_key(states: States, key: Ints) -> None:
-    write_key(states[0], key)
+@kernel
+def _observe(handle: Any, seat: int, out: NDArray[np.float32]) -> None:
+    observe(state_at(handle), seat, out)
 
 
 class Game:
@@ -92,7 +89,7 @@ class Game:
         rules: By default `Rules()`.
     """
 
-    __slots__ = ("_dice_due", "_id", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
+    __slots__ = ("_dice_due", "_handle", "_id", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
 
     def __init__(self, rules: Rules | None = None) -> None:
         rules = checked_rules(rules)
@@ -100,9 +97,10 @@ class Game:
 
     def _adopt(self, rules: Rules, states: States, identity: int | None = None) -> "Game":
         self._rules, self._states, self._id = rules, states, identity
+        self._handle = handle_of(states)
         self._players = rules.num_players
         self._size = observation_size(rules.num_players)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_read_status(states)]
+        self._to_act, self._dice_due, self._legal = _STATUSES[_read_status(self._handle)]
         return self
 
     @classmethod
@@ -149,7 +147,7 @@ class Game:
         """
         if not self.is_over:
             raise InputError("the game is not over, so nobody has won yet")
-        return [_win_share(self._states, seat) for seat in range(self._players)]
+        return win_shares(self._states, self._players)[0].tolist()
 
     def legal_actions(self) -> list[int]:
         """The actions of the seat to act, ascending. Empty when nobody is to act."""
@@ -170,7 +168,7 @@ class Game:
         """
         if type(action) is not int or action not in self._legal:
             action = legal_action(self, action)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_play(self._states, action)]
+        self._to_act, self._dice_due, self._legal = _STATUSES[_play(self._handle, action)]
 
     def throw(self, *faces: int) -> None:
         """Give the dice that are due.
@@ -187,7 +185,7 @@ class Game:
         first, second = faces[0], faces[-1]
         if not (type(first) is type(second) is int and 0 < first < 7 and 0 < second < 7):
             first, second = whole_number("a die", first, 1, 6), whole_number("a die", second, 1, 6)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_throw(self._states, first, second)]
+        self._to_act, self._dice_due, self._legal = _STATUSES[_throw(self._handle, first, second)]
 
     def observation(self, seat: int) -> NDArray[np.float32]:
         """The table as a seat sees it, at any time: 24 + 18 x players float32 numbers, which `feature_names` names.
@@ -198,7 +196,7 @@ class Game:
         if type(seat) is not int or not 0 <= seat < self._players:
             seat = whole_number("the seat", seat, 0, self._players - 1)
         out = np.empty(self._size, _FLOAT32)
-        _observe(self._states, seat, out)
+        _observe(self._handle, seat, out)
         return out
 
     def copy(self) -> "Game":
@@ -215,9 +213,7 @@ class Game:
         They are equal where the rules, the scores, all that lies ahead and every observation are the same, however the
         games came about.
         """
-        key = np.empty(key_size(self._players), np.int64)
-        _write_key(self._states, key)
-        return key.tobytes()
+        return position_keys(self._states, self._players).tobytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game.from_snapshot, (self.snapshot(),)
@@ -254,9 +250,10 @@ def turn_of(game: Game) -> tuple[int | None, tuple[int, ...]]:
     return game._to_act, game._legal  # noqa: SLF001
 
 
-def play_keyed(game: Game, action: int, key: int) -> None:
-    """Take a legal action (none if negative), then throw keyed dice while any are due."""
-    game._to_act, game._dice_due, game._legal = _STATUSES[_play_on(game._states, action, key)]  # noqa: SLF001
+def play_keyed(game: Game, action: int, key: int) -> int | None:
+    """Take a legal action (none if negative), throw keyed dice while any are due, and give the seat to act."""
+    game._to_act, game._dice_due, game._legal = _STATUSES[_play_on(game._handle, action, key)]  # noqa: SLF001
+    return game._to_act  # noqa: SLF001
 
 
 def legal_action(game: Game, action: object) -> int:
