@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"
 FIRST_DEMO = FIXTURES / "first-demo.safetensors"
 TWOD = [sys.executable, "-m", "twod_agents"]
-# A run of a second or so. One update is 512 steps.
+# A run of a second or so. One update is 512 decisions and throws, of which our PPO counts the 350 or so decisions.
 TINY = {"envs": 64, "rollout_steps": 8, "batch_size": 128, "hidden": (16,), "steps": 1024, "curve_games": 20}
 QUIET = TINY | {"curve_against": ()}
 

@@ -9,7 +9,7 @@ from twod_env.checks import brief, nearest
 from twod_env.core import VARIANTS
 from twod_env.records import VARIANT_WORDS
 
-from .config import LISTS, read_config
+from .config import read_config, takes_list
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,6 +22,8 @@ class Parser(argparse.ArgumentParser):
 
     def add(self, *names: str, to: Any = None, **options: Any) -> None:
         """`add_argument`, of this parser or of the group `to`."""
+        for name in self._flags.keys() & set(names):
+            raise InputError(f"{name} is a flag of {self.prog} already. Give your setting another name")
         action = (to or self).add_argument(*names, **options)
         self._flags |= dict.fromkeys(action.option_strings, action)
 
@@ -37,7 +39,8 @@ class Parser(argparse.ArgumentParser):
             flag = word.partition("=")[0] if word.startswith("-") else flag
             if flag.startswith("--") and flag not in ("--", "--help", *self._flags):
                 raise InputError(f"unknown flag {flag}.{nearest(flag, self._flags)} See {self.prog} --help")
-            if flag in LISTS and not word.startswith("-") and (words[-1].endswith(",") or word.startswith(",")):
+            goes_on = words and not word.startswith("-") and (words[-1].endswith(",") or word.startswith(","))
+            if goes_on and takes_list(self._flags.get(flag)):
                 words[-1] += word  # The shell splits `--jokers reroll, cancel` at the space.
             else:
                 words.append(word)

@@ -13,11 +13,15 @@ from twod_env.records import user_path
 from ..training.settings import METHODS, owners_of
 
 MAX_CONFIG_BYTES = 1_000_000
-LISTS = ("--jokers", "--hidden", "--table-sizes")  # One value of these flags is a list, with commas.
 
 
-def read_config(file: str, flags: Mapping[str, argparse.Action]) -> dict[str, Any]:
-    """What the flags that its keys name would give."""
+def takes_list(action: argparse.Action | None) -> bool:
+    """Whether one value of this flag is a list, with commas."""
+    return action is not None and (action.dest == "jokers" or "," in str(action.metavar))
+
+
+def read_config(file: str, flags: Mapping[str, argparse.Action], others: bool = False) -> dict[str, Any]:
+    """What the flags that its keys name would give. With `others`, a key that names none of them is passed over."""
     path = user_path(file)
     if not path.is_file():
         raise InputError(f"there is no config file {file}")
@@ -33,6 +37,8 @@ def read_config(file: str, flags: Mapping[str, argparse.Action]) -> dict[str, An
     found: dict[str, Any] = {}
     known = [name[2:] for name in flags if name != "--config" and not name.startswith("--no-")]
     for key, value in data.items():
+        if others and key not in known:
+            continue
         begins = re.search(rf"""^[ \t]*\[*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.MULTILINE)
         with explaining(file + (f", line {text.count(chr(10), 0, begins.start()) + 1}" if begins else "")):
             if isinstance(value, dict):
@@ -52,7 +58,9 @@ def _read(name: str, value: Any, action: argparse.Action) -> Any:
         return [wanted] if isinstance(action.const, list) else wanted
     if action.nargs is None:
         return _read_one(name, value, action)
-    is_one = not isinstance(value, list) or (f"--{name}" in LISTS and all(isinstance(each, int) for each in value))
+    is_one = not isinstance(value, list) or (
+        takes_list(action) and all(isinstance(each, int | float) for each in value)
+    )
     if value == [] and not (is_one or action.metavar == "AGENT"):
         raise InputError(f"{name} needs a value")
     return [_read_one(name, each, action) for each in ([value] if is_one else value)]
@@ -60,7 +68,7 @@ def _read(name: str, value: Any, action: argparse.Action) -> Any:
 
 def _read_one(name: str, value: Any, action: Any) -> Any:
     """With its limits checked at once, while its line is known."""
-    if isinstance(value, list) and f"--{name}" not in LISTS:
+    if isinstance(value, list) and not takes_list(action):
         raise InputError(f"{name} takes one value, not the list {brief(value)}")
     if action.type in (None, str) and not isinstance(value, str | list):
         raise InputError(f"{name} must be a name in quotes, not {brief(value)}")

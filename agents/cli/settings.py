@@ -1,12 +1,17 @@
 """A flag for each setting of each method of training."""
 
+import argparse
+import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
 from ..experiments.suite.tasks import TASKS
-from ..training.options import flag_of, options_of
+from ..training.options import AGENT_SETTINGS, flag_of, options_of
+from ..training.planning import Planner
 from ..training.settings import DEFAULT_METHOD, METHODS, owners_of
 from .arguments import Parser, add_sample_flags, integer, number, yes_or_no
+from .config import read_config
 
 _READERS: dict[type, tuple[Callable[[str], Any], str]] = {
     int: (integer, "N"),
@@ -16,8 +21,17 @@ _READERS: dict[type, tuple[Callable[[str], Any], str]] = {
 }
 
 
-def add_setting_flags(parser: Parser, grid: bool = False) -> None:
-    """With `grid`, each takes several values."""
+def _learners_in(arguments: list[str]) -> list[str]:
+    """They are needed before the rest can be read."""
+    early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    flags = {"--learner": early.add_argument("--learner", nargs="*")}
+    early.add_argument("--config", nargs="?")
+    given = early.parse_known_args(arguments)[0]
+    return given.learner or (read_config(given.config, flags, others=True).get("learner", []) if given.config else [])
+
+
+def add_setting_flags(parser: Parser, arguments: list[str], grid: bool = False) -> None:
+    """Those of the learners that the `arguments` name, too. With `grid`, each flag takes several values."""
     several: dict[str, Any] = {"nargs": "+"} if grid else {}
     groups = {tuple(METHODS): (common := parser.add_argument_group("training"))}
     parser.add("--config", metavar="FILE", help="a TOML file whose keys are these flags' names; flags win", to=common)
@@ -26,16 +40,21 @@ def add_setting_flags(parser: Parser, grid: bool = False) -> None:
     for name, choices, purpose in (("--method", METHODS, methods), ("--task", TASKS, task)):
         parser.add(name, type=str.lower, choices=choices, metavar="|".join(choices), help=purpose, to=common, **several)
 
-    for name, option in {name: each for kind in METHODS.values() for name, each in options_of(kind).items()}.items():
+    kinds = [*(Planner().settings_class(DEFAULT_METHOD, each) for each in _learners_in(arguments)), *METHODS.values()]
+    for name, option in {name: each for kind in kinds for name, each in options_of(kind).items()}.items():
         if (owners := tuple(owners_of(name))) not in groups:
-            groups[owners] = parser.add_argument_group(f"--method {' or '.join(owners)}")
+            groups[owners] = parser.add_argument_group(f"--method {' or '.join(owners)}" if owners else "your learner")
         read, metavar = _READERS[option.kind]
         metavar = "|".join([*option.choices, *([f"FILE.py:{option.code}"] if option.code else [])]) or metavar
         how: dict[str, Any] = {"type": read, "metavar": metavar}
-        if option.is_list:
-            how = {"type": _widths, "metavar": "N,N"} if option.kind is int else {"nargs": "+", "metavar": "AGENT"}
+        if name in AGENT_SETTINGS:
+            how = {"nargs": "+", "metavar": "AGENT"}
+        elif option.is_list:
+            how = {"type": functools.partial(_listed, read), "metavar": f"{metavar},{metavar}"}
+        elif option.kind is bool and not grid:
+            how = {"action": argparse.BooleanOptionalAction}
         seeds = ["--seeds"] if grid and name == "seed" else []
-        default = "0 1 2" if seeds else _default(name, owners)
+        default = "0 1 2" if seeds else _default(name, owners) if owners else str(option.default).replace("%", "%%")
         purpose = option.help + (f" (default: {default})" if default else "")
         if name == "sample" and not grid:
             add_sample_flags(parser)
@@ -47,8 +66,9 @@ def add_setting_flags(parser: Parser, grid: bool = False) -> None:
         )
 
 
-def _widths(text: str) -> tuple[int, ...]:
-    return tuple(map(integer, text.lower().replace("x", ",").replace(",", " ").split()))
+def _listed(read: Callable[[str], Any], text: str) -> tuple[Any, ...]:
+    """From 64,64 or 64x64."""
+    return tuple(map(read, re.sub(r"(?<=\d)[xX](?=\d)|,", " ", text).split()))
 
 
 def _default(name: str, methods: tuple[str, ...]) -> str:

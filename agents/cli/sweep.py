@@ -31,7 +31,7 @@ def run(arguments: list[str]) -> int:
     add_worker_flags(parser, "runs", "--out")
     add_trust_flag(parser)
     add_rule_flags(parser, grid=True)
-    add_setting_flags(parser, grid=True)
+    add_setting_flags(parser, arguments, grid=True)
     grid = {"seed": [0, 1, 2], **parser.read(arguments)}
     out = user_path(grid.pop("out", "sweeps/sweep"))
     workers, scheduler = grid.pop("workers", None), grid.pop("scheduler", None)

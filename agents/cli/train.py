@@ -21,7 +21,7 @@ def run(arguments: list[str]) -> int:
     parser.add("--resume", metavar="DIR", help="go on with this run; --steps sets a new total", to=where)
     add_trust_flag(parser)
     add_rule_flags(parser)
-    add_setting_flags(parser)
+    add_setting_flags(parser, arguments)
     given = parser.read(arguments)
     out, planner = given.pop("out", None), Planner(given.pop("trust_code", False))
     begun = user_path(given.pop("resume")) if "resume" in given else None

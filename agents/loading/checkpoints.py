@@ -31,6 +31,7 @@ def read_agent(file: Path, trust_code: bool = False) -> Agent:
             own = OwnNetworkPolicy.from_weights(
                 tensors, about | {"network": str(code)}, code.value_in(program), program.neighbours.importable
             )
+            own.check_as_saved(tensors)
             return PolicyAgent(file.stem, own)
         policy = PortablePolicy.from_weights(tensors, about)
     if policy.may_be_transposed():

@@ -17,7 +17,7 @@ from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
 from twod_env.envs import observation_box
 from twod_env.records import parse_json
 
-from ..players.own_network import logits_agree, probe_observations
+from ..players.own_network import agree, probe_observations
 from ..players.policy import PortablePolicy
 from ..storage.run_folder import POLICY_MEMBER
 from ..storage.weights import layers_of, read_checkpoint, read_members, read_tensors, unpack_weights
@@ -70,7 +70,7 @@ def policy_of_model(model: Any) -> PortablePolicy:
         seen = torch.tensor(probes, device=own.device)
         theirs = own.q_net(seen) if policy.greedy else own.get_distribution(seen).distribution.logits
     ours, theirs = (each - each.mean(axis=1, keepdims=True) for each in (policy.logits(probes), theirs.cpu().numpy()))
-    if not logits_agree(ours, theirs, 1e-5):
+    if not agree(ours, theirs):
         raise InputError(f"a plain MlpPolicy with its weights does not play as it does. {_OWN_WAY}")
     return _as_trained(policy, type(own).__module__, vars(space), model.num_timesteps)
 

@@ -1,10 +1,10 @@
 """A policy whose network is a user's own torch module. Its file names the class, and only trust imports that."""
 
 import contextlib
-import copy
 import dataclasses
 import functools
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from .custom import Scope
 from .policy import Policy, in_parts
 
 _PROBES = 23  # No count of seats, actions or outcomes, so that a swapped axis shows.
-_TOLERANCE = 1e-3
 
 
 @functools.cache
@@ -32,90 +31,99 @@ def probe_observations(rules: Rules) -> Floats:
     return step.observations
 
 
-def logits_agree(one: Floats, other: Floats, rounding: float = 1e-9) -> bool:
-    return one.shape == other.shape and bool(abs(one - other).max() <= _TOLERANCE * abs(other).max() + rounding)
+def agree(one: Floats, other: Floats) -> bool:
+    """Element by element, but for rounding. That is measured by a typical element, which no huge one can sway."""
+    return one.shape == other.shape and np.allclose(one, other, 1e-3, 1e-3 * float(np.median(abs(other))) + 1e-6)
+
+
+def outputs_of(module: Any, spelling: str, observations: Floats) -> dict[str, Floats]:
+    """What the module gives in play, if that is what `train` says."""
+    torch, weights = need_extra("train", "torch"), [*module.parameters(), None]
+    with blaming(f"the network {spelling} failed"), torch.no_grad():
+        outputs = module.eval()(torch.tensor(observations, device=getattr(weights[0], "device", None)))
+    about = f"the network {spelling}{place_of(module.forward)}"
+    if not (isinstance(outputs, tuple | list) and len(outputs) in (2, 3) and all(map(torch.is_tensor, outputs))):
+        raise AgentError(f"{about} must return the tensors (logits, values) or (logits, values, luck)")
+    found = {}
+    for name, output in zip(("logits", "values", "luck"), outputs, strict=False):
+        if output.dtype != torch.float32 or not output.isfinite().all():
+            raise AgentError(f"{about} gives {name} that are not finite numbers of the type float32")
+        found[name] = np.array(output.cpu().numpy(), order="C")  # safetensors scrambles any other order.
+    return found
+
+
+def _own_copy(_module: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A user's `forward` may change its input in place."""
+    return (arguments[0].clone(), *arguments[1:])
 
 
 def build_network(kind: Any, spelling: str, rules: Rules) -> Any:
-    """Call the user's class, and refuse a module that does not give what networks.py says."""
-    torch = need_extra("train", "torch")
+    """Call the user's class, and refuse a module whose outputs have other shapes than `train` says."""
+    torch, players = need_extra("train", "torch"), rules.num_players
     with blaming(f"the network {spelling} could not be made from the rules"):
         module = None if isinstance(kind, torch.nn.Module) else kind(rules)
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"the network {spelling} must be a class of torch.nn.Module that is called with the rules")
-    with blaming(f"the network {spelling} failed"), torch.no_grad():
-        outputs = module.eval()(torch.tensor(probe_observations(rules)))
-    about = f"the network {spelling}{place_of(module.forward)}"
-    if not (isinstance(outputs, tuple | list) and len(outputs) in (2, 3) and all(map(torch.is_tensor, outputs))):
-        raise InputError(f"{about} must return the tensors (logits, values) or (logits, values, luck)")
-    players = rules.num_players
+    module.register_forward_pre_hook(_own_copy)
     wanted = {"logits": (rules.num_actions,), "values": (players,), "luck": (players, OUTCOMES)}
-    for (name, shape), output in zip(wanted.items(), outputs, strict=False):
-        if output.shape != (_PROBES, *shape):
+    for name, output in outputs_of(module, spelling, probe_observations(rules)).items():
+        if output.shape != (_PROBES, *wanted[name]):
             raise InputError(
-                f"{about} gives {name} of the shape {tuple(output.shape)} for a batch of {_PROBES}, "
-                f"and {players} players need {(_PROBES, *shape)}"
+                f"the network {spelling}{place_of(module.forward)} gives {name} of the shape {output.shape} for a "
+                f"batch of {_PROBES}, and {players} players need {(_PROBES, *wanted[name])}"
             )
-        if output.dtype != torch.float32 or not output.isfinite().all():
-            raise InputError(f"{about} gives {name} that are not finite numbers of the type float32")
     return module
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class OwnNetworkPolicy(Policy):
-    """`module` is on the CPU, and nobody trains it any more."""
+    """`module` is on the CPU, and nobody trains it."""
 
     module: Any
     scope: Scope = contextlib.nullcontext
 
     @classmethod
-    def of(cls, module: Any, **fields: Any) -> "OwnNetworkPolicy":
-        """With a copy of the module as it is now."""
-        with blaming(f"the network {fields['network']} cannot be copied"):
-            return cls(module=copy.deepcopy(module).cpu().eval(), **fields)
+    def of(cls, kind: Any, state: Mapping[str, Any], scope: Scope, **fields: Any) -> Self:
+        """A new module of the class `kind`, with these weights. Any that it has no place for are left out."""
+        torch, spelling = need_extra("train", "torch"), fields["network"]
+        with scope(), torch.random.fork_rng([]):  # It leaves the caller's random numbers alone.
+            module = build_network(kind, spelling, fields["rules"])
+        try:
+            module.load_state_dict({key: torch.as_tensor(state[key]) for key in module.state_dict()})
+        except (KeyError, RuntimeError) as error:
+            reason = " ".join(str(error).split())[-200:]
+            raise InputError(f"{spelling} has changed since, and the weights no longer fit it: {reason}") from None
+        return cls(module=module, scope=scope, **fields)
 
-    def _output(self, index: int, observations: Floats) -> Floats:
-        torch = need_extra("train", "torch")
-        with self.scope(), blaming(f"the network {self.network} failed"), torch.no_grad():
-            found: Floats = self.module(torch.tensor(observations))[index].numpy()
-        if np.isnan(found).any():
-            raise AgentError(f"the network {self.network}{place_of(self.module.forward)} gave NaN")
-        return found
+    @classmethod
+    def from_weights(cls, tensors: Tensors, about: Any, kind: Any, scope: Scope) -> Self:
+        state = {key.removeprefix("state."): np.array(tensors[key]) for key in tensors if key.startswith("state.")}
+        return cls.of(kind, state, scope, **cls.fields_in(OwnNetworkRecord.from_dict(about)))
+
+    def outputs(self, observations: Floats) -> dict[str, Floats]:
+        with self.scope():
+            return outputs_of(self.module, self.network, observations)
 
     def logits(self, observations: Floats) -> Floats:
-        return in_parts(functools.partial(self._output, 0), observations)
+        return in_parts(lambda part: self.outputs(part)["logits"], observations)
 
     def values(self, observations: Floats) -> Floats:
-        return in_parts(functools.partial(self._output, 1), observations)
+        return in_parts(lambda part: self.outputs(part)["values"], observations)
+
+    def check_as_saved(self, tensors: Tensors) -> None:
+        """Refuse a class that does not give what it gave when these tensors were saved."""
+        if not {"probe.observations", "probe.logits"} <= tensors.keys():
+            raise InputError("its probes are missing")
+        for name, output in self.outputs(tensors["probe.observations"]).items():
+            if not agree(output, tensors.get(f"probe.{name}", output)):
+                raise InputError(
+                    f"{self.network} does not give the {name} that it gave with these weights, so it has changed "
+                    "since, or depends on something outside its state_dict(). Put back the class that was trained"
+                )
 
     def to_bytes(self) -> bytes:
         with blaming(f"the weights of {self.network} cannot be saved"):
-            tensors = {
-                f"state.{key}": np.array(value.numpy(), order="C") for key, value in self.module.state_dict().items()
-            }
+            tensors = {f"state.{k}": np.array(v.numpy(), order="C") for k, v in self.module.state_dict().items()}
         probes = probe_observations(self.rules)
-        tensors |= {"probe.observations": probes, "probe.logits": self.logits(probes)}
+        tensors |= {f"probe.{name}": each for name, each in {"observations": probes, **self.outputs(probes)}.items()}
         return pack_weights(tensors, OwnNetworkRecord(**self.record() | {"network": without_folders(self.network)}))
-
-    @classmethod
-    def from_weights(cls, tensors: Tensors, about: Any, kind: Any, scope: Scope) -> "OwnNetworkPolicy":
-        """`kind` is the class. One that no longer plays as it did when the weights were saved is refused."""
-        torch, fields = need_extra("train", "torch"), cls.fields_in(OwnNetworkRecord.from_dict(about))
-        try:
-            spelling, probes, logits = fields["network"], tensors["probe.observations"], tensors["probe.logits"]
-        except KeyError as error:
-            raise InputError(f"{error} is missing from it") from None
-        state = {key.removeprefix("state."): torch.tensor(tensors[key]) for key in tensors if key.startswith("state.")}
-        with scope(), torch.random.fork_rng([]):  # Loading an agent leaves the caller's random numbers alone.
-            policy = cls(module=build_network(kind, spelling, fields["rules"]), scope=scope, **fields)
-        try:
-            policy.module.load_state_dict(state)
-        except RuntimeError as error:
-            reason = " ".join(str(error).split()[5:])[:200]
-            raise InputError(f"{spelling} has changed since, and the weights no longer fit it: {reason}") from None
-        if not logits_agree(policy.logits(probes), logits):
-            raise InputError(
-                f"{spelling} does not give the logits that it gave with these weights, so it has changed since, or "
-                "depends on something outside its state_dict(). Put back the class that was trained"
-            )
-        return policy

@@ -14,7 +14,7 @@ from ..storage.records import PolicyRecord
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
 from ..storage.weights import unpack_weights
 from .blame import blaming
-from .own_network import logits_agree, probe_observations
+from .own_network import agree, probe_observations
 from .policy import ACTIVATIONS, PortablePolicy
 
 _IDLE = ("Identity", "Flatten", "Dropout")  # These do nothing to a batch of observations in play.
@@ -64,7 +64,7 @@ def save_policy(actor: Any, path: PathLike, rules: Rules | None = None) -> None:
         probes = probe_observations(rules)
         with blaming("the actor failed"), torch.no_grad():
             logits = copy.deepcopy(actor).cpu().float().eval()(torch.tensor(probes)).numpy()
-        if not logits_agree(PortablePolicy.from_weights(*unpack_weights(content)).logits(probes), logits):
+        if not agree(PortablePolicy.from_weights(*unpack_weights(content)).logits(probes), logits):
             raise InputError(
                 "the file would not give the actor's logits. Its activations must have their default arguments, "
                 "and it must have no forward() or hook of its own"

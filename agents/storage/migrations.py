@@ -1,6 +1,10 @@
 """Files of earlier versions, as the newest version has them. docs/formats.md says what each version changed."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+from .weights import read_tensors
 
 Data = dict[str, Any]
 
@@ -58,6 +62,19 @@ def run(data: Data) -> Data:
             "this one's. The two learners do not compare"
         )
     return data | {"settings": settings, "notes": notes}
+
+
+def ppo_checkpoint(path: Path) -> Path:
+    """Before version 3, the checkpoint of our own networks was the run's model.zip."""
+    return path if path.exists() or not path.with_name("model.zip").exists() else path.with_name("model.zip")
+
+
+def learner_state(members: Mapping[str, bytes]) -> Data:
+    """Version 2 of the checkpoint has the optimiser alone, and version 1 nothing of this learner."""
+    if "twod/optimizer.pt" not in members:
+        return {}
+    saved = read_tensors(members["twod/optimizer.pt"])
+    return {"optimizer": saved["optimizer"], "optimizer_updates": saved["updates"]}
 
 
 def sweep_defaults(data: Data) -> Data:

@@ -82,7 +82,7 @@ class Progress(msgspec.Struct):
 class CheckpointRecord(Record, tag="twod-checkpoint", kw_only=True):
     """`pool` counts the past selves."""
 
-    version: int = 2
+    version: int = 3
     progress: Progress
     pool: Count
 
@@ -94,7 +94,10 @@ class LookaheadCheckpointRecord(Record, tag="twod-lookahead-checkpoint", kw_only
 
 
 class RunRecord(Record, tag="twod-run", kw_only=True):
-    """`inputs` has a digest of each agent and each piece of code that the settings name, by its spelling."""
+    """`inputs` has a digest of each agent and each piece of code that the settings name, by its spelling.
+
+    `unsaved_callback` names a callback that was given as an object, which no file can restore.
+    """
 
     version: int = 4
     rules: Data
@@ -102,6 +105,7 @@ class RunRecord(Record, tag="twod-run", kw_only=True):
     stopped_early: bool = False
     seconds: float
     notes: list[str] = []
+    unsaved_callback: str | None = None
     method: str
     steps: Count
     met: list[str]

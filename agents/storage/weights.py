@@ -45,13 +45,23 @@ def read_members(data: bytes) -> dict[str, bytes]:
     raise InputError("it unpacks to more than the limit of 1 GB")
 
 
+def with_members(archive: bytes, members: Mapping[str, bytes]) -> bytes:
+    """A zip, or nothing, with these files added."""
+    with zipfile.ZipFile(file := io.BytesIO(archive), "a") as longer:
+        for name, content in members.items():
+            longer.writestr(name, content)
+    return file.getvalue()
+
+
 def read_tensors(data: bytes) -> Any:
     torch = need_extra("train", "torch")
     try:
         with warnings.catch_warnings(action="ignore"):
             return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except Exception:  # torch raises many kinds, and its message advises the unsafe way.
-        raise InputError("its weights are damaged, or hold code, which is never run") from None
+        raise InputError(
+            "its weights are damaged, or hold more than tensors, numbers, strings, lists and dicts. Code is never run"
+        ) from None
 
 
 def hidden_widths(layers: Layers) -> list[int]:

@@ -10,13 +10,27 @@ from .loop import TrainResult
 from .settings import LookaheadSettings, Sb3Settings, Settings
 
 if TYPE_CHECKING:
-    from .ppo.algorithm import PPO
+    from .ppo.algorithm import PPO, Rollout
     from .sb3.vec_env import SeatVecEnv
 
-__all__ = ["PPO", "LookaheadSettings", "Sb3Settings", "SeatVecEnv", "Settings", "TrainResult", "resume", "train"]
+__all__ = [
+    "PPO",
+    "LookaheadSettings",
+    "Rollout",
+    "Sb3Settings",
+    "SeatVecEnv",
+    "Settings",
+    "TrainResult",
+    "resume",
+    "train",
+]
 
 # Each name that is imported on first use, with its module and the library that it needs.
-_HEAVY = {"PPO": (".ppo.algorithm", "pytorch_optimizer"), "SeatVecEnv": (".sb3.vec_env", "stable_baselines3")}
+_HEAVY = {
+    "Rollout": (".ppo.algorithm", "pytorch_optimizer"),
+    "PPO": (".ppo.algorithm", "pytorch_optimizer"),
+    "SeatVecEnv": (".sb3.vec_env", "stable_baselines3"),
+}
 
 
 def __getattr__(name: str) -> Any:

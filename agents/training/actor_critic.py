@@ -25,7 +25,7 @@ class ActorCriticSettings(CommonSettings):
     reward: str = setting("win", "what the learner is paid for", choices=("win", "points"))
     activation: str | None = setting(None, "activation after each hidden layer", choices=tuple(ACTIVATIONS))
     envs: int = setting(1024, "games played at once", 1)
-    rollout_steps: int = setting(16, "steps in each game between updates", 2)
+    rollout_steps: int = setting(16, "steps in each game between updates; our PPO counts throws here too", 2)
     epochs: int = setting(1, "passes over each rollout", 1, 1000)
     gamma: float = setting(1.0, "discount for each of a seat's own steps", 0, 1)
     gae_lambda: float = setting(0.7, "lambda of advantage estimation, for each of a seat's own steps", 0, 1)

@@ -5,9 +5,7 @@ Being one file, it is replaced in one step, and a run can never be left with hal
 
 import contextlib
 import dataclasses
-import io
 import json
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from twod_env.records import parse_json, write_file
 from ..players.policy import Policy
 from ..storage.records import CheckpointRecord, Progress
 from ..storage.run_folder import POLICY_FILE, POLICY_MEMBER
-from ..storage.weights import read_checkpoint, read_members
+from ..storage.weights import read_checkpoint, read_members, with_members
 
 _STATE_MEMBER, _POOL_MEMBER = "twod/state.json", "twod/pool/{}.safetensors"
 
@@ -27,6 +25,8 @@ _STATE_MEMBER, _POOL_MEMBER = "twod/state.json", "twod/pool/{}.safetensors"
 class Checkpoint:
     """The policies are as their files hold them, and `members` is the whole zip."""
 
+    path: Path
+    version: int
     progress: Progress
     policy: bytes
     pool: list[bytes]
@@ -40,10 +40,7 @@ def save_checkpoint(
     state = CheckpointRecord(progress=progress, pool=len(pool)).to_dict()
     members = {_STATE_MEMBER: json.dumps(state).encode(), POLICY_MEMBER: policy.to_bytes(), **more}
     members |= {_POOL_MEMBER.format(index): past.to_bytes() for index, past in enumerate(pool)}
-    with zipfile.ZipFile(file := io.BytesIO(model), "a") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    write_file(path, file.getvalue())
+    write_file(path, with_members(model, members))
     write_file(path.with_name(POLICY_FILE), members[POLICY_MEMBER])
 
 
@@ -61,6 +58,6 @@ def resuming_from(path: Path) -> Iterator[None]:
 def load_checkpoint(path: Path) -> Checkpoint:
     with resuming_from(path):
         members = read_members(read_checkpoint(path))
-        state = CheckpointRecord.from_dict(parse_json(members[_STATE_MEMBER], "its state"))
+        state = CheckpointRecord.from_dict(data := parse_json(members[_STATE_MEMBER], "its state"))
         pool = [members[_POOL_MEMBER.format(index)] for index in range(state.pool)]
-        return Checkpoint(state.progress, members[POLICY_MEMBER], pool, members)
+        return Checkpoint(path, data["version"], state.progress, members[POLICY_MEMBER], pool, members)

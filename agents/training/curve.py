@@ -1,11 +1,13 @@
 """The learning curve: win shares against fixed agents and the gap to a judge, and the log for TensorBoard."""
 
 import contextlib
+import json
 from collections.abc import Callable
 from typing import Any
 
 from twod_env.checks import note_if_it_fails
 from twod_env.game import Agent, Stream, root_key
+from twod_env.records import write_file
 
 from ..evaluation.judging.judges import judge_made_for
 from ..evaluation.matches import GameOptions, evaluate, grade
@@ -14,7 +16,7 @@ from ..output.progress import ProgressBar
 from ..output.signals import Interrupted, Signals
 from ..output.tables import write_csv
 from ..storage.records import Progress
-from ..storage.run_folder import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, SHARE_COLUMNS, TENSORBOARD_FOLDER
+from ..storage.run_folder import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, METRICS_FILE, SHARE_COLUMNS, TENSORBOARD_FOLDER
 from .randomness import own_randomness
 from .run import Run
 
@@ -37,11 +39,21 @@ class Curve:
 
             # TensorBoard then forgets what a killed run logged after its last checkpoint.
             self._writer = SummaryWriter(run.folder / TENSORBOARD_FOLDER, purge_step=progress.steps + 1, flush_secs=5)
+        with note_if_it_fails(METRICS_FILE):
+            path = run.folder / METRICS_FILE
+            lines = path.read_text("utf-8").splitlines(keepends=True) if path.exists() else []
+            kept = (line for line in lines if line.endswith("\n") and json.loads(line)["steps"] <= progress.steps)
+            write_file(path, "".join(kept))
 
-    def log(self, scalars: dict[str, float]) -> None:
+    def log(self, point: dict[str, float], metrics: dict[str, float] | None = None) -> None:
+        """The numbers of a point of the curve, and those of an update."""
         with note_if_it_fails(_LOG):
+            scalars = {f"train/{name}": value for name, value in (metrics or {}).items()} | point
             for tag, value in scalars.items() if self._writer else ():
                 self._writer.add_scalar(tag, value, self._progress.steps)
+        if metrics:
+            with note_if_it_fails(METRICS_FILE), (self._run.folder / METRICS_FILE).open("a", encoding="utf-8") as file:
+                print(json.dumps(metrics | point), file=file)
 
     def add_point(self) -> dict[str, float]:
         """Unless this step has one already, or a signal comes first. Returns its numbers."""

@@ -34,8 +34,8 @@ class Learner(Protocol):
 
     def agent(self) -> Agent: ...
 
-    def save(self) -> None:
-        """Write the checkpoint, and then the agent's own file."""
+    def save(self, is_last: bool) -> None:
+        """Write the checkpoint, and then the agent's own file. After the last, the run stops."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,7 +68,7 @@ def learn(run: Run, show: bool, signals: Signals) -> TrainResult:
         for name in CODE_SETTINGS:
             run.code(name)
             stack.enter_context(run.imports_of(name)())
-        open_learner = run.method().open_learner
+        open_learner = run.module("learner").open_learner
         with own_randomness(key):
             learner: Learner = stack.enter_context(open_learner(run))
         progress, stopped_early = learner.progress, False
@@ -79,10 +79,10 @@ def learn(run: Run, show: bool, signals: Signals) -> TrainResult:
         if not progress.steps:
             curve.log(curve.add_point())
 
-        def save(keep: bool) -> float:
+        def save(keep: bool, is_last: bool = True) -> float:
             """The checkpoint goes first. The other files only repeat it, and resuming writes them again."""
             with own_randomness(key):
-                learner.save()
+                learner.save(is_last)
             write_json(run.folder / RUN_FILE, run.record(progress, stopped_early).to_dict())
             if keep:
                 kept = run.folder / KEPT_FOLDER / f"{progress.steps}.safetensors"
@@ -99,7 +99,7 @@ def learn(run: Run, show: bool, signals: Signals) -> TrainResult:
             bar.advance_to(done := run.share_done(progress))
             point = curve.add_point() if done >= 1 or _has_passed(settings.curve_every, before, progress.steps) else {}
             metrics = {"steps": progress.steps, "seconds": progress.seconds, **metrics}
-            curve.log({f"train/{name}": value for name, value in metrics.items()} | point)
+            curve.log(point, metrics)
             keep = _has_passed(settings.keep_every, before, progress.steps)
             try:
                 stopped_early = callback is not None and _asks_to_stop(callback, metrics | point) and done < 1
@@ -107,7 +107,7 @@ def learn(run: Run, show: bool, signals: Signals) -> TrainResult:
                 save(keep)
                 raise
             if done < 1 and (keep or time.monotonic() - saved >= settings.checkpoint_seconds):
-                saved = save(keep)
+                saved = save(keep, False)
         curve.log(curve.add_point())
         finished = run.share_done(progress) >= 1
         save(settings.keep_every > 0 and (finished or stopped_early))

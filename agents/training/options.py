@@ -85,9 +85,11 @@ def _options_of(kind: Any) -> dict[str, Option]:
     options, hints = {}, typing.get_type_hints(kind)
     for field in dataclasses.fields(kind):
         hint = hints[field.name]
-        hint = typing.get_args(hint)[0] if isinstance(hint, types.UnionType) else hint
+        hint = typing.get_args(hint)[0] if typing.get_origin(hint) in (types.UnionType, typing.Union) else hint
         is_list = typing.get_origin(hint) is tuple
         item = typing.get_args(hint)[0] if is_list else hint
+        if item not in (bool, int, float, str) or field.default is dataclasses.MISSING:
+            raise InputError(f"{field.name} must have a default, and be a bool, int, float or str, or a tuple of one")
         options[field.name] = Option(field.name, field.default, item, is_list, **about.get(field.name, {}))
     return options
 

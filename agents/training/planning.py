@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, need_extra
+from twod_env.checks import brief, explaining, need_extra, one_of
 from twod_env.game import Agent
 
 from ..loading.checkpoints import found_again
-from ..loading.code import Code, spelling_of
+from ..loading.code import Code, Program, spelling_of
 from ..loading.specs import Checkpoint, FromCode, Spec, load, parse, rules_for
 from ..players.capabilities import training_of
-from ..storage.records import RunRecord, without_folders
+from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import RUN_FILE, read_run
-from .options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, CommonSettings, flag_of
+from .options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, CommonSettings, flag_of, options_of
 from .run import Run, spellings_in
-from .settings import DEFAULT_METHOD, settings_for
+from .settings import DEFAULT_METHOD, METHODS, refuse_other_methods
 
 RULE_NAMES = tuple(vars(Rules()))
 
@@ -32,18 +32,44 @@ class Planner:
     """
 
     def __init__(self, trust_code: bool = False) -> None:
-        self._trust_code, self._specs = trust_code, dict[str, Spec]()
+        self._trust_code, self._specs, self._programs = trust_code, dict[str, Spec](), dict[object, Program]()
+
+    def settings_class(self, method: str, learner: Any) -> type[CommonSettings]:
+        """The method's, or that of the user's learner, whose file this runs."""
+        kind = METHODS[one_of("method", method, METHODS)]
+        if not learner or "learner" not in options_of(kind):
+            return kind
+        need_extra("train", "pytorch_optimizer")
+        from .ppo.algorithm import PPO
+
+        run = Run(Path(), Rules(), kind(), self._specs, programs=self._programs, objects={"learner": learner})
+        if isinstance(learner, str):
+            run = dataclasses.replace(run, settings=self._with_specs(kind.from_dict({"learner": learner})), objects={})
+        if not (isinstance(found := run.code("learner"), type) and issubclass(found, PPO)):
+            raise InputError(f"the learner {parse(learner).name} must be a subclass of twod_agents.training.PPO")
+        own = found.settings_class
+        with explaining(f"the settings_class of {found.__name__}"), run.imports_of("learner")():
+            if not (isinstance(own, type) and issubclass(own, kind) and "__dataclass_fields__" in vars(own)):
+                raise InputError("it must be a subclass of Settings, under @dataclass(frozen=True, kw_only=True)")
+            for name in options_of(own).keys() & {*RULE_NAMES, "task", *dir(kind)} - options_of(kind).keys():
+                raise InputError(f"the name {name} is taken. Choose another")
+        return own
 
     def new(self, given: Mapping[str, Any], usual: Mapping[str, Any] | None = None, strict: bool = True) -> Run:
-        """A run that is as yet without a folder. `usual` replaces our defaults.
+        """A run that is as yet without a folder. `usual` replaces our defaults, but not those of a user's learner.
 
         A setting that could do nothing is refused, or without `strict` left unset.
         """
         method, changes, fields, objects = _split(given, DEFAULT_METHOD)
-        unless_set = {name: value for name, value in (usual or {}).items() if value not in (None, "")}
-        always_set = [name for name, value in vars(settings_for(method, {})).items() if value is not None]
-        defaults = {name: unless_set[name] for name in always_set if name in unless_set}
-        settings = self._with_specs(settings_for(method, defaults | fields))
+        kind, ours = self.settings_class(method, given.get("learner")), METHODS[method]
+        refuse_other_methods([method], fields.keys() - options_of(kind).keys())
+        unless_set = {
+            name: value
+            for name, value in (usual or {}).items()
+            if value not in (None, "") and getattr(kind, name, None) == getattr(ours, name, None)
+        }
+        defaults = {name: value for name, value in unless_set.items() if getattr(kind, name, None) is not None}
+        settings = self._with_specs(kind.from_dict(defaults | fields))
         run = Run(Path(), Rules(), settings, self._specs, objects=objects)
         rules = rules_for(run.named("init", "opponent"), **changes)
         if rules not in (tables := settings.tables(rules)):
@@ -60,19 +86,22 @@ class Planner:
         for name, reason in settings.idle().items():
             if strict and fields.get(name) is not None:
                 raise InputError(f"{flag_of(name)} can do nothing, since {reason}. Drop it")
-        run = Run(Path(), rules, settings.settled(rules, unless_set), self._specs, met, starts, notes, objects=objects)
-        return _checked(run, run.named("init"))
+        run = Run(Path(), rules, settings.settled(rules, unless_set), self._specs, met, starts, [*notes])
+        return _checked(dataclasses.replace(run, objects=objects, programs=self._programs), run.named("init"))
 
     def resumed(self, folder: Path, given: Mapping[str, Any]) -> Run:
         record, given = read_run(folder), {name: value for name, value in given.items() if value is not None}
-        rules, before = settings_in(record, folder)
-        method, changes, fields, objects = _split(given, before.method)
-        if method != before.method:
-            raise InputError(f"{folder} is a run of --method {before.method}, which cannot change. Drop --method")
+        method, changes, fields, objects = _split(given, record.method)
+        if method != record.method:
+            raise InputError(f"{folder} is a run of --method {record.method}, which cannot change. Drop --method")
+        moved = self._code_of(record, folder, given)
+        kind = self.settings_class(method, given.get("learner", moved.get("learner")))
+        rules, before = settings_in(record, folder, kind)
         if Rules.from_dict(vars(rules) | changes) != rules:
             raise InputError(f"{folder} is a run of {rules}, which cannot change. Drop the rule flags")
+        refuse_other_methods([method], fields.keys() - options_of(kind).keys())
         total = dict.fromkeys(["steps", "minutes"]) if fields.get("steps") or fields.get("minutes") else {}
-        settings = self._with_specs(settings_for(method, vars(before) | total | fields))
+        settings = self._with_specs(kind.from_dict(vars(before) | moved | total | fields))
         for name in fields.keys() - {"steps", "minutes", *INCIDENTAL}:
             if _wherever_it_is(name, getattr(settings, name)) != _wherever_it_is(name, was := getattr(before, name)):
                 flag = flag_of(name)
@@ -81,30 +110,37 @@ class Planner:
             if (wanted := getattr(settings, name)) not in (None, getattr(before, name)) and wanted < done:
                 raise InputError(f"--{name} is the run's total, and {folder} has done {done:,g} already. Give more")
 
-        run = Run(folder, rules, settings, self._specs, record.met, record.starts, [*record.notes], record.inputs)
-        self._refuse_untrusted(run, given)
-        for name in CODE_SETTINGS:
-            for spec in run.named(name) if name not in given else ():
-                assert isinstance(spec, FromCode)
-                settings = self._with_specs(settings.changed(**{name: str(found_again(spec.code, folder))}))
-        run = _checked(dataclasses.replace(run, settings=settings, objects=objects), [])
-        notes = [*run.notes]
+        run = Run(
+            folder, rules, settings, self._specs, record.met, record.starts, record.notes, record.inputs, {*given}
+        )
+        run = _checked(dataclasses.replace(run, objects=objects, programs=self._programs), [])
         for name in ("network", "learner", "opponent"):
             for was, now in zip(spellings_in(before, name), spellings_in(settings, name), strict=True):
                 if was in record.inputs and record.inputs[was] != run.inputs.get(now, record.inputs[was]):
                     if name not in given:
                         again = f"To go on with it as it is now, name it again with {flag_of(name)}"
                         raise InputError(f"{now} has changed since {folder} began with it. {again}")
-                    notes.append(f"its {name} {without_folders(now)} was changed at step {record.steps:,}")
-        return dataclasses.replace(run, notes=notes)
+                    run.notes.append(f"its {name} {without_folders(now)} was changed at step {record.steps:,}")
+        if record.unsaved_callback and "callback" not in given and not run.record(Progress(record.steps)).finished:
+            lost = f"it went on from step {record.steps:,} without its callback {record.unsaved_callback}"
+            run.notes.append(f"{lost}, which was given as an object and not again")
+        return run
 
-    def _refuse_untrusted(self, run: Run, given: Mapping[str, Any]) -> None:
-        untrusted = [name for name in code_in(run) if name not in given]
-        if untrusted and not self._trust_code:
-            again = " ".join(f"{flag_of(name)} {' '.join(map(str, run.named(name)))}" for name in untrusted)
-            raise InputError(
-                f"{run.folder} uses Python code. To run it, add --trust-code (trust_code=True), or: {again}"
-            )
+    def _code_of(self, record: RunRecord, folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that name code and are not given again, with each file where it is now. That needs trust."""
+        with explaining(f"{folder / RUN_FILE} is damaged"):
+            kind = self.settings_class(record.method, None)
+            named = {name: record.settings[name] for name in options_of(kind) if name in record.settings}
+            run = Run(folder, Rules(), self._with_specs(kind.from_dict(named)), self._specs)
+        names = [name for name in code_in(run) if name not in given]
+        if names and not self._trust_code:
+            again = " ".join(f"{flag_of(name)} {' '.join(map(str, run.named(name)))}" for name in names)
+            raise InputError(f"{folder} uses Python code. To run it, add --trust-code (trust_code=True), or: {again}")
+        found: dict[str, Any] = {}
+        for name in names:
+            specs = [str(found_again(s.code, folder) if isinstance(s, FromCode) else s) for s in run.named(name)]
+            found[name] = specs if name in AGENT_SETTINGS else specs[0]
+        return found
 
     def _with_specs(self, settings: CommonSettings) -> CommonSettings:
         """The same settings, with each agent and each piece of code spelled as its spec is."""
@@ -116,10 +152,10 @@ class Planner:
         return settings.changed(**changes)
 
 
-def settings_in(record: RunRecord, folder: Path) -> tuple[Rules, CommonSettings]:
+def settings_in(record: RunRecord, folder: Path, kind: type[CommonSettings]) -> tuple[Rules, CommonSettings]:
     with explaining(f"{folder / RUN_FILE} is damaged"):
         rules = Rules.from_dict(record.rules)
-        return rules, settings_for(record.method, record.settings).settled(rules)
+        return rules, kind.from_dict(record.settings).settled(rules)
 
 
 def code_in(run: Run) -> list[str]:
@@ -202,5 +238,4 @@ def _check_code(run: Run) -> None:
         except ValueError:  # Compiled code need not tell its signature.
             pass
     if any(run.code(name) is not None for name in ("network", "learner")):
-        with run.imports_of("network")():
-            run.method().check_code(run)
+        run.module("rehearsal").rehearse(run)

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import importlib
 import importlib.util
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,7 +12,7 @@ from twod_env import InputError, Rules
 from twod_env.game import Agent
 
 from ..loading.code import Code, Program
-from ..loading.specs import FromCode, Spec, load
+from ..loading.specs import FromCode, Spec, load, parse
 from ..players.custom import Scope
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
@@ -28,6 +28,7 @@ class Run:
         met: Everyone that its weights have trained against.
         starts: Every agent that its weights descend from by `--init`.
         inputs: A digest of each of `specs`, as it was when the run last took it.
+        named_again: The settings that were given to a run that is resumed.
         objects: The user's code that was given as itself or has been run, under the name of its setting.
         programs: The files that were run for that, each once.
     """
@@ -38,8 +39,9 @@ class Run:
     specs: Mapping[str, Spec]
     met: Sequence[str] = ()
     starts: Sequence[str] = ()
-    notes: Sequence[str] = ()
+    notes: list[str] = dataclasses.field(default_factory=list)
     inputs: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    named_again: Collection[str] = ()
     objects: dict[str, Any] = dataclasses.field(default_factory=dict)
     programs: dict[object, Program] = dataclasses.field(default_factory=dict)
 
@@ -65,9 +67,9 @@ class Run:
         programs = [self.programs.get(cast(FromCode, spec).code.where) for spec in self.named(name)]
         return programs[0].neighbours.importable if programs and programs[0] else contextlib.nullcontext
 
-    def method(self) -> Any:
-        """The module of its learner, imported only now since it may bring torch."""
-        return importlib.import_module(f".{self.settings.method}.learner", __package__)
+    def module(self, name: str) -> Any:
+        """A module of its method, imported only now since it may bring torch."""
+        return importlib.import_module(f".{self.settings.method}.{name}", __package__)
 
     def has_checkpoint(self, name: str) -> bool:
         """A policy without its checkpoint counts too, so that resuming fails and does not start over it."""
@@ -87,12 +89,14 @@ class Run:
         return min(1.0, max(shares))
 
     def record(self, progress: Progress, stopped_early: bool = False) -> RunRecord:
+        callback = self.objects.get("callback")
         return RunRecord(
             rules=self.rules.to_dict(),
             finished=self.share_done(progress) >= 1,
             stopped_early=stopped_early,
             seconds=round(progress.seconds, 1),
             notes=list(self.notes),
+            unsaved_callback=parse(callback).name if callback is not None and not self.settings.callback else None,
             method=self.settings.method,
             steps=progress.steps,
             met=list(self.met),

@@ -1,10 +1,8 @@
 """The table of methods. The first is the default."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable
 
 from twod_env import InputError
-from twod_env.checks import one_of
 
 from .lookahead.settings import LookaheadSettings
 from .options import CommonSettings, flag_of, options_of
@@ -27,9 +25,3 @@ def refuse_other_methods(methods: Collection[str], names: Iterable[str]) -> None
             raise InputError(
                 f"{flag_of(name)} belongs to --method {' or '.join(owners)}, not {' or '.join(methods)}. Drop it"
             )
-
-
-def settings_for(method: object, fields: Mapping[str, Any]) -> CommonSettings:
-    method = one_of("method", method, METHODS)
-    refuse_other_methods([method], fields if isinstance(fields, Mapping) else ())
-    return METHODS[method].from_dict(fields)

@@ -91,7 +91,7 @@ def test_no_failure_of_a_picture_a_log_or_the_curves_file_ends_a_run(twod, monke
 
     monkeypatch.setattr(Path, "replace", as_if_open_in_a_spreadsheet)
     out = twod("train", "--out", "run", *flags(TINY))
-    assert out.count("Note: could not make") == 3 and "Finished 1,024" in out
+    assert out.count("Note: could not make") == 3 and "Finished" in out
 
 
 def test_pictures_do_not_need_the_latex_that_a_matplotlibrc_asks_for():

@@ -61,7 +61,21 @@ def test_an_own_callback_tracks_and_stops_a_run(twod):
     small = ["--envs", 256, "--batch-size", 512, "--hidden", 32, "--rounds", 4, "--curve-every", 20_000, "--steps", 3e5]
     twod("train", "--callback", f"{EXAMPLES}/own_callback.py:track", *small, "--curve-games", 500)
     *_, last = lines = [*map(json.loads, Path("metrics.jsonl").read_text().splitlines())]
-    assert last["win_share/odds"] >= 0.7 and last["steps"] == 4096 * len(lines) < 300_000
+    assert last["win_share/odds"] >= 0.7 and last["steps"] < 300_000 and len(lines) > 1
+
+
+def test_a_magnet_is_swept_over_its_coefficient_to_exact_exploitability(twod):
+    game = "--sealed-exits yes --jokers none --rounds 1 --seeds 0 --games 20 --against odds --workers 1 --out out"
+    twod("sweep", "--learner", f"{EXAMPLES}/magnet.py:Magnet", "--pull", 0, 30, "--exact", *game.split(), *flags(TINY))
+    rows = json.loads(Path("out/sweep.json").read_text())["results"]
+    assert [row["runs"] for row in rows] == ["pull=0.0", "pull=30.0"] and all(
+        0 < r["exploitability"] < 0.5 for r in rows
+    )
+    free, pulled = (
+        json.loads(next(Path("out").glob(f"*pull={pull}*/*/metrics.jsonl")).read_text().splitlines()[-1])["magnet_kl"]
+        for pull in (0, 30)
+    )
+    assert pulled < free / 2
 
 
 def test_the_config_file_trains_at_several_tables(twod):

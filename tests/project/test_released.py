@@ -87,7 +87,7 @@ def test_a_run_of_each_kind_plays_as_it_did_and_resumes(method):
         assert share == pytest.approx(pinned("shares.json", THIRD)[name], abs=0.006)  # Rounding may turn a game.
         history = []
         run = resume(f"runs/{name}", trust_code=True, progress=False, callback=history.append)
-        assert run.finished and run.steps == 2048 and all(each["steps"] > 1024 for each in history)
+        assert run.finished and 2048 <= run.steps < 2560 and all(each["steps"] > 1024 for each in history)
         assert bool(history) == name.endswith("half")
 
 

@@ -23,7 +23,7 @@ from twod_agents.training.ppo.learner import PpoLearner
 from twod_env.checks import Note
 
 POOLED = TINY | {"pool_share": 0.5, "pool_every": 1, "curve_against": ()}
-MODEL = Path("run/model.zip")
+CHECKPOINT = Path("run/checkpoint.zip")
 
 
 @contextlib.contextmanager
@@ -32,24 +32,26 @@ def endless_run():
     command = [*TWOD, "train", "--out", "run", *flags(settings)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
-            wait_until(lambda: MODEL.exists() or process.poll() is not None)
+            wait_until(lambda: CHECKPOINT.exists() or process.poll() is not None)
             yield process
         finally:
             process.kill()
 
 
 def test_resuming_restores_the_steps_optimiser_schedule_and_pool_but_not_the_dice():
-    train(None, Settings(**POOLED), "run", progress=False)
-    saved = torch.load(io.BytesIO(load_checkpoint(MODEL).members["twod/optimizer.pt"]))["optimizer"]["state"][0]
+    history = [{"steps": 0}]
+    done = train(None, Settings(**POOLED), "run", progress=False, callback=history.append).steps
+    saved = torch.load(io.BytesIO(load_checkpoint(CHECKPOINT).members["twod/learner.pt"]))["optimizer"]["state"][0]
     run = Planner().resumed(Path("run"), {"steps": 4096})
     fresh, resumed = PpoLearner(dataclasses.replace(run, folder=Path())), PpoLearner(run)
     state = resumed.ppo.optimizer.state_dict()["state"][0]
     assert torch.equal(state["exp_avg"], saved["exp_avg"]) and torch.equal(state["Q"][1], saved["Q"][1])
-    assert [past.training["steps"] for past in resumed.opponents.pool] == [0, 512]
+    assert [past.training["steps"] for past in resumed.opponents.pool] == [each["steps"] for each in history[:-1]]
     assert np.array_equal(resumed.policy().layers["actor"][0][0], load_policy("run").layers["actor"][0][0])
     fresh.update()
-    assert resumed.update()["learning_rate"] == 0.75 * Settings.learning_rate and resumed.progress.steps == 1536
-    assert not set(fresh.ppo.tables[0].slots.keys) & set(resumed.ppo.tables[0].slots.keys)
+    assert resumed.update()["learning_rate"] == (1 - done / 4096) * Settings.learning_rate
+    assert done < resumed.progress.steps < done + 512
+    assert not set(fresh.ppo.tables[0].keys) & set(resumed.ppo.tables[0].keys)
 
 
 def test_a_finished_run_stays_as_it_is_unless_given_more_steps(twod, refused):
@@ -59,16 +61,17 @@ def test_a_finished_run_stays_as_it_is_unless_given_more_steps(twod, refused):
     assert Path("run/policy.safetensors").read_bytes() == policy
     assert "cannot change" in refused("train", "--resume", "run", "--gamma", 0.5)
     assert "cannot change" in refused("train", "--resume", "run", "--players", 3)
-    assert "has done 1,024 already" in refused("train", "--resume", "run", "--steps", 1000)
+    done = load_checkpoint(CHECKPOINT).progress.steps
+    assert f"has done {done:,} already" in refused("train", "--resume", "run", "--steps", 1000)
     Path("run.toml").write_text('resume = "run"')
     assert "Drop --out or --resume" in refused("train", "--config", "run.toml", "--out", "other")
-    assert "Resuming at step 1,024 of 2,048" in twod("train", "--resume", "run", "--steps", 2048)
-    assert [row["steps"] for row in load_checkpoint(MODEL).progress.curve[::2]] == [0, 1024, 2048]
+    assert f"Resuming at step {done:,} of 2,048" in twod("train", "--resume", "run", "--steps", 2048)
+    assert [row["steps"] for row in load_checkpoint(CHECKPOINT).progress.curve[:4:2]] == [0, done]
     record = Path("run/run.json").read_text()
     for old, new in (('"hidden": [\n      16', '"hidden": [8'), ("ReLU", "Tanh")):
         Path("run/run.json").write_text(record.replace(old, new))
         assert "Change that back" in refused("train", "--resume", "run")
-    MODEL.write_bytes(MODEL.read_bytes()[:-50])
+    CHECKPOINT.write_bytes(CHECKPOINT.read_bytes()[:-50])
     assert "truncated" in refused("train", "--resume", "run")
 
 
@@ -79,23 +82,23 @@ def test_a_signal_saves_and_stops_and_until_then_the_run_has_one_writer(stop, tw
         process.send_signal(stop)
         out = process.communicate(timeout=120)[0]
     assert process.returncode == 128 + stop and "Traceback" not in out
-    assert f"saved at step {load_checkpoint(MODEL).progress.steps:,}" in out
+    assert f"saved at step {load_checkpoint(CHECKPOINT).progress.steps:,}" in out
 
 
 def test_a_kill_in_the_middle_of_a_save_loses_one_checkpoint_at_most():
     def caught_saving():
-        if list(Path("run").glob(".model.zip.*.partial")):
+        if list(Path("run").glob(".checkpoint.zip.*.partial")):
             process.send_signal(signal.SIGSTOP)
             os.waitpid(process.pid, os.WUNTRACED)
-            if list(Path("run").glob(".model.zip.*.partial")):
+            if list(Path("run").glob(".checkpoint.zip.*.partial")):
                 return True
             process.send_signal(signal.SIGCONT)
 
     with endless_run() as process:
         wait_until(caught_saving)
-    steps = load_checkpoint(MODEL).progress.steps
+    steps = load_checkpoint(CHECKPOINT).progress.steps
     assert steps == json.loads(Path("run/run.json").read_text())["steps"] > 0
-    assert resume("run", steps=steps + 512, progress=False).steps == steps + 512
+    assert resume("run", steps=steps + 512, progress=False).steps >= steps + 512
     assert not list(Path("run").glob(".*.partial"))
 
 
@@ -109,7 +112,7 @@ def test_a_run_killed_before_its_first_checkpoint_starts_over():
 
 def test_a_disk_that_fills_leaves_the_last_checkpoint_whole():
     train(None, Settings(**POOLED), "run", progress=False)
-    before = MODEL.read_bytes()
+    before = CHECKPOINT.read_bytes()
     # A limit on file sizes fails a write part of the way through, as a full disk does.
     script = f"""
 import resource, sys
@@ -118,8 +121,8 @@ resource.setrlimit(resource.RLIMIT_FSIZE, ({len(before) // 2},) * 2)
 sys.exit(main(["train", "--resume", "run", "--steps", "2048"]))
 """
     message = python("-B", "-c", script, status=2)
-    assert message.count("\n") == 1 and "model.zip" in message
-    assert MODEL.read_bytes() == before and not list(Path("run").glob(".*.partial"))
+    assert message.count("\n") == 1 and "checkpoint.zip" in message
+    assert CHECKPOINT.read_bytes() == before and not list(Path("run").glob(".*.partial"))
 
 
 @pytest.mark.parametrize("settings", [Settings(**POOLED), Sb3Settings(**QUIET)], ids=["ppo", "sb3"])
@@ -130,8 +133,8 @@ def test_evaluating_and_resuming_unpickle_nothing(settings, monkeypatch):
     assert np.array_equal(weights("run"), before)
     for loader in ("load", "loads"):
         monkeypatch.delattr(cloudpickle, loader)
-    assert resume("run", steps=2048, progress=False).steps == 2048
-    assert twod_agents.evaluate(MODEL, games=50).win_share == twod_agents.evaluate("run", games=50).win_share
+    assert resume("run", steps=2048, progress=False).steps >= 2048
+    assert twod_agents.evaluate("run/model.zip", games=50).win_share == twod_agents.evaluate("run", games=50).win_share
 
 
 @pytest.mark.parametrize("setting", ["opponent", "curve_against"])
@@ -151,8 +154,8 @@ def test_a_run_folder_cannot_make_resume_import_code(setting, refused, twod):
 
 def test_a_run_of_version_1_resumes():
     shutil.copytree(FIXTURES / "run-v1", "run")
-    assert len(load_checkpoint(MODEL).pool) == 2
-    assert resume("run", steps=1536, progress=False).steps == twod_agents.load("run").policy.training["steps"] == 1536
+    assert len(load_checkpoint(Path("run/model.zip")).pool) == 2
+    assert resume("run", steps=1536, progress=False).steps == twod_agents.load("run").policy.training["steps"] >= 1536
 
 
 def test_a_saved_seat_network_computes_what_it_did_and_resumes():
@@ -170,19 +173,21 @@ def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(two
     then, history = load_checkpoint(old / "model.zip"), []
     with pytest.warns(Note, match="first 2,048 steps were learned by an earlier release"):
         resume("run", progress=False, callback=lambda metrics: history.append(metrics) or False)
-    now = load_checkpoint(MODEL)
-    assert now.progress.steps == 2560 and np.array_equal(weights("run", "actor"), weights(old, "actor"))
+    now = load_checkpoint(CHECKPOINT)
+    assert now.progress.steps > 2048 and np.array_equal(weights("run", "actor"), weights(old, "actor"))
     assert now.progress.curve[:-2] == then.progress.curve and len(now.pool) == len(then.pool) + 1
     for index, content in enumerate((then.pool[1], now.pool[1])):
         Path(f"{index}.safetensors").write_bytes(content)
     assert np.array_equal(weights("0.safetensors"), weights("1.safetensors"))
 
     with pytest.warns(Note):
-        assert resume("run", progress=False, callback=history.append).steps == 4096
-    assert history[-1]["learning_rate"] == pytest.approx(6e-3 / 8)
+        assert resume("run", progress=False, callback=history.append).finished
+    assert history[-1]["learning_rate"] == pytest.approx(6e-3 * (1 - history[-2]["steps"] / 4096))
     assert not np.array_equal(weights("run", "actor"), weights(old, "actor"))
+    assert Path("run/old-model.zip").read_bytes() == (old / "model.zip").read_bytes()
     record, was = (json.loads((Path(folder) / "run.json").read_text()) for folder in ("run", old))
-    assert was["settings"].items() <= record["settings"].items() and record["met"] == was["met"]
+    assert all(record["settings"][name] == (value or record["settings"][name]) for name, value in was["settings"].items())
+    assert record["settings"]["init"] is None and record["met"] == was["met"]
     assert "first 2,048 steps" in record["notes"][0] in twod("evaluate", "run", "--games", 2)
 
 

@@ -34,16 +34,18 @@ def test_a_run_folder_holds_the_checkpoint_policy_record_and_curve(twod):
     )
     (folder,) = Path("runs").iterdir()
     record = json.loads((folder / "run.json").read_text())
-    assert (record["steps"], record["finished"], record["settings"]["seed"]) == (1024, True, 4)
-    assert {"torch", "pytorch-optimizer", "stable-baselines3", "sb3-contrib", "numpy", "twod_env"} <= record[
-        "versions"
-    ].keys()
+    assert record["steps"] >= 1024 and (record["finished"], record["settings"]["seed"]) == (True, 4)
+    assert {"torch", "pytorch-optimizer", "numpy", "twod_env"} <= record["versions"].keys()
     assert load_policy(folder).rules == load_policy(folder / "model.zip").rules == Rules(3, jokers="reroll cancel")
 
     with (folder / "curve.csv").open() as file:
         curve = [(int(r["steps"]), float(r["win_share"])) for r in csv.DictReader(file) if r["opponent"] == "odds"]
     logged = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("win_share/odds")
-    assert [steps for steps, _ in curve] == [0, 512, 1024] and f"{curve[-1][1]:.3f} against odds" in out
+    assert (
+        [steps // 512 for steps, _ in curve] == [0, 1, 2]
+        and curve[-1][0] == record["steps"]
+        and f"{curve[-1][1]:.3f} against odds" in out
+    )
     np.testing.assert_allclose([(event.step, event.value) for event in logged], curve, atol=1e-6)
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
 
@@ -61,7 +63,7 @@ print(model.num_timesteps, *model.predict(numpy.load("observations.npy"), determ
 """
     policy = load_policy("run")
     assert [*map(int, python("-W", "error::UserWarning", "-c", script).split())] == [
-        1024,
+        policy.training["steps"],
         *policy.logits(observations).argmax(1),
     ]
 
@@ -114,7 +116,7 @@ def test_training_leaves_the_callers_random_numbers_alone():
 def test_the_smallest_rollouts_and_any_variant_train(players):
     rules = Rules(players, 1, halve_banked=True, lock_exit_after_any_joker=True)
     settings = Settings(envs=1, rollout_steps=2, batch_size=2, steps=40, reward="points", curve_against=())
-    assert train(rules, settings, "run", progress=False).steps == 40 and np.isfinite(weights("run")).all()
+    assert train(rules, settings, "run", progress=False).steps >= 40 and np.isfinite(weights("run")).all()
 
 
 def test_fixed_opponents_are_met_and_recorded():
@@ -139,16 +141,19 @@ def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
         if len(history) == 5:
             return False
 
-    history, settings = [], Settings(init="ppo-2p", envs=256, steps=25 * 4096, batch_size=256, curve_against=())
+    history, settings = (
+        [],
+        Settings(init="ppo-2p", envs=256, rollout_steps=16, steps=62_000, batch_size=256, curve_against=()),
+    )
     train(None, settings, "run", progress=False, callback=watch)
     assert np.array_equal(weights("run", "actor"), weights("ppo-2p", "actor"))
     assert history[0]["explained_variance"] < 0.2 and history[-1]["explained_variance"] > 0.4
     assert load_policy("run").critic == "shares"
 
-    train(None, settings.changed(init="run", steps=4096), "again", progress=False, callback=watch)
+    train(None, settings.changed(init="run", steps=1), "again", progress=False, callback=watch)
     assert [each["policy_is_still"] for each in history] == [1] * 5 + [0]
     assert not np.array_equal(weights("again", "actor"), weights("run", "actor"))
-    train(None, settings.changed(init="run", steps=4096, reward="points"), "points", progress=False)
+    train(None, settings.changed(init="run", steps=1, reward="points"), "points", progress=False)
     assert np.array_equal(weights("points", "actor"), weights("run", "actor"))
 
 
@@ -205,7 +210,7 @@ def test_one_network_trains_at_several_sizes_and_plays_at_all_without_torch(twod
             return super().loss(batch)
 
     run = train(None, Settings(**QUIET, table_sizes=(8, 3, 5), pool_share=0.5), "run", progress=False, learner=Counting)
-    assert seen == {3, 5, 8} and run.steps == 1024 and run.agent.rules == Rules(3)
+    assert seen == {3, 5, 8} and run.finished and run.agent.rules == Rules(3)
     script = """
 import sys
 sys.modules["torch"] = None
@@ -244,16 +249,16 @@ def test_divergence_is_named_only_when_it_happens(monkeypatch):
 def test_a_time_budget_ends_the_run():
     result = train(None, Settings(**QUIET | {"steps": 10**9}, minutes=0.002), "run", progress=False)
     assert result.finished and result.steps < 10**9
-    assert train(None, Settings(**QUIET, minutes=60), "short", progress=False).steps == 1024
+    assert train(None, Settings(**QUIET, minutes=60), "short", progress=False).steps < 2048
 
 
-@pytest.mark.parametrize(
-    ("kind", "shares"), [(Settings, [1 / 3, 0.8 * 2 / 3, 0.6, 0.4, 0.2]), (Sb3Settings, [1, 0.8, 0.6, 0.4, 0.2])]
-)
-def test_the_learning_rate_falls_and_never_turns_negative(kind, shares):
+@pytest.mark.parametrize(("kind", "warm_up"), [(Settings, 3), (Sb3Settings, 1)])
+def test_the_learning_rate_falls_and_never_turns_negative(kind, warm_up):
     history = []
     train(None, kind(**QUIET | {"steps": 2560}), "run", progress=False, callback=history.append)
-    assert [each["learning_rate"] / kind.learning_rate for each in history] == pytest.approx(shares)
+    before = [0, *(each["steps"] for each in history[:-1])]
+    shares = [min(count / warm_up, 1) * (1 - steps / 2560) for count, steps in enumerate(before, 1)]
+    assert [each["learning_rate"] / kind.learning_rate for each in history] == pytest.approx(shares) and shares[-1] > 0
 
 
 @pytest.mark.parametrize(
@@ -273,7 +278,6 @@ def test_the_learning_rate_falls_and_never_turns_negative(kind, shares):
         ("--pool-size 16", "--pool-size can do nothing"),
         ("--pool-every 1 --pool-share 0", "--pool-every can do nothing"),
         ("--opponent odds --learn-from all", "--learn-from can do nothing"),
-        ("--reward points --luck remove", "--luck can do nothing"),
         ("--network mine.py:Net --hidden 8", "--hidden can do nothing"),
         ("--init odds", "not a trained policy"),
         ("--init ppo-2p --players 3", "trained for 2 players"),
@@ -306,4 +310,17 @@ def test_mistakes_get_one_line(arguments, message, refused):
 
 def test_a_missing_extra_says_what_to_install(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
-    assert 'pip install ".[train]"' in refused("train")
+    assert 'pip install ".[train]"' in refused("train", "--method", "sb3")
+
+
+def test_our_ppo_needs_stable_baselines_only_for_its_model_zip():
+    script = f"""
+import sys, warnings
+from pathlib import Path
+from twod_agents.training import Settings, train
+def check(metrics):
+    assert "stable_baselines3" not in sys.modules and not Path("run/model.zip").exists()
+train(None, Settings(**{QUIET}, checkpoint_seconds=0), "run", callback=check)
+"""
+    python("-c", script)
+    assert np.array_equal(weights("run/model.zip"), weights("run"))

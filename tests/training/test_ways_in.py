@@ -55,7 +55,7 @@ class Typo(PPO):
         return batch.rewards
 
 def fail(metrics):
-    return 1 / (1024 - metrics["steps"])
+    return 1 / (metrics["steps"] < 500)
 def deaf(): ...
 """
 SMALL = [*flags({name: value for name, value in TINY.items() if name != "hidden"}), "--rounds", "2"]
@@ -80,7 +80,7 @@ def test_a_run_with_an_own_network_needs_trust_and_then_works_like_any_other(two
 
     twod("train", "--resume", "run", "--steps", 1536, "--trust-code")
     run = resume("run", steps=2048, network="mine.py:Small", progress=False)
-    assert run.steps == 2048 and str(Path.cwd()).encode() not in Path("run/policy.safetensors").read_bytes()
+    assert run.finished and str(Path.cwd()).encode() not in Path("run/policy.safetensors").read_bytes()
     terms = {"games": 50, "trust_code": True}
     assert twod_agents.evaluate("run", workers=2, **terms) == twod_agents.evaluate(run.agent, games=50)
     assert twod_agents.benchmark(["run"], ["duel"], workers=1, games=4, trust_code=True).score("run", "duel").distance
@@ -91,14 +91,18 @@ def test_a_run_with_an_own_network_needs_trust_and_then_works_like_any_other(two
 def test_a_network_that_has_moved_is_found_and_one_that_has_changed_is_refused(twod):
     Path("code").mkdir()
     shutil.move("mine.py", "code")
-    twod("train", *SMALL, "--network", "code/mine.py:Small", "--out", "run")
+    twod("train", *SMALL, "--network", "code/mine.py:Small", "--keep-every", 1000, "--out", "run")
     shutil.move("code/mine.py", "run")
-    twod("evaluate", "run", "--trust-code", "--games", 5)
+    twod("evaluate", "run", *Path("run/kept").iterdir(), "--trust-code", "--games", 5)
+    twod("train", "--resume", "run", "--trust-code")
     twod("train", "--resume", "run", "--network", "run/mine.py:Small", "--steps", 1536)
     for old, new in (("layer(observations).split", "layer(1 - observations).split"), ("self.layer", "self.other")):
         Path("run/mine.py").write_text(MINE.replace(old, new))
         for command in ("evaluate", "train --resume"):
             assert "has changed since" in twod(*command.split(), "run", "--trust-code", status=2)
+    Path("run/mine.py").write_text(MINE.replace("layer(observations).split", "layer(1 - observations).split"))
+    twod("train", "--resume", "run", "--network", "run/mine.py:Small")
+    assert "mine.py:Small was changed at step" in twod("evaluate", "run", "--trust-code", "--games", 5)
 
 
 def test_a_sweep_takes_own_code_from_a_config(twod):
@@ -123,7 +127,7 @@ def test_classes_need_no_file_and_a_script_is_not_trained_again_to_load_its_netw
     settings, games = Settings(**QUIET | {"hidden": Settings.hidden}), some_games()
     first, second = (train(None, settings, name, progress=False, network=Local).agent for name in "ab")
     assert np.array_equal(first.policy.logits(games.observations()), second.policy.logits(games.observations()))
-    assert resume("a", steps=1536, network=Local, progress=False).steps == 1536
+    assert resume("a", steps=1536, network=Local, progress=False).finished
 
     script = (
         "from twod_agents.training import *\ntrain(None, Settings(envs=8, steps=9, curve_against=()), network=Small)"
@@ -172,10 +176,11 @@ def test_a_failure_later_on_keeps_the_last_checkpoint(twod):
     longer = [*SMALL, "--steps", 2048, "--checkpoint-seconds", 0]
     message = twod("train", *longer, "--learner", "mine.py:Infinite", "--out", "a", status=2)
     assert "not finite" in message and "mine.py:27" in message
-    assert twod_agents.load("a").policy.training["steps"] == 1536
+    assert twod_agents.load("a").policy.training["steps"] >= 0.6 * 2048
     message = twod("train", *SMALL, "--steps", 2048, "--callback", "mine.py:fail", "--out", "b", status=2)
-    assert "saved at step 1,024" in message and "mine.py:40: ZeroDivisionError" in message
-    assert "Resuming at step 1,024" in twod("train", "--resume", "b", "--callback", "")
+    steps = twod_agents.load("b").policy.training["steps"]
+    assert f"saved at step {steps}" in message and "mine.py:40: ZeroDivisionError" in message
+    assert f"Resuming at step {steps}" in twod("train", "--resume", "b", "--callback", "")
 
 
 class Scratch(PPO):
@@ -185,13 +190,14 @@ class Scratch(PPO):
 
 
 @pytest.mark.parametrize(("kind", "learner"), [(Settings, None), (Settings, Scratch), (Sb3Settings, None)])
-def test_a_callback_and_tensorboard_get_the_same_numbers_for_every_update(kind, learner):
+def test_a_callback_tensorboard_and_the_runs_log_get_the_same_numbers_for_every_update(kind, learner):
     history = []
     train(Rules(rounds=2), kind(**TINY), "run", progress=False, callback=history.append, learner=learner)
-    assert [each["steps"] for each in history] == [512, 1024] and "win_share/odds" in history[-1]
+    assert history[-2]["steps"] < 1024 <= history[-1]["steps"] and "win_share/odds" in history[-1]
     assert history[0].keys() >= METRICS and history[0].get("mine") == (learner and 7)
     assert all(type(value) in (int, float) and np.isfinite(value) for each in history for value in each.values())
     assert 0.1 < history[0]["entropy"] < 2
+    assert [*map(json.loads, Path("run/metrics.jsonl").read_text().splitlines())] == history
     logged = EventAccumulator("run/tensorboard").Reload()
     for name in history[0]:
         found = [event.value for event in logged.Scalars(f"train/{name}")]

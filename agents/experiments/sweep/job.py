@@ -64,7 +64,7 @@ def _inputs(folder: Path) -> SweepInputsRecord:
 def _saved_run(job: Job) -> RunRecord:
     """Refuse a run that is not this job's, or that was trained with a file that has changed since."""
     run, record = job.run, read_run(job.run.folder)
-    rules, settings = settings_in(record, run.folder)
+    rules, settings = settings_in(record, run.folder, type(run.settings))
     changed = {name for name, value in vars(run.settings).items() if value != getattr(settings, name, None)}
     if rules != run.rules or changed - set(INCIDENTAL):
         raise InputError(f"{run.folder} holds a run with other rules or settings. Move it, or choose another --out")

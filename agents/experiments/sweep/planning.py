@@ -23,7 +23,7 @@ from ...storage.run_folder import RUN_FILE
 from ...training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, flag_of, options_of
 from ...training.planning import RULE_NAMES, Planner
 from ...training.run import Run
-from ...training.settings import DEFAULT_METHOD, METHODS, owners_of, refuse_other_methods
+from ...training.settings import DEFAULT_METHOD, METHODS, refuse_other_methods
 from ..suite.protocol import check_run, with_task
 
 MAX_RUNS = 10_000
@@ -87,18 +87,20 @@ def plan_jobs(
     for combination in itertools.product(*axes.values()):
         chosen: dict[str, Any] = dict(zip(axes, combination, strict=True))
         method = chosen.get("method", DEFAULT_METHOD)
-        given = with_task({k: v for k, v in chosen.items() if method in (owners_of(k) or [method])}, method)
+        known = {"method", "task", *RULE_NAMES, *options_of(planner.settings_class(method, chosen.get("learner")))}
+        given = with_task({name: value for name, value in chosen.items() if name in known}, method)
         run = planner.new(given, defaults[method], strict=False)
         if "task" in chosen:
             check_run(run)
-        values = {**_values(run), "task": chosen.get("task")}
+        values = _values(run) | {name: given[name] for name in ("init", *CODE_SETTINGS) if given.get(name)}
+        values["task"] = chosen.get("task")
         cell = " ".join(_word(name, values[name]) for name in varied if values.get(name) is not None)
         cells[cell or "all runs", _folder_name(run, given, defaults[method])] = run
     runs = list(cells.values())
     for name in axes:
-        if all(name in run.settings.idle() or name not in _values(run) for run in runs) and name != "task":
-            reason = next(run.settings.idle()[name] for run in runs if name in run.settings.idle())
-            raise InputError(f"{flag_of(name)} can do nothing, since {reason}. Drop it")
+        reasons = [run.settings.idle().get(name) for run in runs if name in _values(run)]
+        if reasons and all(reasons):
+            raise InputError(f"{flag_of(name)} can do nothing, since {reasons[0]}. Drop it")
     if exact and not any(is_solvable(run.rules) for run in runs):
         check_solvable(runs[0].rules)
     opponents = {str(spec): spec for spec in (parse(each, trust_code) for each in against)}
@@ -120,9 +122,6 @@ def _values(run: Run) -> dict[str, Any]:
 def _word(name: str, value: Any) -> str:
     if name == "jokers":
         value = "all" if value == JOKERS else value or "none"
-    if name in CODE_SETTINGS and (code := Code.parse(value)):  # Its folder would push its class out of sight.
-        where = Path(code.where)
-        value = f"{where.name}:{code.name}{code.call}-{hashlib.sha256(bytes(where)).hexdigest()[:4]}"
     text = ("x" if name == "hidden" else "+").join(map(str, value)) if isinstance(value, tuple) else value
     return f"{name.removeprefix('num_')}={text}"
 
@@ -130,12 +129,17 @@ def _word(name: str, value: Any) -> str:
 def _folder_name(run: Run, given: Mapping[str, Any], usual: Mapping[str, Any]) -> str:
     """From what was given and differs from the defaults, so that a run keeps its place when the grid grows."""
     kind, values = type(run.settings), _values(run)
-    plain = kind.from_dict({name: usual[name] for name in options_of(kind)}).settled(run.rules)
+    ours = METHODS[kind.method]
+    plain = kind.from_dict({k: v for k, v in usual.items() if getattr(kind, k) == getattr(ours, k)}).settled(run.rules)
     defaults = {"method": DEFAULT_METHOD, **vars(Rules()), **kind.usual, **plain.usual_under(run.rules)}
     defaults |= {name: value for name, value in vars(plain).items() if value is not None}
     named = {*RULE_NAMES, *given, *([] if run.settings.init else ["network"])} - set(INCIDENTAL)
     changed = {name for name in named if values.get(name) not in (None, defaults.get(name))}
     order = dict.fromkeys([*_NAME_ORDER, *sorted(changed)])
+    for name in CODE_SETTINGS:
+        if code := Code.parse(values.get(name) or ""):  # Its folder would push its class out of sight.
+            where = Path(code.where)
+            values[name] = f"{where.name}:{code.name}{code.call}-{hashlib.sha256(bytes(where)).hexdigest()[:4]}"
     name = "_".join(_word(name, values[name]) for name in order if name in changed) or "defaults"
     safe = re.sub(r"[^\w=.+-]", "-", name, flags=re.ASCII)[:100]
     return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

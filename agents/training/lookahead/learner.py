@@ -79,7 +79,7 @@ class LookaheadLearner:
                 errors.append(self._fitter.step(self._states.take(chosen), self._targets[chosen], learning_rate))
         return math.sqrt(sum(errors) / max(len(errors), 1))
 
-    def save(self) -> None:
+    def save(self, is_last: bool) -> None:
         network = self.network()
         about = LookaheadCheckpointRecord(
             rules=network.rules.to_dict(), hidden=self._settings.widths, progress=self.progress

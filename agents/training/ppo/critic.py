@@ -5,11 +5,13 @@ from torch import Tensor
 
 from twod_env.core import THROWS
 
-from .rollout import NO_THROW
+from .table import NO_THROW
 
 _ROLLS, _REROLLS = ([chance for _, chance in THROWS[dice]] for dice in (2, 1))
 # The chance of each outcome, in a roll and in a reroll.
-_CHANCES = torch.tensor([_ROLLS + [0] * len(_REROLLS), [0] * len(_ROLLS) + _REROLLS])
+_CHANCES = torch.tensor([_ROLLS + [0] * len(_REROLLS)] * len(_ROLLS) + [[0] * len(_ROLLS) + _REROLLS] * len(_REROLLS))
+# A row for each real outcome, which takes the mean of its kind from it. The last row is that of NO_THROW.
+_LUCK_WEIGHTS = torch.cat([torch.eye(len(_CHANCES)) - _CHANCES, torch.zeros(1, len(_CHANCES))])
 _POINTS = 100  # that a value of 1 stands for
 
 
@@ -20,7 +22,8 @@ class Critic:
     cross-entropy. Any others are taken as they are, and fitted by squared error.
     """
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, device: torch.device | str = "cpu") -> None:
+        self._weights = _LUCK_WEIGHTS.to(device)
         self._are_shares, self._unit = kind == "shares", _POINTS if kind == "points" else 1
 
     def values(self, outputs: Tensor) -> Tensor:
@@ -45,9 +48,7 @@ class Critic:
         This is a control variate, as in AIVAT: its mean is 0 whatever the network predicts, so it biases nothing.
         """
         after = self.values(outputs[:, :, None] + predicted)
-        weights = -_CHANCES.to(after.device)[(outcomes >= len(_ROLLS)).long()]
-        weights[torch.arange(len(outcomes)), outcomes] += 1
-        return (after * weights[:, None]).sum(2) * (outcomes != NO_THROW)[:, None]
+        return (after * self._weights[outcomes][:, None]).sum(2)
 
     def luck_loss(self, outputs: Tensor, predicted: Tensor, outcomes: Tensor, next_values: Tensor) -> Tensor:
         """Fits the prediction for each real outcome to the value that followed it."""

@@ -2,34 +2,35 @@
 
 import contextlib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
+import numpy as np
 import torch
 
 from twod_env import InputError
+from twod_env.checks import brief, note_if_it_fails
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
 from ...networks.architectures import NETWORKS
 from ...networks.torch_modules import TorchNetwork
-from ...players.blame import blaming
+from ...players.blame import blaming, place_of
 from ...players.own_network import OwnNetworkPolicy, build_network, probe_observations
 from ...players.policy import Policy, PolicyAgent, PortablePolicy
+from ...storage import migrations
 from ...storage.records import Progress
-from ...storage.run_folder import MODEL_FILE, OWN_NETWORK_CHECKPOINT, POLICY_FILE
-from ...storage.weights import read_tensors, unpack_weights
+from ...storage.run_folder import MODEL_FILE, POLICY_FILE, POLICY_MEMBER, PPO_CHECKPOINT
+from ...storage.weights import read_tensors, unpack_weights, with_members
 from ..actor_critic import computing_on
-from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
+from ..checkpoint import Checkpoint, load_checkpoint, resuming_from, save_checkpoint
 from ..options import check_finite
-from ..randomness import own_randomness
 from ..run import Run
-from ..sb3.stock import as_stock_model
 from .algorithm import PPO
 from .opponents import Opponents
 from .settings import Settings
 
-_OPTIMIZER_MEMBER = "twod/optimizer.pt"
+_STATE_MEMBER = "twod/learner.pt"
 # A missing critic is fitted for so many steps, or for this share of what is left of the run if that ends sooner.
 _FITTING_STEPS, _FITTING_SHARE = 400_000, 0.2
 
@@ -40,14 +41,14 @@ class PpoLearner:
     def __init__(self, run: Run) -> None:
         self._run, self._class = run, run.code("network")
         self._settings = settings = cast(Settings, run.settings)
-        self._path = run.folder / (MODEL_FILE if self._class is None else OWN_NETWORK_CHECKPOINT)
-        self._unchanged = load_checkpoint(self._path) if run.has_checkpoint(self._path.name) else None
+        path = migrations.ppo_checkpoint(run.folder / PPO_CHECKPOINT)
+        self._unchanged = self._opened = load_checkpoint(path) if run.has_checkpoint(path.name) else None
         self.progress, pool = Progress(), []
         start: Policy | None
-        if checkpoint := self._unchanged:
-            with resuming_from(self._path):
+        if checkpoint := self._opened:
+            with resuming_from(path):
                 self.progress, pool = checkpoint.progress, [*map(self._read, checkpoint.pool)]
-                start = self._read(checkpoint.policy)
+                start = self._read_as_saved(checkpoint)
             run.check_checkpoint(start.rules, start.shape if self._class is None else {})
         else:
             start = cast(PolicyAgent, run.agent(settings.init)).policy if settings.init else None
@@ -58,24 +59,41 @@ class PpoLearner:
             self._hold_policy_still()
         # The step count is part of the seed, so that a resumed run meets new dice.
         key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
-        self.opponents = Opponents(run, self.policy(), pool, key)
+        self.opponents = Opponents(run, self.policy(), pool, key, next(self._network.parameters()).device)
         with self._blaming():
             self.ppo: PPO = (run.code("learner") or PPO)(self._network, self.opponents.tables, settings, key)
-        self._freeze(True)
-        if checkpoint and not self._frozen:
-            with resuming_from(self._path):
-                state = read_tensors(checkpoint.members[_OPTIMIZER_MEMBER])
-                self.ppo.optimizer.load_state_dict(state["optimizer"])
-                self.ppo.optimizer_updates = state["updates"]
+            self._freeze(True)
+        if checkpoint:
+            with resuming_from(path), self._blaming():
+                self._restore(checkpoint)
 
     def _read(self, content: bytes) -> Policy:
         """A user's network is of the class that the run was given, whatever the checkpoint names."""
-        if self._class is None:
-            return PortablePolicy.from_weights(*unpack_weights(content))
         tensors, about = unpack_weights(content)
-        return OwnNetworkPolicy.from_weights(
-            tensors, about | {"network": self._settings.network}, self._class, self._run.imports_of("network")
-        )
+        if self._class is None:
+            return PortablePolicy.from_weights(tensors, about)
+        named = about | {"network": self._settings.network}
+        return OwnNetworkPolicy.from_weights(tensors, named, self._class, self._run.imports_of("network"))
+
+    def _read_as_saved(self, checkpoint: Checkpoint) -> Policy:
+        """A class that computes something else now is taken only if it was named again."""
+        policy = self._read(checkpoint.policy)
+        try:
+            if isinstance(policy, OwnNetworkPolicy):
+                policy.check_as_saved(unpack_weights(checkpoint.policy)[0])
+        except InputError:
+            if "network" not in self._run.named_again:
+                raise
+            self._run.notes.append(f"its network computes something else from step {self.progress.steps:,} on")
+            self._unchanged = None
+        return policy
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        members = checkpoint.members
+        state = read_tensors(members[_STATE_MEMBER]) if _STATE_MEMBER in members else migrations.learner_state(members)
+        self.ppo.load_state_dict(state)
+        if lost := sorted(self.ppo.state_dict().keys() - state.keys() - {"network", "share_done"}) if state else []:
+            self._run.notes.append(f"its learner's {', '.join(lost)} began afresh at step {self.progress.steps:,}")
 
     def _new_network(self, start: Any) -> torch.nn.Module:
         settings, rules, name = self._settings, self._run.rules, str(self._settings.network)
@@ -88,6 +106,8 @@ class PpoLearner:
             network = TorchNetwork(name, shapes, str(settings.activation))
             if start is not None:
                 network.adopt(start.layers)
+        if not any(parameter.requires_grad for parameter in network.parameters()):
+            raise InputError(f"the network {name} has no weights to train")
         device: Any = settings.device
         if device == "auto":
             device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
@@ -129,7 +149,7 @@ class PpoLearner:
         }
         if isinstance(network, TorchNetwork) and self._class is None:
             return PortablePolicy(layers=network.layers(), activation=str(settings.activation), **fields)
-        return OwnNetworkPolicy.of(network, scope=self._run.imports_of("network"), **fields)
+        return OwnNetworkPolicy.of(self._class, network.state_dict(), self._run.imports_of("network"), **fields)
 
     def agent(self) -> Agent:
         return PolicyAgent("learner", self._read(self._unchanged.policy) if self._unchanged else self.policy())
@@ -138,9 +158,13 @@ class PpoLearner:
         settings, progress, done = self._settings, self.progress, self._run.share_done(self.progress)
         self._unchanged, is_still = None, bool(self._frozen)
         self.opponents.refresh(self.policy, progress.updates)
+        before = sum(table.decisions for table in self.opponents.tables)
         with self._blaming():
             metrics = self.ppo.update(done, settings.learning_rate * (1 if is_still else 1 - done))
-        progress.steps += settings.envs * settings.rollout_steps
+            if not isinstance(metrics, Mapping):
+                raise InputError(f"update{place_of(self.ppo.update)} must return a dict, not {brief(metrics)}")
+            metrics = {name: float(value) for name, value in metrics.items()}
+        progress.steps += sum(table.decisions for table in self.opponents.tables) - before
         progress.updates += 1
         if is_still and (
             progress.steps >= self._still_until[0] or self._run.share_done(progress) >= self._still_until[1]
@@ -149,28 +173,35 @@ class PpoLearner:
             self._frozen = []
         return metrics | {"policy_is_still": float(is_still)}
 
-    def save(self) -> None:
+    def save(self, is_last: bool) -> None:
+        folder = self._run.folder
         if self._unchanged:  # Nothing has been learned, so the checkpoint stays as it is.
-            write_file(self._run.folder / POLICY_FILE, self._unchanged.policy)
-            return
-        policy, optimizer = self.policy(), io.BytesIO()
-        torch.save({"optimizer": self.ppo.optimizer.state_dict(), "updates": self.ppo.optimizer_updates}, optimizer)
-        model = (
-            as_stock_model(policy, self._settings, self.progress.steps) if isinstance(policy, PortablePolicy) else b""
-        )
-        members = {_OPTIMIZER_MEMBER: optimizer.getvalue()}
-        save_checkpoint(self._path, self.progress, policy, list(self.opponents.pool), model, members)
+            write_file(folder / POLICY_FILE, self._unchanged.policy)
+        else:
+            if self._opened and self._opened.version < 3:  # No release can write it again.
+                path, self._opened = self._opened.path, None
+                write_file(path.with_stem(f"old-{path.stem}"), path.read_bytes())
+            with self._blaming():
+                torch.save(_without_numpy(self.ppo.state_dict()), state := io.BytesIO())
+            pool, members = [*self.opponents.pool], {_STATE_MEMBER: state.getvalue()}
+            save_checkpoint(folder / PPO_CHECKPOINT, self.progress, self.policy(), pool, b"", members)
+            (folder / MODEL_FILE).unlink(missing_ok=True)  # It has older weights.
+        if is_last and self._class is None and not (folder / MODEL_FILE).exists():
+            with note_if_it_fails(MODEL_FILE):
+                from ..sb3.stock import as_stock_model
+
+                content = (folder / POLICY_FILE).read_bytes()
+                model = as_stock_model(cast(PortablePolicy, self._read(content)), self._settings, self.progress.steps)
+                write_file(folder / MODEL_FILE, with_members(model, {POLICY_MEMBER: content}))
 
 
-def check_code(run: Run) -> None:
-    settings, network, learner = cast(Settings, run.settings), run.code("network"), run.code("learner")
-    if learner is not None and not (isinstance(learner, type) and issubclass(learner, PPO)):
-        raise InputError(f"the learner {settings.learner} must be a subclass of twod_agents.training.PPO")
-    if network is not None:
-        with own_randomness(0):
-            module = build_network(network, str(settings.network), run.rules)
-        if not any(parameter.requires_grad for parameter in module.parameters()):
-            raise InputError(f"the network {settings.network} has no weights to train")
+def _without_numpy(state: Any) -> Any:
+    """Loading refuses NumPy's scalars, which reach an optimiser through any schedule that is written with NumPy."""
+    if isinstance(state, dict):
+        return {key: _without_numpy(value) for key, value in state.items()}
+    if type(state) in (list, tuple):
+        return type(state)(map(_without_numpy, state))
+    return state.item() if isinstance(state, np.generic) else state
 
 
 @contextlib.contextmanager

@@ -30,16 +30,17 @@ class Settings(ActorCriticSettings):
 
     method = "ppo"
     purpose = "our own PPO"
-    libraries = ("torch", "pytorch-optimizer", "stable-baselines3", "sb3-contrib")
+    libraries = ("torch", "pytorch-optimizer")
     usual = {
         "hidden": (128, 96, 64),
         "activation": "ReLU",
         "learn_from": "all",
         "pool_size": 16,
         "pool_every": 10,
-        "luck": "remove",
     }
 
+    rollout_steps: int = 24
+    batch_size: int = 3072
     learning_rate: float = 8e-3
     entropy: float = 0.3
     max_grad_norm: float = 1.0
@@ -62,9 +63,7 @@ class Settings(ActorCriticSettings):
     pool_share: float = setting(0.0, "share of self-play games that are against a past self", 0, 1)
     pool_size: int | None = setting(None, "past selves to keep", 1, 256)
     pool_every: int | None = setting(None, "updates between additions to the pool", 1)
-    luck: str | None = setting(
-        None, "what to do with the dice's luck in win rewards, as the critic sees it", choices=("remove", "keep")
-    )
+    luck: str = setting("remove", "what to do with the dice's luck, as the critic sees it", choices=("remove", "keep"))
     advantage_floor: float = setting(0.03, "advantages are divided by their spread, or by this if more", 0, 10**6)
 
     def __post_init__(self) -> None:
@@ -82,11 +81,6 @@ class Settings(ActorCriticSettings):
         """What the critic estimates under these rewards: "shares", "rewards" or "points"."""
         return "points" if self.reward == "points" else "shares" if self.gamma == 1 else "rewards"
 
-    @property
-    def removes_luck(self) -> bool:
-        """Whether the dice's luck is taken out of the returns."""
-        return self.luck != "keep" and self.reward == "win"
-
     def whom_it_meets(self) -> list[str]:
         shares = {"itself": 1 - self.pool_share, "past selves": self.pool_share}
         return [name for name, share in shares.items() if share and not self.opponent]
@@ -99,7 +93,6 @@ class Settings(ActorCriticSettings):
             (not self.pool_share, ("pool_size", "pool_every"), "there is no --pool-share"),
             (self.opponent or self.pool_share == 1, ("learn_from",), "the learner holds one seat in every game"),
             (self.network not in (None, *NETWORKS), ("hidden", "activation"), "your network has its own shape"),
-            (self.reward == "points", ("luck",), "luck is taken out of win rewards alone"),
         ]
         return {name: reason for holds, names, reason in cases if holds for name in names}
 
@@ -121,6 +114,6 @@ class Settings(ActorCriticSettings):
             pool = (
                 math.ceil(min(self.pool_size, updates / self.pool_every)) if self.pool_size and self.pool_every else 0
             )
-            # Ours, stable-baselines3's, and the optimiser's two averages and its eigenbases.
+            # The policy's, the learner's, and the optimiser's two averages and its eigenbases.
             bases = 4 * sum(side**2 for layer in layers for side in layer if side <= 1024)
             check_resumable((4 + pool) * weights + bases, "--hidden or --pool-size" if pool else "--hidden")

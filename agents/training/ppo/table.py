@@ -1,87 +1,148 @@
-"""The games of one table size, which tell of every throw that happens between the learner's decisions."""
+"""The games that PPO learns from. In a step, each game has one decision of the learner or one throw of the dice."""
 
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
+from twod_env import Rules
 from twod_env.core import (
+    PASS,
     THROW,
-    Bools,
-    Doubles,
     Floats,
     Ints,
     States,
     batch_kernel,
     due_faces,
+    observation_size,
+    observe,
     outcome_of,
     play,
     show_faces,
 )
-from twod_env.envs import NOBODY, Slots, Stepper
-from twod_env.game import positions_of
+from twod_env.envs import NOBODY, Slots, let_agents_move
+from twod_env.game import Agent, Stream, root_key
+
+NO_THROW = -1
 
 
-class Throws(NamedTuple):
-    """In the order in which they fell. Each is observed just before it."""
+class View(NamedTuple):
+    """Where the games stand, as tensors with a row for each.
 
-    games: Ints
-    observers: Ints
-    observations: Floats
-    outcomes: Ints
+    Attributes:
+        observers: The seat that acts. At a throw it is the roller, or the learner's own seat if that is an opponent.
+        outcomes: Which of the 27 outcomes the throw that is due will have, or NO_THROW at a decision.
+        rewards, dones: What the step that led here paid each seat, and whether it ended a game.
+    """
+
+    observations: Tensor
+    action_masks: Tensor
+    observers: Tensor
+    outcomes: Tensor
+    rewards: Tensor
+    dones: Tensor
 
 
 @batch_kernel
-def _play(states: States, slots: Ints, actions: Ints) -> None:
+def _move(states: States, keys: Ints, slots: Ints, actions: Ints) -> None:
     for index, slot in enumerate(slots):
-        play(states[slot], actions[index])
+        if states[slot].phase == THROW:
+            first, second = due_faces(states[slot], keys[slot])
+            show_faces(states[slot], first, second)
+        else:
+            play(states[slot], actions[index])
 
 
 @batch_kernel
-def _throw(states: States, slots: Ints, keys: Ints, outcomes: Ints) -> None:
-    for index, slot in enumerate(slots):
-        first, second = due_faces(states[slot], keys[slot])
-        outcomes[index] = outcome_of(states[slot], first, second)
-        show_faces(states[slot], first, second)
+def _look(states: States, keys: Ints, holders: Ints, size: int, actions: int, rows: Floats) -> None:
+    """The first four fields of a View, side by side."""
+    for slot in range(len(states)):
+        state, observer, outcome = states[slot], int(states[slot].polled), NO_THROW
+        if state.phase == THROW:
+            first, second = due_faces(state, keys[slot])
+            observer, outcome = int(state.roller), outcome_of(state, first, second)
+            while holders[slot, observer] != NOBODY:  # Else the critic could not tell whose side it is on.
+                observer = (observer + 1) % holders.shape[1]
+        observe(state, observer, rows[slot])
+        for action in range(actions):
+            rows[slot, size + action] = action == PASS or state.legal >> action & 1
+        rows[slot, size + actions], rows[slot, size + actions + 1] = observer, outcome
 
 
-class _WatchedSlots(Slots):
-    thrown: list[tuple[Ints, States, Ints]] | None = None
+class Table(Slots):
+    """The games of one table size. The opponents move between the steps, and a game that ends is dealt anew.
+
+    Args:
+        rivals: For each game, the index in `opponents` of the agent that holds all seats but one. With NOBODY, the
+            learner holds them all.
+
+    Attributes:
+        decisions: How many the learner has made.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        rivals: Ints,
+        opponents: Sequence[Agent] = (),
+        seed: int = 0,
+        for_points: bool = False,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        super().__init__(rules, len(rivals), root_key(seed, Stream.DICE))
+        self.rivals, self.opponents, self._for_points, self._device = rivals, opponents, for_points, device
+        self.holders = np.empty((len(rivals), rules.num_players), np.int64)
+        self._random = np.random.default_rng(root_key(seed, Stream.SEATS))
+        for index, opponent in enumerate(opponents):
+            opponent.reseed(root_key(seed, Stream.AGENTS, index))
+        self.decisions = 0
+        self._seat(self.all)
+        self.view = self.look(np.zeros(self.holders.shape), np.zeros(len(rivals)))
+
+    def step(self, actions: Tensor) -> View:
+        """Take the learner's action where it decides, and throw the dice elsewhere."""
+        before, players = self.scores(), self.rules.num_players
+        self.decisions += int(np.count_nonzero(self.states["legal"]))
+        self.play(self.all, actions.cpu().numpy())
+        self._let_opponents_move(self.all)
+        dones = self.positions().is_over
+        ended = np.flatnonzero(dones)
+        rewards = (self.scores() - before) * float(self._for_points)
+        if not self._for_points:
+            rewards[ended] = (players * self.games(ended).win_shares() - 1) / (players - 1)
+        self.deal_next(ended)
+        self._seat(ended)
+        self.view = self.look(rewards, dones)
+        return self.view
 
     def play(self, slots: Ints, actions: Ints) -> None:
-        if self.thrown is None:
-            return super().play(slots, actions)
-        _play(self.states, slots, actions)
-        while len(slots := slots[self.states["phase"][slots] == THROW]):
-            before, outcomes = self.states.take(slots), np.empty(len(slots), np.int64)
-            _throw(self.states, slots, self.keys, outcomes)
-            self.thrown.append((slots, before, outcomes))
+        """One move in each of these games, and no throw after it."""
+        _move(self.states, self.keys, slots, actions)
 
+    def look(self, rewards: np.ndarray, dones: np.ndarray) -> View:
+        """All of it goes to the device as one array."""
+        players, size, actions = (
+            self.rules.num_players,
+            observation_size(self.rules.num_players),
+            self.rules.num_actions,
+        )
+        rows = np.empty((len(self.all), size + actions + 2 + players + 1), np.float32)
+        _look(self.states, self.keys, self.holders, size, actions, rows)
+        rows[:, -1 - players : -1], rows[:, -1] = rewards, dones
+        columns = torch.as_tensor(rows, device=self._device).split([size, actions, 1, 1, players, 1], 1)
+        observations, masks, observers, outcomes, paid, ended = columns
+        return View(observations, masks > 0, observers[:, 0].long(), outcomes[:, 0].long(), paid, ended[:, 0] > 0)
 
-class Table(Stepper):
-    slots_class = _WatchedSlots
+    def _seat(self, slots: Ints) -> None:
+        self.holders[slots] = self.rivals[slots, None]
+        self.holders[slots, self._random.integers(self.rules.num_players, size=len(slots))] = NOBODY
+        self._let_opponents_move(slots)
 
-    def play(self, actions: Ints) -> tuple[Throws | None, Doubles, Bools]:
-        """A step: the throws on the way, every seat's rewards, and the games that ended."""
-        self._throws: Throws | None = None
-        step = self.step(actions)
-        return self._throws, step.rewards, step.dones
+    def _let_opponents_move(self, slots: Ints) -> None:
+        def whose_turn(live: Ints) -> Ints:
+            return np.where(self.states["legal"][live], self.holders[live, self.states["polled"][live]], NOBODY)
 
-    def viewers(self) -> Ints:
-        return self.slots.positions().to_act
-
-    def observations(self) -> Floats:
-        return self.slots.positions().observations()
-
-    def _play_on(self, which: Ints, actions: Ints) -> None:
-        slots = cast(_WatchedSlots, self.slots)
-        # Points are paid between throws, and no observation shows what is still to be paid for a step.
-        slots.thrown = None if self._pays_points else []
-        super()._play_on(which, actions)
-        thrown, slots.thrown = slots.thrown, None
-        if thrown:
-            games, outcomes = (np.concatenate([each[part] for each in thrown]) for part in (0, 2))
-            states = np.frombuffer(bytearray().join(each[1].tobytes() for each in thrown), slots.states.dtype)
-            # The roller observes if the learner holds its seat. Else the critic could not tell whose side it is on.
-            rollers, own = states["roller"].astype(np.int64), self.seats[games]
-            observers = np.where(self.holders[games, (rollers - own) % self.rules.num_players] == NOBODY, rollers, own)
-            self._throws = Throws(games, observers, positions_of(self.rules, states).observations(observers), outcomes)
+        if self.opponents:
+            let_agents_move(self, slots, self.opponents, whose_turn)

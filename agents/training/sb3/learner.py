@@ -103,7 +103,7 @@ class Sb3Learner:
         metrics = {ours: float(np.nan_to_num(logged[f"train/{theirs}"])) for ours, theirs in _METRICS.items()}
         return metrics | {"entropy": -metrics["entropy"]}
 
-    def save(self) -> None:
+    def save(self, is_last: bool) -> None:
         save_checkpoint(self._run.folder / MODEL_FILE, self.progress, self.policy(), [], zip_of(self.model), {})
 
 
