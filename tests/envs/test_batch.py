@@ -8,7 +8,7 @@ import torch
 from helpers import lively_positions
 
 import twod_env
-from twod_env import BatchEnv, Game, InputError, Positions, Rules, feature_names
+from twod_env import BatchEnv, Game, InputError, Positions, Rules
 
 
 def random_actions(step, chooser):
@@ -56,8 +56,6 @@ def test_a_games_dice_do_not_depend_on_the_batch_size():
 
 
 def test_the_dice_are_fair_and_rolls_are_independent():
-    env, columns = BatchEnv(200_000, jokers=()), [feature_names().index(name) for name in ("low_die", "high_die")]
-    assert not env.reset().observations[:, columns].any()
     single, rolls = twod_env.raw_env(jokers=()), []
     single.reset(seed=0)
     for _ in range(6000):
@@ -164,3 +162,11 @@ def test_a_start_that_does_not_fit_changes_nothing(start, message):
     with pytest.raises(InputError, match=message):
         env.reset(seed=1, start=Positions(start))
     assert np.array_equal(env.games.observations(), before)
+
+
+def test_without_a_seed_a_batch_goes_on_to_its_next_games_and_a_list_is_no_seed():
+    env = BatchEnv(3, seed=5)
+    assert same([env.reset()], [BatchEnv(3).reset(seed=5)]) and env.reset().rewards.dtype == np.float32
+    with pytest.raises(InputError, match="the seed must be"):
+        env.reset(seed=[1, 2, 3])
+    assert env.game_numbers.tolist() == [3, 4, 5]

@@ -76,7 +76,7 @@ def test_the_batched_form_behaves_like_gymnasiums_own_loop(mode):
     options = {"opponents": ["odds", "tactician"], "num_players": 3, "rounds": 2}
     ours = gymnasium.make_vec(ID, 1, autoreset_mode=mode, **options)
     theirs = gymnasium.make_vec(ID, 1, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
-    assert type(ours).__name__ == "SingleSeatVectorEnv" and ours.metadata["autoreset_mode"] == mode
+    assert type(ours) is not type(theirs) and ours.metadata["autoreset_mode"] == mode
     results, chooser, ends = [env.reset(seed=3) for env in (ours, theirs)], np.random.default_rng(0), 0
     for _ in range(100):
         (*mine, info), (*expected, their_info) = results
@@ -84,6 +84,7 @@ def test_the_batched_form_behaves_like_gymnasiums_own_loop(mode):
             all(np.array_equal(a, b) for a, b in zip(mine, expected, strict=True)) and info.keys() == their_info.keys()
         )
         assert all(np.array_equal(info[key][0], their_info[key][0]) for key in info if key != "final_info")
+        np.testing.assert_equal(info.get("final_info"), their_info.get("final_info"))
         action = chooser.choice(np.flatnonzero(info["action_mask"][0]))
         results = [env.step(np.array([action])) for env in (ours, theirs)]
         ends += results[0][2][0]

@@ -50,7 +50,8 @@ def test_every_view_agrees_with_game(rules, seed):
     assert np.array_equal(positions.observations(seats), [g.observation(s) for g, s in zip(games, seats, strict=True)])
     assert np.array_equal(positions.observations(1), [game.observation(1) for game in games])
     assert positions.keys() == [game.key() for game in games] and snapshots(positions) == snapshots(games)
-    assert positions.win_shares()[-1].tolist() == games[-1].win_shares()
+    winners = np.equal(games[-1].scores, max(games[-1].scores))
+    assert positions.win_shares()[-1].tolist() == games[-1].win_shares() == (winners / winners.sum()).tolist()
     assert np.isnan(positions.win_shares()[~positions.is_over]).all()
 
 

@@ -16,7 +16,7 @@ from twod_agents.training.ppo.critic import Critic
 from twod_agents.training.ppo.rollout import Rollout
 from twod_agents.training.ppo.table import Table, Throws
 from twod_env import Positions, Rules, feature_names
-from twod_env.envs import NOBODY
+from twod_env.envs import NOBODY, Stepper
 
 
 def table_of(rules, games, self_play=True, **options):
@@ -81,15 +81,17 @@ def test_a_throws_luck_comes_out_of_the_returns_before_it_and_no_others():
 
 @pytest.mark.parametrize("self_play", [True, False])
 def test_watching_the_throws_changes_no_game_and_the_learner_observes_them(self_play):
-    watched, plain = (table_of(Rules(3), 50, self_play) for _ in range(2))
+    watched, plain = table_of(Rules(3), 50, self_play), Stepper(Rules(3), 50, [twod_agents.load("tactician")])
+    plain.holders = watched.holders
+    plain.reset(0)
     random, outcomes = np.random.default_rng(0), []
     for _ in range(150):
         masks, seats = watched.action_masks(), watched.seats.copy()
         actions = (random.random(masks.shape) ** [0.1, *[1] * 10] * masks).argmax(axis=1)
         throws, rewards, dones = watched.play(actions)
-        assert np.array_equal(plain.step(actions)[0], rewards)
-        plain.restart(np.flatnonzero(dones))
-        assert np.array_equal(watched.observations(), plain.observations())
+        step = plain.step(actions)
+        assert np.array_equal(step.rewards, rewards) and np.array_equal(step.dones, dones)
+        assert np.array_equal(step.observations, watched.observations())
         if throws is None:
             continue
         seen = dict(zip(feature_names(3), throws.observations.T, strict=True))

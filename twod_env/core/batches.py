@@ -1,6 +1,7 @@
 """The engine's steps and the observation, for every game of an array."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .compiler import batch_kernel
 from .constants import OVER
@@ -48,9 +49,9 @@ def win_shares(states: States, players: int) -> Doubles:
 
 
 @batch_kernel
-def first_illegal(states: States, actions: Ints, skips_ended: bool) -> int:
-    """The first index whose action is not legal in its game, or -1."""
+def first_illegal(legal: NDArray[np.int32], actions: Ints) -> int:
+    """The first index whose action is not among its bits of `legal`, or -1."""
     for index in range(len(actions)):
-        if not states[index].legal >> actions[index] & 1 and not (skips_ended and states[index].phase == OVER):
+        if not legal[index] >> actions[index] & 1:
             return index
     return -1

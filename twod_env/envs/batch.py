@@ -1,36 +1,15 @@
 """Many games in one compiled call, all seats."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..checks import whole_number
 from ..core import Ints
 from ..game import Games, Positions, hide_sealed_answers
 from .guard import CopiedWhole
 from .options import read_rules
-from .stepper import Step, Stepper
-
-
-class BatchStep(NamedTuple):
-    """What `BatchEnv.reset` and `step` return. The arrays are the caller's to keep.
-
-    Attributes:
-        observations: Games x features, float32, as the seat to act sees them.
-        action_masks: Games x actions, True where that seat may take the action.
-        to_act: The seat to act in each game.
-        rewards: Games x seats, for every seat whoever moved.
-        dones: The game ended in this step. It restarts at once, so the first three fields are the next game's.
-        final_scores: Games x seats, in points. A row is 0 unless its game ended.
-    """
-
-    observations: NDArray[np.float32]
-    action_masks: NDArray[np.bool_]
-    to_act: NDArray[np.int64]
-    rewards: NDArray[np.float32]
-    dones: NDArray[np.bool_]
-    final_scores: NDArray[np.int64]
+from .stepper import BatchStep, Stepper
 
 
 class BatchEnv(CopiedWhole):
@@ -91,7 +70,7 @@ class BatchEnv(CopiedWhole):
         Raises:
             InputError: `start` has other rules or another length.
         """
-        return _batch_step(self._stepper.reset(_checked_seed(seed), start))
+        return _in_float32(self._stepper.reset(_checked_seed(seed), start))
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game, and throw whatever dice are due.
@@ -103,13 +82,13 @@ class BatchEnv(CopiedWhole):
             InputError: One is no action, or is illegal under `illegal_action="raise"`. No game changes then.
             RuntimeError: The environment needs `reset()`, or another thread is using it.
         """
-        return _batch_step(self._stepper.step(actions))
+        return _in_float32(self._stepper.step(actions))
 
 
 def _checked_seed(seed: object) -> int | None:
     return None if seed is None else whole_number("the seed", seed, 0)
 
 
-def _batch_step(step: Step) -> BatchStep:
-    observations, action_masks, to_act, rewards, dones, final_scores = step
-    return BatchStep(observations, action_masks, to_act, rewards.astype(np.float32), dones, final_scores)
+def _in_float32(step: BatchStep) -> BatchStep:
+    """The stepper pays in float64, which Gymnasium wants."""
+    return BatchStep(*step[:3], step.rewards.astype(np.float32), *step[4:])

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..checks import InputError, fits_in_memory, whole_number
-from ..core import PASS, STATE, Bools, Doubles, Floats, Ints, States, batch_kernel, mix, observation_size, play_on
+from ..core import PASS, STATE, Bools, Floats, Ints, States, batch_kernel, mix, observation_size, play_on
 from ..core.batches import first_illegal
 from ..core.engine import ONLY_PASS, pay
 from ..core.observation import observe, write_mask
@@ -23,18 +24,28 @@ from .slots import NOBODY, Slots, deal_slot
 
 _GAMES_AT_ONCE = 4096  # Threads take parts of this size, one after another.
 _GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it saves.
+_ANY_ACTION = np.int32(-1)  # every bit set
 _NONE = np.empty(0, np.int64)
 
 
-class Step(NamedTuple):
-    """The fields of `BatchStep`, with the rewards in float64."""
+class BatchStep(NamedTuple):
+    """What `BatchEnv.reset` and `step` return. The arrays are the caller's to keep.
 
-    observations: Floats
-    action_masks: Bools
-    to_act: Ints
-    rewards: Doubles
-    dones: Bools
-    final_scores: Ints
+    Attributes:
+        observations: Games x features, float32, as the seat to act sees them.
+        action_masks: Games x actions, True where that seat may take the action.
+        to_act: The seat to act in each game.
+        rewards: Games x seats, float32, for every seat whoever moved.
+        dones: The game ended in this step. It restarts at once, so the first three fields are the next game's.
+        final_scores: Games x seats, in points. A row is 0 unless its game ended.
+    """
+
+    observations: NDArray[np.float32]
+    action_masks: NDArray[np.bool_]
+    to_act: NDArray[np.int64]
+    rewards: NDArray[np.floating[Any]]
+    dones: NDArray[np.bool_]
+    final_scores: NDArray[np.int64]
 
 
 class Ended(NamedTuple):
@@ -54,6 +65,7 @@ def _advance(
     keys: Ints,
     paid: Ints,
     seats: Ints,
+    legal: NDArray[np.int32],
     for_points: bool,
     deals_anew: bool,
     actions: Ints,
@@ -76,6 +88,7 @@ def _advance(
             if deals_anew:
                 numbers[index] += len(states)
                 deal_slot(states, index, roots, numbers, keys, paid)
+        legal[index] = state.legal
         to_act[index] = viewer = state.polled if state.legal else seats[index]
         observe(state, viewer, observations[index])
         write_mask(state.legal | ONLY_PASS, masks[index])  # An empty mask, in a game that is over, breaks samplers.
@@ -130,6 +143,7 @@ class Stepper:
         self._parts = [(start, min(start + size, count)) for start in range(0, count, size)]
         self.seats = np.full(count, self._fixed_seat or 0)
         self.illegal_actions = np.zeros(count, np.int64)
+        self._legal = np.zeros(count, np.int32)  # A second pass over the states would cost a large batch a tenth.
         if opponents:
             self.holders = np.tile(holders_after_the_learner(rules.num_players, opponents), (count, 1))
         self._slots: Slots | None = None
@@ -141,15 +155,15 @@ class Stepper:
             raise RuntimeError(NOT_RESET)
         return self._slots
 
-    def reset(self, seed: int | Sequence[int | None] | None, start: Positions | None = None) -> Step:
+    def reset(self, seed: int | Sequence[int | None] | None, start: Positions | None = None) -> BatchStep:
         """Start the first games of a seed or of a seed for each slot, or else each slot's next game."""
         start = None if start is None else self._checked_start(Positions(start))
         with self.guard.call(resetting=True):
+            if self.guard.is_broken:  # A thread of the call that was cut short may still be writing to these.
+                self._slots, self._legal = copy.deepcopy(self._slots), self._legal.copy()
             if seed is not None or self._slots is None:
                 self._seed(self.first_seed if seed is None else seed)
             else:
-                if self.guard.is_broken:  # A thread of the call that was cut short may still be writing to them.
-                    self._slots = copy.deepcopy(self._slots)
                 self.guard.changing()
                 self._slots.deal_next(self._slots.all)
             if start is not None:
@@ -161,13 +175,14 @@ class Stepper:
                 self._look_again(self.slots.all, step)
             return step
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any) -> BatchStep:
         """Take the caller's action in each game, and go on to its next decision."""
         with self.guard.call():
-            chosen, slots = self._legal_or_pass(actions), self.slots
             if not self.opponents:
-                return self._advance(chosen)
-            is_live = slots.states["legal"] != 0
+                return self._advance(self._legal_or_pass(actions, self._legal))
+            legal = self.slots.states["legal"]
+            is_live = legal != 0
+            chosen = self._legal_or_pass(actions, np.where(is_live, legal, _ANY_ACTION))
             self._play_on(np.flatnonzero(is_live), chosen[is_live])
             if self._waits_a_step:
                 self._restart(np.flatnonzero(~is_live))
@@ -205,14 +220,14 @@ class Stepper:
         self._seat_keys = np.full(self.num_envs, seats, np.int64)
         reseed_opponents(self.opponents, seed[0] if is_list else seed)
 
-    def _legal_or_pass(self, actions: object) -> Ints:
+    def _legal_or_pass(self, actions: object, legal: NDArray[np.int32]) -> Ints:
         """The actions to play. If it returns, the step has begun."""
-        chosen, slots = checked_actions(actions, self.num_envs, self.rules), self.slots
-        index = first_illegal(slots.states, chosen, True)
+        chosen = checked_actions(actions, self.num_envs, self.rules)
+        index = first_illegal(legal, chosen)
         if index >= 0:
-            game, legal = slots.positions()[index], slots.states["legal"]
+            game = self.slots.positions()[index]
             self._illegal.report(f"game {index}: {refusal(game.snapshot(), chosen[index], game.legal_actions())}")
-            is_illegal = (legal != 0) & (legal >> chosen & 1 == 0)
+            is_illegal = legal >> chosen & 1 == 0
             self.illegal_actions += is_illegal
             chosen = np.where(is_illegal, PASS, chosen)
         self.guard.changing()
@@ -238,15 +253,15 @@ class Stepper:
         places = (states["polled"][which] - self.seats[which]) % self.rules.num_players
         return np.where(states["legal"][which], self.holders[which, places], NOBODY)
 
-    def _look_again(self, which: Ints, step: Step) -> None:
+    def _look_again(self, which: Ints, step: BatchStep) -> None:
         if len(which):
             games = self.slots.games(which)
             step.observations[which], step.action_masks[which] = games.observations(), games.action_masks()
             step.to_act[which] = games.to_act
 
-    def _advance(self, actions: Ints) -> Step:
+    def _advance(self, actions: Ints) -> BatchStep:
         slots, count, players = self.slots, self.num_envs, self.rules.num_players
-        step = Step(
+        step = BatchStep(
             observations=np.empty((count, observation_size(players)), np.float32),
             action_masks=np.empty((count, self.rules.num_actions), np.bool_),
             to_act=np.empty(count, np.int64),
@@ -254,7 +269,7 @@ class Stepper:
             dones=np.empty(count, np.bool_),
             final_scores=np.zeros((count, players), np.int64),
         )
-        games = (slots.states, slots.roots, slots.numbers, slots.keys, slots.paid, self.seats)
+        games = (slots.states, slots.roots, slots.numbers, slots.keys, slots.paid, self.seats, self._legal)
         parts = iter(self._parts)  # Shared, so that a thread on a busy core takes fewer.
 
         def work() -> None:

@@ -15,7 +15,7 @@ from ..game import Agent
 from .guard import CopiedWhole
 from .opponents import load_opponents
 from .options import JsonSpec, observation_box, read_rules, seat_info
-from .stepper import Step, Stepper
+from .stepper import BatchStep, Stepper
 
 
 class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
@@ -102,7 +102,7 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
         info = seat_info(masks, illegal_actions, seats, final_scores)
         return _marked(info, np.ones(self.num_envs, np.bool_))
 
-    def _final_info(self, step: Step) -> dict[str, Any]:
+    def _final_info(self, step: BatchStep) -> dict[str, Any]:
         ended, observations, masks = self._stepper.ended, np.full(self.num_envs, None), step.action_masks.copy()
         for slot, observation in zip(ended.slots, ended.observations, strict=True):
             observations[slot] = observation

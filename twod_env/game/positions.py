@@ -216,7 +216,7 @@ def _two_faces(row: Any) -> Any:
 def checked_moves(positions: Positions, actions: object) -> Ints:
     """`actions` as an array that is safe for compiled code, if each is legal in its game."""
     chosen = checked_actions(actions, len(positions), positions.rules)
-    if (index := first_illegal(states_of(positions), chosen, False)) >= 0:
+    if (index := first_illegal(states_of(positions)["legal"].copy(), chosen)) >= 0:
         game = positions[index]
         raise InputError(f"{refusal(game.snapshot(), chosen[index], game.legal_actions())} (game {index})")
     return chosen

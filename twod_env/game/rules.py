@@ -64,7 +64,7 @@ class Rules:
         return ACTION_NAMES[: self.num_actions]
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain JSON data. `sealed_exits` is left out unless it is set, as in the oldest files."""
+        """The fields as plain JSON data. `sealed_exits` is left out unless it is set."""
         fields = {**vars(self), "jokers": list(self.jokers)}
         return {name: value for name, value in fields.items() if value or name != "sealed_exits"}
 

@@ -14,7 +14,7 @@ _HOW_TO_ANSWER = 'End your answer with a line that has "Move:", the number of on
 _LABEL = re.compile(r"(?:move|answer|final answer) ?: ?(.*)")
 # Of Markdown, HTML and LaTeX. Not what strikes words out, since that takes them back.
 _MARKUP = re.compile(
-    r"""^\s*(?:(?:```|~~~)\w*\s*$|[-+•]\s)|</?(?!(?:s|del|strike)>)\w+>|\\(?:boxed|text\w*|math\w*)"""
+    r"""^[\s>]*(?:(?:```|~~~)\w*\s*$|[-+•]\s)|</?(?!(?:s|del|strike)>)\w+>|\\(?:boxed|text\w*|math\w*)"""
     r"""|[][(){}*_`"'$#>\\\u2018\u2019\u201c\u201d]"""
 )
 VARIANT_WORDS = {

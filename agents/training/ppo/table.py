@@ -64,7 +64,7 @@ class Table(Stepper):
         """A step: the throws on the way, every seat's rewards, and the games that ended."""
         self._throws: Throws | None = None
         step = self.step(actions)
-        return self._throws, step.rewards, step.dones
+        return self._throws, cast(Doubles, step.rewards), step.dones
 
     def viewers(self) -> Ints:
         return self.slots.positions().to_act
