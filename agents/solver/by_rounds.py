@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twod_env import Games
 from twod_env.core import Ints
@@ -19,14 +20,16 @@ class RoundByRound:
 
     def __init__(self, slots: Slots, watchers: Sequence[Watcher]) -> None:
         self._slots, self._watchers = copy.deepcopy(slots), watchers
-        self._moves: list[Ints] = []
+        self._moves: list[NDArray[np.int32]] = []
 
     def watch(self, agent: int, slots: Ints, _games: Games, actions: Ints) -> None:
-        self._moves.append(np.stack([slots, np.full(len(slots), agent), actions]))
+        self._moves.append(np.stack([slots, np.full(len(slots), agent), actions], dtype=np.int32))
 
     def play_again(self) -> None:
         slots, moves = self._slots, np.hstack(self._moves)
+        self._moves.clear()
         owners, agents, actions = moves[:, np.argsort(moves[0], kind="stable")]
+        actions = actions.astype(np.int64)
         next_move = np.searchsorted(owners, slots.all)
         while len(live := np.flatnonzero(slots.states["legal"])):
             rounds = slots.states["round_number"][live]

@@ -15,7 +15,7 @@ from .strategy import Strategy
 from .tabulation import FIRST, SECOND, SEEN_SETS, Grid, situation_of
 
 _BAND = 32  # stakes that are solved and kept together
-_SECONDS_A_PLACE, _SECONDS_TO_JUDGE_A_ROUND = 2.5e-6, 1.3  # measured on the machines of docs/performance.md
+_SECONDS_A_PLACE, _SECONDS_TO_JUDGE_A_ROUND = 3.4e-6, 1.3  # measured on one core of a Xeon at 2.6 GHz
 _SLACK = 128  # leads that are solved beyond those asked for, since the next ones will lie near
 _KEPT_BYTES = 300_000_000
 SHORT_GAME = 10  # rounds. Up to here, that holds most of what a batch of games needs at one time.
