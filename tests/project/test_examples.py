@@ -194,7 +194,7 @@ def test_the_manuals_links_lead_somewhere_and_its_flags_exist(page, capsys):
         r"^(?:twod |python )(train|evaluate|benchmark|sweep|play|replay)(?:\.py)?(.*)", text.replace("\\\n", ""), re.M
     ):
         with pytest.raises(SystemExit):
-            main([command, "--help"])
+            main([command, *re.findall(r"--learner=\S+", rest.replace("--learner ", f"--learner={ROOT}/")), "--help"])
         known = set(re.findall(r"--[\w-]+", capsys.readouterr().out))
         assert {word for word in shlex.split(rest, comments=True) if word.startswith("--")} <= known
 
