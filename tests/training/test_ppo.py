@@ -133,7 +133,6 @@ def test_luck_averages_to_nothing_whatever_the_network_says(kind, reroll):
     luck = Critic(kind).luck(values, predicted, outcomes)
     assert (outcomes >= 21).all() == reroll and luck.std() > 0.1
     assert (luck.mean(0).abs() < 4 * luck.std(0) / len(luck) ** 0.5).all()
-    assert not Critic(kind).luck(values, predicted, 0 * outcomes - 1).any()
 
 
 def test_the_learned_luck_is_most_of_the_noise_in_the_advantages():

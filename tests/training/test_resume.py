@@ -186,7 +186,9 @@ def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(two
     assert not np.array_equal(weights("run", "actor"), weights(old, "actor"))
     assert Path("run/old-model.zip").read_bytes() == (old / "model.zip").read_bytes()
     record, was = (json.loads((Path(folder) / "run.json").read_text()) for folder in ("run", old))
-    assert all(record["settings"][name] == (value or record["settings"][name]) for name, value in was["settings"].items())
+    assert all(
+        record["settings"][name] == (value or record["settings"][name]) for name, value in was["settings"].items()
+    )
     assert record["settings"]["init"] is None and record["met"] == was["met"]
     assert "first 2,048 steps" in record["notes"][0] in twod("evaluate", "run", "--games", 2)
 

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 
 from twod_env import InputError
 from twod_env.checks import brief
+from twod_env.core import OUTCOMES
 from twod_env.envs import NOBODY
 
 from ...players.blame import place_of
@@ -67,7 +68,7 @@ class Rollout:
 
 
 class Batch(NamedTuple):
-    """Rows to learn from, as tensors. About a quarter of them are throws of the dice, and the rest decisions.
+    """Rows to learn from, as tensors. About three in ten are throws of the dice, and the rest decisions.
 
     A throw's row allows PASS alone and has an advantage of 0, so a policy loss can treat it like any other.
 
@@ -137,7 +138,7 @@ class PPO:
         options: dict[str, Any] = {"lr": settings.learning_rate, "betas": _BETAS, "weight_decay": settings.weight_decay}
         self.optimizer: torch.optim.Optimizer
         if settings.optimizer == "soap":  # Adam, in the eigenbasis of each layer's gradients
-            self.optimizer = SOAP(parameters, max_precondition_dim=1024, **options)
+            self.optimizer = SOAP(parameters, max_precondition_dim=1024, precondition_frequency=24, **options)
         else:
             self.optimizer = torch.optim.AdamW(parameters, fused=True, **options)
         self.optimizer_updates = 0
@@ -154,20 +155,24 @@ class PPO:
         view, own_seats = table.view, torch.tensor((table.holders == NOBODY).sum(axis=1), device=self.device)
         observations, action_masks, observers, outcomes, rewards, dones = map(like, view)
         actions, log_probs = like(view.outcomes), like(view.rewards[:, 0])
-        values, luck = like(view.rewards), like(view.rewards)
+        outputs, luck = like(view.rewards), like(view.rewards)
+        predictions = like(view.rewards[..., None].expand(-1, -1, OUTCOMES))
         for step in range(self.settings.rollout_steps):
             observations[step], action_masks[step], observers[step], outcomes[step] = view[:4]
-            logits, outputs, *predicted = self.network(observations[step])
+            logits, outputs[step], *predicted = self.network(observations[step])
+            if predicted:
+                predictions[step] = predicted[0]
             choices = masked_log_probs(logits, view.action_masks)
             cumulative = choices.T.exp().cumsum(0)
             draws = torch.rand(len(logits), generator=self.generator, device=self.device)
             actions[step] = (cumulative < cumulative[-1] * draws).sum(0)
             log_probs[step] = choices.gather(1, actions[step, :, None])[:, 0]
-            values[step] = self.critic.values(outputs)
-            if predicted and self.settings.luck != "keep":
-                luck[step] = self.critic.luck(outputs, predicted[0], view.outcomes)
             view = table.step(actions[step])
             rewards[step], dones[step] = view.rewards, view.dones
+        values = self.critic.values(outputs.flatten(0, 1)).reshape(outputs.shape)
+        if predicted and self.settings.luck != "keep":
+            thrown = (outcomes != NO_THROW).nonzero(as_tuple=True)
+            luck[thrown] = self.critic.luck(outputs[thrown], predictions[thrown], outcomes[thrown])
         last_values = from_seat(-view.observers, self.critic.values(self.network(view.observations.contiguous())[1]))
         return Rollout(
             *(observations, action_masks, observers, outcomes, actions, log_probs),

@@ -10,8 +10,8 @@ from .table import NO_THROW
 _ROLLS, _REROLLS = ([chance for _, chance in THROWS[dice]] for dice in (2, 1))
 # The chance of each outcome, in a roll and in a reroll.
 _CHANCES = torch.tensor([_ROLLS + [0] * len(_REROLLS)] * len(_ROLLS) + [[0] * len(_ROLLS) + _REROLLS] * len(_REROLLS))
-# A row for each real outcome, which takes the mean of its kind from it. The last row is that of NO_THROW.
-_LUCK_WEIGHTS = torch.cat([torch.eye(len(_CHANCES)) - _CHANCES, torch.zeros(1, len(_CHANCES))])
+# A row for each real outcome, which takes the mean of its kind from it.
+_LUCK_WEIGHTS = torch.eye(len(_CHANCES)) - _CHANCES
 _POINTS = 100  # that a value of 1 stands for
 
 
