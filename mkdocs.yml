@@ -2,6 +2,7 @@ site_name: twod_env
 site_description: The push-your-luck dice game 2D as a reinforcement-learning benchmark
 copyright: The game 2D is by skeespin. This package is under the MIT licence.
 hooks: [docs/site_hooks.py]
+extra_css: [site.css]
 exclude_docs: "*.py"
 not_in_nav: source/**
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
@@ -48,4 +49,5 @@ nav:
   - Guides: [playing.md, agents.md, training.md, ways-in.md, evaluation.md, benchmark.md, studies.md, extending.md]
   - Explanations: [rules.md, ppo.md, champion.md, grading.md, solver.md, sealed.md, intervals.md, architecture.md]
   - Reference:
-      [glossary.md, environments.md, baselines.md, performance.md, formats.md, api-env.md, api-agents.md, api-training.md]
+      [glossary.md, commands.md, environments.md, baselines.md, performance.md, formats.md,
+       api-env.md, api-agents.md, api-training.md]

@@ -25,4 +25,12 @@ def test_the_site_opens_as_a_file_and_searches_without_the_web():
         expect(page.locator("article")).to_contain_text("decoupled weight decay")
         page.get_by_role("textbox", name="Search").press_sequentially("exploiter")
         expect(page.locator(".md-search-result__list")).to_contain_text("Glossary", timeout=60_000)
+        for flag, found in (("--grade", "Evaluate"), ("--no-open", "twod play")):
+            page.get_by_role("textbox", name="Search").clear()
+            page.get_by_role("textbox", name="Search").press_sequentially(flag)
+            expect(page.locator(".md-search-result__list")).to_contain_text(flag)
+            expect(page.locator(".md-search-result__list")).to_contain_text(found)
+        page.goto(Path("site/api-agents.html").resolve().as_uri())
+        widths = page.locator(".doc-signature code").evaluate_all("all => all.map(e => e.scrollWidth - e.clientWidth)")
+        assert set(widths) == {0}
         assert [url for url in requests if not url.startswith(("file:", "blob:", "data:"))] == []
