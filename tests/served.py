@@ -22,7 +22,9 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 class Server:
     def __init__(self, process):
         self.process = process
-        self.address = re.search(r"http://\S+", process.stdout.readline() or process.stderr.read())[0]
+        line = next((line for line in process.stdout if "http://" in line), None)
+        assert line, process.stderr.read()
+        self.address = re.search(r"http://\S+", line)[0]
         self.origin, self.query = self.address.split("/?")
 
     def request(self, route, body=None, query=None, **headers):

@@ -1,7 +1,7 @@
 """Play 2D in the terminal or the browser, against agents or against other people at the same screen."""
 
+import argparse
 import secrets
-from pathlib import Path
 from typing import Any
 
 from twod_env import InputError, Replay
@@ -9,7 +9,8 @@ from twod_env.checks import need_extra
 from twod_env.records import check_writable, user_path
 
 from ..table.game import TableGame
-from ..table.seating import DEFAULT_NAME, Loader, judge_for, new_game, resumed_game
+from ..table.saving import SaveFile
+from ..table.seating import DEFAULT_NAME, Loader, Seating, judge_for, new_game, resumed_game
 from ..table.terminal.playing import TerminalGame, save_and_say, say
 from .arguments import (
     Parser,
@@ -31,9 +32,9 @@ def _parser() -> Parser:
     add("--people", nargs="+", metavar="NAME", help=f"who plays at this screen (default: {DEFAULT_NAME})", to=who)
     switch("--watch", "seat nobody, and watch the agents play", who)
     add("--seat", type=integer, metavar="N", help="the first person's seat, from 0 (default: 0)")
-    switch("--real-dice", "enter what you threw")
+    add("--real-dice", action=argparse.BooleanOptionalAction, help="enter what you threw (default: no, or as saved)")
     add("--seed", type=integer, metavar="S", help="seed of the dice (default: a random one)")
-    add("--save", metavar="FILE", help="save the game when it ends or you leave")
+    add("--save", metavar="FILE", help="keep the game in this file")
     add("--resume", metavar="FILE", help="play on from a saved game")
     switch("--browser", "play on a page that this command serves")
     add("--port", type=integer, metavar="N", help="with --browser, the port on 127.0.0.1 (default: a free one)")
@@ -54,39 +55,61 @@ def run(arguments: list[str]) -> int:
         raise InputError("--port and --no-open need --browser")
     if "seat" in given and "watch" in given:
         raise InputError("--watch seats nobody. Drop it or --seat")
-    fields, seed = take_rule_flags(given), given.setdefault("seed", secrets.randbits(63))
+    seed = given.setdefault("seed", secrets.randbits(63))
     loader = Loader(given.get("trust_code", False), given.get("sample"))
 
     target = check_writable(given["save"]) if "save" in given else None
     resumed = user_path(given["resume"]).resolve() if "resume" in given else None
     if target is not None and target.exists() and target != resumed:
         raise InputError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
-    if resumed is None:
-        people = [] if "watch" in given else comma_separated(given.get("people", [])) or [DEFAULT_NAME]
-        seating = new_game(people, given["against"], given.get("seat", 0), fields, seed, loader)
-    elif fields or "people" in given or "seat" in given:
-        raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
-    else:
-        seating = resumed_game(Replay.load(given["resume"]), given["against"], "watch" in given, seed, loader)
-    table = TableGame(seating, seed, judge_for(seating.record.rules, given.get("judge"), loader), "real_dice" in given)
-    save_to = target and user_path(given["save"])
+    flags = _lasting_flags(given)
+    file = SaveFile(user_path(given["save"]), flags, is_resumed=target.exists()) if target else None
+    seating = _seating(given, loader)
+    judge = judge_for(seating.record.rules, given.get("judge"), loader)
+    table = TableGame(seating, seed, judge, given.get("real_dice", seating.record.real_dice))
     if "browser" in given:
-        _in_the_browser(table, save_to, loader, given)
+        _in_the_browser(table, file, loader, given)
     else:
-        TerminalGame(table, save_to).run()
+        TerminalGame(table, file, flags).run()
     return 0
 
 
-def _in_the_browser(table: TableGame, save_to: Path | None, loader: Loader, given: dict[str, Any]) -> None:
+def _lasting_flags(given: dict[str, Any]) -> list[str]:
+    """Those that a saved game does not hold, and that the command to go on with it repeats."""
+    flags = [f"--{name.replace('_', '-')}" for name in ("browser", "no_open", "trust_code") if name in given]
+    if "port" in given:
+        flags.append(f"--port={given['port']}")
+    if "sample" in given:
+        flags.append("--sample" if given["sample"] else "--greedy")
+    return flags
+
+
+def _seating(given: dict[str, Any], loader: Loader) -> Seating:
+    fields, seat = take_rule_flags(given), given.get("seat", 0)
+    named = [name for word in given.get("people", []) for name in (comma_separated([word]) if word.strip() else [""])]
+    people = [] if "watch" in given else named or [DEFAULT_NAME]
+    if "resume" not in given:
+        return new_game(people, given["against"], seat, fields, given["seed"], loader)
+    record, sits_down = Replay.load(given["resume"]), "people" in given or "seat" in given
+    if fields or (sits_down and record.people):
+        raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
+    if sits_down and record.game().is_over:
+        raise InputError("that game is over, so nobody can take a seat. Drop --people and --seat")
+    newcomers = people if sits_down or "watch" in given else None
+    return resumed_game(record, newcomers, given["against"], seat, given["seed"], loader)
+
+
+def _in_the_browser(table: TableGame, file: SaveFile | None, loader: Loader, given: dict[str, Any]) -> None:
     from ..table.browser.game import BrowserGame
     from ..table.browser.host import Host
     from ..table.browser.lobby import Lobby
     from ..table.browser.server import listen, serve
 
     with listen(given.get("port", 0)) as listener:
-        host = Host(BrowserGame(table, save_to), Lobby(table, given["seed"], loader), say)
+        host = Host(BrowserGame(table, file), Lobby(table, given["seed"], loader), say)
         try:
             serve(host, listener, "no_open" not in given)
         finally:
-            if (last := host.current).save_to is not None:
-                save_and_say(last.table, last.save_to)
+            for game in host.games:
+                if game.file is not None:
+                    save_and_say(game.table, game.file)

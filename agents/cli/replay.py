@@ -1,7 +1,7 @@
 """Tell a saved game move by move, with a judge's remarks if you like, or write it as a page or a GIF."""
 
 from twod_env import InputError, Replay
-from twod_env.records import Narrator, check_writable, user_path, write_gif
+from twod_env.records import check_writable, narrator_of, user_path, write_gif
 from twod_env.render import draw_text
 
 from ..evaluation.judging.judges import load_judge
@@ -10,7 +10,7 @@ from ..evaluation.report.pictures import draw_game
 from ..evaluation.report.review_page import review as review_page
 from ..loading.specs import parse
 from ..players.capabilities import Judge
-from ..table.terminal.commentary import remark, share_chart, totals, valued_moves
+from ..table.terminal.commentary import debrief, remark, share_chart, totals, valued_moves
 from ..table.terminal.playing import say
 from .arguments import Parser, add_judge_flag, add_trust_flag, number
 
@@ -57,13 +57,14 @@ def run(arguments: list[str]) -> int:
 
 
 def _tell(replay: Replay, tables: bool, judge: Judge | None, picture: str | None) -> None:
-    narrator, review = Narrator(replay.rules, replay.start, replay.names), judge and review_game(replay, judge)
-    names = narrator.names
+    narrator, review = narrator_of(replay), judge and review_game(replay, judge)
+    holders = narrator.holders()
     if review and picture:
-        draw_game(user_path(picture), review, names)
-    say(f"2D: {replay.rules}.", f"At the table: {', '.join(names)}.", "")
+        draw_game(user_path(picture), review, holders)
+    say(f"2D: {replay.rules}.", f"At the table: {', '.join(narrator.names)}.", "")
     for count, move in enumerate(replay.moves, 1):
-        before, lines = narrator.position, narrator.follow(move, tell_passes=True)
+        before, names = narrator.position, narrator.names
+        lines = narrator.follow(move, tell_passes=True)
         if review and (said := remark(review, count - 1, before, names)):
             lines = [*lines, f"  [{said}]"]
         say(*(f"{count if index == 0 else '':>4}  {line}" for index, line in enumerate(lines)))
@@ -71,7 +72,9 @@ def _tell(replay: Replay, tables: bool, judge: Judge | None, picture: str | None
             print(f"\n{draw_text(*narrator.scene()[:2])}\n")
     print(f"\n{draw_text(*narrator.scene()[:2])}")
     if judge and narrator.game.to_act is not None:
-        say("", *valued_moves(narrator.game, judge, names))
+        say("", *valued_moves(narrator.game, judge, narrator.names))
     if review and replay.moves:
         seat = (replay.people or (0,))[0]
-        print("", *share_chart(review, seat, names[seat]), "", totals(review, names).text(), sep="\n")
+        print("", *share_chart(review, seat, holders[seat]), "", totals(review, holders).text(), sep="\n")
+        if replay.people:
+            say("", *debrief(replay, review, narrator.names))

@@ -5,8 +5,8 @@ from typing import Any
 
 from twod_env import JOKERS, Rules
 from twod_env.core import ODD_SUMS
-from twod_env.records import Narrator, explain, joker_effects
-from twod_env.render import bust_ways, is_sealed_window, round_phrase, shown_dice, standing, turn_phrase
+from twod_env.records import Narrator, explain, joker_effects, summarise
+from twod_env.render import bust_ways, is_sealed_window, round_phrase, standing, turn_phrase
 
 Data = dict[str, Any]
 
@@ -17,7 +17,7 @@ def heading(rules: Rules, names: Sequence[str], people: Sequence[int]) -> Data:
     return {
         "names": list(names),
         "people": list(people),
-        "summary": str(rules),
+        "summary": summarise(rules),
         "rules": [paragraph for paragraph in explain(rules) if not paragraph.startswith(" ")],
         "oddSums": list(ODD_SUMS),
         "windows": _windows(rules),
@@ -41,7 +41,9 @@ def scene(narrator: Narrator) -> Data:
         "round": round_phrase(position),
         "turn": _turn(position, names),
         "toAct": position["to_act"],
-        "dice": list(shown_dice(position)),
+        "names": names,
+        "dice": list(narrator.dice or (0, 0)),
+        "fate": narrator.fate,
         "live": bool(position["dice"]),
         "seen": position["odds_seen"],
         "bust": bust_ways(position),

@@ -1,12 +1,13 @@
 """A game with people and agents at one table. It neither asks nor prints: the terminal and the browser do."""
 
 import dataclasses
+from collections.abc import Sequence
 
 from twod_env import Game, Games, Positions, Replay
 from twod_env.envs import tell_the_end
 from twod_env.game import game_key
-from twod_env.records import Narrator, PathLike, action_move, keyed_faces, parse_move, throw_move
-from twod_env.render import Snapshot, asked_in_order, is_sealed_window
+from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, throw_move
+from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
 from ..evaluation.judging.review import Opinion, opinions
 from ..players.capabilities import Judge
@@ -18,21 +19,33 @@ class TableGame:
 
     Attributes:
         narrator: Has the game, its position and the seats' names. A move that is taken back brings a new one.
-        told: The sentences of each move so far.
+        told: What each move so far brought about, and its sentences.
+        is_played: Whether the game was opened with moves, or a person has entered one since.
     """
 
-    def __init__(self, seating: Seating, seed: int, judge: Judge, real_dice: bool = False) -> None:
-        self.seating, self.real_dice, self.judge = seating, real_dice, judge
-        self.rules, self._key = seating.record.rules, game_key(seed, 0)
-        self._entered: list[int] = []  # how many moves there were before each one that a person entered
-        self._taken_back = list(seating.record.taken_back)
-        self._follow(list(seating.record.moves))
+    def __init__(self, seating: Seating, seed: int, judge: Judge, real_dice: bool | None = False) -> None:
+        self.seating, self.judge, record = seating, judge, seating.record
+        self.rules, self._key = record.rules, game_key(seed, 0)
+        self._taken_back, self._real_dice = list(record.taken_back), real_dice
+        self.is_played = bool(record.moves)
+        self._follow(record.moves)
 
-    def _follow(self, moves: list[str]) -> None:
-        record = self.seating.record
-        narrator = Narrator(record.rules, record.start, record.names)
-        self.told = [narrator.follow(move) for move in moves]
-        self.narrator = narrator
+    def _follow(self, moves: Sequence[str]) -> None:
+        self.narrator = narrator_of(self.seating.record)
+        self.told: list[tuple[str, list[str]]] = []
+        self._entered: list[int] = []  # how many moves there were before each one that a person can take back
+        for move in moves:
+            self._tell(move)
+
+    def _tell(self, move: str) -> None:
+        count, was_sealed = len(self.told), self.sealed_people() and len(asked_in_order(self.position)) > 1
+        is_entered = self.awaits_person and all(count >= since for since, *_ in self.seating.record.replaced)
+        lines = self.narrator.follow(move)
+        self.told.append((self.narrator.event, lines))
+        if was_sealed and not is_sealed_window(self.position):
+            self._entered.clear()  # The answers show, so they are final.
+        elif is_entered:
+            self._entered.append(count)
 
     @property
     def game(self) -> Game:
@@ -47,6 +60,11 @@ class TableGame:
         return self.narrator.names
 
     @property
+    def real_dice(self) -> bool:
+        """Where an old file does not say, a throw is left to the people, until their first entry settles it."""
+        return bool(self.game.dice_due) if self._real_dice is None else self._real_dice
+
+    @property
     def awaits_person(self) -> bool:
         """For a move, or for the faces of real dice."""
         if self.game.to_act is None:
@@ -55,7 +73,21 @@ class TableGame:
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._entered)
+        """Only with real dice. Else a person could take a move back after seeing the computer's."""
+        # A finished game may have been opened with stand-ins for its agents, and they must not play in it.
+        has_own_agents = all(agent.name in self.seating.record.names for agent in self.seating.agents.values())
+        return bool(self._real_dice and self._entered and has_own_agents)
+
+    def notes(self) -> list[str]:
+        """What the people should know before they answer."""
+        notes, people = [], self.sealed_people()
+        if self._real_dice is None:
+            other = "the computer throws, add --no-real-dice" if self.real_dice else "you throw, add --real-dice"
+            notes.append(f"This file does not say whose dice they are. If {other} to the command.")
+        if len(people) > 1 and people[0] == self.game.to_act:
+            who = in_words([self.names[seat] for seat in people])
+            notes.append(f"{who}: decide together, at the same moment, whether to bank. Only then enter your answers.")
+        return notes
 
     def sealed_people(self) -> list[int]:
         """The people who answer in the open sealed window, if there is one."""
@@ -70,34 +102,30 @@ class TableGame:
 
     def enter(self, move: str) -> list[str]:
         """Make a person's move, or their throw of real dice, and tell it."""
-        made = len(self.told)
-        try:
-            return self._make(move)
-        finally:  # An agent may fail on hearing that this move has ended the game.
-            if len(self.told) > made:
-                self._entered.append(made)
+        self.is_played, self._real_dice = True, self.real_dice
+        return self._make(move)
 
     def _make(self, move: str) -> list[str]:
-        self.told.append(self.narrator.follow(move))
+        self._tell(move)
         if self.game.is_over:
             tell_the_end(self.seating.agents.values(), Positions([self.game]))
-        return self.told[-1]
+        return self.told[-1][1]
 
     def undo(self) -> None:
-        """Take back the last thing entered, and all that followed. The record notes a decision, but no throw."""
-        count = self._entered.pop()
+        """Take back the last thing entered, and all that followed."""
+        count, moves = self._entered[-1], self.narrator.moves
         self._taken_back = [each for each in self._taken_back if each[0] <= count]
-        if parse_move(move := self.narrator.moves[count])[1] is not None:
-            self._taken_back.append((count, move))
-        self._follow(self.narrator.moves[:count])
+        self._follow(moves[:count])
+        self.note_taken_back(moves[count])
+
+    def note_taken_back(self, move: str) -> None:
+        """The record notes a decision, but no throw."""
+        if parse_move(move)[1] is not None:
+            self._taken_back.append((len(self.told), move))
 
     def hint(self) -> Opinion:
         return opinions(self.judge, Games([self.game]))[0]
 
     def record(self) -> Replay:
-        return dataclasses.replace(
-            self.seating.record, moves=tuple(self.narrator.moves), taken_back=tuple(self._taken_back)
-        )
-
-    def save(self, path: PathLike) -> None:
-        self.record().save(path)
+        moves, taken_back = tuple(self.narrator.moves), tuple(self._taken_back)
+        return dataclasses.replace(self.seating.record, moves=moves, taken_back=taken_back, real_dice=self._real_dice)

@@ -48,6 +48,15 @@ def test_a_replay_of_version_1_is_told_as_it_always_was(twod):
     assert twod("replay", SAVED) == (FIXTURES / "replay-v1.txt").read_text()
 
 
+def test_a_replay_keeps_its_dice_and_former_holders_and_replaces_no_file_of_another_kind():
+    replay = Replay(Rules(), ["3-5", "1:pass"], ("Ana", "Bo"), real_dice=True, replaced=[[2, 1, "odds"]])
+    replay.save("game.json")
+    assert Replay.load("game.json") == replay and replay.up_to(1).replaced == ((1, 1, "odds"),)
+    Path("other.json").write_text("{}")
+    with pytest.raises(twod_env.InputError, match="another kind"):
+        replay.save("other.json")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_an_editor_saved_again_opens(encoding):
     text = json.dumps(json.loads(SAVED.read_text()), indent="\t", sort_keys=True, ensure_ascii=False)
@@ -69,7 +78,10 @@ def test_a_file_that_an_editor_saved_again_opens(encoding):
         ({"people": [9]}, "a seat in people"),
         ({"rules": {"rounds": 0}}, "rounds must be"),
         ({"start": played("", rounds=77).snapshot()}, "other rules"),
-        ({"version": 2}, "Upgrade"),
+        ({"replaced": [[3, 0, "a"], [2, 1, "b"]]}, "a place in replaced"),
+        ({"replaced": [[3, 9, "a"]]}, "a seat in replaced"),
+        ({"real_dice": "yes"}, "real_dice"),
+        ({"version": 3}, "Upgrade"),
         ({"format": "chess"}, "not a twod replay"),
     ],
 )
@@ -98,7 +110,7 @@ def test_a_gif_has_a_frame_for_each_move_that_is_told(twod, refused):
     twod("replay", "game.json", "--gif", "game.gif", "--seconds", 0.5)
     with Image.open("game.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (6, 500)
-    assert "overwrite the replay" in refused("replay", "game.json", "--gif", "game.json")
+    assert "another kind" in refused("replay", "game.json", "--gif", "game.json")
 
 
 def test_annotations_account_for_the_whole_result(twod):
@@ -120,7 +132,7 @@ def test_annotations_account_for_the_whole_result(twod):
     ("arguments", "message"),
     [
         ("--picture a.png", "needs --annotate"),
-        ("--annotate --gif a.gif", "Drop"),
+        ("--annotate --gif a.gif", "cannot go with"),
         ("--annotate --judge odds", "cannot judge"),
     ],
 )

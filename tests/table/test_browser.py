@@ -1,5 +1,6 @@
 """The page, in a real Chromium. Every test also fails on a console error, or on a request to another host."""
 
+import shlex
 from pathlib import Path
 
 import pytest
@@ -7,11 +8,20 @@ from playwright.sync_api import expect
 from served import answered, chromium, click, serious_findings, serving, waits_for
 
 import twod_agents
-from twod_env import Replay, Rules
+from twod_env import Game, Replay, Rules
 
 MARKUP = "</script><img>{title}"
+HEBREW = "אבי"
+# Of a name, and of the last digit of the number after it.
+LEFT_EDGES = """({ firstChild: text }, name) => [text.data.indexOf(name), text.length - 2].map((at) => {
+  const range = new Range();
+  range.setStart(text, at);
+  range.setEnd(text, at + 1);
+  return range.getBoundingClientRect().left;
+})"""
 OWN = ("http://127.0.0.1:", "file:", "data:")
 PHONE = {"width": 360, "height": 720}
+PLAIN = ("--jokers", "none", "--rounds", 1)
 expect.set_options(timeout=60_000)
 
 
@@ -44,97 +54,167 @@ def is_sound(page):
     return serious_findings(page) == [] and page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-@pytest.mark.parametrize(("players", "scheme"), [(2, "light"), (5, "dark")])
-def test_a_whole_game_by_clicks_and_its_review(page, players, scheme):
-    page.emulate_media(color_scheme=scheme)
-    if players == 5:
-        page.set_viewport_size(PHONE)
-    arguments = ("--players", players, "--against", "champion", "--seed", 3, "--people", MARKUP, "--save", "game.json")
-    with serving(*arguments) as server:
+def throw(page, faces):
+    for face in faces[:-1]:
+        page.get_by_role("button", name=face, exact=True).click()
+    click(page, page.get_by_role("button", name=faces[-1], exact=True))
+
+
+def saved_moves():
+    return " ".join(Replay.load("game.json").moves)
+
+
+def test_a_whole_game_on_a_phone_its_review_and_the_way_back_to_it(page):
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size(PHONE)
+    arguments = ("--players", 5, "--rounds", 1, "--against", "odds", "--seed", 3, "--people", MARKUP)
+    with serving(*arguments, "--save", "game.json") as server:
         sit(page, server)
         click(page, "Hint")
         expect(page.get_by_role("button", name="Stay in")).to_contain_text("Best")
         assert is_sound(page)
         click(page, "and leave the round")
-        expect(page.locator("#panel")).to_contain_text("Better was to stay in")
-        click(page, "Take it back")
+        click(page, "Keep my move")
         page.get_by_label("Tutor").uncheck()
-        turns = 0
         while waits_for(page) == "move":
-            turns += 1
-            click(page, page.locator("#moves button").nth(int(turns % 3 == 0)))
+            click(page, page.locator("#moves button").first)
 
         saved = Replay.load("game.json")
-        assert saved.game().is_over and [move for _, move in saved.taken_back] == ["0:bank"]
-        scores = page.locator(".seat dl div:nth-child(2) dd").all_text_contents()
-        assert scores == [f"{score:,}" for score in saved.game().scores]
+        expect(page.locator("#told")).to_contain_text(f"{MARKUP} banks")  # It leads with the person's mistake.
         assert page.locator(".seat h3").first.text_content() == MARKUP and page.locator("img").count() == 0
-        page.keyboard.press("[")
-        expect(page.locator("#told .tag")).to_be_visible()
-        assert is_sound(page)
+        assert saved.game().is_over and is_sound(page)
+        place = page.locator("#forward").bounding_box()
+        page.keyboard.press("End")
+        assert page.locator("#forward").bounding_box() == place
+        page.reload()
+        expect(page.locator(".seat dl div:nth-child(2) dd")).to_have_text([f"{s:,}" for s in saved.game().scores])
         with page.expect_download() as download:
             page.get_by_role("link", name="Save review").click()
         assert Path(download.value.path()).read_text("utf-8") == twod_agents.review("game.json").html
+
+        page.keyboard.press("[")
         click(page, "Play on from here")
         again = waits_for(page) == "move" and Replay.load("game-2.json")
         assert again.moves == saved.moves[: len(again.moves)] and again.game().to_act == 0
+        click(page, "Review game 1")
+        assert waits_for(page) == "nothing" and Replay.load("game.json") == saved
         page.close()
 
 
-def test_keys_a_double_click_a_second_tab_a_new_game_and_a_server_that_goes(page):
-    with serving("--people", "Ana", "Bo", "--real-dice", "--jokers", "none", "--rounds", 1) as server:
+def test_real_dice_are_corrected_and_go_on_after_the_server_has_gone(page):
+    with serving("--people", "Ana", "Bo", "--real-dice", *PLAIN, "--save", "game.json") as server:
         assert sit(page, server) == "throw" and is_sound(page)
+        page.get_by_label("Pace").focus()
         with answered(page):
-            page.keyboard.type("35")
+            page.keyboard.type("34")
+        with answered(page):
+            page.keyboard.type("11", delay=50)
         with answered(page):
             page.get_by_role("button", name="Stay in").dblclick(delay=100)
+        page.get_by_role("button", name="6", exact=True).click()
+        page.get_by_role("button", name="Take it back").click()  # the die alone
+        throw(page, "25")
+        assert waits_for(page) == "nothing" and saved_moves() == "3-4 1:pass 0:pass 2-5"
+        click(page, "Take it back")
+        assert waits_for(page) == "throw"
+
+        printed = server.interrupt().splitlines()[-1].strip()
+        expect(page.locator("#problem code")).to_have_text(printed)
+    with serving(*shlex.split(printed)[2:]) as server:
+        assert sit(page, server) == "throw" and "--browser" in printed
+        page.faults.clear()  # The browser logs each request that failed.
+        throw(page, "22")
+        click(page, "and leave the round")  # No tutor stops those who keep score.
+        assert saved_moves() == "3-4 1:pass 0:pass 2-2 0:bank"
+        page.close()
+
+
+def test_the_tutor_warns_before_sealed_answers_show_and_then_they_are_final(page):
+    with serving("--against", "hold20", "--real-dice", "--sealed-exits", *PLAIN, "--save", "game.json") as server:
+        sit(page, server)
+        throw(page, "11")
+        for choice in ("Take it back", "Keep my move"):
+            assert waits_for(page) == "move"
+            click(page, "and leave the round")
+            assert waits_for(page) == "keep" and "stays in" not in page.locator("main").inner_text()
+            click(page, choice)
+        expect(page.locator("#log")).to_contain_text("hold20 stays in")
+        assert page.get_by_role("button", name="Take it back").count() == 0 and saved_moves() == "1-1 1:pass 0:bank"
+        page.close()
+
+
+def test_the_table_shows_a_cancel_and_a_bust_and_outlasts_a_dropped_request_and_a_second_tab(page):
+    page.set_viewport_size(PHONE)
+    start = Game().snapshot() | {"odds_seen": [7], "jokers": [[0] * 6, [0, 0, 0, 1, 0, 0]]}
+    Replay(Rules(), ["6-6", "1:cancel"], ("Ana", "Bo"), start, (0, 1), real_dice=True).save("game.json")
+    with serving("--resume", "game.json") as server:
+        sit(page, server)
+        expect(page.locator("[data-fate=cancel] .stamp")).to_be_in_viewport()
+        for part in (*page.locator("#moves button").all(), *page.locator(".seat").all()):
+            expect(part).to_be_in_viewport(ratio=1)
+        page.route("**/command*", lambda route: route.abort(), times=1)
+        click(page, "Stay in")
+        assert page.locator("#problem").text_content() == "" and len(page.faults) == 1
+        page.faults.clear()
         other = page.context.new_page()
         other.goto(server.address)
-        page.reload()
-        for tab in (page, other):
-            expect(tab.get_by_role("heading", name="Ana, your move")).to_be_visible()
-            assert tab.locator("#log p").last.text_content() == "Bo stays in."
-        other.keyboard.press("1")
-        expect(page.locator("#log")).to_contain_text("Ana stays in.")
+        assert waits_for(other) == "move"
+        click(other, "Stay in")
         other.close()
+        throw(page, "34")
+        expect(page.locator("#news [data-event=bust]")).to_be_in_viewport(ratio=1)
+        page.close()
+
+
+def test_a_watched_game_goes_on_under_its_names_and_a_new_one_is_set_up(page):
+    Replay(Rules(jokers=()), ["3-5", "1:pass"], ("hold20", "odds")).save("game.json")
+    with serving("--resume", "game.json", "--save", "game.json") as server:
+        page.goto(server.address)
+        page.get_by_label("Pace").select_option("Fast")
+        page.locator("#pause").click(delay=700)  # The game moves on between the press and the release.
+        expect(page.get_by_role("button", name="One move")).to_be_visible()
+        saved = Replay.load("game.json")
+        assert saved.names == ("hold20", "odds") and len(saved.moves) > 2
 
         page.keyboard.press("r")
         expect(page.get_by_role("dialog")).to_contain_text("skeespin")
         assert is_sound(page)
         page.keyboard.press("Escape")
+        page.get_by_label("Pace").select_option("Instant")
         page.keyboard.press("n")
         page.get_by_label("Players").select_option("3")
+        page.get_by_label("Rounds", exact=True).fill("1")
         for seat, agent in enumerate(("ppo-3p", "perfect", "odds")):
             page.get_by_label(f"Seat {seat}", exact=True).select_option(agent)
         assert page.get_by_label("Seat 1", exact=True).locator("[value=ppo-2p]").is_disabled()
-        page.get_by_label("We throw real dice").uncheck()
         page.get_by_role("button", name="Start").click()
         expect(page.locator(".refusal")).to_contain_text("needs 2 players and no jokers")
         assert is_sound(page)
         page.get_by_label("Seat 1", exact=True).select_option("champion")
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_role("heading", name="Luck and skill")).to_be_visible()
-        assert page.locator(".seat h3").all_text_contents() == ["ppo-3p", "champion", "odds"] and page.faults == []
-
-        server.interrupt()
-        expect(page.locator("#problem")).to_contain_text("server has gone")
+        assert page.locator(".seat h3").all_text_contents() == ["ppo-3p", "champion", "odds"]
         page.close()
-        page.faults.clear()  # The browser logs each request that failed.
 
 
 def test_a_saved_review_works_from_a_file_and_in_a_notebook(page):
     moves = "3-5 1:pass 0:pass 1-2 0:bank 1:pass 1-2"
-    review = twod_agents.review(Replay(Rules(rounds=1, jokers=()), moves.split(), (MARKUP, "Zoë")))
+    review = twod_agents.review(Replay(Rules(rounds=1, jokers=()), moves.split(), (MARKUP, HEBREW)))
     review.save("game.html")
     Path("notebook.html").write_text(f"<meta charset=utf-8>{review._repr_html_()}", "utf-8")
     page.context.set_offline(True)
     page.goto(Path("game.html").resolve().as_uri())
-    assert page.title() == f"2D: {MARKUP} and Zoë" and page.locator("img").count() == 0
+    assert page.title() == f"2D: {MARKUP} and {HEBREW}\u200e" and page.locator("img").count() == 0
     page.keyboard.press("]")
     expect(page.locator("#told")).to_contain_text(f"{MARKUP} banks 8.")
     assert page.get_by_role("button", name="Play on").count() == 0 and is_sound(page)
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#told")).to_have_text("Zoë stays in.")
+    expect(page.locator("#told")).to_contain_text(HEBREW)
+    page.get_by_label("Whose mistakes").select_option("1")
+    expect(page.get_by_role("button", name="Previous mistake")).to_be_disabled()
+    page.keyboard.press("ArrowRight")
+    name, number = page.locator("#detail .quiet").first.evaluate(LEFT_EDGES, HEBREW)
+    assert name < number
     page.locator("#graph").click(position={"x": page.locator("#graph").bounding_box()["width"] - 2, "y": 20})
     expect(page.locator("#told")).to_contain_text("Game over")
 

@@ -11,6 +11,7 @@ from twod_agents.table.browser import host as hosting
 from twod_agents.table.browser.game import BrowserGame
 from twod_agents.table.browser.lobby import Lobby
 from twod_agents.table.game import TableGame
+from twod_agents.table.saving import SaveFile
 from twod_agents.table.seating import Loader, judge_for, new_game
 from twod_env import Games, Replay, Rules
 from twod_env.core import BANK, PASS
@@ -23,7 +24,9 @@ class Table:
         loader, self.said = Loader(), []
         seating = new_game(people, against, 0, rules, seed, loader)
         game = TableGame(seating, seed, judge_for(seating.record.rules, None, loader), real_dice)
-        self.host = hosting.Host(BrowserGame(game, save and Path(save)), Lobby(game, seed, loader), self.said.append)
+        self.host = hosting.Host(
+            BrowserGame(game, save and SaveFile(Path(save))), Lobby(game, seed, loader), self.said.append
+        )
 
     def send(self, kind, **given):
         return self.host.command(kind, self.host.state["version"], given)
@@ -95,6 +98,8 @@ def test_neither_dice_to_come_nor_a_sealed_answer_reaches_the_page():
         ("new", {"seats": [{"person": "A"}, {"agent": "theirs.py:agent"}], "rules": {}}, "agent"),
         ("new", {"seats": [{"person": "A"}, {"agent": ["odds"]}], "rules": {}}, "agent"),
         ("new", {"seats": [{"person": "A"}, {"agent": "ppo-4p"}], "rules": {}}, "4 players"),
+        ("new", {"seats": [{"person": "A"}, {"agent": "perfect"}], "rules": {}}, "no jokers"),
+        ("open", {"game": 1}, "the game must be"),
         ("new", {"seats": [{"person": "A" * 41}, {"agent": "odds"}], "rules": {}}, "40 characters"),
         ("new", {"seats": [{"agent": "odds"}] * 9, "rules": {}}, "2 to 8"),
         ("new", {"seats": [{"agent": "odds"}] * 2, "rules": {"rounds": 101}}, "rounds"),
@@ -109,7 +114,7 @@ def test_a_bad_command_is_explained_and_changes_nothing(kind, given, message):
     Path("theirs.py").write_text("open('ran', 'w')")
     table = Table("odds", **PLAIN)
     before = table.do() and table.record
-    assert message in table.send(kind, **given)["problem"]
+    assert message in (problem := table.send(kind, **given)["problem"]) and "--" not in problem
     assert table.record == before and not Path("ran").exists()
 
 
@@ -118,6 +123,40 @@ def test_a_folder_cannot_stand_in_for_an_agent_that_the_page_offers():
     Path("champion").mkdir()
     assert table.do("new", seats=[{"person": ""}, *[{"agent": "champion"}] * 2], rules={})["problem"] is None
     assert table.record.names == ("Player", "champion", "champion")
+
+
+def test_a_game_that_nobody_played_gives_its_file_to_the_next():
+    table = Table("odds", save="game.json", **PLAIN)
+    table.do()
+    table.do("new", seats=[{"person": "Bo"}, {"agent": "hold20"}], rules=PLAIN)
+    assert [path.name for path in Path().iterdir()] == ["game.json"]
+    assert Replay.load("game.json").names == ("Bo", "hold20") and len(table.host.state["games"]) == 1
+
+
+def test_a_watched_games_file_has_every_move_that_the_page_shows():
+    table = Table("odds", people=(), save="game.json", **PLAIN)
+    for count in (1, 2, 3):
+        assert table.send("step")["saving"] and len(Replay.load("game.json").moves) == count
+
+
+def test_playing_on_in_a_watched_game_leaves_past_moves_their_makers_and_seals_a_window_anew():
+    table = Table("hold20", "odds", people=(), real_dice=True, sealed_exits=True, **PLAIN)
+    table.do("throw", faces=[1, 2])
+    assert table.do("throw", faces=[1, 2])["review"]
+    state = table.send("play_on", moves=2)
+    assert state["heading"]["names"] == ["Player", "odds"] and state["log"][0]["text"].startswith("hold20 rolls")
+    assert (table.record.moves, table.record.replaced) == (("1-2",), ((1, 0, "hold20"),))
+
+
+def test_a_watched_policy_shows_no_chances_in_a_sealed_window():
+    table = Table("ppo-nojokers", people=(), sealed_exits=True, **PLAIN)
+    assert [each["chance"] for each in table.send("step")["options"]] == [None, None]
+
+
+def test_the_last_of_several_people_in_a_sealed_window_is_not_warned():
+    table = Table("hold20", people=("Ana", "Bo"), real_dice=True, sealed_exits=True, **PLAIN)
+    table.do("throw", faces=[3, 5])
+    assert [table.do("move", action=BANK, tutor=True)["warning"] for _ in range(2)] == [None, None]
 
 
 def test_playing_on_and_a_new_game_each_get_a_file_of_their_own():

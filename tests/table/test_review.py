@@ -8,13 +8,18 @@ import pytest
 from helpers import lively_game, played
 
 import twod_agents
+from twod_agents.evaluation.report.blunders import write_blunders
 from twod_env import InputError, Replay, Rules
 
 PLAIN = {"rounds": 1, "jokers": ()}
 
 
 def data_of(review):
-    return json.loads(re.search(r'id="saved-review">(.*?)</script>', review.html)[1])
+    return data_in(review.html)
+
+
+def data_in(page):
+    return json.loads(re.search(r'id="saved-review">(.*?)</script>', page)[1])
 
 
 def test_a_mistake_and_each_seats_luck_and_skill_are_those_of_the_exact_solution():
@@ -54,6 +59,24 @@ def test_an_open_sealed_window_shows_no_answer():
     rules = Rules(sealed_exits=True, **PLAIN)
     staying, banking = (twod_agents.review(Replay(rules, ["3-5", f"1:{answer}"])) for answer in ("pass", "bank"))
     assert staying == banking
+
+
+def test_a_reports_link_shows_the_sealed_answer_that_it_is_about_and_invents_no_other():
+    rules = Rules(sealed_exits=True, **PLAIN)
+    with pytest.warns(UserWarning, match="sealed"):
+        graded = twod_agents.grade("hold0", rules=rules, games=10)
+    write_blunders(Path(), "worst", graded, twod_agents.load("perfect", rules))
+    (step,) = data_in(Path("worst-1.html").read_text("utf-8"))["steps"]
+    assert [each["played"] for each in step["options"]] == [False, True]
+    assert step["cost"] == pytest.approx(graded.costliest[0].cost, abs=1e-3)
+
+
+def test_the_mistakes_of_a_seats_former_holder_are_not_the_persons_own():
+    moves = ["3-5", "1:pass", "0:bank", "1-2"]
+    replay = Replay(Rules(**PLAIN), moves, ("Ana", ""), people=(0,), replaced=[(3, 0, "odds")])
+    data = data_of(twod_agents.review(replay))
+    assert [step["isOwn"] for step in data["steps"] if "mark" in step] == [False]
+    assert [scene["names"] for scene in data["scenes"][2:4]] == [["odds", "player_1"], ["Ana", "player_1"]]
 
 
 @pytest.mark.parametrize("entry", [[9, "0:bank"], [1, "0:bank"], [1, "3-5"], [1], "1:bank", [1, 7]])

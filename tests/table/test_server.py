@@ -3,6 +3,9 @@
 import json
 import socket
 import sys
+import threading
+import urllib.parse
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -33,6 +36,9 @@ def test_it_refuses_strangers_outlasts_a_slow_agent_and_saves_on_ctrl_c():
             for wrong in ({"query": ""}, {"query": "token=%C3%A9"}, {"Host": "example.org"}, {"Origin": "null"}):
                 assert server.request(route, body, **wrong)[0] == 403
         assert server.request("command", step(0), Origin="http://127.0.0.1:1")[0] == 403
+        assert server.request("state", Host="localhost.example.org:9000")[0] == 403
+        assert server.request("state", Host="localhost:9000", Origin=server.origin)[0] == 403
+        assert server.request("state", Host="localhost:9000", Origin="http://localhost:9000")[0] == 200  # forwarded
         assert server.request("command", step(0, MAX_BODY))[0] == 413
         for body in (b"", b"\xff", b"[]", b"[" * 9000, b'{"do": "quit", "version": 0}', b'{"do": "step"}'):
             assert server.request("command", body)[0] == 400
@@ -45,8 +51,23 @@ def test_it_refuses_strangers_outlasts_a_slow_agent_and_saves_on_ctrl_c():
         wait_until(lambda: server.state()["version"] == 1)
         assert json.loads(server.request("command", step(1))[2])["version"] == 1  # answered, though the agent is not
         wait_until(Path("thinking").exists)
-        assert server.state()["scene"]["toAct"] == 1 and "game.json" in server.interrupt()
+        assert server.state()["scene"]["toAct"] == 1 and "--against slow.py:agent" in server.interrupt()
     assert len(Replay.load("game.json").moves) == 1
+
+
+def test_the_browser_is_given_a_private_file_and_not_the_token(twod, monkeypatch):
+    seen, has_opened = {}, threading.Event()
+
+    def browser(address):
+        door = Path(urllib.request.url2pathname(urllib.parse.urlsplit(address).path))
+        seen.update(address=address, door=door, text=door.read_text(), others=door.parent.stat().st_mode & 0o77)
+        has_opened.set()
+
+    monkeypatch.setattr("webbrowser.open", browser)
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: has_opened.wait(60))
+    address = twod("play", "--browser", "--against", "odds").split()[4]
+    assert address in seen["text"] and address.partition("token=")[2] not in seen["address"]
+    assert seen["others"] == 0 and not seen["door"].exists()
 
 
 def test_a_port_in_use(refused):

@@ -1,14 +1,18 @@
 import io
 import re
+import shlex
 import sys
 from pathlib import Path
 
 import pexpect
 import pytest
-from helpers import TWOD, played
+from helpers import FIXTURES, TWOD, played
 
 import twod_agents
 import twod_env
+from twod_agents.table.game import TableGame
+from twod_agents.table.saving import SaveFile
+from twod_agents.table.seating import Loader, new_game
 from twod_env import Replay, Rules
 
 
@@ -104,6 +108,24 @@ def test_undo_takes_back_a_mistyped_throw(play):
     assert (saved.moves, saved.taken_back) == (("3-5", "1:pass"), ((2, "0:bank"),))
 
 
+def test_a_mistyped_throw_that_ends_the_game_is_taken_back(play):
+    typed = ["34", "stay", "stay", "34", "", "undo", "35", "quit"]
+    play(typed, "--real-dice", "--people", "Ana", "Bo", "--rounds", 1, "--save", "game.json")
+    assert Replay.load("game.json").moves == ("3-4", "1:pass", "0:pass", "3-5")
+
+
+def test_undo_stops_at_sealed_answers_that_have_shown(play):
+    typed = ["35", "stay", "undo", "bank", "stay", "undo", "22", "undo", "undo"]
+    play(typed, "--real-dice", "--sealed-exits", "--people", "Ana", "Bo", "--save", "game.json")
+    assert Replay.load("game.json").moves == ("3-5", "1:bank", "0:pass")
+
+
+def test_to_someone_who_is_out_a_joker_names_the_seat_that_gains(play):
+    out = play(["33", "stay", "bank", "24"], "--real-dice", "--people", "Ana", "Bo")
+    offered = out.rpartition("triple this roll")[2].partition("Ana, your move")[0]
+    assert "Bo" in offered and "Ana" not in offered
+
+
 def test_the_rules_on_request_are_those_in_force(play):
     out = play(["rules"], "--jokers", "eject", "--eject-forfeits")
     assert "skeespin" in out and "another seat loses its stake" in out and "4-4" not in out
@@ -152,6 +174,50 @@ def test_an_unfinished_game_is_saved_and_played_on(play):
     assert (ended.names, ended.people) == (("hold20", "Player", "odds"), (1,))
 
 
+def test_the_printed_command_goes_on_with_the_same_dice_and_the_same_file(play):
+    out = play(["24", "1", "1"], "--people", "Ana", "Bo", "--real-dice", "--save", "my game.json")
+    play(["35"], *shlex.split(out.splitlines()[-1])[2:])
+    assert Replay.load("my game.json").moves == ("2-4", "1:pass", "0:pass", "3-5")
+
+
+def test_an_old_file_that_waits_for_a_throw_is_not_thrown_for_unless_the_people_say_so(play):
+    old = FIXTURES / "release-3/replays/real-dice.json"
+    play([], "--resume", old, "--save", "same.json")
+    play([], "--resume", old, "--save", "thrown.json", "--no-real-dice")
+    same, thrown = Replay.load("same.json"), Replay.load("thrown.json")
+    assert same == Replay.load(old) and same.real_dice is None
+    assert len(thrown.moves) == len(same.moves) + 1 and thrown.real_dice is False
+
+
+@pytest.mark.parametrize("file", ["release-3/replays/1-odds-vs-tactician-game0.json", "replay-v1.json"])
+def test_a_finished_game_is_opened_and_saved_as_it_was(play, file):
+    play([], "--resume", FIXTURES / file, "--save", "again.json", "--watch", "--against", "hold20")
+    assert Replay.load("again.json") == Replay.load(FIXTURES / file)
+
+
+def test_a_watched_game_goes_on_with_its_agents_or_hands_a_seat_over(play, twod):
+    Replay.load(FIXTURES / "release-3/replays/watched.json").up_to(6).save("half.json")
+    play([], "--resume", "half.json", "--save", "watched.json")
+    watched = Replay.load("watched.json")
+    assert watched.game().is_over and (watched.names, watched.replaced) == (("odds", "tactician"), ())
+    play(["bank"], "--resume", "half.json", "--save", "taken.json", "--people", "Ana", "--seed", 1)
+    told = twod("replay", "taken.json")
+    assert "1  odds rolls" in told and "Ana banks" in told and Replay.load("taken.json").names == ("Ana", "tactician")
+
+
+def test_two_games_with_one_file_are_both_kept():
+    tables = [TableGame(new_game([name], ["odds"], 0, {}, 0, Loader()), 0, None) for name in ("Ana", "Bo")]
+    files = [SaveFile(Path("game.json")) for _ in tables]
+    for _ in range(2):
+        for table, file in zip(tables, files, strict=True):
+            table.advance()
+            file.save(table)
+    assert {path.name: Replay.load(path) for path in Path().iterdir()} == {
+        "game.json": tables[0].record(),
+        "game-2.json": tables[1].record(),
+    }
+
+
 def test_a_game_from_an_environment_can_be_played_on(play):
     env = twod_env.env()
     env.reset(seed=0)
@@ -172,8 +238,10 @@ def test_a_game_from_an_environment_can_be_played_on(play):
         ("--resume gone.json", "does not exist"),
         ("--resume code.json --rounds 2", "keeps its rules"),
         ("--resume code.json", "To run it, add: --against theirs.py:agent"),
+        ("--resume label.json", "with --against"),
     ],
 )
 def test_mistakes_get_one_line(arguments, message, refused):
     Replay(Rules(), (), ("Ana", "theirs.py:agent"), people=(0,)).save("code.json")
+    Replay(Rules(), (), ("odds", "best of five")).save("label.json")
     assert message in refused("play", *arguments.split())

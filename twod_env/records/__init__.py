@@ -14,7 +14,7 @@ from .files import (
     write_json,
 )
 from .moves import action_move, parse_move, throw_move
-from .prose import VARIANT_WORDS, describe, effect_of, explain, joker_effects, menu, offer, offers_in, read_move
-from .replay import Replay, write_gif
+from .prose import VARIANT_WORDS, describe, effect_of, explain, joker_effects, offer, offers_in, read_move, summarise
+from .replay import Replay, narrator_of, write_gif
 from .schema import Record
 from .story import Narrator

@@ -7,7 +7,7 @@ from ..checks import InputError, brief
 from ..core import ACTION_NAMES, CAP, JOKERS
 from ..game import Game, Rules
 from ..render import Snapshot, draw_text
-from ..render.words import bust_ways, seat_names
+from ..render.words import bust_ways, in_words, seat_names
 from .story import aimed_at, tell_action
 
 _HOW_TO_ANSWER = 'End your answer with a line that has "Move:", the number of one move, and nothing else.'
@@ -15,14 +15,14 @@ _LABEL = re.compile(r"(?:move|answer|final answer) ?: ?(.*)")
 # Of Markdown, HTML and LaTeX. Not what strikes words out, since that takes them back.
 _MARKUP = re.compile(
     r"""^[\s>]*(?:(?:```|~~~)\w*\s*$|[-+•]\s)|</?(?!(?:s|del|strike)>)\w+>|\\(?:boxed|text\w*|math\w*)"""
-    r"""|[][(){}*_`"'$#>\\\u2018\u2019\u201c\u201d]"""
+    r"""|[][(){}*_`"'$#>\\\u2018\u2019\u201c\u201d\u200e]"""
 )
 VARIANT_WORDS = {
     "carry_jokers": "keep jokers from round to round",
     "eject_forfeits": "an ejected seat loses its stake",
-    "halve_banked": "HALVE also reaches points banked in this round",
+    "halve_banked": "halve also reaches points banked in this round",
     "keep_dice_on_even": "the roller keeps the dice after an even sum",
-    "lock_exit_after_any_joker": "a joker after a roll skips the next exit window",
+    "lock_exit_after_any_joker": "a joker after a roll bars banking before the next",
     "sealed_exits": "all seats decide at once whether to bank",
 }
 
@@ -38,7 +38,8 @@ def describe(game: Game, names: Sequence[str] = ()) -> str:
     parts = ["\n".join(explain(game.rules)), draw_text(position, _checked_names(game, names))]
     if game.to_act is not None:
         heading = f"You are {seat_names(position, names)[game.to_act]}. Your moves:"
-        parts.append("\n".join([heading, *menu(game, names), _HOW_TO_ANSWER]))
+        menu = (f"  {number}. {words}" for number, words in enumerate(offers_in(game, names), 1))
+        parts.append("\n".join([heading, *menu, _HOW_TO_ANSWER]))
     return "\n\n".join(parts)
 
 
@@ -86,10 +87,6 @@ def offers_in(game: Game, names: Sequence[str]) -> dict[str, int]:
     return {offer(position, action, seat_names(position, names)): action for action in game.legal_actions()}
 
 
-def menu(game: Game, names: Sequence[str]) -> list[str]:
-    return [f"  {number}. {words}" for number, words in enumerate(offers_in(game, names), 1)]
-
-
 def offer(position: Snapshot, action: int, names: Sequence[str]) -> str:
     """A legal action in words. The start of them is what a person types to choose it."""
     name, seat = ACTION_NAMES[action], position["to_act"]
@@ -120,13 +117,20 @@ def effect_of(position: Snapshot, action: int, names: Sequence[str]) -> str:
         game.play(action)
         told = tell_action(position, seat, name, game.snapshot(), names)[0].partition(f" plays {name[:-1]}: ")[2]
         return told[0].upper() + told[1:] if name.startswith("halve") else told  # The other begins with a name.
+    inside = [names[each] for each, is_in in enumerate(position["in_round"]) if is_in]
+    is_in = position["in_round"][seat]
+    whose = in_words(inside) if len(inside) < 3 else f"{'you and ' if is_in else ''}{len(inside) - is_in} rivals"
     if name == "double":
-        return f"Yours goes from {stake:,} to {min(2 * stake, CAP):,}." if stake else "You have none to double."
+        yours = f"Yours goes from {stake:,} to {min(2 * stake, CAP):,}."
+        return yours if is_in else f"You are out: it doubles only for {whose}."
     if name == "triple":
-        return f"It is worth {min(3 * points, CAP):,} in place of {points:,}."
+        gain = f"adds {min(3 * points, CAP):,} in place of {points:,}"
+        return f"It {gain} for {whose}." if is_in else f"You are out: it {gain} only for {whose}."
     if not dice:
         return "Keep your jokers for later."
     roll = "bust" if sum(dice) in seen else f"new odd sum {sum(dice)}" if sum(dice) % 2 else f"gain of {points:,}"
+    if sum(dice) in seen or sum(dice) % 2 == 0:
+        roll += f" for {whose}"
     return f"The {roll} does not count." if name == "cancel" else f"The {roll} stands, unless another seat acts."
 
 
@@ -142,15 +146,23 @@ def joker_effects(rules: Rules) -> dict[str, str]:
     }
 
 
+def summarise(rules: Rules) -> str:
+    changed = [name for name in VARIANT_WORDS if getattr(rules, name) != getattr(Rules, name)]
+    variants = [("" if getattr(rules, name) else "do not ") + VARIANT_WORDS[name] for name in changed]
+    return "; ".join([str(Rules(rules.num_players, rules.rounds, rules.jokers)), *variants])
+
+
 def explain(rules: Rules) -> list[str]:
     """The rules in force, a paragraph an entry."""
     effects = joker_effects(rules)
     passing = "The dice pass on after every roll" + (" but an even one" if rules.keep_dice_on_even else "")
     lines = [
-        f"2D is a dice game by skeespin. The highest score after round {rules.rounds} wins.",
-        "Each roll is of two dice. An even sum adds to the stake of everyone who is in the round. An odd sum is "
-        "harmless the first time in a round. The second time it is a bust: all stakes are lost, and the round ends.",
-        f"{passing}. Between rolls you may bank: your stake joins your score, and you sit out the round.",
+        f"2D is a dice game by skeespin. The highest score after round {rules.rounds} wins, and a tie shares the win.",
+        "Your stake is what you have gathered in this round, and can still lose. Each roll is of two dice. An even sum "
+        "adds to the stake of everyone who is in the round. An odd sum is harmless the first time in a round. The "
+        "second time it is a bust: all stakes are lost.",
+        f"{passing}. Between rolls you may bank: your stake joins your score, and you sit out the round. A round ends "
+        "with a bust, or when nobody is left in it. Then all are in again, with a stake of 0.",
     ]
     if rules.sealed_exits:
         lines.append(

@@ -6,12 +6,12 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..checks import InputError, brief, explaining, need_extra, whole_number
+from ..checks import InputError, brief, converted, explaining, need_extra, whole_number
 from ..game import Game, Rules, checked_rules, game_key
 from ..game.game import legal_action
 from ..render import draw_text, picture_of
 from .dealt import DealtGame
-from .files import PathLike, read_json, replacing, user_path, write_file
+from .files import PathLike, check_writable, has_format, read_json, replacing, user_path, write_file
 from .moves import make_move, parse_move, starting_game
 from .schema import Record
 from .story import Narrator
@@ -21,12 +21,20 @@ MAX_FRAMES = 2000
 
 
 class ReplayFile(Record, tag="twod-replay", kw_only=True):
+    version: int = 2
     rules: dict[str, Any]
     names: tuple[str, ...] = ()
     people: tuple[int, ...] = ()
     start: dict[str, Any] | None = None
     moves: Any  # `Replay` checks them by playing them, and names the one that is wrong.
     taken_back: tuple[tuple[int, str], ...] = ()
+    real_dice: bool | None = False
+    replaced: tuple[tuple[int, int, str], ...] = ()
+
+    @classmethod
+    def migrated(cls, data: dict[str, Any]) -> dict[str, Any]:
+        """Version 1 does not say whether people threw their own dice."""
+        return {"real_dice": None, **data} if data["version"] == 1 and data.get("people") else data
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,10 +44,12 @@ class Replay:
     Attributes:
         rules: The rules that it was played under.
         moves: Throws and actions in order: "3-5" is a roll, "4" a reroll, "1:bank" an action of seat 1.
-        names: A label for each seat, or none at all.
+        names: Who holds each seat now, or none at all.
         start: The snapshot that the moves start from, or None for a new game.
         people: The seats that people played, for `twod play --resume`.
         taken_back: Decisions that a person took back, each as (the number of moves before it, the move).
+        real_dice: Whether people throw the dice, or None if that is not known.
+        replaced: Those who gave up a seat, in order, each as (the number of moves by then, the seat, their name).
 
     Raises:
         InputError: A move is illegal, there are more than 200,000, or a field does not fit the rules.
@@ -51,10 +61,12 @@ class Replay:
     start: dict[str, Any] | None = None
     people: tuple[int, ...] = ()
     taken_back: tuple[tuple[int, str], ...] = ()
+    real_dice: bool | None = False
+    replaced: tuple[tuple[int, int, str], ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rules", checked_rules(self.rules))
-        for field in ("moves", "names", "people", "taken_back"):
+        for field in ("moves", "names", "people"):
             if not isinstance(getattr(self, field), list | tuple):
                 raise InputError(f"{field} must be a list, not {brief(getattr(self, field))}")
             object.__setattr__(self, field, tuple(getattr(self, field)))
@@ -66,14 +78,23 @@ class Replay:
             whole_number("a seat in people", seat, 0, self.rules.num_players - 1)
         if starting_game(self.rules, self.start).rules != self.rules:
             raise InputError("its start has other rules than the replay")
+        for field in ("taken_back", "real_dice", "replaced"):
+            with explaining(field):
+                object.__setattr__(self, field, converted(getattr(self, field), Replay.__annotations__[field]))
+        since = 0
+        for count, seat, _ in self.replaced:
+            since = whole_number("a place in replaced", count, since, len(self.moves))
+            whole_number("a seat in replaced", seat, 0, self.rules.num_players - 1)
+        # Whoever left before the first move has no part in the game.
+        object.__setattr__(self, "replaced", tuple(entry for entry in self.replaced if entry[0]))
         self._check_moves()
 
     def _check_moves(self) -> None:
         tried: dict[int, list[str]] = {}
-        for entry in self.taken_back:
-            if not (isinstance(entry, list | tuple) and len(entry) == 2 and parse_move(entry[1])[2]):
-                raise InputError(f'an entry of taken_back looks like [7, "1:bank"], and not {brief(entry)}')
-            tried.setdefault(whole_number("a place in taken_back", entry[0], 0, len(self.moves)), []).append(entry[1])
+        for count, move in self.taken_back:
+            if not parse_move(move)[2]:
+                raise InputError(f"taken_back holds decisions, and {brief(move)} is a throw")
+            tried.setdefault(whole_number("a place in taken_back", count, 0, len(self.moves)), []).append(move)
         object.__setattr__(self, "taken_back", tuple((count, move) for count in tried for move in tried[count]))
         for count, game in enumerate(self._run()):
             for move in tried.get(count, ()):
@@ -84,7 +105,12 @@ class Replay:
         """The same game as it stood after its first `count` moves. Raises `InputError` if it has fewer."""
         count = whole_number("the number of moves", count, 0, len(self.moves))
         taken_back = tuple(entry for entry in self.taken_back if entry[0] <= count)
-        return dataclasses.replace(self, moves=self.moves[:count], taken_back=taken_back)
+        replaced = tuple((min(since, count), seat, name) for since, seat, name in self.replaced)
+        return dataclasses.replace(self, moves=self.moves[:count], taken_back=taken_back, replaced=replaced)
+
+    def seated_since(self, seat: int) -> int:
+        """The number of moves before the seat's present holder took it."""
+        return max((count for count, each, _ in self.replaced if each == seat), default=0)
 
     @classmethod
     def from_actions(cls, rules: Rules, actions: Iterable[int], *, seed: int, game_number: int = 0) -> "Replay":
@@ -122,16 +148,17 @@ class Replay:
         return game
 
     def _repr_html_(self) -> str:
-        narrator = Narrator(self.rules, self.start, self.names)
+        narrator = narrator_of(self)
         story = "\n".join(line for move in self.moves for line in narrator.follow(move))
         moves = f"<details><summary>{len(self.moves):,} moves</summary><pre>{html.escape(story)}</pre></details>"
         return f"{moves}<pre>{html.escape(draw_text(*narrator.scene()[:2]))}</pre>"
 
     def save(self, path: PathLike) -> None:
-        """Write it to `path` as JSON, atomically. Raises `InputError` if that cannot be written."""
+        """Write it to `path` as JSON, atomically. Raises `InputError` if that would replace a file of another kind."""
         fields: dict[str, Any] = vars(self) | {"rules": self.rules.to_dict()}
         data = ReplayFile(**fields).to_dict()
-        lines = (f'  "{key}": {json.dumps(value)}' for key, value in data.items() if value or key != "taken_back")
+        lines = (f'  "{key}": {json.dumps(value)}' for key, value in data.items())
+        check_writable(path, has_format(ReplayFile.format()))
         write_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
     @classmethod
@@ -140,7 +167,13 @@ class Replay:
         data = read_json(user_path(path))
         with explaining(f"cannot open {path}"):
             file = ReplayFile.from_dict(data)
-            return cls(Rules.from_dict(file.rules), file.moves, file.names, file.start, file.people, file.taken_back)
+            fields = {field.name: getattr(file, field.name) for field in dataclasses.fields(cls)}
+            return cls(Rules.from_dict(fields.pop("rules")), **fields)
+
+
+def narrator_of(replay: Replay) -> Narrator:
+    """Before the first move."""
+    return Narrator(replay.rules, replay.start, replay.names, replay.replaced)
 
 
 def write_gif(replay: Replay, path: PathLike, seconds_per_move: float) -> None:
@@ -152,7 +185,7 @@ def write_gif(replay: Replay, path: PathLike, seconds_per_move: float) -> None:
     need_extra("render", "pygame")
     images = need_extra("render", "PIL.Image")
 
-    narrator = Narrator(replay.rules, replay.start, replay.names)
+    narrator = narrator_of(replay)
     scenes = [narrator.scene(), *(narrator.scene() for move in replay.moves if narrator.follow(move))]
     # One palette for all frames lets each store only what changed. It needs a frame with every colour in it.
     crowded = {**scenes[-1][0], "dice": [1, 2], "odds_seen": [7], "to_act": 0}

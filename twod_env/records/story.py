@@ -10,15 +10,35 @@ from .moves import make_move, parse_move, starting_game
 
 
 class Narrator:
-    """Follows a game move by move."""
+    """Follows a game move by move.
 
-    def __init__(self, rules: Rules, start: Snapshot | None, names: Sequence[str]) -> None:
+    Attributes:
+        names: Of those who hold the seats at this point.
+        event: What the last move brought about: "bust", "bank", a joker's name, "roll", or "" for nothing.
+        dice, fate: The last dice, and "bust" or "cancel" if that is how their roll ended.
+    """
+
+    def __init__(
+        self, rules: Rules, start: Snapshot | None, names: Sequence[str], replaced: Sequence[tuple[int, int, str]] = ()
+    ) -> None:
         self.game: Game = starting_game(rules, start)
         self.position = self.game.snapshot()
-        self.names = seat_names(self.position, names)
+        self._last_names, self._replaced = names or [""] * rules.num_players, replaced
+        self.names = self._names_after(0)
         self.moves: list[str] = []
         self._events: list[str] = []
-        self._dice = self.position["dice"]
+        self.dice, self.fate, self.event = self.position["dice"], "", ""
+
+    def _names_after(self, count: int) -> list[str]:
+        former = {seat: name for until, seat, name in reversed(self._replaced) if until > count}
+        return seat_names(self.position, [former.get(seat, name) for seat, name in enumerate(self._last_names)])
+
+    def holders(self) -> list[str]:
+        """For each seat, all who hold it during the game."""
+        holders = [[name] for name in seat_names(self.position, self._last_names)]
+        for count, seat, _ in reversed(self._replaced):
+            holders[seat].insert(0, self._names_after(count - 1)[seat])
+        return [", then ".join(dict.fromkeys(names)) for names in holders]
 
     def follow(self, move: str, tell_passes: bool = False) -> list[str]:
         """Make a move, and return its sentences. Passing in a joker window gets one only on request."""
@@ -26,10 +46,10 @@ class Narrator:
         before, self.position = self.position, self.game.snapshot()
         faces, seat, action = parse_move(move)
         if faces and before["reroll"]:
-            self._dice = sorted([faces[0], before["dice"][before["reroll"]["die"] == "low"]])
-            lines = [f"The die shows {faces[0]}: the dice are {self._dice[0]} and {self._dice[1]}."]
+            self.dice = sorted([faces[0], before["dice"][before["reroll"]["die"] == "low"]])
+            lines = [f"The die shows {faces[0]}: the dice are {self.dice[0]} and {self.dice[1]}."]
         elif seat is None:
-            self._dice = sorted(faces)
+            self.dice, self.fate = sorted(faces), ""
             lines = [f"{self.names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
         elif is_sealed_window(before):
             lines = _tell_sealed(before, seat, action, self.position, self.names)
@@ -37,17 +57,31 @@ class Narrator:
             lines = [f"{self.names[seat]} plays no joker."] if tell_passes else []
         else:
             lines = tell_action(before, seat, action, self.position, self.names)
-        if (faces or before["dice"]) and not self.position["dice"] and action != "cancel":
-            lines += _tell_resolution(before, self._dice, self.position, self.names)
+        self.event = _event(before, action, self.position)
+        if action == "cancel":
+            self.fate = action
+        elif (faces or before["dice"]) and not self.position["dice"]:
+            lines += _tell_resolution(before, self.dice, self.position, self.names)
+            if sum(self.dice) in before["odds_seen"]:
+                self.event = self.fate = "bust"
         if self.position["round"] != before["round"]:
             lines.append(f"{round_phrase(self.position)} begins.")
         self.moves.append(move)
+        if any(count == len(self.moves) for count, *_ in self._replaced):
+            self.names = self._names_after(len(self.moves))
+            lines.append(f"At the table from here on: {', '.join(self.names)}.")
         self._events = [*self._events, *lines][-RECENT_EVENTS:]
         return lines
 
     def scene(self) -> tuple[Snapshot, list[str], list[str]]:
         """What the text view and the picture take: the position, the names and what just happened."""
-        return {**self.position, "last_dice": self._dice}, self.names, self._events
+        return {**self.position, "last_dice": None if self.fate == "cancel" else self.dice}, self.names, self._events
+
+
+def _event(before: Snapshot, action: str, after: Snapshot) -> str:
+    if is_sealed_window(before):
+        return "bank" if after["phase"] != "exit" and (action == "bank" or any(before["leaving"])) else ""
+    return next((name for name in ("bank", *JOKERS) if action.startswith(name)), "" if action else "roll")
 
 
 def aimed_at(snapshot: Snapshot, seat: int, action: str) -> int:

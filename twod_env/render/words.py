@@ -11,6 +11,7 @@ from ..core.engine import odd_bit
 
 Snapshot = dict[str, Any]
 RECENT_EVENTS = 4
+_LEFT_TO_RIGHT = "\u200e"
 WINDOWS = {"exit": "exit window", "before_roll": "before-roll window", "after_roll": "after-roll window"}
 # Where each face has its pips, on a grid of 3 by 3.
 _CENTRE, _FALLING, _RISING, _SIDES = {(1, 1)}, {(0, 0), (2, 2)}, {(2, 0), (0, 2)}, {(0, 1), (2, 1)}
@@ -21,9 +22,9 @@ PIPS = (set[tuple[int, int]](), _CENTRE, _RISING, _RISING | _CENTRE, _CORNERS, _
 def printable(text: str) -> str:
     """Users' text without the characters that a terminal would obey."""
     unsafe = ("Cc", "Cf", "Cs", "Zl", "Zp")
-    joiners = "\u200c\u200d"  # Some scripts and emoji are spelled with these.
+    harmless = "\u200c\u200d" + _LEFT_TO_RIGHT  # Some scripts and emoji are spelled with the two joiners.
     return "".join(
-        "?" if unicodedata.category(letter) in unsafe and letter not in joiners else letter for letter in text
+        "?" if unicodedata.category(letter) in unsafe and letter not in harmless else letter for letter in text
     )
 
 
@@ -33,12 +34,19 @@ def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22)
     def shorten(name: str, room: int) -> str:
         return name if cell_len(name) <= room else set_cell_size(name, room - 3).rstrip() + "..."
 
-    given = [printable(name.strip()) for name in names] or [f"player_{seat}" for seat in range(len(snapshot["scores"]))]
+    seats = range(len(snapshot["scores"]))
+    given = [printable(names[seat].strip() if names else "") or f"player_{seat}" for seat in seats]
     short = [shorten(name, longest) for name in given]
     return [
-        name if short.count(name) == 1 else f"{shorten(given[seat], longest - 4)} ({seat})"
+        _closed(name) if short.count(name) == 1 else f"{_closed(shorten(given[seat], longest - 4))} ({seat})"
         for seat, name in enumerate(short)
     ]
+
+
+def _closed(name: str) -> str:
+    """A name that ends in Arabic or Hebrew gets a mark, without which the numbers after it would move before it."""
+    directions = [each for each in map(unicodedata.bidirectional, name) if each in ("L", "R", "AL")]
+    return name + _LEFT_TO_RIGHT if directions and directions[-1] != "L" else name
 
 
 def in_words(words: Sequence[str]) -> str:

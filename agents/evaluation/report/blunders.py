@@ -1,13 +1,12 @@
 """An agent's costliest decisions, for the report: drawn, with the judge's values, and saved."""
 
-import dataclasses
 import textwrap
 from pathlib import Path
 from typing import Any
 
 from twod_env import Replay
 from twod_env.checks import MissingExtraError, need_extra
-from twod_env.render import draw_text, picture_of, printable
+from twod_env.render import draw_text, is_sealed_window, picture_of, printable
 
 from ...output.tables import escape_markdown
 from ..results import Grade
@@ -22,11 +21,12 @@ def write_blunders(folder: Path, stem: str, grade: Grade, judge: Any) -> list[st
         position, file = decision.snapshot, f"{stem}-{rank}"
         seat = position["to_act"]
         names = [grade.agent if each == seat else grade.judge for each in range(grade.rules.num_players)]
-        replay = Replay(grade.rules, (), tuple(names), position, (seat,))
-        replay.save(folder / f"{file}.json")
-        # An answer in an open sealed window stays off the page.
-        played = dataclasses.replace(replay, moves=(f"{seat}:{decision.action}",))
-        page_of(review_data(played, reviewer)).save(folder / f"{file}.html")
+        # Whoever tries the position does so under a person's name.
+        trying = tuple("Player" if each == seat else name for each, name in enumerate(names))
+        Replay(grade.rules, (), trying, position, (seat,)).save(folder / f"{file}.json")
+        answer = decision.action if is_sealed_window(position) else None
+        played = Replay(grade.rules, () if answer else (f"{seat}:{decision.action}",), tuple(names), position, (seat,))
+        page_of(review_data(played, reviewer, answer)).save(folder / f"{file}.html")
         ranked = sorted(decision.values.items(), key=lambda pair: -pair[1])
         values = ", ".join(f"{action} {value:.3f}" for action, value in ranked)
         events = [

@@ -3,17 +3,20 @@
 import dataclasses
 import html
 from collections.abc import Sequence
+from typing import Any
 
-from twod_env import Game, InputError, Replay
+from twod_env import Game, InputError, Replay, Rules
 from twod_env.core import ACTION_NAMES
-from twod_env.records import Narrator, PathLike, check_writable, offer, parse_move, write_file
+from twod_env.records import PathLike, check_writable, narrator_of, offer, parse_move, write_file
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
+from ...loading.built_in import is_made_for
 from ...loading.specs import parse
 from ...page.document import document
 from ...page.scenes import Data, heading, scene
 from ...players.capabilities import Judge
-from ..judging.judges import doubts, load_judge
+from ...solver.tabulation import is_solvable
+from ..judging.judges import load_judge
 from ..judging.review import Opinion, Review, least_mistake, review_game
 
 MAX_MOVES = 20_000
@@ -64,63 +67,77 @@ def page_of(data: Data) -> GameReview:
     return GameReview(document(f"2D: {in_words(data['heading']['names'])}", data))
 
 
-def review_data(replay: Replay, judge: Judge | None) -> Data:
-    """A scene for each position, and a step for each move: a decision in the scene before it, a throw in that after."""
+def review_data(replay: Replay, judge: Judge | None, answer: str | None = None) -> Data:
+    """A scene for each position, and a step for each move: a decision in the scene before it, a throw in that after.
+
+    `answer` is an action to show as made in the last position, where the other sealed answers are unknown.
+    """
     if len(replay.moves) > MAX_MOVES:
         raise InputError(f"the game has {len(replay.moves):,} moves, and the limit of a review is {MAX_MOVES:,}")
-    replay = _without_sealed_answers(replay)
+    replay = without_sealed_answers(replay)
     found = None if judge is None else review_game(replay, judge)
-    narrator = Narrator(replay.rules, replay.start, replay.names)
-    names, scenes, steps = narrator.names, [scene(narrator)], list[Data]()
+    narrator = narrator_of(replay)
+    scenes, steps = [scene(narrator)], list[Data]()
+
+    def decision(count: int, position: Snapshot, played: str | None) -> Data:
+        seat, names, opinion = position["to_act"], scenes[count]["names"], found.opinions[count] if found else None
+        action = None if played is None else ACTION_NAMES.index(played)
+        tried = [ACTION_NAMES.index(parse_move(each)[2]) for at, each in replay.taken_back if at == count]
+        step = {"seat": seat, "options": _options(position, action, opinion, names)}
+        step["takenBack"] = [offer(position, each, names) for each in tried]
+        if judge and opinion and action is not None and (loss := opinion.loss(action)) >= least_mistake(judge):
+            step |= {"mark": "blunder" if loss >= _BLUNDER else "mistake", "cost": round(loss, 4)}
+            step["isOwn"] = seat in replay.people and count >= replay.seated_since(seat)
+        return step
+
     if narrator.game.dice_due and replay.moves:
         steps.append({"scene": 0, "lines": ["The start."]})
     for count, move in enumerate(replay.moves):
         before, (_, seat, name) = narrator.position, parse_move(move)
         step: Data = {"scene": count + (seat is None), "lines": narrator.follow(move, tell_passes=True)}
+        step["event"] = narrator.event
         scenes.append(scene(narrator))
         if seat is not None:
-            step |= _decision(before, ACTION_NAMES.index(name), found.opinions[count] if found else None, names)
-            tried = [parse_move(each)[2] for at, each in replay.taken_back if at == count]
-            step["takenBack"] = [offer(before, ACTION_NAMES.index(each), names) for each in tried]
-        if judge and found and seat is None:
+            step |= decision(count, before, name)
+        elif found:
             step["luck"] = found.luck[count].round(4).tolist()
-        elif judge and found and (loss := found.opinions[count].loss(ACTION_NAMES.index(name))) >= least_mistake(judge):
-            step |= {"mark": "blunder" if loss >= _BLUNDER else "mistake", "cost": round(loss, 4)}
         steps.append(step)
-    steps.append(
-        {
-            "scene": len(replay.moves),
-            "lines": [f"{scenes[-1]['turn']}." if narrator.game.is_over else "The game stands here."],
-        }
-    )
+    last = f"{scenes[-1]['turn']}." if narrator.game.is_over else "The game stands here."
+    steps.append({"scene": len(replay.moves), "lines": ["The answer is sealed." if answer else last]})
     if narrator.game.to_act is not None:
-        steps[-1] |= _decision(narrator.position, None, found.opinions[len(replay.moves)] if found else None, names)
-    data: Data = {"heading": heading(replay.rules, names, replay.people), "scenes": scenes, "steps": steps}
+        steps[-1] |= decision(len(replay.moves), narrator.position, answer)
+    data: Data = {"heading": heading(replay.rules, narrator.holders(), replay.people), "scenes": scenes, "steps": steps}
     if judge is None or found is None:
         return data | {"notes": ["This is a plain replay, because the judge has no values()."]}
-    notes = [f"Note: {doubt}." for doubt in doubts(judge, replay.rules, True)]
     return data | {
-        "notes": notes,
+        "notes": _notes(judge, replay.rules),
         "judge": found.judge,
         "shares": found.values.round(4).tolist(),
         "totals": _totals(found),
     }
 
 
-def _without_sealed_answers(replay: Replay) -> Replay:
+def _notes(judge: Any, rules: Rules) -> list[str]:
+    notes = ["The review cannot see whether sealed answers were too easy to foresee."] if rules.sealed_exits else []
+    if not is_made_for(judge, rules):
+        exact = " For exact ones, start with --judge perfect." if is_solvable(rules) else ""
+        notes.append(f"{judge.name} learned the game under other rules, so its chances are less sure.{exact}")
+    return notes
+
+
+def without_sealed_answers(replay: Replay) -> Replay:
     """Those of a window that is still open."""
     position = replay.game().snapshot()
     answered = asked_in_order(position).index(position["to_act"]) if is_sealed_window(position) else 0
     return replay.up_to(max(len(replay.moves) - answered, 0))
 
 
-def _decision(position: Snapshot, played: int | None, opinion: Opinion | None, names: Sequence[str]) -> Data:
-    options = [
+def _options(position: Snapshot, played: int | None, opinion: Opinion | None, names: Sequence[str]) -> list[Data]:
+    return [
         {"words": offer(position, action, names), "played": action == played}
         | ({"share": round(opinion.shares[action], 4), "best": action in opinion.best} if opinion else {})
         for action in Game.from_snapshot(position).legal_actions()
     ]
-    return {"seat": position["to_act"], "options": options}
 
 
 def _totals(found: Review) -> list[Data]:

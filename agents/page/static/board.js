@@ -17,34 +17,28 @@ export function drawBoard(heading, scene, shares) {
   const steps = heading.windows.map(([phase, name]) =>
     html("li", { "aria-current": phase === scene.phase && "step" }, name),
   );
-  fill(
-    byId("felt"),
-    html(
-      "div",
-      { class: "top" },
-      html("h2", {}, scene.round),
-      html("ol", { "aria-label": "Steps of a turn" }, ...steps),
-    ),
-    html("div", { class: "middle" }, dice(scene), danger(heading, scene)),
-    html("p", { id: "turn" }, scene.turn),
-  );
+  fill(byId("top"), html("h2", {}, scene.round), html("ol", { "aria-label": "Steps of a turn" }, ...steps));
+  fill(byId("middle"), dice(scene), danger(heading, scene));
+  byId("turn").textContent = scene.turn;
   fill(byId("seats"), ...heading.names.map((_, seat) => seatCard(heading, scene, seat, shares?.[seat])));
   byId("seats").dataset.count = String(heading.names.length);
 }
 
 /** @param {Scene} scene */
-function dice({ dice, live, multiplier }) {
+function dice({ dice, live, multiplier, fate }) {
   let words = "No roll yet";
-  if (dice.every(Boolean)) words = `${live ? "This roll" : "Last roll"}: ${dice[0] + dice[1]}`;
+  if (fate) words = fate === "bust" ? `A second ${dice[0] + dice[1]}` : "It does not count";
+  else if (dice.every(Boolean)) words = `${live ? "This roll" : "Last roll"}: ${dice[0] + dice[1]}`;
   else if (dice.some(Boolean)) words = "One die to throw";
   return html(
     "div",
-    { class: live ? "dice live" : "dice" },
+    { class: live ? "dice live" : "dice", "data-fate": fate || null },
     html(
       "div",
       { role: "img", "aria-label": `Dice: ${dice.map((face) => face || "blank").join(" and ")}` },
       ...dice.map(die),
     ),
+    fate ? html("b", { class: "stamp" }, fate === "bust" ? "Bust" : "Cancelled") : null,
     html("p", {}, words, live && multiplier > 1 && html("strong", {}, ` × ${grouped(multiplier)}`)),
   );
 }
@@ -80,12 +74,14 @@ function danger({ oddSums }, { seen, bust }) {
  * @param {number} [share]
  */
 function seatCard(heading, scene, seat, share) {
-  const [name, standing] = [heading.names[seat], scene.standings[seat]];
+  const [name, standing] = [scene.names[seat], scene.standings[seat]];
   const held = heading.jokers.flatMap(({ name, effect }, joker) => {
     const count = scene.jokers[seat][joker];
     const about = { role: "img", "aria-label": `${count} ${name}`, title: `${capital(name)}: ${effect}` };
-    return count ? [html("span", about, sign(name), count > 1 && `×${count}`)] : [];
+    return count ? [html("span", about, sign(name), count > 1 && html("b", {}, String(count)))] : [];
   });
+  // A narrow seat cuts the name short, but keeps the number that tells equal names apart.
+  const parts = name.split(/(?= \(\d\)$)/).map((part) => html("span", {}, part));
   const roller = { class: "roller", role: "img", "aria-label": "Has the dice", title: "Has the dice" };
   /** @type {(label: string, value: string) => HTMLElement} */
   const figure = (label, value) => html("div", {}, html("dt", {}, label), html("dd", {}, value));
@@ -95,7 +91,7 @@ function seatCard(heading, scene, seat, share) {
     html(
       "div",
       { class: "who" },
-      html("h3", { title: name }, name),
+      html("h3", { title: name }, ...parts),
       html("span", { class: "standing" }, capital(standing)),
     ),
     html(
@@ -109,7 +105,7 @@ function seatCard(heading, scene, seat, share) {
       "div",
       { class: "held" },
       ...held,
-      held.length === 0 && heading.jokers.some((joker) => joker.inPlay) && "No jokers",
+      held.length === 0 && heading.jokers.some((joker) => joker.inPlay) && html("small", {}, "No jokers"),
       seat === scene.roller && scene.phase !== "over" && html("span", roller, die(5)),
     ),
   );

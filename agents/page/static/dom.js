@@ -52,7 +52,7 @@ export function svg(tag, attributes = {}, ...children) {
  */
 export function button(attributes, act, ...children) {
   const element = html("button", { type: "button", ...attributes }, ...children);
-  element.addEventListener("click", act);
+  element.onclick = act;
   return element;
 }
 
@@ -78,12 +78,37 @@ export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const points = (change) => `${change <= -0.0005 ? "−" : "+"}${Math.abs(100 * change).toFixed(1)}`;
 
 /**
- * Refill the panel of moves. The keyboard's focus stays on a button with the same id, or else on the panel.
+ * As `fill`, but an element that is already in its place is kept and brought up to date. A button that was replaced
+ * between a press and its release would lose the click, and the keyboard's focus with it.
+ * @param {Element} parent
  * @param {Child[]} children
  */
-export function fillPanel(...children) {
-  const [panel, focused] = [byId("panel"), document.activeElement];
-  const hadFocus = panel.contains(focused);
-  fill(panel, ...children);
-  if (hadFocus) (document.getElementById(focused?.id || "panel") ?? panel).focus({ preventScroll: true });
+export function update(parent, ...children) {
+  const fresh = [...html("div", {}, ...children).childNodes];
+  const stale = [...parent.childNodes];
+  for (const [index, node] of fresh.entries()) {
+    const old = stale[index];
+    if (old instanceof Element && node instanceof Element && old.tagName === node.tagName && old.id === node.id) {
+      for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
+      for (const { name, value } of node.attributes) old.setAttribute(name, value);
+      if (old instanceof HTMLElement && node instanceof HTMLElement) old.onclick = node.onclick;
+      update(old, ...node.childNodes);
+    } else if (old) {
+      old.replaceWith(node);
+    } else {
+      parent.append(node);
+    }
+  }
+  for (const old of stale.slice(fresh.length)) old.remove();
+}
+
+/**
+ * Change the panel of moves. If the button with the keyboard's focus goes, the panel takes it.
+ * @param {(panel: HTMLElement) => void} change
+ */
+export function changePanel(change) {
+  const panel = byId("panel");
+  const hadFocus = panel.contains(document.activeElement);
+  change(panel);
+  if (hadFocus && !panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
 }

@@ -7,13 +7,15 @@ import { byId, fill, html, svg } from "twod/dom.js";
  * @param {Review} review
  * @param {number[][]} shares
  * @param {(step: number) => void} go
- * @returns {(step: number) => void} Moves the cursor.
+ * @returns {(step: number, seat: number) => void} Moves the cursor, and brings a seat forward unless that is -1.
  */
 export function drawGraph({ heading, scenes, steps, judge }, shares, go) {
   /** @type {(step: number) => number} */
   const x = (step) => (100 * step) / Math.max(steps.length - 1, 1);
+  // An even chance is halfway up. On a linear scale, many seats would crowd into the bottom of the graph.
+  const seats = heading.names.length;
   /** @type {(step: number, seat: number) => number} */
-  const y = (step, seat) => 100 * (1 - shares[steps[step].scene][seat]);
+  const y = (step, seat) => 100 * (1 - Math.max(shares[steps[step].scene][seat], 0) ** (1 / Math.log2(seats)));
   /** @type {(step: number, kind: string) => SVGElement} */
   const upright = (step, kind) => svg("path", { class: kind, d: `M${x(step)} 0v100` });
 
@@ -35,9 +37,9 @@ export function drawGraph({ heading, scenes, steps, judge }, shares, go) {
   const graph = svg(
     "svg",
     { id: "graph", viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
-    svg("path", { class: "grid", d: "M0 0h100M0 50h100M0 100h100" }),
+    svg("path", { class: "grid", d: "M0 0h100M0 25h100M0 50h100M0 75h100M0 100h100" }),
     ...rounds,
-    ...lines.reverse(),
+    ...lines.toReversed(),
     ...marks,
     cursor,
   );
@@ -45,11 +47,12 @@ export function drawGraph({ heading, scenes, steps, judge }, shares, go) {
     const { left, width } = graph.getBoundingClientRect();
     if (event.buttons) go(Math.round(((event.clientX - left) / width) * (steps.length - 1)));
   };
-  const axis = html("div", { "aria-hidden": "true" }, ...["100%", "50%", "0%"].map((text) => html("small", {}, text)));
+  const labels = [1, 0.75, 0.5, 0.25, 0].map((height) => `${Math.round(100 * height ** Math.log2(seats))}%`);
+  const axis = html("div", { "aria-hidden": "true" }, ...labels.map((text) => html("small", {}, text)));
   fill(
     byId("chances"),
     html("h2", {}, "Chances of winning"),
-    html("div", { class: "plot" }, axis, graph),
+    html("div", { class: seats > 3 ? "plot tall" : "plot" }, axis, graph),
     html(
       "ul",
       { class: "row legend" },
@@ -57,5 +60,8 @@ export function drawGraph({ heading, scenes, steps, judge }, shares, go) {
     ),
     html("p", { class: "quiet" }, `Judged by ${judge}. Dots are mistakes, and upright lines part the rounds.`),
   );
-  return (step) => cursor.setAttribute("d", `M${x(step)} 0v100`);
+  return (step, chosen) => {
+    cursor.setAttribute("d", `M${x(step)} 0v100`);
+    for (const [seat, line] of lines.entries()) line.classList.toggle("behind", ![-1, seat].includes(chosen));
+  };
 }

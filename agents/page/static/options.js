@@ -17,7 +17,8 @@ export const jokerOf = (heading, option) => heading.jokers.find(({ name }) => op
  */
 export function optionParts(heading, option) {
   const joker = jokerOf(heading, option);
-  /** @type {(share: number | null | undefined, what: string) => HTMLElement | false} */
+  const best = option.best && html("span", { class: "tag best" }, "Best");
+  /** @type {(share: number | null | undefined, what: Node | string) => HTMLElement | false} */
   const figure = (share, what) =>
     share != null && html("span", { class: "figure" }, html("b", {}, percent(share)), html("small", {}, what));
   return [
@@ -27,10 +28,9 @@ export function optionParts(heading, option) {
       { class: "words" },
       html("b", {}, capital(option.words)),
       option.played && html("span", { class: "tag" }, "Played"),
-      option.best && html("span", { class: "tag best" }, "Best"),
       option.effect && html("small", {}, option.effect),
     ),
-    figure(option.share, "to win"),
+    figure(option.share, best || "to win"),
     figure(option.chance, "likely"),
   ];
 }

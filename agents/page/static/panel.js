@@ -3,63 +3,73 @@
 /** @import { State } from "twod/types.js" */
 /** @import { Child } from "twod/dom.js" */
 import { die, sign } from "twod/art.js";
-import { button, capital, fillPanel, html, keyCap } from "twod/dom.js";
+import { button, capital, changePanel, html, keyCap, update } from "twod/dom.js";
 import { jokerOf, optionList, optionParts } from "twod/options.js";
+import { action, isMeant, moved, once } from "twod/presses.js";
 
 /**
  * @typedef {object} Controls
  * @property {(kind: string, given?: object) => void} send
  * @property {boolean} paused
  * @property {() => void} togglePause
+ * @property {number} firstDie The face that was entered for the first of two real dice, or 0.
+ * @property {(face: number) => void} setFirstDie
  */
 
 const MOVE_KEYS = "123456789abcdefg";
 const SLOW = "Still thinking. The first game after an install also compiles the agents, which can take half a minute.";
 
 /**
- * The second click of a double click would land on the next move's button, so it does nothing.
- * @param {string} key
- * @param {string} kind
- * @param {() => void} act
- * @param {Child[]} children
- */
-export function action(key, kind, act, ...children) {
-  const once = (/** @type {MouseEvent} */ event) => event.detail < 2 && act();
-  return button({ class: kind, "aria-keyshortcuts": key }, once, keyCap(key), ...children);
-}
-
-/**
  * @param {State} state
  * @param {Controls} controls
  */
 export function drawPanel(state, controls) {
-  const { send } = controls;
-  const undo = state.canUndo && action("u", "", () => send("undo"), "Take it back");
-  const notes = state.notes.map((note) => html("p", { class: "quiet" }, note));
-  if (state.waitsFor === "keep") {
-    const keep = action("k", "", () => send("keep"), "Keep my move");
-    const warning = html("p", { class: "warning" }, state.warning);
-    fillPanel(html("h2", {}, "That was costly"), warning, html("div", { class: "row" }, undo, keep));
-  } else if (state.waitsFor === "move") {
-    const hint = action("h", "", () => send("hint"), "Hint");
-    fillPanel(...moves(state, controls), ...notes, html("div", { class: "row" }, hint, undo), ...idleJokers(state));
-  } else if (state.waitsFor === "throw") {
-    fillPanel(...thrower(state, controls), undo && html("div", { class: "row" }, undo));
-  } else {
-    fillPanel(...waiting(state, controls));
-  }
+  const parts = { keep: warning, move: moves, throw: thrower, step: waiting, nothing: waiting }[state.waitsFor];
+  changePanel((panel) => update(panel, ...parts(state, controls)));
 }
 
 /**
  * @param {State} state
  * @param {Controls} controls
  */
-function moves({ heading, scene, options }, { send }) {
+export function undoButton({ canUndo }, { send, firstDie, setFirstDie }) {
+  if (firstDie) return action("u", "", () => setFirstDie(0), "Take it back");
+  return canUndo && action("u", "", () => send("undo"), "Take it back");
+}
+
+/** @type {(title: string, ...buttons: Child[]) => HTMLElement} */
+const head = (title, ...buttons) => html("div", { class: "row head" }, html("h2", {}, title), ...buttons);
+
+/**
+ * @param {State} state
+ * @param {Controls} controls
+ */
+function warning(state, controls) {
+  const keep = action("k", "", () => controls.send("keep"), "Keep my move");
+  return [
+    head("That is costly"),
+    html("p", { class: "warning" }, state.warning),
+    html("div", { class: "row" }, undoButton(state, controls), keep),
+  ];
+}
+
+/**
+ * @param {State} state
+ * @param {Controls} controls
+ */
+function moves(state, controls) {
+  const [{ heading, scene, options, notes }, { send }] = [state, controls];
   const buttons = options.map((option, index) =>
     action(MOVE_KEYS[index], "option", () => send("move", { action: option.action }), ...optionParts(heading, option)),
   );
   const title = heading.people.length > 1 ? `${heading.names[scene.toAct ?? 0]}, your move` : "Your move";
-  return [html("h2", {}, title), html("div", { class: "options", id: "moves" }, ...buttons)];
+  const hint = button({ "aria-keyshortcuts": "h" }, () => send("hint"), keyCap("h"), "Hint");
+  return [
+    head(title, hint, undoButton(state, controls)),
+    html("div", { class: options.length > 5 ? "options many" : "options", id: "moves" }, ...buttons),
+    ...notes.map((note) => html("p", { class: "quiet" }, note)),
+    ...idleJokers(state),
+  ];
 }
 
 /** @param {State} state */
@@ -74,39 +84,44 @@ function idleJokers({ heading, scene, options }) {
  * @param {State} state
  * @param {Controls} controls
  */
-function thrower({ diceDue, scene }, { send }) {
-  /** @type {number[]} */
-  const faces = [];
-  const asking = html("p", { role: "status" }, diceDue > 1 ? "What does the first die show?" : "What does it show?");
-  const buttons = [1, 2, 3, 4, 5, 6].map((face) => {
-    const pick = () => {
-      faces.push(face);
-      if (faces.length === diceDue) send("throw", { faces: faces.splice(0) });
-      else asking.textContent = `The first shows ${face}. And the second?`;
+function thrower(state, controls) {
+  const { firstDie, send, setFirstDie } = controls;
+  const faces = [1, 2, 3, 4, 5, 6].map((face) => {
+    const key = String(face);
+    // The second die needs no check, so that two quick presses enter a double.
+    const pick = (/** @type {MouseEvent} */ event) => {
+      if (!firstDie && !isMeant(event, key)) return;
+      if (state.diceDue > 1 && !firstDie) return setFirstDie(face);
+      moved(key);
+      send("throw", { faces: firstDie ? [firstDie, face] : [face] });
     };
-    return button({ id: `face-${face}`, "aria-label": String(face), "aria-keyshortcuts": face }, pick, die(face));
+    return button({ ...once(key, face === firstDie ? "primary" : ""), "aria-label": key }, pick, die(face));
   });
-  return [html("h2", {}, scene.turn), asking, html("div", { class: "row faces" }, ...buttons)];
+  const first = state.diceDue > 1 ? "What does the first die show?" : "What does it show?";
+  return [
+    head(state.scene.turn, undoButton(state, controls)),
+    html("p", { role: "status" }, firstDie ? `The first shows ${firstDie}. And the second?` : first),
+    html("div", { class: "row faces", id: "faces" }, ...faces),
+    ...state.notes.map((note) => html("p", { class: "quiet" }, note)),
+  ];
 }
 
 /**
  * @param {State} state
  * @param {Controls} controls
  */
-function waiting({ heading, scene, options, problem, after }, { send, paused, togglePause }) {
+function waiting(state, controls) {
+  const [{ heading, scene, options, problem, after }, { send, paused, togglePause }] = [state, controls];
+  const undo = undoButton(state, controls);
   if (problem && after === "step") {
-    return [
-      html("h2", {}, "The game has stopped"),
-      html(
-        "div",
-        { class: "row" },
-        action("t", "", () => send("step"), "Try again"),
-      ),
-    ];
+    const retry = action("t", "", () => send("step"), "Try again");
+    return [head("The game has stopped", retry, undo)];
   }
-  const title = html("h2", {}, scene.phase === "over" ? "Making the review…" : scene.turn);
-  if (heading.people.length > 0) return [title, html("p", { class: "quiet slow" }, SLOW)];
+  const title = scene.phase === "over" ? "Making the review…" : scene.turn;
+  // With an id of its own, each wait starts its clock anew.
+  const slow = html("p", { id: `wait-${state.version}`, class: "quiet slow" }, SLOW);
+  if (heading.people.length > 0) return [head(title, undo), slow];
   const pause = button({ id: "pause", "aria-keyshortcuts": "p" }, togglePause, keyCap("p"), paused ? "Play" : "Pause");
   const step = paused && button({ id: "step", "aria-keyshortcuts": "s" }, () => send("step"), keyCap("s"), "One move");
-  return [html("div", { class: "row" }, pause, step), title, optionList(heading, options)];
+  return [html("div", { class: "row" }, pause, step, undo), html("h2", {}, title), optionList(heading, options)];
 }

@@ -5,8 +5,11 @@ import { die, sign } from "twod/art.js";
 import { button, byId, capital, dialog, fill, html, unseen } from "twod/dom.js";
 
 const KEYS =
-  "Keys: a move's own number or letter plays it. H gives a hint, U takes a move back, N starts a new game and R " +
-  "shows these rules. In a review the arrows step, Home and End go to either end, and [ and ] go to the mistakes.";
+  "Keys: a move's own number or letter plays it. H gives a hint, N starts a new game and R shows these rules. " +
+  "In a review the arrows step, Home and End go to either end, and [ and ] go to the mistakes.";
+const UNDO =
+  "A move is final, with two exceptions. When the tutor warns of it, U takes it back. With real dice, U takes back " +
+  "the last thing that you entered, but never a sealed answer once the others show.";
 
 /** @param {Heading} heading */
 export function offerRules(heading) {
@@ -32,6 +35,7 @@ export function offerRules(heading) {
         paragraph.endsWith(":") && html("ul", { class: "options" }, ...jokers),
       ]),
       html("p", { class: "quiet" }, KEYS),
+      html("p", { class: "quiet" }, UNDO),
       html(
         "div",
         { class: "row end" },

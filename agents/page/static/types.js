@@ -22,7 +22,9 @@
  * @property {string} round
  * @property {string} turn
  * @property {number | null} toAct
+ * @property {string[]} names Of those who hold the seats at this moment.
  * @property {number[]} dice
+ * @property {"" | "bust" | "cancel"} fate How their roll ended.
  * @property {boolean} live Whether the dice have yet to take effect.
  * @property {number[]} seen
  * @property {number} bust The rolls, of 36, that would bust.
@@ -40,6 +42,8 @@
  * @typedef {object} Step A move in a review.
  * @property {number} scene
  * @property {string[]} lines
+ * @property {string} [event]
+ * @property {boolean} [isOwn] Whether a mistake was made by one of the people.
  * @property {number} [seat]
  * @property {Option[]} [options]
  * @property {string[]} [takenBack]
@@ -58,6 +62,8 @@
  * @property {number[][]} [shares] For each scene, each seat's chance of winning.
  * @property {Total[]} [totals]
  *
+ * @typedef {{event: string, text: string}} Entry A line of the log. Its event is bust, bank, roll, a joker or empty.
+ *
  * @typedef {{person?: string, agent?: string}} Sitter
  *
  * @typedef {object} Form What a new game may be.
@@ -71,10 +77,11 @@
  *
  * @typedef {object} State The served table.
  * @property {number} version
+ * @property {number} prompt As `version`, but a hint does not change it.
  * @property {string} after The command that led here.
  * @property {Heading} heading
  * @property {Scene} scene
- * @property {string[][]} log
+ * @property {Entry[]} log
  * @property {boolean} told Whether the last move added to the log.
  * @property {"keep" | "throw" | "move" | "step" | "nothing"} waitsFor
  * @property {number} diceDue
@@ -82,10 +89,14 @@
  * @property {string[]} notes
  * @property {string | null} warning
  * @property {boolean} canUndo
+ * @property {boolean} hasTutor
+ * @property {string[]} games Where each game at this table stands.
+ * @property {number} game
  * @property {Review | null} review
  * @property {Form} form
  * @property {string | null} problem
  * @property {string} [saving]
+ * @property {string} [command] What opens the saved game again.
  */
 
 export {};

@@ -1,27 +1,28 @@
 """One game as the page sees it, and what the page may do in it."""
 
-from pathlib import Path
 from typing import Any
 
 from twod_env import Games, InputError
 from twod_env.checks import whole_number
 from twod_env.records import action_move, effect_of, offer, throw_move
-from twod_env.render import in_words, is_sealed_window
+from twod_env.render import is_sealed_window
 
 from ...evaluation.judging.review import Opinion, least_mistake
 from ...evaluation.report.review_page import review_data
 from ...loading.specs import load
 from ...page.scenes import Data, heading, scene
 from ..game import TableGame
+from ..saving import SaveFile
 
 
 class BrowserGame:
     """A game with its hint, the tutor's warning and, once it is over, its review."""
 
-    def __init__(self, table: TableGame, save_to: Path | None) -> None:
-        self.table, self.save_to = table, save_to
+    def __init__(self, table: TableGame, file: SaveFile | None) -> None:
+        self.table, self.file = table, file
         self._hint: Opinion | None = None
         self._warning: str | None = None
+        self._chosen = ""  # The move that is warned of waits, since making it may show what is hidden.
         self._review: Data | None = None
 
     @property
@@ -35,27 +36,30 @@ class BrowserGame:
         return "step" if self._review is None else "nothing"
 
     @property
-    def can_undo(self) -> bool:
-        """Else a person could take a move back after seeing the dice."""
-        return self.table.can_undo and (self.table.real_dice or self._warning is not None)
+    def has_tutor(self) -> bool:
+        """People who throw their own dice and have no agent among them only keep score."""
+        return bool(self.table.seating.agents) or not self.table.real_dice
 
     def do(self, kind: str, given: Data) -> None:
-        allowed = {self.waits_for: True, "undo": self.can_undo, "hint": self.waits_for == "move", "nothing": False}
+        table, was_warned = self.table, self._warning is not None
+        allowed = {self.waits_for: True, "undo": was_warned or table.can_undo, "hint": self.waits_for == "move"}
         if not allowed.get(kind):
             raise InputError("that cannot be done now")
-        table = self.table
         if kind == "hint":
             self._hint = table.hint()
             return
         self._hint = self._warning = None
         if kind == "move":
             action = whole_number("the action", given.get("action"), 0, table.rules.num_actions - 1)
-            warning = self._tutor(action) if given.get("tutor") and action in table.game.legal_actions() else None
-            table.enter(action_move(table.game.to_act, action))
-            self._warning = warning
+            self._chosen = action_move(table.game.to_act, action)
+            self._warning = self._tutor(action) if given.get("tutor") and self.has_tutor else None
+        if kind in ("move", "keep") and self._warning is None:
+            table.enter(self._chosen)
         elif kind == "throw":
             faces = given["faces"] if isinstance(given.get("faces"), list) else [None]
             table.enter(throw_move(*(whole_number("a die", face, 1, 6) for face in faces)))
+        elif kind == "undo" and was_warned:
+            table.note_taken_back(self._chosen)
         elif kind == "undo":
             table.undo()
             self._review = None
@@ -67,7 +71,7 @@ class BrowserGame:
     def _tutor(self, action: int) -> str | None:
         """It is silent where its words would give a sealed answer away to another person."""
         table = self.table
-        if table.sealed_people()[-1:] not in ([], [table.game.to_act]):
+        if len(table.sealed_people()) > 1 or action not in table.game.legal_actions():
             return None
         if (opinion := table.hint()).loss(action) < least_mistake(table.judge):
             return None
@@ -79,24 +83,21 @@ class BrowserGame:
         )
 
     def state(self) -> Data:
-        table, hint, sealed = self.table, self._hint, self.table.sealed_people()
-        notes = []
-        if len(sealed) > 1 and sealed[0] == table.game.to_act:
-            who = in_words([table.names[seat] for seat in sealed])
-            notes.append(f"{who}: decide together, at the same moment. Only then enter your answers.")
+        table, hint, notes = self.table, self._hint, self.table.notes()
         if hint is not None:
             notes.append(f"Chances of winning by {hint.by}.")
         return {
             "heading": heading(table.rules, table.names, table.seating.record.people),
             "scene": scene(table.narrator),
-            "log": [lines for lines in table.told if lines],
-            "told": bool(table.told and table.told[-1]),
+            "log": [{"event": event, "text": " ".join(lines)} for event, lines in table.told if lines],
+            "told": bool(table.told and table.told[-1][1]),
             "waitsFor": self.waits_for,
             "diceDue": table.game.dice_due,
             "options": self._options(),
             "notes": notes,
             "warning": self._warning,
-            "canUndo": self.can_undo,
+            "canUndo": table.can_undo or self._warning is not None,
+            "hasTutor": self.has_tutor,
             "review": self._review,
         }
 
@@ -115,11 +116,10 @@ class BrowserGame:
         return options
 
     def _chances(self, agent: Any) -> list[float]:
-        """A greedy policy's are those that it would sample with."""
+        """A greedy policy's are those that it would sample with. They would give a sealed answer away."""
         if hasattr(agent, "sample"):
             agent = load(agent, sample=True)
-        gives_answer_away = is_sealed_window(self.table.position) and not getattr(agent, "is_random", False)
-        if gives_answer_away or not hasattr(agent, "probabilities"):
+        if is_sealed_window(self.table.position) or not hasattr(agent, "probabilities"):
             return []
         try:
             return agent.probabilities(Games([self.table.game]))[0].tolist()

@@ -9,10 +9,12 @@ from twod_env.core import MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS
 from twod_env.game import Stream, root_key
 from twod_env.records import VARIANT_WORDS
 
+from ...evaluation.report.review_page import without_sealed_answers
 from ...loading.built_in import BASELINES, BUILT_IN
 from ...page.scenes import Data
+from ...solver.tabulation import is_solvable
 from ..game import TableGame
-from ..seating import DEFAULT_NAME, Loader, judge_for, seated
+from ..seating import DEFAULT_NAME, Loader, house_agent, judge_for, seated
 
 _LONGEST_NAME = 40
 
@@ -53,7 +55,7 @@ class Lobby:
             raise InputError("a new game needs a list of seats, and rules")
         record = Replay(Rules.from_dict({**rules, "num_players": len(seats)}), ())
         people = {seat: _name(each["person"]) for seat, each in enumerate(seats) if "person" in each}
-        agents = {seat: each.get("agent") for seat, each in enumerate(seats) if seat not in people}
+        agents = {seat: each.get("agent") for seat, each in enumerate(seats)}
         return self._table(record, people, agents, flag("real dice", real_dice))
 
     def play_on(self, table: TableGame, moves: Any) -> TableGame:
@@ -64,13 +66,19 @@ class Lobby:
         position = record.game().snapshot()
         if not people:
             people[position["roller"] if position["to_act"] is None else position["to_act"]] = DEFAULT_NAME
-        if position["to_act"] in people:
+        if position["to_act"] in record.people:
             record = dataclasses.replace(record, taken_back=(*record.taken_back, (moves, whole.moves[moves])))
-        agents = {seat: name for seat, name in enumerate(record.names) if seat not in people}
-        return self._table(record, people, agents, table.real_dice)
+        agents = dict.fromkeys(range(record.rules.num_players), house_agent(record.rules))
+        agents |= {seat: agent.name for seat, agent in table.seating.agents.items()}
+        return self._table(without_sealed_answers(record), people, agents, table.real_dice)
 
     def _table(self, record: Replay, people: dict[int, str], agents: dict[int, Any], real_dice: bool) -> TableGame:
-        spellings = {seat: one_of("agent", name, self._offered) for seat, name in agents.items()}
+        spellings = {seat: one_of("agent", name, self._offered) for seat, name in agents.items() if seat not in people}
+        for name in spellings.values():  # Loading refuses these too, but with advice for a command line.
+            if self._size(name) not in (None, record.rules.num_players):
+                raise InputError(f"{name} needs {self._size(name)} players")
+            if name == "perfect" and not is_solvable(record.rules):
+                raise InputError("perfect needs 2 players and no jokers")
         self._games += 1
         seed = root_key(self._seed, Stream.DICE, self._games)
         judge = self._first.judge if record.rules == self._first.rules else judge_for(record.rules, None, self._loader)

@@ -1,11 +1,14 @@
 """The table's server. Any page that a person has open can reach loopback, so it guards itself as Jupyter does."""
 
 import contextlib
+import re
 import secrets
 import socket
+import tempfile
 import threading
 import webbrowser
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
@@ -23,6 +26,7 @@ from ...page.document import document
 from .host import COMMANDS, Host
 
 MAX_BODY = 16_384  # bytes
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1])(:[0-9]+)?")  # A forwarded port has another number.
 _HEADERS = {
     "Content-Security-Policy": "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -32,12 +36,10 @@ _HEADERS = {
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def make_app(host: Host, port: int, token: str) -> Starlette:
-    hosts = [f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")]
-
+def make_app(host: Host, token: str) -> Starlette:
     def refusal(request: Request) -> Response | None:
-        own = request.headers.get("host")
-        if own not in hosts or request.headers.get("origin", f"http://{own}") != f"http://{own}":
+        own = request.headers.get("host", "")
+        if not _OWN_HOST.fullmatch(own) or request.headers.get("origin", f"http://{own}") != f"http://{own}":
             return PlainTextResponse("This table answers only its own page.", 403)
         if not secrets.compare_digest(request.query_params.get("token", "").encode(), token.encode()):
             return PlainTextResponse("Open the whole address that `twod play --browser` printed, with its token.", 403)
@@ -95,10 +97,14 @@ def listen(port: int) -> socket.socket:
 def serve(host: Host, listener: socket.socket, opens: bool) -> None:
     """Until Ctrl-C."""
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    config = uvicorn.Config(make_app(host, port, token), log_level="error", lifespan="off", ws="none")
+    config = uvicorn.Config(make_app(host, token), log_level="error", lifespan="off", ws="none")
     address = f"http://127.0.0.1:{port}/?token={token}"
-    with contextlib.suppress(KeyboardInterrupt):
+    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         print(f"The table is at {address}\nPress Ctrl-C to close it.", flush=True)
-        if opens:  # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        if opens:
+            # The browser's arguments show in the process list, so it gets a private file that leads to the address.
+            door = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="twod-")), "table.html")
+            door.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">')
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(door.as_uri(),), daemon=True).start()
         uvicorn.Server(config).run([listener])

@@ -10,7 +10,7 @@ from twod_env.core import ACTION_NAMES, BANK
 from twod_env.records import offer, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
-from ...evaluation.judging.review import Review, opinions, review_game
+from ...evaluation.judging.review import Review, opinions
 from ...output.tables import ResultTable
 from ...players.capabilities import Judge
 
@@ -61,14 +61,13 @@ def share_chart(review: Review, seat: int, name: str) -> list[str]:
     return [*(line.rstrip() for line in lines), "   0% +" + "-" * len(shares)]
 
 
-def debrief(replay: Replay, judge: Judge, names: Sequence[str]) -> list[str]:
-    """For each person at the table: their luck, and their costliest move."""
-    review, lines = review_game(replay, judge), [f"As {judge.name} sees it, in shares of the win:"]
+def debrief(replay: Replay, review: Review, names: Sequence[str]) -> list[str]:
+    """For each person at the table: their luck and their costliest move, since they took their seat."""
+    lines = [f"As {review.judge} sees it, in shares of the win:"]
     for seat in replay.people:
-        costs = np.where(review.seats == seat, review.costs, 0)
-        lines.append(
-            f"{names[seat]}: your luck was {review.luck[:, seat].sum():+.3f}, and your moves cost {costs.sum():.3f}."
-        )
+        is_seated = np.arange(len(replay.moves)) >= replay.seated_since(seat)
+        costs, luck = np.where(is_seated & (review.seats == seat), review.costs, 0), review.luck[is_seated, seat]
+        lines.append(f"{names[seat]}: your luck was {luck.sum():+.3f}, and your moves cost {costs.sum():.3f}.")
         if costs.max(initial=0) < max(NOTICED, review.noise):
             lines.append("  It finds no costly move of yours.")
             continue

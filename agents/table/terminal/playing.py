@@ -1,20 +1,17 @@
 """Running a game in the terminal."""
 
+import contextlib
 import re
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable, Collection, Sequence
 
 from twod_env import InputError, read_move
-from twod_env.records import action_move, explain, menu, offers_in, throw_move, user_path
-from twod_env.render import WIDTH, draw_text, in_words, printable, wrap_text
+from twod_env.records import action_move, effect_of, explain, offers_in, summarise, throw_move, user_path
+from twod_env.render import WIDTH, draw_text, printable, wrap_text
 
-from ...output.tables import shell_word
+from ...evaluation.judging.review import review_game
 from ..game import TableGame
+from ..saving import SaveFile
 from .commentary import debrief, valued_moves
-
-
-class _LeaveError(Exception):
-    """The people have asked to stop."""
 
 
 def say(*sentences: str) -> None:
@@ -22,17 +19,18 @@ def say(*sentences: str) -> None:
         print("\n".join(wrap_text(printable(sentence), WIDTH)))
 
 
-def save_and_say(table: TableGame, path: Path) -> None:
-    table.save(path)
-    command = "Look back with: twod replay --annotate" if table.game.is_over else "Go on with: twod play --resume"
-    say(f"Saved. {command} {shell_word(str(path))}")
+def save_and_say(table: TableGame, file: SaveFile) -> None:
+    file.save(table)
+    why = "" if file.path == file.asked else f", since {file.asked} holds another game"
+    say(f"Saved as {file.path}{why}. {'Look back' if table.game.is_over else 'Go on'} with:")
+    print(f"  {printable(file.command(table))}")  # Unwrapped, so that it can be pasted.
 
 
 class TerminalGame:
     """Asks the people for their moves, and tells everything that happens."""
 
-    def __init__(self, table: TableGame, save_to: Path | None) -> None:
-        self._table, self._save_to = table, save_to
+    def __init__(self, table: TableGame, file: SaveFile | None, flags: Sequence[str]) -> None:
+        self._table, self._file, self._flags = table, file, flags
         self._commands: dict[str, Callable[[], None]] = {
             "hint": self._hint,
             "rules": lambda: say(*explain(table.rules)),
@@ -44,35 +42,43 @@ class TerminalGame:
     def run(self) -> None:
         """Play until the game is over, someone quits, or the input ends."""
         table = self._table
-        say(f"2D: {table.rules}.", f"At the table: {', '.join(table.names)}.")
+        say(f"2D: {summarise(table.rules)}.", f"At the table: {', '.join(table.names)}.")
         self._help()
         print()
         try:
-            while not table.game.is_over:
+            while not self._has_ended():
                 if not table.awaits_person:
                     say(*table.advance())
                 elif (move := self._typed_move()) is not None:
                     say(*table.enter(move))
-            self._show_table()
             if table.seating.record.people:
-                say("", *debrief(table.record(), table.judge, table.names))
-        except (KeyboardInterrupt, EOFError, _LeaveError):
+                say("", *debrief(table.record(), review_game(table.record(), table.judge), table.names))
+        except (KeyboardInterrupt, EOFError):
             if not table.game.is_over:
-                say("", "Leaving the game unfinished.")
+                say("", f"Leaving the game unfinished{'' if self._file else ' and unsaved'}.")
         finally:
-            if self._save_to is not None:
-                save_and_say(table, self._save_to)
+            if self._file is not None:
+                save_and_say(table, self._file)
+
+    def _has_ended(self) -> bool:
+        """With real dice the people first check the result, since a mistyped throw may have brought it."""
+        if self._table.game.is_over:
+            self._show_table()
+            if self._table.can_undo:
+                with contextlib.suppress(EOFError):
+                    self._ask("Type undo if the last entry was wrong, or else quit: ", lambda _: None)
+        return self._table.game.is_over
 
     def _typed_move(self) -> str | None:
         game, names = self._table.game, self._table.names
+        if game.to_act is not None:
+            self._show_table()
+        say(*self._table.notes())
         if game.to_act is None:
             roller = names[self._table.position["roller"]]
             return self._ask(f"Dice of {roller}: " if game.dice_due == 2 else "The rerolled die: ", self._read_dice)
-        self._show_table()
-        if len(people := self._table.sealed_people()) > 1 and people[0] == game.to_act:
-            who = in_words([names[seat] for seat in people])
-            say(f"{who}: decide together, at the same moment, whether to bank. Only then type your answers.")
-        say(*menu(game, names))
+        for number, (words, action) in enumerate(offers_in(game, names).items(), 1):
+            say(f"  {number}. {words}. {effect_of(self._table.position, action, names)}")
         letters = {words[0] for words in offers_in(game, names)}
         return self._ask(f"{names[game.to_act]}, your move: ", self._read_choice, letters)
 
@@ -105,9 +111,7 @@ class TerminalGame:
         action = begun[0] if len(begun) == 1 else read_move(game, text, names)
         if action is not None:
             return action_move(game.to_act, action)
-        say(
-            f"Type a number from 1 to {len(game.legal_actions())}, or the start of one move's words. `help` lists more."
-        )
+        say(f"Type a number from 1 to {len(game.legal_actions())}, or the start of a move's words. `help` lists more.")
         return None
 
     def _read_dice(self, text: str) -> str | None:
@@ -127,7 +131,7 @@ class TerminalGame:
     def _hint(self) -> None:
         table = self._table
         if table.game.to_act is None:
-            say("There is nothing to decide: dice are due.")
+            say("There is nothing to decide now.")
         else:
             say(*valued_moves(table.game, table.judge, table.names))
 
@@ -136,20 +140,22 @@ class TerminalGame:
             self._table.undo()
             say("Took back the last thing typed, and all that followed from it.")
         else:
-            say("There is nothing to undo.")
+            say("There is nothing that can be taken back.")
 
     def _leave(self) -> None:
-        raise _LeaveError
+        raise EOFError
 
     def _save_on_request(self, name: str) -> None:
-        path = user_path(name.strip("'\"")) if name else self._save_to
+        path, file = name.strip("'\""), self._file
         try:
-            if path is None:
+            if path and (file is None or user_path(path) != file.path):
+                file = SaveFile(user_path(path), self._flags)
+            if file is None:
                 say("Name a file, as in: save game.json")
-            elif path.exists() and path != self._save_to:
+            elif file is not self._file and file.path.exists():
                 say(f"{path} already exists. Choose another name.")
             else:
-                save_and_say(self._table, path)
-                self._save_to = path
+                save_and_say(self._table, file)
+                self._file = file
         except (OSError, InputError) as error:
             say(f"Could not save: {error}")
