@@ -63,7 +63,7 @@ function moves(state, controls) {
     action(MOVE_KEYS[index], "option", () => send("move", { action: option.action }), ...optionParts(heading, option)),
   );
   const title = heading.people.length > 1 ? `${heading.names[scene.toAct ?? 0]}, your move` : "Your move";
-  const hint = button({ "aria-keyshortcuts": "h" }, () => send("hint"), keyCap("h"), "Hint");
+  const hint = button({ id: "hint", "aria-keyshortcuts": "h" }, () => send("hint"), keyCap("h"), "Hint");
   return [
     head(title, hint, undoButton(state, controls)),
     html("div", { class: options.length > 5 ? "options many" : "options", id: "moves" }, ...buttons),
