@@ -108,7 +108,7 @@ def test_real_dice_are_corrected_and_go_on_after_the_server_has_gone(page):
         with answered(page):
             page.keyboard.type("34")
         with answered(page):
-            page.keyboard.type("11", delay=50)
+            page.keyboard.type("11", delay=150)
         with answered(page):
             page.get_by_role("button", name="Stay in").dblclick(delay=100)
         page.get_by_role("button", name="6", exact=True).click()
