@@ -15,8 +15,7 @@ from twod_env.checks import warn
 from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
 
-from ..players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot
-from ..players.rollout import Rollout
+from ..players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot, Rollout
 from ..solver.solution import Perfect
 from .checkpoints import read_agent
 

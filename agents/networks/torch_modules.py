@@ -11,7 +11,7 @@ from .architectures import NETWORKS, Shapes
 
 
 class TorchNetwork(nn.Module):
-    """The network of this name in networks.py, with weights that can be trained."""
+    """The network of this name in NETWORKS, with weights that can be trained."""
 
     def __init__(self, name: str, shapes: Shapes, activation: str) -> None:
         super().__init__()

@@ -17,8 +17,7 @@ from ..output.signals import Interrupted, Signals
 from ..output.tables import write_csv
 from ..storage.records import Progress
 from ..storage.run_folder import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, METRICS_FILE, SHARE_COLUMNS, TENSORBOARD_FOLDER
-from .randomness import own_randomness
-from .run import Run
+from .run import Run, own_randomness
 
 _COLUMNS = ("steps", "seconds", "opponent", *SHARE_COLUMNS, *GAP_COLUMNS, "sampled")
 _LOG = "the TensorBoard log"

@@ -1,8 +1,14 @@
-"""Starting and resuming runs. What can be checked is checked before anything is written."""
+"""Starting and resuming runs. One process at a time writes a folder, and only once all else is checked."""
 
+import contextlib
 import dataclasses
-from collections.abc import Callable
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
+
+import filelock
 
 from twod_env import InputError, Rules
 from twod_env.checks import brief
@@ -11,11 +17,23 @@ from twod_env.records import PathLike, user_path
 
 from ..loading.code import refuse_while_loading
 from ..output.signals import catching_signals
-from .folder import fresh_folder, locked, refuse_existing_run, undone_if_nothing_is_learned
+from ..storage.run_folder import (
+    CHECKPOINTS,
+    CURVE_FILE,
+    CURVE_PICTURE,
+    METRICS_FILE,
+    POLICY_FILE,
+    RUN_FILE,
+    RUNS_FOLDER,
+    TENSORBOARD_FOLDER,
+)
 from .loop import TrainResult, learn
 from .options import CommonSettings
 from .planning import Planner
 from .run import Run
+
+_RUN_FILES = (RUN_FILE, *CHECKPOINTS, POLICY_FILE, CURVE_FILE, CURVE_PICTURE, METRICS_FILE)
+_LOCK_FILE = ".lock"
 
 
 def train(
@@ -93,3 +111,56 @@ def go_on(run: Run, progress: bool = True, patience: float = 0) -> TrainResult:
     """`patience` is the seconds to wait for another process to let go of the folder."""
     with locked(run.folder, patience), catching_signals() as signals:
         return learn(run, progress, signals)
+
+
+def refuse_existing_run(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a run needs a folder")
+    if any((folder / name).exists() for name in _RUN_FILES):
+        raise InputError(f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}")
+
+
+@contextlib.contextmanager
+def undone_if_nothing_is_learned(folder: Path, is_new: bool) -> Iterator[None]:
+    """Take back a run that a user's mistake ends before its first checkpoint, so that the command can be run again."""
+    logs = folder / TENSORBOARD_FOLDER
+    theirs = set(logs.glob("*"))
+    try:
+        yield
+    except InputError:
+        if not any((folder / name).exists() for name in CHECKPOINTS):
+            with contextlib.suppress(OSError):  # Whatever else is in the folder stays, and the folder with it.
+                for file in (*(folder / name for name in _RUN_FILES), *set(logs.glob("*")) - theirs):
+                    file.unlink(missing_ok=True)
+                if logs.exists():
+                    logs.rmdir()
+                if is_new:
+                    (folder / _LOCK_FILE).unlink()
+                    folder.rmdir()
+        raise
+
+
+def fresh_folder(rules: Rules, seed: int) -> Path:
+    """Make a folder in ./runs that nobody else has."""
+    stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{rules.num_players}p-seed{seed}"
+    RUNS_FOLDER.mkdir(exist_ok=True)
+    for attempt in itertools.count(1):
+        folder = RUNS_FOLDER / (stem if attempt == 1 else f"{stem}-{attempt}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+@contextlib.contextmanager
+def locked(folder: Path, patience: float = 0) -> Iterator[None]:
+    """Hold the folder's lock. The system frees it when its holder dies, however that happens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / _LOCK_FILE).acquire(timeout=patience)
+    except filelock.Timeout:
+        raise InputError(f"{folder} is in use by another process. Wait for it, or stop it") from None
+    with lock:
+        for left_over in folder.glob(".*.partial"):
+            left_over.unlink()
+        yield

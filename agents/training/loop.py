@@ -20,8 +20,7 @@ from ..storage.records import Progress
 from ..storage.run_folder import KEPT_FOLDER, POLICY_FILE, RUN_FILE
 from .curve import Curve
 from .options import CODE_SETTINGS
-from .randomness import own_randomness
-from .run import Run
+from .run import Run, own_randomness
 
 
 class Learner(Protocol):

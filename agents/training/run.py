@@ -1,12 +1,16 @@
-"""A run, as it is handed to a learner."""
+"""A run, as it is handed to a learner, and the global random generators that it works under."""
 
 import contextlib
 import dataclasses
 import importlib
 import importlib.util
-from collections.abc import Collection, Mapping, Sequence
+import random
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
+
+import numpy as np
 
 from twod_env import InputError, Rules
 from twod_env.game import Agent
@@ -117,3 +121,19 @@ def spellings_in(settings: CommonSettings, name: str) -> tuple[str, ...]:
     if not value or (name in CODE_SETTINGS and not Code.parse(value)):
         return ()
     return value if isinstance(value, tuple) else (value,)
+
+
+@contextlib.contextmanager
+def own_randomness(key: int) -> Iterator[None]:
+    """Seed the global generators for a piece of work, and put them back. So no work depends on other work."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        random.seed(key)
+        np.random.seed(key % 2**32)
+        if torch := sys.modules.get("torch"):
+            gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+            stack.enter_context(torch.random.fork_rng(gpus))
+            for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
+                generator.manual_seed(key)
+        yield

@@ -1,8 +1,9 @@
-"""One run of PPO: where its network comes from, the fitting of a missing critic, and its checkpoint."""
+"""One run of PPO: where its network comes from, whom it meets, the fitting of a missing critic, and its checkpoint."""
 
+import collections
 import contextlib
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 
 from twod_env import InputError
 from twod_env.checks import brief, note_if_it_fails
+from twod_env.envs import NOBODY
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
@@ -27,12 +29,45 @@ from ..checkpoint import Checkpoint, load_checkpoint, resuming_from, save_checkp
 from ..options import check_finite
 from ..run import Run
 from .algorithm import PPO
-from .opponents import Opponents
 from .settings import Settings
+from .table import Table
 
 _STATE_MEMBER = "twod/learner.pt"
 # A missing critic is fitted for so many steps, or for this share of what is left of the run if that ends sooner.
 _FITTING_STEPS, _FITTING_SHARE = 400_000, 0.2
+
+
+class Opponents:
+    """Seats the opponents at a table of each size, and keeps those of self-play up to date."""
+
+    def __init__(self, run: Run, policy: Policy, pool: Iterable[Policy], seed: int, device: torch.device) -> None:
+        self._settings = settings = cast(Settings, run.settings)
+        self.pool = collections.deque(pool, maxlen=settings.pool_size)
+        self._random = np.random.default_rng(seed)
+        self._present = PolicyAgent("itself", policy, sample=True)
+        self._past = PolicyAgent("a past self", policy, sample=True)
+        selves = [self._present, self._past] if settings.pool_share or settings.learn_from == "one" else []
+        sizes, self.tables = settings.tables(run.rules), []
+        for index, rules in enumerate(sizes):
+            games = np.arange(len(range(index, settings.envs, len(sizes))))
+            if agents := [run.agent(name, rules) for name in settings.opponent]:
+                rivals = games % len(agents)
+            else:
+                rivals = np.full(len(games), NOBODY if settings.learn_from == "all" else 0)
+                rivals[: round(settings.pool_share * len(games))] = 1
+            self.tables.append(
+                Table(rules, rivals, agents or selves, seed + index, settings.reward == "points", device)
+            )
+
+    def refresh(self, policy_now: Callable[[], Policy], updates: int) -> None:
+        """Before an update: follow the learner, and draw this rollout's past self."""
+        settings = self._settings
+        if settings.learn_from == "one":
+            self._present.policy = policy_now()
+        if settings.pool_every:
+            if updates % settings.pool_every == 0 or not self.pool:
+                self.pool.append(policy_now())
+            self._past.policy = self.pool[self._random.integers(len(self.pool))]
 
 
 class PpoLearner:

@@ -12,8 +12,7 @@ from twod_env.checks import explaining
 
 from ...players.blame import place_of
 from ...players.own_network import agree, outputs_of, probe_observations
-from ..randomness import own_randomness
-from ..run import Run
+from ..run import Run, own_randomness
 from .learner import open_learner
 from .settings import Settings
 
