@@ -10,8 +10,8 @@ from . import twod_v0
 from .checks import InputError
 from .core import JOKERS
 from .envs.aec import env, raw_env
+from .envs.base import ENV_ID as _ENV_ID
 from .envs.batch import BatchEnv
-from .envs.options import ENV_ID as _ENV_ID
 from .envs.parallel import parallel_env
 from .envs.stepper import BatchStep
 from .game import Game, Games, Positions, Rules, feature_names

@@ -3,16 +3,19 @@
 import contextlib
 import contextvars
 import difflib
+import enum
 import importlib
 import numbers
+import os
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Set
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 T = TypeVar("T")
 _collectors = contextvars.ContextVar[tuple[list[str], ...]]("collectors", default=())
@@ -32,6 +35,22 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
             return value
     allowed = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
     raise InputError(f"{name} must be a whole number {allowed}, not {brief(value)}")
+
+
+def whole_numbers(what: str, values: object, shape: tuple[int, ...], low: int, high: int) -> NDArray[np.int64]:
+    """`values` as an array that is safe for compiled code, with a row for each game. `what` names one of them."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{what}s must have the shape {shape}, not {brief(values)}") from None
+    if array.shape != shape:
+        raise InputError(f"{what}s must have the shape {shape}, not {array.shape}")
+    if array.size and array.dtype.kind not in "iu":
+        raise InputError(f"{what}s must be integers, not {array.dtype}")
+    if array.size and (array.min() < low or array.max() > high):
+        place = tuple(np.argwhere((array < low) | (array > high))[0])
+        whole_number(f"the {what} for game {place[0]}", array[place], low, high)
+    return np.array(array, np.int64, order="C")
 
 
 def flag(name: str, value: object) -> bool:
@@ -91,12 +110,17 @@ def need_extra(extra: str, module: str) -> ModuleType:
         ) from error
 
 
-def check_format(data: object, kind: str, version: int) -> dict[str, Any]:
-    """Return `data` if it declares itself a twod file of this kind, in a version that we read."""
-    if not isinstance(data, dict) or data.get("format") != f"twod-{kind}":
-        raise InputError(f"it is not a twod {kind}")
-    check_version(data.get("version"), kind, version)
-    return data
+def plain(value: Any) -> Any:
+    """With the collections, paths, enums and NumPy values in it as JSON has them."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | Set):
+        return [*map(plain, value)]
+    if isinstance(value, os.PathLike):
+        return os.path.join(os.curdir, value)  # noqa: PTH118 (The dot tells a folder `odds` from the bot.)
+    if isinstance(value, enum.Enum):
+        return value.value
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def converted(data: object, schema: type[T]) -> T:

@@ -12,9 +12,8 @@ from hypothesis import given
 from oracle import Oracle
 
 from twod_env import JOKERS, Game, Games, feature_names
-from twod_env.envs.options import observation_box
-from twod_env.records.dealt import DealtGame
-from twod_env.records.moves import parse_move
+from twod_env.envs.base import observation_box
+from twod_env.records.moves import DealtGame, parse_move
 
 
 @given(any_rules, seeds)

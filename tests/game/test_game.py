@@ -106,10 +106,10 @@ def test_games_is_a_batch_of_copies():
         ({"roller": -1}, "roller must be"),
         ({"to_act": 2}, "to_act must be"),
         ({"scores": [0]}, "list of 2"),
-        ({"stakes": [10**9 + 1, 0]}, "stakes must be"),
+        ({"stakes": [10**9 + 1, 0]}, "<= 1000000000 .*stakes"),
         ({"in_round": [False, True]}, "out but has a stake"),
         ({"in_round": [False, False], "stakes": [0, 0]}, "some seat is in"),
-        ({"odds_seen": [4]}, "even sum"),
+        ({"odds_seen": [4]}, "4 .*odds_seen"),
         ({"dice": [1, 2]}, "dice lie on the table"),
         ({"phase": "before_roll"}, "has no choice"),
         ({"jokers": [[1] * 6] * 2, "rules": {"jokers": []}}, "not in play"),
@@ -126,8 +126,13 @@ def test_junk_anywhere_in_a_snapshot_is_a_value_error():
         for junk in ("x", -1, 1e99, [[]], {"a": 1}, [None, None]):
             with pytest.raises(ValueError, match="bad snapshot"):
                 Game.from_snapshot(good | {key: junk})
-        with pytest.raises(ValueError, match="is missing"):
+        with pytest.raises(ValueError, match=f"missing .*{key}"):
             Game.from_snapshot({name: value for name, value in good.items() if name != key})
+
+
+def test_a_snapshot_may_hold_numbers_of_numpy():
+    changed = played("3-5").snapshot() | {"scores": list(np.array([3, 4])), "round": np.int64(1)}
+    assert Game.from_snapshot(changed).scores == [3, 4]
 
 
 def test_a_snapshot_of_version_1_opens_and_plays_on():

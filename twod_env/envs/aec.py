@@ -10,10 +10,9 @@ from pettingzoo import AECEnv
 from ..checks import InputError, one_of
 from ..core import PASS
 from ..game.game import turn_of
-from ..records.dealt import DealtGame
-from .guard import BROKEN, BUSY, NOT_RESET
-from .screen import RENDER_METADATA
-from .single_game import AllSeatsEnv, mask_of
+from ..records.moves import DealtGame
+from .base import BROKEN, BUSY, NOT_RESET
+from .single_game import RENDER_METADATA, AllSeatsEnv, mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":

@@ -7,8 +7,7 @@ import numpy as np
 from ..checks import whole_number
 from ..core import Ints
 from ..game import Games, Positions, hide_sealed_answers
-from .guard import CopiedWhole
-from .options import read_rules
+from .base import CopiedWhole, read_rules
 from .stepper import BatchStep, Stepper
 
 

@@ -11,10 +11,8 @@ from pettingzoo import ParallelEnv
 from ..checks import InputError, brief, one_of
 from ..core import PASS, is_sealed
 from ..game import Game
-from ..game.actions import checked_action
-from ..game.game import state_array, turn_of
-from .screen import RENDER_METADATA
-from .single_game import AllSeatsEnv, mask_of
+from ..game.game import checked_action, state_array, turn_of
+from .single_game import RENDER_METADATA, AllSeatsEnv, mask_of
 
 Observations = dict[str, dict[str, Any]]
 

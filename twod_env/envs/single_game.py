@@ -5,19 +5,21 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import logger, spaces
 from numpy.typing import NDArray
 
-from ..checks import InputError, brief, whole_number
+from ..checks import InputError, brief, need_extra, one_of, whole_number
 from ..core import PASS
 from ..core.dice import subkey
 from ..game import Game, Stream, root_key
-from ..game.actions import checked_action, refusal
-from ..records import Replay
-from ..records.dealt import DealtGame
-from .guard import NOT_RESET, CopiedWhole, Guard
-from .options import IllegalActions, observation_box, pays_points, read_rules
-from .screen import Screen
+from ..game.game import checked_action, refusal
+from ..records import Narrator, Replay
+from ..records.moves import DealtGame
+from ..render import draw_text, picture_of
+from .base import NOT_RESET, CopiedWhole, Guard, IllegalActions, observation_box, pays_points, read_rules
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+RENDER_METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 
 class SingleGameEnv(CopiedWhole):
@@ -27,10 +29,13 @@ class SingleGameEnv(CopiedWhole):
 
     def _set_up(self, reward: str, illegal_action: str, render_mode: str | None, rules: dict[str, Any]) -> None:
         self.rules = read_rules(rules)
-        self.render_mode = render_mode
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        if render_mode == "human":  # Not for "rgb_array", which stable-baselines3 asks for whether or not it will draw.
+            need_extra("render", "pygame")
         self._pays_points = pays_points(reward)
         self._illegal = IllegalActions(illegal_action)
-        self._screen = Screen(render_mode)
+        self._narrator: Narrator | None = None
+        self._window: Any = None
         self._root: int | None = None
         self._game_number = -1
         self._dealt: DealtGame | None = None
@@ -43,6 +48,7 @@ class SingleGameEnv(CopiedWhole):
         if seed is not None or self._root is None:
             self._root, self._game_number = root_key(seed, Stream.DICE), -1
         self._game_number += 1
+        self._narrator = None
         return DealtGame(game, subkey(self._root, self._game_number), script, start)
 
     def _read_options(self, options: Mapping[str, Any]) -> tuple[Game, list[int], dict[str, Any] | None]:
@@ -76,18 +82,37 @@ class SingleGameEnv(CopiedWhole):
 
     def render(self) -> Any:
         """Text for "ansi", and height x width x 3 bytes for "rgb_array". "human" draws in a window and gives None."""
-        return self._screen.show(self._live_game(), self._names, self.metadata["render_fps"])
+        dealt = self._live_game()
+        if self.render_mode is None:
+            return logger.warn("render() does nothing without a render_mode")
+        self._narrator = narrator = self._narrator or Narrator(self.rules, dealt.start, self._names)
+        for move in dealt.moves()[len(narrator.moves) :]:
+            narrator.follow(move)
+        if self.render_mode == "ansi":
+            return draw_text(*narrator.scene())
+        frame = picture_of(*narrator.scene())
+        if self.render_mode == "rgb_array":
+            return frame
+        from ..render.picture import Window
+
+        self._window = self._window or Window()
+        return self._window.show(frame, self.metadata["render_fps"])
 
     def close(self) -> None:
         """Close the window, if there is one."""
-        self._screen.close()
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_window": None}
 
     def _legal_or_pass(self, game: Game, action: object) -> tuple[int, bool]:
         """The action to play, and whether the one given was illegal."""
         number = checked_action(action, self.rules)
         if number in game.legal_actions():
             return number, False
-        self._illegal.report(refusal(game.snapshot(), number, game.legal_actions()))
+        self._illegal.report(refusal(game, number))
         return PASS, True
 
 

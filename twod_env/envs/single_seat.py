@@ -1,6 +1,6 @@
 """The Gymnasium environment: one seat against agents."""
 
-from collections.abc import Sequence
+import itertools
 from typing import Any
 
 import gymnasium
@@ -8,35 +8,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..core import PASS, Ints
+from ..core import PASS
 from ..core.dice import subkey
-from ..core.state import copy_of
-from ..game import Agent, Games, Stream, games_of, root_key
-from ..game.game import state_array, turn_of
-from ..records.dealt import DealtGame
-from .opponents import holders_after_the_learner, let_agents_move, load_opponents, reseed_opponents
-from .options import JsonSpec, checked_seat, observation_box, seat_info
-from .screen import RENDER_METADATA
-from .single_game import SingleGameEnv, mask_of
-from .slots import NOBODY
-
-_ONLY_SLOT = np.zeros(1, np.int64)
-
-
-class _OneSlot:
-    """A single game, in the form in which agents are let to move."""
-
-    def __init__(self, dealt: DealtGame, holders: list[int]) -> None:
-        self._dealt, self._game, self._holders = dealt, dealt.game, holders
-
-    def whose_turn(self, _slots: Ints) -> Ints:
-        return np.array([NOBODY if self._game.to_act is None else self._holders[self._game.to_act]])
-
-    def games(self, _slots: Ints) -> Games:
-        return games_of(self._game.rules, copy_of(state_array(self._game)), np.array([self._game.id]))
-
-    def play(self, _slots: Ints, actions: Ints) -> None:
-        self._dealt.play(int(actions[0]))
+from ..game import Games, Positions, Stream, hide_sealed_answers, root_key
+from ..game.game import turn_of
+from ..records.moves import DealtGame
+from .base import JsonSpec, checked_seat, load_opponents, observation_box, reseed_opponents, seat_info
+from .single_game import RENDER_METADATA, SingleGameEnv, mask_of
+from .slots import tell_the_end
 
 
 class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
@@ -79,51 +58,46 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
         with self._guard.call(resetting=True):
             dealt = self._deal(seed, options)
             self._guard.changing()
-            return self._begin(dealt, seed)
-
-    def _begin(self, dealt: DealtGame, seed: int | None) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        self._dealt = dealt
-        super().reset(seed=None if seed is None else int(seed))
-        if seed is not None or self._seat_key is None:
-            self._seat_key = root_key(seed, Stream.SEATS)
-            reseed_opponents(self._opponents, seed)
-        players = self.rules.num_players
-        drawn = subkey(self._seat_key, self._game_number) % players
-        self.seat = drawn if self._fixed_seat is None else self._fixed_seat
-        self._holders = np.roll(holders_after_the_learner(players, self._opponents), self.seat).tolist()
-        self._names = tuple("learner" if h == NOBODY else self._opponents[h].name for h in self._holders)
-        self._illegal_actions = 0
-        self._ended = False
-        return self._play_opponents(dealt)
+            self._dealt = dealt
+            super().reset(seed=None if seed is None else int(seed))
+            if seed is not None or self._seat_key is None:
+                self._seat_key = root_key(seed, Stream.SEATS)
+                reseed_opponents(self._opponents, seed)
+            players = self.rules.num_players
+            drawn = subkey(self._seat_key, self._game_number) % players
+            self.seat = drawn if self._fixed_seat is None else self._fixed_seat
+            others = [(self.seat + places) % players for places in range(1, players)]
+            self._seated = dict(zip(others, itertools.cycle(self._opponents)))
+            self._names = tuple(self._seated[seat].name if seat in others else "learner" for seat in range(players))
+            self._illegal_actions = 0
+            self._ended = False
+            return self._play_opponents(dealt)
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         with self._guard.call():
-            return self._step(self._live_game(), action)
-
-    def _step(self, dealt: DealtGame, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
-        if self._ended:
-            raise RuntimeError("the game is over: call reset()")
-        game = dealt.game
-        if not game.is_over:  # From a snapshot it can end before the learner's first decision.
-            action, illegal = self._legal_or_pass(game, action)
-            self._guard.changing()
-            self._illegal_actions += illegal
-            dealt.play(action)
-        observation, info = self._play_opponents(dealt)
-        self._ended = game.is_over
-        reward = dealt.rewards(self._pays_points)[self.seat]
-        return observation, reward, self._ended, False, info
+            if self._ended:
+                raise RuntimeError("the game is over: call reset()")
+            dealt = self._live_game()
+            if not dealt.game.is_over:  # From a snapshot it can end before the learner's first decision.
+                action, illegal = self._legal_or_pass(dealt.game, action)
+                self._guard.changing()
+                self._illegal_actions += illegal
+                dealt.play(action)
+            observation, info = self._play_opponents(dealt)
+            self._ended = dealt.game.is_over
+            return observation, dealt.rewards(self._pays_points)[self.seat], self._ended, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where sb3-contrib looks for them. PASS alone once the game is over."""
         return mask_of(turn_of(self.game)[1] or (PASS,), self.rules.num_actions).astype(np.bool_)
 
-    def _agents(self) -> Sequence[Agent]:
-        return self._opponents
-
     def _play_opponents(self, dealt: DealtGame) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        game, slot = dealt.game, _OneSlot(dealt, self._holders)
-        let_agents_move(slot, _ONLY_SLOT, self._opponents, slot.whose_turn)
+        game = dealt.game
+        while game.to_act in self._seated:
+            actions = self._seated[game.to_act].decide(hide_sealed_answers(Games([game])))
+            dealt.play(int(actions[0]))
+        if game.is_over:
+            tell_the_end(self._opponents, Positions([game]))
         if self.render_mode == "human":
             self.render()
         final_scores = np.array(game.scores) if game.is_over else np.zeros(self.rules.num_players, np.int64)

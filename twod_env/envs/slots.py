@@ -1,14 +1,29 @@
-"""An array of games with their dice, which the batched environments and the evaluator are built on."""
+"""An array of games with their dice, and agents that move in them. Batches and the evaluator are built on it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..core import Ints, States, batch_kernel, inlined, mix, play_on
 from ..core.dice import deal, throw_while_due
 from ..core.state import copy_of
-from ..game import Games, Positions, Rules, games_of, new_states, positions_of, states_of
+from ..game import (
+    Agent,
+    Games,
+    Positions,
+    Rules,
+    games_of,
+    hide_sealed_answers,
+    new_states,
+    positions_of,
+    states_of,
+)
 from ..game.game import fresh_ids
 
 NOBODY = -1  # in the place of an agent's index: no agent holds this seat, or is to act in this slot
+# Is shown an agent's index, and the slots, games and actions of one of its turns, sealed answers included.
+Watcher = Callable[[int, Ints, Games, Ints], None]
 
 
 @inlined
@@ -77,3 +92,33 @@ class Slots:
 
     def scores(self) -> Ints:
         return self.states["scores"][:, : self.rules.num_players].copy()
+
+
+def let_agents_move(
+    slots: Slots,
+    which: Ints,
+    agents: Sequence[Agent],
+    whose_turn: Callable[[Ints], Ints],
+    watch: Watcher | None = None,
+) -> None:
+    """Play on in these slots until `whose_turn`, which gives an index into `agents` for each, says NOBODY."""
+    waiting = which
+    while len(waiting):
+        turns = whose_turn(waiting)
+        for index, agent in enumerate(agents):
+            if len(theirs := waiting[turns == index]):
+                games = slots.games(theirs)
+                actions = agent.decide(hide_sealed_answers(games))
+                if watch is not None:
+                    watch(index, theirs, games, actions)
+                slots.play(theirs, actions)
+        waiting = waiting[turns != NOBODY]
+    if any(hasattr(agent, "game_over") for agent in agents):
+        positions = Positions(slots.games(which))
+        tell_the_end(agents, positions[positions.is_over])
+
+
+def tell_the_end(agents: Iterable[Any], ended: Positions) -> None:
+    """Once to each agent that listens, however many seats it holds."""
+    for agent in {id(agent): agent for agent in agents if hasattr(agent, "game_over") and len(ended)}.values():
+        agent.game_over(ended)

@@ -16,11 +16,10 @@ from ..core.batches import first_illegal
 from ..core.engine import ONLY_PASS, pay
 from ..core.observation import observe, write_mask
 from ..game import Agent, Positions, Rules, Stream, root_key
-from ..game.actions import checked_actions, refusal
-from .guard import NOT_RESET, Guard
-from .opponents import holders_after_the_learner, let_agents_move, reseed_opponents
-from .options import IllegalActions, checked_seat, pays_points
-from .slots import NOBODY, Slots, deal_slot
+from ..game.game import refusal
+from ..game.positions import checked_actions
+from .base import NOT_RESET, Guard, IllegalActions, checked_seat, pays_points, reseed_opponents
+from .slots import NOBODY, Slots, deal_slot, let_agents_move
 
 _GAMES_AT_ONCE = 4096  # Threads take parts of this size, one after another.
 _GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it saves.
@@ -141,8 +140,8 @@ class Stepper:
         self.seats = np.full(count, self._fixed_seat or 0)
         self.illegal_actions = np.zeros(count, np.int64)
         self._legal = np.zeros(count, np.int32)  # A second pass over the states would cost a large batch a tenth.
-        if opponents:
-            self._holders = np.array(holders_after_the_learner(rules.num_players, opponents))
+        if opponents:  # Who holds each seat from the caller's on, as an index into them.
+            self._holders = np.array([NOBODY, *(place % len(opponents) for place in range(rules.num_players - 1))])
         self._slots: Slots | None = None
         self.guard = Guard()
 
@@ -223,8 +222,7 @@ class Stepper:
         chosen = checked_actions(actions, self.num_envs, self.rules)
         index = first_illegal(legal, chosen)
         if index >= 0:
-            game = self.slots.positions()[index]
-            self._illegal.report(f"game {index}: {refusal(game.snapshot(), chosen[index], game.legal_actions())}")
+            self._illegal.report(f"game {index}: {refusal(self.slots.positions()[index], chosen[index])}")
             is_illegal = legal >> chosen & 1 == 0
             self.illegal_actions += is_illegal
             chosen = np.where(is_illegal, PASS, chosen)

@@ -11,10 +11,7 @@ from numpy.typing import NDArray
 
 from ..checks import InputError, one_of
 from ..core import PASS, Bools, Ints
-from ..game import Agent
-from .guard import CopiedWhole
-from .opponents import load_opponents
-from .options import JsonSpec, observation_box, read_rules, seat_info
+from .base import CopiedWhole, JsonSpec, load_opponents, observation_box, read_rules, seat_info
 from .stepper import BatchStep, Stepper
 
 
@@ -55,10 +52,11 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = mode
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.rules = read_rules(rules)
+        self._opponents = load_opponents(opponents, self.rules)
         self._stepper = Stepper(
             self.rules,
             num_envs,
-            load_opponents(opponents, self.rules),
+            self._opponents,
             seat=seat,
             reward=reward,
             illegal_action=illegal_action,
@@ -93,9 +91,6 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._stepper.action_masks()
-
-    def _agents(self) -> Sequence[Agent]:
-        return self._stepper.opponents
 
     def _info(self, masks: Bools, final_scores: Ints) -> dict[str, Any]:
         seats, illegal_actions = self._stepper.seats.copy(), self._stepper.illegal_actions.copy()

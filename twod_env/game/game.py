@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import InputError, brief, whole_number
-from ..core import THROW, THROWS, State, States, inlined, kernel, observation_size
+from ..core import ACTION_NAMES, BANK, JOKER_OF, JOKERS, THROW, THROWS, State, States, inlined, kernel, observation_size
 from ..core.batches import win_shares
 from ..core.dice import throw_while_due
 from ..core.engine import dice_due, play, show_faces
@@ -17,12 +17,20 @@ from ..core.observation import observe
 from ..core.state import copy_of, handle_of, state_at
 from ..core.tree import position_keys
 from ..render import draw_text
-from .actions import checked_action, refusal
 from .rules import Rules, checked_rules, new_states
 from .snapshot import from_snapshot, to_snapshot
 
 _FLOAT32 = np.dtype(np.float32)
 _ID_RANGES = itertools.count(1)
+# The window of each joker, and what else can bar it.
+_CONDITIONS = {
+    "reroll": ("after_roll", "the dice are equal, so use reroll_low"),
+    "halve": ("before_roll", "its target has no points that can be halved"),
+    "triple": ("after_roll", "the sum is odd"),
+    "cancel": ("after_roll", ""),
+    "eject": ("before_roll", "its target is already out"),
+    "double": ("before_roll", "every stake is 0"),
+}
 
 
 def fresh_ids() -> int:
@@ -258,7 +266,29 @@ def play_keyed(game: Game, action: int, key: int) -> int | None:
 
 def legal_action(game: Game, action: object) -> int:
     """`action` as an int, if the seat to act may take it."""
-    number, legal = checked_action(action, game.rules), game.legal_actions()
-    if number not in legal:
-        raise InputError(refusal(game.snapshot(), number, legal))
+    number = checked_action(action, game.rules)
+    if number not in game.legal_actions():
+        raise InputError(refusal(game, number))
     return number
+
+
+def checked_action(action: object, rules: Rules) -> int:
+    """`action` as an int, if it is an action at all under these rules."""
+    return whole_number("an action", action, 0, rules.num_actions - 1)
+
+
+def refusal(game: Game, action: int) -> str:
+    """Why the engine does not allow this action in this position."""
+    seat, snapshot = game.to_act, game.snapshot()
+    if seat is None:
+        return "the game is over" if game.is_over else "nobody is to act: dice are due"
+    joker = JOKER_OF[action]
+    window, otherwise = ("exit", "") if action == BANK else _CONDITIONS[JOKERS[joker]]
+    if snapshot["phase"] != window:
+        reason = f"it belongs in the {window} window, and this is the {snapshot['phase']} window"
+    elif not snapshot["jokers"][seat][joker]:
+        reason = f"the seat holds no {JOKERS[joker]} joker"
+    else:
+        reason = otherwise
+    choices = ", ".join(f"{each} ({ACTION_NAMES[each]})" for each in game.legal_actions())
+    return f"illegal action {action} ({ACTION_NAMES[action]}) for seat {seat}: {reason}. Legal: {choices}"

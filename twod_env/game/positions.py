@@ -6,13 +6,12 @@ from typing import Any, NamedTuple, Self, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import InputError, brief, fits_in_memory
+from ..checks import InputError, brief, fits_in_memory, whole_numbers
 from ..core import OVER, STATE, THROW, Bools, Doubles, Floats, Ints, States, observation_size
 from ..core.batches import first_illegal, mask_all, observe_all, play_all, throw_all, win_shares
 from ..core.state import copy_of
 from ..core.tree import count_all_children, expand_all, position_keys
-from .actions import checked_actions, refusal, whole_numbers
-from .game import Game, fresh_ids, game_of, state_array
+from .game import Game, fresh_ids, game_of, refusal, state_array
 from .rules import Rules
 
 
@@ -213,12 +212,15 @@ def _two_faces(row: Any) -> Any:
     return faces + [0] * (2 - len(faces))
 
 
+def checked_actions(actions: object, count: int, rules: Rules) -> Ints:
+    return whole_numbers("action", actions, (count,), 0, rules.num_actions - 1)
+
+
 def checked_moves(positions: Positions, actions: object) -> Ints:
     """`actions` as an array that is safe for compiled code, if each is legal in its game."""
     chosen = checked_actions(actions, len(positions), positions.rules)
     if (index := first_illegal(states_of(positions)["legal"].copy(), chosen)) >= 0:
-        game = positions[index]
-        raise InputError(f"{refusal(game.snapshot(), chosen[index], game.legal_actions())} (game {index})")
+        raise InputError(f"{refusal(positions[index], chosen[index])} (game {index})")
     return chosen
 
 

@@ -1,38 +1,50 @@
 """A game as plain JSON data, and back. Reading checks everything that compiled code relies on."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from ..checks import InputError, brief, check_version, flag, one_of, whole_number
-from ..core import (
-    AFTER_ROLL,
-    BEFORE_ROLL,
-    CAP,
-    EXIT,
-    JOKERS,
-    MAX_ROUNDS,
-    ODD_SUMS,
-    OVER,
-    PHASES,
-    REROLL_HIGH,
-    REROLL_LOW,
-    STATE,
-    THROW,
-    State,
-    States,
-    busts,
-    halvable,
-    is_in,
-    is_sealed,
-    legal_actions,
-    places_after,
-)
-from ..core.engine import ONLY_PASS, add_jokers, odd_bit
+import msgspec
+
+from ..checks import InputError, check_version, converted, explaining, one_of, plain, whole_number
+from ..core import CAP, JOKERS, MAX_ROUNDS, ODD_SUMS, PHASES, REROLL_HIGH, REROLL_LOW, STATE, THROW, State, States
+from ..core.engine import ONLY_PASS, add_jokers, busts, halvable, is_sealed, legal_actions, odd_bit, places_after
 from .rules import Rules, new_states
 
 SNAPSHOT_VERSION = 1
-_MAX_COUNT = 100_000_000
 _DIE_NAMES = {REROLL_LOW: "low", REROLL_HIGH: "high"}
+_Count = Annotated[int, msgspec.Meta(ge=0, le=100_000_000)]
+_Points = Annotated[int, msgspec.Meta(ge=0, le=CAP)]
+_Face = Annotated[int, msgspec.Meta(ge=1, le=6)]
+
+
+class _Reroll(msgspec.Struct):
+    die: Literal["low", "high"]
+    polled_next: int
+
+
+class _Snapshot(msgspec.Struct):
+    """docs/formats.md explains the fields. The limits that depend on the rules are checked as it is read."""
+
+    version: int
+    rules: dict[str, Any]
+    phase: str
+    round: int
+    roller: int
+    to_act: int | None
+    dice: tuple[_Face, _Face] | None
+    multiplier: Annotated[int, msgspec.Meta(ge=1, le=CAP)]
+    odds_seen: list[Literal[3, 5, 7, 9, 11]]
+    scores: list[Annotated[int, msgspec.Meta(ge=0, le=MAX_ROUNDS * CAP)]]
+    stakes: list[_Points]
+    banked: list[_Points]
+    jokers: list[Annotated[list[_Count], msgspec.Meta(min_length=len(JOKERS), max_length=len(JOKERS))]]
+    in_round: list[bool]
+    passes: int
+    reroll: _Reroll | None
+    exit_locked: bool
+    rolls: _Count
+    rerolls: _Count
+    leaving: list[bool] | None = None
 
 
 def to_snapshot(rules: Rules, states: States) -> dict[str, Any]:
@@ -50,7 +62,7 @@ def to_snapshot(rules: Rules, states: States) -> dict[str, Any]:
         "odds_seen": [total for total in ODD_SUMS if busts(state["odds_seen"], total)],
         **{key: state[key][:players].tolist() for key in ("scores", "stakes", "banked", "jokers")},
         "in_round": _flags(state["in_round"], players),
-        "passes": players - state["to_poll"] if phase in (BEFORE_ROLL, AFTER_ROLL) else 0,
+        "passes": players - state["to_poll"] if PHASES[phase] in ("before_roll", "after_roll") else 0,
         "reroll": {"die": _DIE_NAMES[rerolling], "polled_next": state["polled"]} if rerolling else None,
         **{key: state[key] for key in ("exit_locked", "rolls", "rerolls")},
         **({"leaving": _flags(state["leaving"], players)} if rules.sealed_exits else {}),
@@ -61,32 +73,20 @@ def _flags(bits: int, players: int) -> list[bool]:
     return [bits >> seat & 1 == 1 for seat in range(players)]
 
 
-def _bits(name: str, flags: object, players: int) -> int:
-    return sum(flag(name, each) << seat for seat, each in enumerate(_entries(name, flags, players)))
+def _bits(flags: list[bool]) -> int:
+    return sum(each << seat for seat, each in enumerate(flags))
 
 
 def from_snapshot(snapshot: Mapping[str, Any]) -> tuple[Rules, States]:
-    try:
-        if not isinstance(snapshot, Mapping):
-            raise InputError(f"it must be a mapping, not {brief(snapshot)}")
-        check_version(snapshot["version"], "snapshot", SNAPSHOT_VERSION)
-        rules = Rules.from_dict(snapshot["rules"])
+    with explaining("bad snapshot"):
+        data = converted(plain(snapshot), dict[str, Any])
+        check_version(data.get("version", SNAPSHOT_VERSION), "snapshot", SNAPSHOT_VERSION)
+        given = converted(data, _Snapshot)
+        rules = Rules.from_dict(given.rules)
         states = new_states(rules, 1)
-        _read_seats(snapshot, rules, states[0])
-        _read_table(snapshot, rules, states[0])
-        _read_window(snapshot, rules, states[0])
-        _read_answers(snapshot, rules, states[0])
-    except KeyError as error:
-        raise InputError(f"bad snapshot: the key {error} is missing") from None
-    except InputError as error:
-        raise InputError(f"bad snapshot: {error}") from None
+        for read in (_read_seats, _read_table, _read_window, _read_answers):
+            read(given, rules, states[0])
     return rules, states
-
-
-def _entries(name: str, value: object, count: int) -> list[Any]:
-    if not isinstance(value, list | tuple) or len(value) != count:
-        raise InputError(f"{name} must be a list of {count}, not {brief(value)}")
-    return list(value)
 
 
 def _require(condition: object, otherwise: str) -> None:
@@ -94,65 +94,58 @@ def _require(condition: object, otherwise: str) -> None:
         raise InputError(otherwise)
 
 
-def _read_seats(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None:
+def _read_seats(given: _Snapshot, rules: Rules, state: State) -> None:
     players = rules.num_players
-    for key, most in (("scores", MAX_ROUNDS * CAP), ("stakes", CAP), ("banked", CAP)):
-        state[key][:players] = [whole_number(key, v, 0, most) for v in _entries(key, snapshot[key], players)]
-    state.in_round = _bits("in_round", snapshot["in_round"], players)
-    for seat, held in enumerate(_entries("jokers", snapshot["jokers"], players)):
-        for joker, count in enumerate(_entries("a seat's jokers", held, len(JOKERS))):
-            add_jokers(state, seat, joker, whole_number("a joker count", count, 0, _MAX_COUNT))
+    for key in ("scores", "stakes", "banked", "jokers", "in_round", "leaving"):
+        entries = getattr(given, key)
+        _require(entries is None or len(entries) == players, f"{key} must be a list of {players}")
+    state.scores[:players], state.stakes[:players], state.banked[:players] = given.scores, given.stakes, given.banked
+    state.in_round = _bits(given.in_round)
+    for seat, held in enumerate(given.jokers):
+        for joker, count in enumerate(held):
+            add_jokers(state, seat, joker, count)
             _require(not count or JOKERS[joker] in rules.jokers, f"the joker {JOKERS[joker]} is not in play")
-        _require(is_in(state, seat) or not state.stakes[seat], f"seat {seat} is out but has a stake")
-        _require(
-            halvable(state, seat) <= state.scores[seat] + state.stakes[seat],
-            f"seat {seat} has banked more than its score",
-        )
+        _require(given.in_round[seat] or not given.stakes[seat], f"seat {seat} is out but has a stake")
+        points = given.scores[seat] + given.stakes[seat]
+        _require(halvable(state, seat) <= points, f"seat {seat} has banked more than its score")
 
 
-def _read_table(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None:
-    state.phase = PHASES.index(one_of("phase", snapshot["phase"], PHASES))
-    state.round_number = whole_number("round", snapshot["round"], 0, rules.rounds - 1)
-    state.roller = whole_number("roller", snapshot["roller"], 0, rules.num_players - 1)
-    state.multiplier = whole_number("multiplier", snapshot["multiplier"], 1, CAP)
-    state.rolls = whole_number("rolls", snapshot["rolls"], 0, _MAX_COUNT)
-    state.rerolls = whole_number("rerolls", snapshot["rerolls"], 0, _MAX_COUNT)
-    state.exit_locked = flag("exit_locked", snapshot["exit_locked"])
-    _require(isinstance(snapshot["odds_seen"], list | tuple), "odds_seen must be a list")
-    for total in snapshot["odds_seen"]:
-        _require(whole_number("an odd sum", total, 3, 11) % 2, f"odds_seen holds the even sum {total}")
-        state.odds_seen |= odd_bit(total)
-    if snapshot["dice"] is not None:
-        state.low, state.high = sorted(whole_number("a die", v, 1, 6) for v in _entries("dice", snapshot["dice"], 2))
-    _require((state.in_round != 0) == (state.phase != OVER), "some seat is in until the game is over, then none")
-    may_be_out = state.phase in (EXIT, OVER) and not is_sealed(state)
-    _require(may_be_out or is_in(state, state.roller), "the roller is out of the round")
+def _read_table(given: _Snapshot, rules: Rules, state: State) -> None:
+    state.phase = PHASES.index(one_of("phase", given.phase, PHASES))
+    state.round_number = whole_number("round", given.round, 0, rules.rounds - 1)
+    state.roller = whole_number("roller", given.roller, 0, rules.num_players - 1)
+    state.multiplier, state.exit_locked = given.multiplier, given.exit_locked
+    state.rolls, state.rerolls = given.rolls, given.rerolls
+    state.odds_seen = sum(map(odd_bit, set(given.odds_seen)))
+    state.low, state.high = sorted(given.dice or (0, 0))
+    _require(any(given.in_round) == (given.phase != "over"), "some seat is in until the game is over, then none")
+    may_be_out = given.phase in ("exit", "over") and not is_sealed(state)
+    _require(may_be_out or given.in_round[given.roller], "the roller is out of the round")
 
 
-def _read_window(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None:
-    players, reroll = rules.num_players, snapshot["reroll"]
-    state.to_poll = players - whole_number("passes", snapshot["passes"], 0, players - 1)
-    if reroll is not None:
-        _require(state.phase == THROW and isinstance(reroll, Mapping), "reroll must be null unless a die is due")
-        state.rerolling = REROLL_LOW if one_of("die", reroll["die"], ("low", "high")) == "low" else REROLL_HIGH
-        state.polled = whole_number("polled_next", reroll["polled_next"], 0, players - 1)
-    rolled = state.phase == AFTER_ROLL or reroll is not None
-    _require(rolled == (state.low > 0), "dice lie on the table from a roll until it is resolved, and only then")
-    _require(rolled or (state.multiplier == 1 and not state.exit_locked), "a multiplier or exit lock needs a roll")
+def _read_window(given: _Snapshot, rules: Rules, state: State) -> None:
+    players = rules.num_players
+    state.to_poll = players - whole_number("passes", given.passes, 0, players - 1)
+    if given.reroll is not None:
+        _require(given.phase == "throw", "reroll must be null unless a die is due")
+        state.rerolling = REROLL_LOW if given.reroll.die == "low" else REROLL_HIGH
+        state.polled = whole_number("polled_next", given.reroll.polled_next, 0, players - 1)
+    rolled = given.phase == "after_roll" or given.reroll is not None
+    _require(rolled == bool(given.dice), "dice lie on the table from a roll until it is resolved, and only then")
+    _require(rolled or (given.multiplier == 1 and not given.exit_locked), "a multiplier or exit lock needs a roll")
     if state.phase >= THROW:
-        _require(snapshot["to_act"] is None, f"nobody is to act in the phase {snapshot['phase']!r}")
+        _require(given.to_act is None, f"nobody is to act in the phase {given.phase!r}")
         return
-    state.polled = whole_number("to_act", snapshot["to_act"], 0, players - 1)
-    if state.phase == EXIT:
+    state.polled = whole_number("to_act", given.to_act, 0, players - 1)
+    if given.phase == "exit":
         state.to_poll = players - places_after(state, state.roller, state.polled)
     state.legal = legal_actions(state, state.polled)
     _require(state.legal != ONLY_PASS, f"seat {state.polled} is to act but has no choice")
 
 
-def _read_answers(snapshot: Mapping[str, Any], rules: Rules, state: State) -> None:
-    players = rules.num_players
-    state.leaving = leaving = _bits("leaving", snapshot.get("leaving", [False] * players), players)
-    for seat in range(players):
+def _read_answers(given: _Snapshot, _rules: Rules, state: State) -> None:
+    state.leaving = _bits(given.leaving or [])
+    for seat, leaves in enumerate(given.leaving or []):
         is_earlier = places_after(state, state.roller, seat) < places_after(state, state.roller, state.polled)
-        has_answered = is_sealed(state) and is_in(state, seat) and is_earlier
-        _require(has_answered or not leaving >> seat & 1, f"seat {seat} is leaving, but has given no sealed answer")
+        has_answered = is_sealed(state) and given.in_round[seat] and is_earlier
+        _require(has_answered or not leaves, f"seat {seat} is leaving, but has given no sealed answer")

@@ -1,4 +1,4 @@
-"""Reading and writing users' files."""
+"""Reading and writing users' files, and what every JSON format has in common."""
 
 import contextlib
 import json
@@ -6,9 +6,11 @@ import os
 import secrets
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ..checks import InputError, brief
+import msgspec
+
+from ..checks import InputError, brief, check_version, converted
 
 PathLike = str | os.PathLike[str]
 MAX_JSON_BYTES = 20_000_000
@@ -111,3 +113,36 @@ def parse_json(text: str | bytes, what: str) -> Any:
         raise InputError(f"{what} is damaged: it holds a number with thousands of digits") from None
     except RecursionError:
         raise InputError(f"{what} is damaged: its brackets nest too deeply") from None
+
+
+class Record(msgspec.Struct, kw_only=True, tag_field="format"):
+    """A subclass has the name of its format as its `tag`, and the newest version as the default of `version`."""
+
+    version: int = 1
+
+    @classmethod
+    def format(cls) -> str:
+        return str(cls.__struct_config__.tag)
+
+    @classmethod
+    def is_format_of(cls, data: object) -> bool:
+        return isinstance(data, dict) and data.get("format") == cls.format()
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        """Refuse another format, a newer version, or a field of the wrong type."""
+        kind = cls.format().removeprefix("twod-")
+        if not cls.is_format_of(data):
+            raise InputError(f"it is not a twod {kind}")
+        newest = next(field.default for field in msgspec.structs.fields(cls) if field.name == "version")
+        check_version(data.get("version"), kind, newest)
+        return converted(cls.migrated(data) | {"version": newest}, cls)
+
+    @classmethod
+    def migrated(cls, data: dict[str, Any]) -> dict[str, Any]:
+        """Data of any version, as the newest has it."""
+        return data
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = msgspec.to_builtins(self)
+        return {"format": self.format(), "version": self.version, **fields}

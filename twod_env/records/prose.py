@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from ..checks import InputError, brief
 from ..core import ACTION_NAMES, CAP, JOKERS
 from ..game import Game, Rules
-from ..render import Snapshot, draw_text
-from ..render.words import bust_ways, in_words, seat_names
+from ..render import Snapshot, bust_ways, draw_text, in_words, seat_names
 from .story import aimed_at, tell_action
 
 _HOW_TO_ANSWER = 'End your answer with a line that has "Move:", the number of one move, and nothing else.'
@@ -35,7 +34,7 @@ def describe(game: Game, names: Sequence[str] = ()) -> str:
         names: One for each seat, or none at all. Raises `InputError` otherwise.
     """
     position = game.snapshot()
-    parts = ["\n".join(explain(game.rules)), draw_text(position, _checked_names(game, names))]
+    parts = ["\n".join(explain(game.rules)), draw_text(position, names)]
     if game.to_act is not None:
         heading = f"You are {seat_names(position, names)[game.to_act]}. Your moves:"
         menu = (f"  {number}. {words}" for number, words in enumerate(offers_in(game, names), 1))
@@ -65,7 +64,7 @@ def read_move(game: Game, text: str, names: Sequence[str] = ()) -> int | None:
     answers = [labelled[1] for labelled in map(_LABEL.match, lines) if labelled] or lines or [""]
     meant = [
         action
-        for number, (words, action) in enumerate(offers_in(game, _checked_names(game, names)).items(), 1)
+        for number, (words, action) in enumerate(offers_in(game, names).items(), 1)
         if answers[-1] in map(_plain, (str(number), ACTION_NAMES[action], words, words.split()[0]))
     ]
     return meant[0] if len(meant) == 1 else None
@@ -75,16 +74,11 @@ def _plain(line: str) -> str:
     return " ".join(_MARKUP.sub(" ", line.lower()).strip().removesuffix(".").split())
 
 
-def _checked_names(game: Game, names: Sequence[str]) -> Sequence[str]:
-    if isinstance(names, str) or len(names) not in (0, game.rules.num_players):
-        raise InputError(f"names must be {game.rules.num_players} strings, not {brief(names)}")
-    return names
-
-
 def offers_in(game: Game, names: Sequence[str]) -> dict[str, int]:
     """The legal actions, by their words."""
     position = game.snapshot()
-    return {offer(position, action, seat_names(position, names)): action for action in game.legal_actions()}
+    names = seat_names(position, names)
+    return {offer(position, action, names): action for action in game.legal_actions()}
 
 
 def offer(position: Snapshot, action: int, names: Sequence[str]) -> str:

@@ -6,14 +6,12 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..checks import InputError, brief, converted, explaining, need_extra, whole_number
+from ..checks import InputError, brief, converted, explaining, need_extra, plain, whole_number
 from ..game import Game, Rules, checked_rules, game_key
 from ..game.game import legal_action
 from ..render import draw_text, picture_of
-from .dealt import DealtGame
-from .files import PathLike, check_writable, has_format, read_json, replacing, user_path, write_file
-from .moves import make_move, parse_move, starting_game
-from .schema import Record
+from .files import PathLike, Record, check_writable, has_format, read_json, replacing, user_path, write_file
+from .moves import DealtGame, make_move, parse_move, starting_game
 from .story import Narrator
 
 MAX_MOVES = 200_000
@@ -66,21 +64,20 @@ class Replay:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rules", checked_rules(self.rules))
-        for field in ("moves", "names", "people"):
-            if not isinstance(getattr(self, field), list | tuple):
-                raise InputError(f"{field} must be a list, not {brief(getattr(self, field))}")
-            object.__setattr__(self, field, tuple(getattr(self, field)))
+        if not isinstance(self.moves, list | tuple):
+            raise InputError(f"moves must be a list, not {brief(self.moves)}")
+        object.__setattr__(self, "moves", tuple(self.moves))
+        for field in ("names", "people", "taken_back", "real_dice", "replaced"):
+            with explaining(field):
+                object.__setattr__(self, field, converted(plain(getattr(self, field)), Replay.__annotations__[field]))
         if len(self.moves) > MAX_MOVES:
             raise InputError(f"it has {len(self.moves):,} moves, and the limit is {MAX_MOVES:,}")
-        if len(self.names) not in (0, self.rules.num_players) or not all(isinstance(n, str) for n in self.names):
+        if len(self.names) not in (0, self.rules.num_players):
             raise InputError(f"names must be {self.rules.num_players} strings, not {brief(self.names)}")
         for seat in self.people:
             whole_number("a seat in people", seat, 0, self.rules.num_players - 1)
         if starting_game(self.rules, self.start).rules != self.rules:
             raise InputError("its start has other rules than the replay")
-        for field in ("taken_back", "real_dice", "replaced"):
-            with explaining(field):
-                object.__setattr__(self, field, converted(getattr(self, field), Replay.__annotations__[field]))
         since = 0
         for count, seat, _ in self.replaced:
             since = whole_number("a place in replaced", count, since, len(self.moves))

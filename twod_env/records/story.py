@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from ..core import JOKERS
 from ..game import Game, Rules
-from ..render import Snapshot
-from ..render.words import RECENT_EVENTS, asked_in_order, in_words, is_sealed_window, round_phrase, seat_names
+from ..render import RECENT_EVENTS, Snapshot, asked_in_order, in_words, is_sealed_window, round_phrase, seat_names
 from .moves import make_move, parse_move, starting_game
 
 

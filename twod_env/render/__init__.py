@@ -6,19 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import need_extra
-from .text import WIDTH, draw_text, wrap_text
-from .words import (
-    Snapshot,
-    asked_in_order,
-    bust_ways,
-    in_words,
-    is_sealed_window,
-    printable,
-    round_phrase,
-    shown_dice,
-    standing,
-    turn_phrase,
-)
+from .text import *
+from .text import Snapshot
 
 
 def picture_of(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:

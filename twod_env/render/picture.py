@@ -1,5 +1,6 @@
 """The table as a picture. Needs the `render` extra, and no display."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import pygame
 from numpy.typing import NDArray
 
 from ..core import JOKERS, ODD_SUMS
-from .words import (
+from .text import (
     PIPS,
     RECENT_EVENTS,
     Snapshot,
@@ -42,7 +43,7 @@ class Canvas:
         self.surface = pygame.Surface((PICTURE_WIDTH, height))
         self.surface.fill(FELT)
         self.written: list[tuple[str, pygame.Rect]] = []
-        self._fonts: dict[int, pygame.font.Font] = {}
+        self._font = functools.cache(lambda size: pygame.font.Font(None, _FINE * size))
 
     def box(self, colour: Colour, left: int, top: int, width: int, height: int, outline: int = 0) -> None:
         pygame.draw.rect(self.surface, colour, (left, top, width, height), outline, border_radius=8)
@@ -58,11 +59,6 @@ class Canvas:
         place = image.get_rect(**anchor)
         self.surface.blit(image, place)
         self.written.append((text, place))
-
-    def _font(self, size: int) -> pygame.font.Font:
-        if size not in self._fonts:
-            self._fonts[size] = pygame.font.Font(None, _FINE * size)
-        return self._fonts[size]
 
 
 def draw_picture(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:

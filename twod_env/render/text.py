@@ -1,15 +1,114 @@
-"""The table as plain ASCII in 80 columns, apart from what users' names bring."""
+"""The table in phrases, which the picture shares, and as plain ASCII in 80 columns apart from users' names."""
 
+import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from ..core import JOKERS
-from .words import PIPS, Snapshot, bust_phrase, round_phrase, seat_names, shown_dice, standing, turn_phrase
+from ..checks import InputError, brief
+from ..core import BUST_WAYS, JOKERS, odd_bit
 
+Snapshot = dict[str, Any]
+RECENT_EVENTS = 4
+_LEFT_TO_RIGHT = "\u200e"
+WINDOWS = {"exit": "exit window", "before_roll": "before-roll window", "after_roll": "after-roll window"}
+# Where each face has its pips, on a grid of 3 by 3.
+_CENTRE, _FALLING, _RISING, _SIDES = {(1, 1)}, {(0, 0), (2, 2)}, {(2, 0), (0, 2)}, {(0, 1), (2, 1)}
+_CORNERS = _FALLING | _RISING
+PIPS = (set[tuple[int, int]](), _CENTRE, _RISING, _RISING | _CENTRE, _CORNERS, _CORNERS | _CENTRE, _CORNERS | _SIDES)
 WIDTH = 80
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that a terminal would obey."""
+    unsafe = ("Cc", "Cf", "Cs", "Zl", "Zp")
+    harmless = "\u200c\u200d" + _LEFT_TO_RIGHT  # Some scripts and emoji are spelled with the two joiners.
+    return "".join(
+        "?" if unicodedata.category(letter) in unsafe and letter not in harmless else letter for letter in text
+    )
+
+
+def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22) -> list[str]:
+    """A distinct, printable and short name for each seat."""
+
+    def shorten(name: str, room: int) -> str:
+        return name if cell_len(name) <= room else set_cell_size(name, room - 3).rstrip() + "..."
+
+    seats = range(len(snapshot["scores"]))
+    if isinstance(names, str) or len(names) not in (0, len(seats)):
+        raise InputError(f"names must be {len(seats)} strings, not {brief(names)}")
+    given = [printable(names[seat].strip() if names else "") or f"player_{seat}" for seat in seats]
+    short = [shorten(name, longest) for name in given]
+    return [
+        _closed(name) if short.count(name) == 1 else f"{_closed(shorten(given[seat], longest - 4))} ({seat})"
+        for seat, name in enumerate(short)
+    ]
+
+
+def _closed(name: str) -> str:
+    """A name that ends in Arabic or Hebrew gets a mark, without which the numbers after it would move before it."""
+    directions = [each for each in map(unicodedata.bidirectional, name) if each in ("L", "R", "AL")]
+    return name + _LEFT_TO_RIGHT if directions and directions[-1] != "L" else name
+
+
+def in_words(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def round_phrase(snapshot: Snapshot) -> str:
+    return f"Round {snapshot['round'] + 1} of {snapshot['rules']['rounds']}"
+
+
+def bust_ways(snapshot: Snapshot) -> int:
+    return int(BUST_WAYS[sum(odd_bit(total) for total in snapshot["odds_seen"])])
+
+
+def bust_phrase(snapshot: Snapshot) -> str:
+    return f"Bust chance: {bust_ways(snapshot)}/36 ({bust_ways(snapshot) / 36:.0%})"
+
+
+def shown_dice(snapshot: Snapshot) -> Sequence[int]:
+    """The dice in play, else those that a narrator saw last, else two blank ones."""
+    return snapshot["dice"] or snapshot.get("last_dice") or (0, 0)
+
+
+def winners(snapshot: Snapshot) -> list[int]:
+    best = max(snapshot["scores"])
+    return [seat for seat, score in enumerate(snapshot["scores"]) if score == best]
+
+
+def standing(snapshot: Snapshot, seat: int) -> str:
+    if snapshot["phase"] == "over":
+        return "won" if seat in winners(snapshot) else "lost"
+    return "in" if snapshot["in_round"][seat] else "out"
+
+
+def is_sealed_window(snapshot: Snapshot) -> bool:
+    return snapshot["phase"] == "exit" and snapshot["rules"].get("sealed_exits", False)
+
+
+def asked_in_order(snapshot: Snapshot) -> list[int]:
+    """The seats that are in, from the roller on."""
+    players = len(snapshot["scores"])
+    seats = ((snapshot["roller"] + places) % players for places in range(players))
+    return [seat for seat in seats if snapshot["in_round"][seat]]
+
+
+def turn_phrase(snapshot: Snapshot, names: Sequence[str]) -> str:
+    """Who is to act in which window, or who has won."""
+    if snapshot["phase"] == "over":
+        best = [names[seat] for seat in winners(snapshot)]
+        who = f"{len(best)} seats" if len(best) > 2 else in_words(best)
+        return f"Game over: {who} {'wins' if len(best) == 1 else 'share the win'} with {max(snapshot['scores']):,}"
+    if snapshot["reroll"]:
+        return f"The {snapshot['reroll']['die']} die is to be thrown again"
+    if snapshot["phase"] == "throw":
+        return f"To roll: {names[snapshot['roller']]}"
+    window = ("sealed " if is_sealed_window(snapshot) else "") + WINDOWS[snapshot["phase"]]
+    return f"To act: {names[snapshot['to_act']]}, in the {window}"
 
 
 def draw_text(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = (), with_risk: bool = True) -> str:

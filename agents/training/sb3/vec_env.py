@@ -12,7 +12,6 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from twod_env import InputError
 from twod_env.checks import one_of
 from twod_env.envs import CopiedWhole, Stepper, load_opponents, observation_box, read_rules
-from twod_env.game import Agent
 from twod_env.render import picture_of
 
 
@@ -52,7 +51,7 @@ class SeatVecEnv(CopiedWhole, VecEnv):
     ) -> None:
         self.render_mode = render_mode and one_of("render_mode", render_mode, ("rgb_array",))
         self.rules = read_rules(rules)
-        agents = load_opponents(opponents, self.rules)
+        self._opponents = agents = load_opponents(opponents, self.rules)
         self._stepper = Stepper(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
         super().__init__(self._stepper.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions))
         self.metadata = {"render_modes": ["rgb_array"]}
@@ -92,9 +91,6 @@ class SeatVecEnv(CopiedWhole, VecEnv):
             self.reset_infos[slot] = {"seat": int(self._stepper.seats[slot])}
         self._returns[ended.slots] = self._lengths[ended.slots] = 0
         return step.observations, rewards, step.dones, infos
-
-    def _agents(self) -> Sequence[Agent]:
-        return self._stepper.opponents
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Games x actions, True where the learner may take the action."""

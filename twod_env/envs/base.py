@@ -1,24 +1,28 @@
-"""What all environments share: their keywords, their spaces and the handling of illegal actions."""
+"""What all environments share: their keywords and spaces, and their guards against misuse and exceptions."""
 
+import copy
 import dataclasses
-import enum
+import importlib
 import inspect
 import itertools
-import os
+import threading
 import traceback
 import warnings
-from collections.abc import Mapping, Set
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
 
-from ..checks import InputError, nearest, one_of, whole_number
+from ..checks import InputError, nearest, one_of, plain, whole_number
 from ..core import Bools, Ints
-from ..game import Rules, checked_rules, feature_names
+from ..game import Agent, Rules, Stream, checked_rules, feature_names, root_key
 
 ENV_ID = "twod_env/twod-v0"
 _PACKAGES = ("twod_env.", "twod_agents.")
+NOT_RESET = "call reset() before using the environment"
+BROKEN = "the last call was cut short by an exception, which left the game half played: call reset()"
+BUSY = "another thread is using this environment. Give each thread its own"
 
 
 class UnknownKeywordError(InputError, TypeError):
@@ -37,6 +41,25 @@ def read_rules(keywords: Mapping[str, Any]) -> Rules:
 
 def pays_points(reward: str) -> bool:
     return one_of("reward", reward, ("win", "points")) == "points"
+
+
+def load_opponents(opponents: object, rules: Rules) -> list[Agent]:
+    """One agent for all other seats, or one for each in the order that they sit after the learner."""
+    load = importlib.import_module("twod_agents").load  # Only now, because that package imports this one.
+
+    if not isinstance(opponents, list | tuple):
+        opponents = ["random" if opponents is None else opponents]
+    elif len(opponents) != rules.num_players - 1:
+        raise InputError(
+            f"opponents must be one agent or a list of {rules.num_players - 1}, not a list of {len(opponents)}"
+        )
+    # Copies, so that reseeding them leaves the caller's agents alone.
+    return [copy.copy(load(opponent, rules)) for opponent in opponents]
+
+
+def reseed_opponents(opponents: Sequence[Agent], seed: int | None) -> None:
+    for index, opponent in enumerate(opponents):
+        opponent.reseed(root_key(seed, Stream.AGENTS, index))
 
 
 def observation_box(rules: Rules, *batch: int) -> spaces.Space[Any]:
@@ -65,19 +88,7 @@ class JsonSpec:
 
     @spec.setter
     def spec(self, spec: Any) -> None:
-        self._spec = spec and dataclasses.replace(spec, kwargs=_plain(spec.kwargs))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | Set):
-        return [*map(_plain, value)]
-    if isinstance(value, os.PathLike):
-        return os.path.join(os.curdir, value)  # noqa: PTH118 (The dot tells a folder `odds` from the bot.)
-    if isinstance(value, enum.Enum):
-        return value.value
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+        self._spec = spec and dataclasses.replace(spec, kwargs=plain(spec.kwargs))
 
 
 class IllegalActions:
@@ -101,3 +112,48 @@ class IllegalActions:
 
 def checked_seat(seat: object, rules: Rules) -> int | None:
     return None if seat is None else whole_number("the seat", seat, 0, rules.num_players - 1)
+
+
+class Guard:
+    """After any exception an environment is whole, or says that it needs `reset()`. It serves one thread at a time.
+
+    `with guard.call():` holds the environment, and `changing()` marks the point after which a failure breaks it.
+    """
+
+    def __init__(self) -> None:
+        self._problem: str | None = NOT_RESET
+        # Not a lock, which an interrupt at the wrong moment could leave held against its own thread.
+        self._users: dict[str, int] = {}
+
+    def call(self, resetting: bool = False) -> Self:
+        me = threading.get_ident()
+        if self._users.setdefault("thread", me) != me:
+            raise RuntimeError(BUSY)
+        if self._problem and not resetting:
+            self._users.clear()
+            raise RuntimeError(self._problem)
+        return self
+
+    def changing(self) -> None:
+        self._problem = BROKEN
+
+    @property
+    def is_broken(self) -> bool:
+        return self._problem == BROKEN
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            self._problem = None
+        self._users.clear()
+
+
+class CopiedWhole:
+    """Makes `copy.copy` give an environment with games of its own. Agents are copied as they would be by themselves."""
+
+    _opponents: Sequence[Agent] = ()
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self, {id(agent): copy.copy(agent) for agent in self._opponents})
