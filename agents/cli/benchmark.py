@@ -10,7 +10,7 @@ from twod_env.render import printable
 
 from ..experiments.suite.running import DEFAULT_CACHE, benchmark
 from ..experiments.suite.tasks import TASKS
-from .arguments import Parser, add_illegal_flag, add_trust_flag, add_worker_flags, comma_separated, integer
+from .arguments import Parser, comma_separated, integer
 from .streams import print_findings
 
 
@@ -23,9 +23,9 @@ def run(arguments: list[str]) -> int:
     add("--report", metavar="DIR", help="write tables and pictures into this new folder")
     add("--cache", metavar="DIR", help=f"folder of finished distances, to resume from (default: {DEFAULT_CACHE})")
     add("--games", type=integer, metavar="N", help="games on duel and table, in place of the suite's, for a slow agent")
-    add_illegal_flag(parser)
-    add_trust_flag(parser)
-    add_worker_flags(parser, "agents to judge", "the agents' files")
+    parser.add_illegal_flag()
+    parser.add_trust_flag()
+    parser.add_worker_flags("agents to judge", "the agents' files")
     given = parser.read(arguments)
     if "tasks" in given:
         given["tasks"] = comma_separated(given["tasks"])

@@ -7,7 +7,6 @@ a mean with an interval. Rules default to those that the agents were trained on.
 """
 
 import functools
-from collections.abc import Callable
 
 from twod_env import Rules
 from twod_env.records import user_path
@@ -18,48 +17,38 @@ from ..evaluation.study import Study
 from ..loading.built_in import BASELINES, champion_of, shipped_for
 from ..loading.specs import parse, rules_for
 from ..storage.run_folder import newest_run
-from .arguments import (
-    Parser,
-    add_illegal_flag,
-    add_judge_flag,
-    add_rule_flags,
-    add_sample_flags,
-    add_trust_flag,
-    integer,
-    take_rule_flags,
-)
+from .arguments import Parser, integer, take_rule_flags
 from .streams import print_findings
 
 
 def _parser() -> Parser:
     parser = Parser("twod evaluate", __doc__)
-    add: Callable[..., None] = parser.add
-    switch = parser.switch
+    add, switch = parser.add, parser.switch
     add("agents", nargs="*", default=[], metavar="AGENT", help="default: the newest run in runs/, else a shipped agent")
     add("--against", nargs="+", action="extend", metavar="AGENT", help=f"default: {' '.join(BASELINES)}")
     add("--games", type=integer, metavar="N", help="games in each match (default: 20_000)")
     add("--seed", type=integer, metavar="S", help="seed of the dice and of agents' own randomness (default: 0)")
     add("--workers", type=integer, metavar="N", help="processes to play in; results do not depend on it (default: 1)")
-    add_sample_flags(parser)
+    parser.add_sample_flags()
     switch("--exact", "add exact best responses (2 players, --jokers none)")
     switch("--grade", "add each agent's gap: what its decisions cost in a game")
     switch("--luck-adjusted", "also give each share less the luck of the dice")
     switch("--both-ways", "after each match, play one of the opponent against copies of the agent")
     switch("--shuffle", "with --lineup: sit in a random order in each game")
-    add_judge_flag(parser)
-    add_illegal_flag(parser)
-    add_trust_flag(parser)
+    parser.add_judge_flag()
+    parser.add_illegal_flag()
+    parser.add_trust_flag()
     kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
     switch("--tournament", "a round robin of the agents, with ratings", kind, dest="kind", const="tournament")
     switch("--lineup", "the agents at one table, a seat each", kind, dest="kind", const="lineup")
     switch("--compare", "the difference between two agents, on the same dice", kind, dest="kind", const="compare")
-    add = functools.partial(parser.add, to=parser.add_argument_group("output"))
-    add("--json", metavar="FILE", help="write the results here too")
-    add("--report", metavar="DIR", help="write tables, a row for each game and pictures into this new folder")
-    add("--replays", metavar="DIR", help="save games that each agent lost into this new folder")
-    add("--replay-count", type=integer, metavar="N", help="games to save from each match (default: 10)")
-    add("--replay-outcome", choices=REPLAY_OUTCOMES, type=str.lower, help="which games to save (default: lost)")
-    add_rule_flags(parser)
+    output = functools.partial(add, to=parser.add_argument_group("output"))
+    output("--json", metavar="FILE", help="write the results here too")
+    output("--report", metavar="DIR", help="write tables, a row for each game and pictures into this new folder")
+    output("--replays", metavar="DIR", help="save games that each agent lost into this new folder")
+    output("--replay-count", type=integer, metavar="N", help="games to save from each match (default: 10)")
+    output("--replay-outcome", choices=REPLAY_OUTCOMES, type=str.lower, help="which games to save (default: lost)")
+    parser.add_rule_flags()
     return parser
 
 

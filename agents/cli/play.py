@@ -8,20 +8,10 @@ from twod_env import InputError, Replay
 from twod_env.checks import need_extra
 from twod_env.records import check_writable, user_path
 
-from ..table.game import TableGame
-from ..table.saving import SaveFile
+from ..table.game import SaveFile, TableGame
 from ..table.seating import DEFAULT_NAME, Loader, Seating, judge_for, new_game, resumed_game
 from ..table.terminal.playing import TerminalGame, save_and_say, say
-from .arguments import (
-    Parser,
-    add_judge_flag,
-    add_rule_flags,
-    add_sample_flags,
-    add_trust_flag,
-    comma_separated,
-    integer,
-    take_rule_flags,
-)
+from .arguments import Parser, comma_separated, integer, take_rule_flags
 
 
 def _parser() -> Parser:
@@ -39,10 +29,10 @@ def _parser() -> Parser:
     switch("--browser", "play on a page that this command serves")
     add("--port", type=integer, metavar="N", help="with --browser, the port on 127.0.0.1 (default: a free one)")
     switch("--no-open", "with --browser, only print the page's address")
-    add_sample_flags(parser)
-    add_judge_flag(parser)
-    add_trust_flag(parser)
-    add_rule_flags(parser)
+    parser.add_sample_flags()
+    parser.add_judge_flag()
+    parser.add_trust_flag()
+    parser.add_rule_flags()
     return parser
 
 

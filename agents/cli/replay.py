@@ -12,7 +12,7 @@ from ..loading.specs import parse
 from ..players.capabilities import Judge
 from ..table.terminal.commentary import debrief, remark, share_chart, totals, valued_moves
 from ..table.terminal.playing import say
-from .arguments import Parser, add_judge_flag, add_trust_flag, number
+from .arguments import Parser, number
 
 # The ways to show a game, each with the flags that bear on it.
 _WAYS = {"html": ["judge", "annotate"], "gif": ["seconds"], "annotate": ["judge", "picture", "tables"], "tables": []}
@@ -24,8 +24,8 @@ def run(arguments: list[str]) -> int:
     add("file", metavar="FILE", help="a replay from twod play, evaluate.py --replays or env.replay()")
     parser.switch("--tables", "show the table after every move")
     parser.switch("--annotate", "mark each move's cost and each throw's luck")
-    add_judge_flag(parser)
-    add_trust_flag(parser)
+    parser.add_judge_flag()
+    parser.add_trust_flag()
     add("--picture", metavar="FILE", help="with --annotate, also draw the win shares into this PNG or PDF")
     add("--html", metavar="FILE", help="write a review to open in a browser instead of telling the game")
     add("--gif", metavar="FILE", help="write an animation instead of telling the game")

@@ -10,8 +10,7 @@ from ..experiments.suite.tasks import TASKS
 from ..training.options import AGENT_SETTINGS, flag_of, options_of
 from ..training.planning import Planner
 from ..training.settings import DEFAULT_METHOD, METHODS, owners_of
-from .arguments import Parser, add_sample_flags, integer, number, yes_or_no
-from .config import read_config
+from .arguments import Parser, integer, number, read_config, yes_or_no
 
 _READERS: dict[type, tuple[Callable[[str], Any], str]] = {
     int: (integer, "N"),
@@ -57,7 +56,7 @@ def add_setting_flags(parser: Parser, arguments: list[str], grid: bool = False) 
         default = "0 1 2" if seeds else _default(name, owners) if owners else str(option.default).replace("%", "%%")
         purpose = option.help + (f" (default: {default})" if default else "")
         if name == "sample" and not grid:
-            add_sample_flags(parser)
+            parser.add_sample_flags()
         else:
             parser.add(flag_of(name), *seeds, help=purpose, to=groups[owners], **how | several)
     if grid:

@@ -17,7 +17,7 @@ from ..experiments.sweep.summary import SWEEP_FILE, summarise
 from ..jobs import run_jobs, worker_count
 from ..output.progress import ProgressBar
 from ..storage.records import SweepRecord
-from .arguments import Parser, add_rule_flags, add_trust_flag, add_worker_flags, integer
+from .arguments import Parser, integer
 from .settings import add_setting_flags
 from .streams import print_tables
 
@@ -28,9 +28,9 @@ def run(arguments: list[str]) -> int:
     parser.add("--against", nargs="+", metavar="AGENT", help="whom each run plays at the end (default: odds tactician)")
     parser.add("--games", type=integer, metavar="N", help="games against each agent for each run (default: 20_000)")
     parser.switch("--exact", "add each run's exact exploitability (2 players, --jokers none)")
-    add_worker_flags(parser, "runs", "--out")
-    add_trust_flag(parser)
-    add_rule_flags(parser, grid=True)
+    parser.add_worker_flags("runs", "--out")
+    parser.add_trust_flag()
+    parser.add_rule_flags(grid=True)
     add_setting_flags(parser, arguments, grid=True)
     grid = {"seed": [0, 1, 2], **parser.read(arguments)}
     out = user_path(grid.pop("out", "sweeps/sweep"))

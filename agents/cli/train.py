@@ -10,7 +10,7 @@ from ..storage.run_folder import read_run
 from ..training.launch import go_on, start
 from ..training.planning import Planner, code_in
 from ..training.settings import DEFAULT_METHOD
-from .arguments import Parser, add_rule_flags, add_trust_flag
+from .arguments import Parser
 from .settings import add_setting_flags
 
 
@@ -19,8 +19,8 @@ def run(arguments: list[str]) -> int:
     where = parser.add_mutually_exclusive_group()
     parser.add("--out", metavar="DIR", help="a folder for the run (default: a new one in runs/)", to=where)
     parser.add("--resume", metavar="DIR", help="go on with this run; --steps sets a new total", to=where)
-    add_trust_flag(parser)
-    add_rule_flags(parser)
+    parser.add_trust_flag()
+    parser.add_rule_flags()
     add_setting_flags(parser, arguments)
     given = parser.read(arguments)
     out, planner = given.pop("out", None), Planner(given.pop("trust_code", False))

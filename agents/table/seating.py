@@ -18,14 +18,11 @@ DEFAULT_NAME = "Player"
 
 
 class Loader:
-    """Loads a table's agents on the terms of the command line, and parses each spelling once."""
+    """The command line's terms for loading a table's agents. It parses each spelling once."""
 
     def __init__(self, trust_code: bool = False, sample: bool | None = None) -> None:
         self.spec: Callable[[str], Spec] = functools.cache(functools.partial(parse, trust_code=trust_code))
-        self._sample = sample
-
-    def load(self, spelling: str, rules: Rules, seed: int = 0) -> Agent:
-        return load(self.spec(spelling), rules, seed, sample=self._sample)
+        self.sample = sample
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,7 +97,9 @@ def seated(
 ) -> Seating:
     """The record notes who gives up a seat, and that of a finished game stays as it is."""
     rules, count = record.rules, len(record.moves)
-    agents = {seat: loader.load(name, rules, seed + seat) for seat, name in spellings.items()}
+    agents = {
+        seat: load(loader.spec(name), rules, seed + seat, sample=loader.sample) for seat, name in spellings.items()
+    }
     if record.game().is_over:
         return Seating(record, agents)
     names = tuple(people[seat] if seat in people else agents[seat].name for seat in range(rules.num_players))

@@ -10,8 +10,7 @@ import twod_agents
 from twod_agents.table.browser import host as hosting
 from twod_agents.table.browser.game import BrowserGame
 from twod_agents.table.browser.lobby import Lobby
-from twod_agents.table.game import TableGame
-from twod_agents.table.saving import SaveFile
+from twod_agents.table.game import SaveFile, TableGame
 from twod_agents.table.seating import Loader, judge_for, new_game
 from twod_env import Games, Replay, Rules
 from twod_env.core import BANK, PASS

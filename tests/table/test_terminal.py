@@ -10,8 +10,7 @@ from helpers import FIXTURES, TWOD, played
 
 import twod_agents
 import twod_env
-from twod_agents.table.game import TableGame
-from twod_agents.table.saving import SaveFile
+from twod_agents.table.game import SaveFile, TableGame
 from twod_agents.table.seating import Loader, new_game
 from twod_env import Replay, Rules
 

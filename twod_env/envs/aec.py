@@ -137,12 +137,8 @@ class AecEnv(AllSeatsEnv, AECEnv):
         if action is not None:
             raise InputError(f"the game is over, so the only action for {agent} is None")
         self.agents.remove(agent)
-        del (
-            self.terminations[agent],
-            self.truncations[agent],
-            self._cumulative_rewards[agent],
-            self.infos[agent],
-        )
+        for by_agent in (self.terminations, self.truncations, self._cumulative_rewards, self.infos):
+            del by_agent[agent]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         if self.agents:
             self.agent_selection = self.agents[0]

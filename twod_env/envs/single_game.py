@@ -14,7 +14,7 @@ from ..core.dice import subkey
 from ..game import Game, Stream, root_key
 from ..game.game import checked_action, refusal
 from ..records import Narrator, Replay
-from ..records.moves import DealtGame
+from ..records.moves import DealtGame, starting_game
 from ..render import draw_text, picture_of
 from .base import NOT_RESET, CopiedWhole, Guard, IllegalActions, observation_box, pays_points, read_rules
 
@@ -44,26 +44,22 @@ class SingleGameEnv(CopiedWhole):
 
     def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> DealtGame:
         """Game 0 of a seed, or else the next. Bad options change nothing, and the APIs want unknown ones ignored."""
-        game, script, start = self._read_options({} if options is None else options)
+        options = {} if options is None else options
+        if not isinstance(options, Mapping):
+            raise InputError(f"options must be a dictionary, not {brief(options)}")
+        faces, snapshot = options.get("dice"), options.get("snapshot")
+        if not isinstance(faces, list | tuple | np.ndarray | None):
+            raise InputError(f"the option 'dice' must be a list of faces, not {brief(faces)}")
+        script = [] if faces is None else [whole_number("a die", face, 1, 6) for face in faces]
+        game = starting_game(self.rules, snapshot)
+        if snapshot is not None and game.rules != self.rules:
+            raise InputError(f"the snapshot has other rules ({game.rules}) than the environment ({self.rules})")
         if seed is not None or self._root is None:
             self._root, self._game_number = root_key(seed, Stream.DICE), -1
         self._game_number += 1
         self._narrator = None
+        start = None if snapshot is None else game.snapshot()
         return DealtGame(game, subkey(self._root, self._game_number), script, start)
-
-    def _read_options(self, options: Mapping[str, Any]) -> tuple[Game, list[int], dict[str, Any] | None]:
-        if not isinstance(options, Mapping):
-            raise InputError(f"options must be a dictionary, not {brief(options)}")
-        faces = options.get("dice")
-        if not isinstance(faces, list | tuple | np.ndarray | None):
-            raise InputError(f"the option 'dice' must be a list of faces, not {brief(faces)}")
-        script = [] if faces is None else [whole_number("a die", face, 1, 6) for face in faces]
-        if options.get("snapshot") is None:
-            return Game(self.rules), script, None
-        game = Game.from_snapshot(options["snapshot"])
-        if game.rules != self.rules:
-            raise InputError(f"the snapshot has other rules ({game.rules}) than the environment ({self.rules})")
-        return game, script, game.snapshot()
 
     def _live_game(self) -> DealtGame:
         if self._dealt is None:

@@ -103,8 +103,9 @@ def _read_seats(given: _Snapshot, rules: Rules, state: State) -> None:
     state.in_round = _bits(given.in_round)
     for seat, held in enumerate(given.jokers):
         for joker, count in enumerate(held):
-            add_jokers(state, seat, joker, count)
-            _require(not count or JOKERS[joker] in rules.jokers, f"the joker {JOKERS[joker]} is not in play")
+            if count:
+                _require(JOKERS[joker] in rules.jokers, f"the joker {JOKERS[joker]} is not in play")
+                add_jokers(state, seat, joker, count)
         _require(given.in_round[seat] or not given.stakes[seat], f"seat {seat} is out but has a stake")
         points = given.scores[seat] + given.stakes[seat]
         _require(halvable(state, seat) <= points, f"seat {seat} has banked more than its score")

@@ -12,8 +12,7 @@ from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
 from ...loading.built_in import is_made_for
 from ...loading.specs import parse
-from ...page.document import document
-from ...page.scenes import Data, heading, scene
+from ...page.document import Data, document, heading, scene
 from ...players.capabilities import Judge
 from ...solver.tabulation import is_solvable
 from ..judging.judges import load_judge

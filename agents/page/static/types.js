@@ -1,4 +1,4 @@
-// The shapes of the data that scenes.py, review_page.py and table/browser/ send.
+// The shapes of the data that document.py, review_page.py and table/browser/ send.
 
 /**
  * @typedef {{name: string, face: number, effect: string, inPlay: boolean}} Joker

@@ -10,9 +10,8 @@ from twod_env.render import is_sealed_window
 from ...evaluation.judging.review import Opinion, least_mistake
 from ...evaluation.report.review_page import review_data
 from ...loading.specs import load
-from ...page.scenes import Data, heading, scene
-from ..game import TableGame
-from ..saving import SaveFile
+from ...page.document import Data, heading, scene
+from ..game import SaveFile, TableGame
 
 
 class BrowserGame:

@@ -8,8 +8,8 @@ from twod_env import InputError
 from twod_env.checks import whole_number
 from twod_env.render import round_phrase
 
-from ...page.scenes import Data
-from ..saving import SaveFile
+from ...page.document import Data
+from ..game import SaveFile
 from .game import BrowserGame
 from .lobby import Lobby
 

@@ -11,7 +11,7 @@ from twod_env.records import VARIANT_WORDS
 
 from ...evaluation.report.review_page import without_sealed_answers
 from ...loading.built_in import BASELINES, BUILT_IN
-from ...page.scenes import Data
+from ...page.document import Data
 from ...solver.tabulation import is_solvable
 from ..game import TableGame
 from ..seating import DEFAULT_NAME, Loader, house_agent, judge_for, seated

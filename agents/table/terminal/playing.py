@@ -9,8 +9,7 @@ from twod_env.records import action_move, effect_of, explain, offers_in, summari
 from twod_env.render import WIDTH, draw_text, printable, wrap_text
 
 from ...evaluation.judging.review import review_game
-from ..game import TableGame
-from ..saving import SaveFile
+from ..game import SaveFile, TableGame
 from .commentary import debrief, valued_moves
 
 
