@@ -45,58 +45,68 @@ def run(arguments: list[str]) -> int:
         raise InputError("--port and --no-open need --browser")
     if "seat" in given and "watch" in given:
         raise InputError("--watch seats nobody. Drop it or --seat")
-    seed = given.setdefault("seed", secrets.randbits(63))
+    seed = given.get("seed", secrets.randbits(63))
     loader = Loader(given.get("trust_code", False), given.get("sample"))
 
     target = check_writable(given["save"]) if "save" in given else None
     resumed = user_path(given["resume"]).resolve() if "resume" in given else None
     if target is not None and target.exists() and target != resumed:
         raise InputError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
-    flags = _lasting_flags(given)
-    file = SaveFile(user_path(given["save"]), flags, is_resumed=target.exists()) if target else None
-    seating = _seating(given, loader)
+    file = SaveFile(user_path(given["save"]), is_resumed=target.exists()) if target else None
+    seating = _seating(given, seed, loader)
+    real_dice = given.get("real_dice", seating.record.real_dice)
+    if "browser" not in given:  # There any flag may bear on a later game.
+        _refuse_idle_flags(given, seating, real_dice)
     judge = judge_for(seating.record.rules, given.get("judge"), loader)
-    table = TableGame(seating, seed, judge, given.get("real_dice", seating.record.real_dice))
+    table = TableGame(seating, seed, judge, real_dice, _lasting_flags(given))
     if "browser" in given:
-        _in_the_browser(table, file, loader, given)
+        _in_the_browser(table, file, seed, loader, given)
     else:
-        TerminalGame(table, file, flags).run()
+        TerminalGame(table, file).run()
     return 0
+
+
+def _refuse_idle_flags(given: dict[str, Any], seating: Seating, real_dice: bool | None) -> None:
+    if "judge" in given and not seating.record.people:
+        raise InputError("the judge advises people, and none is at the table. Drop --judge, or add --browser")
+    if "sample" in given and not any(hasattr(agent, "sample") for agent in seating.agents.values()):
+        raise InputError(f"no trained policy is at the table. Drop {'--sample' if given['sample'] else '--greedy'}")
+    if "seed" in given and real_dice and not seating.agents:
+        raise InputError("with real dice and no agent, nothing is drawn from a seed. Drop --seed")
 
 
 def _lasting_flags(given: dict[str, Any]) -> list[str]:
     """Those that a saved game does not hold, and that the command to go on with it repeats."""
     flags = [f"--{name.replace('_', '-')}" for name in ("browser", "no_open", "trust_code") if name in given]
-    if "port" in given:
-        flags.append(f"--port={given['port']}")
+    flags += [f"--{name}={given[name]}" for name in ("port", "judge") if name in given]
     if "sample" in given:
         flags.append("--sample" if given["sample"] else "--greedy")
     return flags
 
 
-def _seating(given: dict[str, Any], loader: Loader) -> Seating:
+def _seating(given: dict[str, Any], seed: int, loader: Loader) -> Seating:
     fields, seat = take_rule_flags(given), given.get("seat", 0)
     named = [name for word in given.get("people", []) for name in (comma_separated([word]) if word.strip() else [""])]
     people = [] if "watch" in given else named or [DEFAULT_NAME]
     if "resume" not in given:
-        return new_game(people, given["against"], seat, fields, given["seed"], loader)
+        return new_game(people, given["against"], seat, fields, seed, loader)
     record, sits_down = Replay.load(given["resume"]), "people" in given or "seat" in given
     if fields or (sits_down and record.people):
         raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
     if sits_down and record.game().is_over:
         raise InputError("that game is over, so nobody can take a seat. Drop --people and --seat")
     newcomers = people if sits_down or "watch" in given else None
-    return resumed_game(record, newcomers, given["against"], seat, given["seed"], loader)
+    return resumed_game(record, newcomers, given["against"], seat, seed, loader)
 
 
-def _in_the_browser(table: TableGame, file: SaveFile | None, loader: Loader, given: dict[str, Any]) -> None:
+def _in_the_browser(table: TableGame, file: SaveFile | None, seed: int, loader: Loader, given: dict[str, Any]) -> None:
     from ..table.browser.game import BrowserGame
     from ..table.browser.host import Host
     from ..table.browser.lobby import Lobby
     from ..table.browser.server import listen, serve
 
     with listen(given.get("port", 0)) as listener:
-        host = Host(BrowserGame(table, file), Lobby(table, given["seed"], loader), say)
+        host = Host(BrowserGame(table, file), Lobby(table, seed, loader), say)
         try:
             serve(host, listener, "no_open" not in given)
         finally:

@@ -26,13 +26,16 @@ class TableGame:
         narrator: Has the game, its position and the seats' names. A move that is taken back brings a new one.
         told: What each move so far brought about, and its sentences.
         is_played: Whether the game was opened with moves, or a person has entered one since.
+        flags: Those that a command needs to go on with the game as it is played now, and that its file does not hold.
     """
 
-    def __init__(self, seating: Seating, seed: int, judge: Judge, real_dice: bool | None = False) -> None:
+    def __init__(
+        self, seating: Seating, seed: int, judge: Judge, real_dice: bool | None = False, flags: Sequence[str] = ()
+    ) -> None:
         self.seating, self.judge, record = seating, judge, seating.record
         self.rules, self._key = record.rules, game_key(seed, 0)
         self._taken_back, self._real_dice = list(record.taken_back), real_dice
-        self.is_played = bool(record.moves)
+        self.is_played, self.flags = bool(record.moves), flags
         self._follow(record.moves)
 
     def _follow(self, moves: Sequence[str]) -> None:
@@ -137,14 +140,10 @@ class TableGame:
 
 
 class SaveFile:
-    """It replaces only what this game wrote or was opened from, and else moves on to game-2.json and so on.
+    """It replaces only what this game wrote or was opened from, and else moves on to game-2.json and so on."""
 
-    Attributes:
-        flags: Those that a command needs to go on with the game as it is played now.
-    """
-
-    def __init__(self, asked: Path, flags: Sequence[str] = (), is_resumed: bool = False) -> None:
-        self.asked, self.path, self.flags = asked, asked, flags
+    def __init__(self, asked: Path, is_resumed: bool = False) -> None:
+        self.asked, self.path = asked, asked
         self._own = asked.read_bytes() if is_resumed else None
         self._lock = threading.Lock()  # Ctrl-C may come while a command of the page saves.
 
@@ -158,10 +157,11 @@ class SaveFile:
 
     def command(self, table: TableGame) -> str:
         """What opens the game again."""
-        words = ["play", "--resume", str(self.path), "--save", str(self.path), *self.flags]
+        words = ["play", "--resume", str(self.path), "--save", str(self.path), *table.flags]
         agents = [agent.name for _, agent in sorted(table.seating.agents.items())]
         if any(isinstance(parse(name), FromCode) for name in agents):
             words += ["--against", *agents]
         if table.game.is_over and "--browser" not in words:
-            words = ["replay", "--annotate", str(self.path)]
+            judging = [flag for flag in table.flags if flag.startswith(("--judge", "--trust-code"))]
+            words = ["replay", "--annotate", str(self.path), *judging]
         return " ".join(map(shell_word, ["twod", *words]))

@@ -117,7 +117,7 @@ def test_a_containers_memory_limit_counts():
 
 def test_a_containers_processor_quota_counts(monkeypatch):
     monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _cores: 1)
-    assert LookaheadSettings().cores == twod_env.BatchEnv(40_000)._threads == 1
+    assert LookaheadSettings().cores == twod_env.BatchEnv(40_000)._stepper._threads == 1
 
 
 def test_commands_are_quoted_for_the_systems_own_shell(monkeypatch):

@@ -179,6 +179,14 @@ def test_the_printed_command_goes_on_with_the_same_dice_and_the_same_file(play):
     assert Replay.load("my game.json").moves == ("2-4", "1:pass", "0:pass", "3-5")
 
 
+def test_the_printed_command_keeps_the_judge_for_hints_and_for_looking_back(play, twod):
+    flags = ("--people", "Ana", "Bo", "--real-dice", "--rounds", 1, "--jokers", "none")
+    out = play(["35"], *flags, "--judge", "champion", "--save", "game.json")
+    out = play(["hint", "bank", "bank"], *shlex.split(out.splitlines()[-1])[2:])
+    assert "that champion expects" in out
+    assert "as champion sees them" in twod(*shlex.split(out.splitlines()[-1])[1:])
+
+
 def test_an_old_file_that_waits_for_a_throw_is_not_thrown_for_unless_the_people_say_so(play):
     old = FIXTURES / "release-3/replays/real-dice.json"
     play([], "--resume", old, "--save", "same.json")
@@ -233,6 +241,10 @@ def test_a_game_from_an_environment_can_be_played_on(play):
         ("--port 8000", "need --browser"),
         ("--browser --port 70000", "port must be"),
         ("--seat 2", "seat must be"),
+        ("--watch --judge champion", "Drop --judge"),
+        ("--against odds --sample", "Drop --sample"),
+        ("--people Ana Bo --greedy", "Drop --greedy"),
+        ("--people Ana Bo --real-dice --seed 1", "Drop --seed"),
         ("--save code.json", "already exists"),
         ("--resume gone.json", "does not exist"),
         ("--resume code.json --rounds 2", "keeps its rules"),

@@ -75,7 +75,7 @@ class Host:
             table = self._lobby.play_on(last.table, given.get("moves"))
         else:
             raise InputError("the game is not over yet")
-        file = last.file and SaveFile(last.file.asked, last.file.flags)
+        file = last.file and SaveFile(last.file.asked)
         is_watched = last.table.told and not last.table.seating.record.people
         if not (last.table.is_played or is_watched):
             file = last.file

@@ -81,8 +81,11 @@ class Lobby:
                 raise InputError("perfect needs 2 players and no jokers")
         self._games += 1
         seed = root_key(self._seed, Stream.DICE, self._games)
-        judge = self._first.judge if record.rules == self._first.rules else judge_for(record.rules, None, self._loader)
-        return TableGame(seated(record, people, spellings, seed, self._loader), seed, judge, real_dice)
+        judge, flags = self._first.judge, self._first.flags
+        if record.rules != self._first.rules:
+            judge = judge_for(record.rules, None, self._loader)
+            flags = [each for each in flags if not each.startswith("--judge")]
+        return TableGame(seated(record, people, spellings, seed, self._loader), seed, judge, real_dice, flags)
 
 
 def _name(given: Any) -> str:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 
 from twod_env import InputError, read_move
 from twod_env.records import action_move, effect_of, explain, offers_in, summarise, throw_move, user_path
@@ -28,8 +28,8 @@ def save_and_say(table: TableGame, file: SaveFile) -> None:
 class TerminalGame:
     """Asks the people for their moves, and tells everything that happens."""
 
-    def __init__(self, table: TableGame, file: SaveFile | None, flags: Sequence[str]) -> None:
-        self._table, self._file, self._flags = table, file, flags
+    def __init__(self, table: TableGame, file: SaveFile | None) -> None:
+        self._table, self._file = table, file
         self._commands: dict[str, Callable[[], None]] = {
             "hint": self._hint,
             "rules": lambda: say(*explain(table.rules)),
@@ -148,7 +148,7 @@ class TerminalGame:
         path, file = name.strip("'\""), self._file
         try:
             if path and (file is None or user_path(path) != file.path):
-                file = SaveFile(user_path(path), self._flags)
+                file = SaveFile(user_path(path))
             if file is None:
                 say("Name a file, as in: save game.json")
             elif file is not self._file and file.path.exists():
