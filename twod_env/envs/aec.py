@@ -10,10 +10,9 @@ from pettingzoo import AECEnv
 from ..checks import InputError, one_of
 from ..core import PASS
 from ..game.game import turn_of
-from ..records.dealt import DealtGame
-from .guard import BROKEN, BUSY, NOT_RESET
-from .screen import RENDER_METADATA
-from .single_game import AllSeatsEnv, mask_of
+from ..records.moves import DealtGame
+from .base import BROKEN, BUSY, NOT_RESET
+from .single_game import RENDER_METADATA, AllSeatsEnv, mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
@@ -138,12 +137,8 @@ class AecEnv(AllSeatsEnv, AECEnv):
         if action is not None:
             raise InputError(f"the game is over, so the only action for {agent} is None")
         self.agents.remove(agent)
-        del (
-            self.terminations[agent],
-            self.truncations[agent],
-            self._cumulative_rewards[agent],
-            self.infos[agent],
-        )
+        for by_agent in (self.terminations, self.truncations, self._cumulative_rewards, self.infos):
+            del by_agent[agent]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         if self.agents:
             self.agent_selection = self.agents[0]

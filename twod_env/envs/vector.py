@@ -9,12 +9,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ..checks import InputError, one_of
+from ..checks import InputError, one_of, plain
 from ..core import PASS, Bools, Ints
-from ..game import Agent
-from .guard import CopiedWhole
-from .opponents import load_opponents
-from .options import JsonSpec, observation_box, read_rules, seat_info
+from .base import CopiedWhole, JsonSpec, load_opponents, observation_box, read_rules, seat_info
 from .stepper import BatchStep, Stepper
 
 
@@ -45,8 +42,7 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
     ) -> None:
         if render_mode is not None:
             raise InputError('the batched environment does not render. Add vectorization_mode="sync" for that')
-        name = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
-        mode = AutoresetMode(one_of("autoreset_mode", name, [each.value for each in AutoresetMode]))
+        mode = AutoresetMode(one_of("autoreset_mode", plain(autoreset_mode), [each.value for each in AutoresetMode]))
         if mode == AutoresetMode.DISABLED:
             raise InputError(
                 "the batched environment always autoresets. In place of autoreset_mode, pass "
@@ -55,10 +51,11 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = mode
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.rules = read_rules(rules)
+        self._opponents = load_opponents(opponents, self.rules)
         self._stepper = Stepper(
             self.rules,
             num_envs,
-            load_opponents(opponents, self.rules),
+            self._opponents,
             seat=seat,
             reward=reward,
             illegal_action=illegal_action,
@@ -93,9 +90,6 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._stepper.action_masks()
-
-    def _agents(self) -> Sequence[Agent]:
-        return self._stepper.opponents
 
     def _info(self, masks: Bools, final_scores: Ints) -> dict[str, Any]:
         seats, illegal_actions = self._stepper.seats.copy(), self._stepper.illegal_actions.copy()

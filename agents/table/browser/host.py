@@ -8,8 +8,8 @@ from twod_env import InputError
 from twod_env.checks import whole_number
 from twod_env.render import round_phrase
 
-from ...page.scenes import Data
-from ..saving import SaveFile
+from ...page.document import Data
+from ..game import SaveFile
 from .game import BrowserGame
 from .lobby import Lobby
 
@@ -75,7 +75,7 @@ class Host:
             table = self._lobby.play_on(last.table, given.get("moves"))
         else:
             raise InputError("the game is not over yet")
-        file = last.file and SaveFile(last.file.asked, last.file.flags)
+        file = last.file and SaveFile(last.file.asked)
         is_watched = last.table.told and not last.table.seating.record.people
         if not (last.table.is_played or is_watched):
             file = last.file
