@@ -1,18 +1,20 @@
-"""What each part of our PPO is worth: the gap to the champion without it, at equal time over three seeds."""
+"""What each part of our PPO is worth: the gap to the champion without it, at equal steps over three seeds."""
 
 import argparse
+import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from unittest import mock
 
 import twod_agents
 from twod_agents.evaluation.stats.seeds import Estimate, Measurement
 from twod_agents.networks.architectures import NETWORKS, Mlp, Network, Seats
-from twod_agents.training import Sb3Settings, Settings, resume, train
+from twod_agents.training import Sb3Settings, Settings, train
 from twod_env import Rules
 from twod_env.core import SEAT_FEATURES
 
 SEEDS = (0, 1, 2)
+STEPS = {2: 1_500_000, 4: 750_000}
 OBSERVED, ADDED = len(SEAT_FEATURES), 21  # features of a seat, at the head of the encoder's input
 
 
@@ -45,37 +47,35 @@ VARIANTS = {
 }
 
 
-def measure(out: Path, name: str, seed: int, minutes: float, games: int) -> tuple[int, float]:
+def measure(name: str, seed: int, games: int) -> tuple[float, float]:
+    """The seconds of processor time that the run took, and its gap."""
     players, settings, networks = VARIANTS[name]
-    folder, settings = out / f"{name}-{seed}", settings.changed(seed=seed, minutes=minutes, curve_against=())
-    with mock.patch.dict(NETWORKS, networks):
-        if folder.exists():
-            run = resume(folder, progress=False)
-        else:
-            run = train(Rules(players), settings, folder, progress=False)
-        return run.steps, twod_agents.grade(run.agent, games=games, seed=seed, progress=False).gap
+    settings, clock = settings.changed(seed=seed, steps=STEPS[players], curve_against=()), []
+
+    def tick(_: dict) -> None:
+        clock.append(time.process_time())
+
+    with mock.patch.dict(NETWORKS, networks), tempfile.TemporaryDirectory() as folder:
+        run = train(
+            Rules(players), settings, folder, progress=False, callback=lambda _: clock.append(time.process_time())
+        )
+        return clock[-1] - clock[0], twod_agents.grade(run.agent, games=games, seed=seed, progress=False).gap
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("sweeps/ablation"))
-    parser.add_argument("--minutes", type=float, default=0.5, help="for each run (default: 0.5)")
+    parser.add_argument("variants", nargs="*", default=[*VARIANTS], help=f"of {', '.join(VARIANTS)}")
     parser.add_argument("--games", type=int, default=1500, help="to grade each run on (default: 1500)")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
+    print(f"{'variant':<14}{'seconds':>8}{'mean gap':>10}{'95%':>9}  by seed")
     with ProcessPoolExecutor(options.workers) as pool:
-        runs = {
-            (name, seed): pool.submit(measure, options.out, name, seed, options.minutes, options.games)
-            for seed in SEEDS
-            for name in VARIANTS
-        }
-    print(f"{'variant':<14}{'million steps':>14}{'mean gap':>10}{'95%':>9}  by seed")
-    for name in VARIANTS:
-        steps, gaps = zip(*(runs[name, seed].result() for seed in SEEDS), strict=True)
-        gap, millions = Estimate.across([*map(Measurement, gaps)]), sum(steps) / 1e6
-        by_seed = " ".join(f"{each:.4f}" for each in gaps)
-        half = gap.interval()[1] - gap.mean
-        print(f"{name:<14}{millions / len(steps):>14.1f}{gap.mean:>10.4f} ± {half:.4f}  {by_seed}")
+        runs = {name: [pool.submit(measure, name, seed, options.games) for seed in SEEDS] for name in options.variants}
+        for name, futures in runs.items():
+            seconds, gaps = zip(*(future.result() for future in futures), strict=True)
+            gap, by_seed = Estimate.across([*map(Measurement, gaps)]), " ".join(f"{each:.4f}" for each in gaps)
+            half = gap.interval()[1] - gap.mean
+            print(f"{name:<14}{sum(seconds) / len(SEEDS):>8.0f}{gap.mean:>10.4f} ± {half:.4f}  {by_seed}", flush=True)
 
 
 if __name__ == "__main__":

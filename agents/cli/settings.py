@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from twod_env import Rules
+
 from ..experiments.suite.tasks import TASKS
 from ..training.options import AGENT_SETTINGS, flag_of, options_of
 from ..training.planning import Planner
@@ -29,10 +31,13 @@ def _learners_in(arguments: list[str]) -> list[str]:
     return given.learner or (read_config(given.config, flags, others=True).get("learner", []) if given.config else [])
 
 
+_DEFAULTS = "The defaults are those for the default rules. A run's run.json has the values that it took."
+
+
 def add_setting_flags(parser: Parser, arguments: list[str], grid: bool = False) -> None:
     """Those of the learners that the `arguments` name, too. With `grid`, each flag takes several values."""
     several: dict[str, Any] = {"nargs": "+"} if grid else {}
-    groups = {tuple(METHODS): (common := parser.add_argument_group("training"))}
+    groups = {tuple(METHODS): (common := parser.add_argument_group("training", _DEFAULTS))}
     parser.add("--config", metavar="FILE", help="a TOML file whose keys are these flags' names; flags win", to=common)
     methods = "; ".join(f"{name}: {kind.purpose}" for name, kind in METHODS.items()) + f" (default: {DEFAULT_METHOD})"
     task = "train for this task of the benchmark: its rules, and its opponent if it has one"
@@ -54,7 +59,7 @@ def add_setting_flags(parser: Parser, arguments: list[str], grid: bool = False) 
             how = {"action": argparse.BooleanOptionalAction}
         seeds = ["--seeds"] if grid and name == "seed" else []
         default = "0 1 2" if seeds else _default(name, owners) if owners else str(option.default).replace("%", "%%")
-        purpose = option.help + (f" (default: {default})" if default else "")
+        purpose = option.help + (f" (default: {default})" if default and "default:" not in option.help else "")
         if name == "sample" and not grid:
             parser.add_sample_flags()
         else:
@@ -74,10 +79,10 @@ def _default(name: str, methods: tuple[str, ...]) -> str:
     """The first method's, and those of the others where they differ."""
     shown = {}
     for method in methods:
-        value = METHODS[method].usual.get(name, getattr(METHODS[method], name))
+        value = METHODS[method]().usual_under(Rules()).get(name, getattr(METHODS[method], name))
         if isinstance(value, tuple):
             value = ("," if name == "hidden" else " ").join(map(str, value))
         shown[method] = f"{value:_}" if isinstance(value, int) else "" if value is None else str(value)
     first = shown[methods[0]]
     others = [f"{method}: {text}" for method, text in shown.items() if text != first]
-    return "; ".join([first or "by the rules and network", *others] if others else [first])
+    return "; ".join([first, *others])

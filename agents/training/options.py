@@ -176,7 +176,8 @@ class CommonSettings:
         """A copy with a value for each setting that bears on a run under `rules`. `usual` replaces our defaults."""
         unused = [*self.idle(), *(["steps"] if self.minutes and not self.steps else [])]
         chosen = {name: value for name, value in vars(self).items() if value is not None}
-        return self.from_dict({**self.usual_under(rules), **(usual or {}), **chosen, **dict.fromkeys(unused)})
+        known = {**(usual or {}), **chosen}
+        return self.from_dict({**self.from_dict(known).usual_under(rules), **known, **dict.fromkeys(unused)})
 
     def check(self, rules: Rules) -> None:
         """Raise `InputError` if a run under `rules` cannot be done."""

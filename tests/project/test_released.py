@@ -46,6 +46,16 @@ def test_a_results_file_comes_out_the_same(twod):
     assert holds(json.loads(Path("results.json").read_text()), pinned("results.json"))
 
 
+def test_a_sweep_goes_on_with_the_defaults_that_it_began_with_under_any_rules(twod):
+    Path("out").mkdir()
+    shutil.copy(THIRD / "sweep/defaults.json", "out")
+    arguments = "--jokers none --sealed-exits --rounds 1 --seeds 0 --games 2 --envs 8 --steps 64 --curve-games 2"
+    twod("sweep", "--out", "out", *arguments.split())
+    settings = json.loads(next(Path("out").glob("*/seed=0/run.json")).read_text())["settings"]
+    names = ("hidden", "learning_rate", "entropy", "final_entropy", "weight_decay", "batch_size")
+    assert [settings[name] for name in names] == [[128, 96, 64], 8e-3, 0.3, 0.25, 0.05, 2048]
+
+
 def test_a_sweep_keeps_its_finished_run_and_resumes_its_broken_one(twod):
     shutil.copytree(RELEASE / "sweep", "out")
     before = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/*.*")}

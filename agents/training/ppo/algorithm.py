@@ -303,7 +303,7 @@ class PPO:
     def _schedule(self, learning_rate: float) -> None:
         """The group whose first rate is nearest to the run's gets this one."""
         rates = [group.setdefault("first_lr", group["lr"]) for group in self.optimizer.param_groups]
-        main = min(rates, key=lambda rate: abs(rate - self.settings.learning_rate) if rate else math.inf)
+        main = min(rates, key=lambda rate: abs(rate - (self.settings.learning_rate or 0)) if rate else math.inf)
         for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
             group["lr"] = learning_rate * (rate / main if main else 1)
 

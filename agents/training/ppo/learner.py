@@ -195,7 +195,7 @@ class PpoLearner:
         self.opponents.refresh(self.policy, progress.updates)
         before = sum(table.decisions for table in self.opponents.tables)
         with self._blaming():
-            metrics = self.ppo.update(done, settings.learning_rate * (1 if is_still else 1 - done))
+            metrics = self.ppo.update(done, (settings.learning_rate or 0) * (1 if is_still else 1 - done))
             if not isinstance(metrics, Mapping):
                 raise InputError(f"update{place_of(self.ppo.update)} must return a dict, not {brief(metrics)}")
             metrics = {name: float(value) for name, value in metrics.items()}

@@ -13,6 +13,9 @@ from ..options import check_resumable, documented, setting
 
 # Under sealed exits good play is mixed, and only the entropy bonus holds a policy to its mix.
 _SEALED_ENTROPY = 0.25
+_FULL_GAME = {"hidden": (128, 96, 64), "learning_rate": 8e-3, "entropy": 0.3, "weight_decay": 0.05}
+# Without jokers that mix is all there is to learn. Self-play circles round it, and these keep the circles small.
+_MIXING_GAME = {"hidden": (64, 64), "learning_rate": 2e-3, "entropy": 0.17, "weight_decay": 0.5}
 _STEPS = 8_000_000
 _SEAT_STEPS = 25_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
 
@@ -31,18 +34,12 @@ class Settings(ActorCriticSettings):
     method = "ppo"
     purpose = "our own PPO"
     libraries = ("torch", "pytorch-optimizer")
-    usual = {
-        "hidden": (128, 96, 64),
-        "activation": "ReLU",
-        "learn_from": "all",
-        "pool_size": 16,
-        "pool_every": 10,
-    }
+    usual = {"activation": "ReLU", "learn_from": "all", "pool_size": 16, "pool_every": 10}
 
     rollout_steps: int = 24
-    batch_size: int = 3072
-    learning_rate: float = 8e-3
-    entropy: float = 0.3
+    batch_size: int = 4096
+    learning_rate: float | None = None  # type: ignore[assignment]
+    entropy: float | None = None  # type: ignore[assignment]
     max_grad_norm: float = 1.0
 
     network: str | None = setting(
@@ -56,7 +53,7 @@ class Settings(ActorCriticSettings):
     )
     learner: str | None = setting(None, "your subclass of twod_agents.training.PPO", code="CLASS")
     optimizer: str = setting("soap", "SOAP, or plain Adam", choices=("soap", "adam"))
-    weight_decay: float = setting(0.05, "decoupled weight decay", 0, 10)
+    weight_decay: float | None = setting(None, "decoupled weight decay", 0, 10)
     learn_from: str | None = setting(
         None, "in self-play, learn from the moves of one seat or all", choices=("all", "one")
     )
@@ -102,8 +99,11 @@ class Settings(ActorCriticSettings):
         steps = int(round(_SEAT_STEPS / (4 + most_players), -5)) if network == "seats" else _STEPS
         if self.opponent or not rules.jokers:  # Their moves, or more throws, then come with each step.
             steps = steps * 3 // 4
-        final_entropy = min(_SEALED_ENTROPY, self.entropy) if rules.sealed_exits else 0.0
-        return super().usual_under(rules) | {"network": network, "steps": steps, "final_entropy": final_entropy}
+        is_mixing = rules.sealed_exits and not rules.jokers and most_players == 2
+        usual = super().usual_under(rules) | (_MIXING_GAME if is_mixing else _FULL_GAME)
+        entropy = usual["entropy"] if self.entropy is None else self.entropy
+        final_entropy = min(_SEALED_ENTROPY, entropy) if rules.sealed_exits else 0.0
+        return usual | {"network": network, "steps": steps, "final_entropy": final_entropy}
 
     def check(self, rules: Rules) -> None:
         super().check(rules)
