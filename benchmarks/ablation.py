@@ -56,9 +56,7 @@ def measure(name: str, seed: int, games: int) -> tuple[float, float]:
         clock.append(time.process_time())
 
     with mock.patch.dict(NETWORKS, networks), tempfile.TemporaryDirectory() as folder:
-        run = train(
-            Rules(players), settings, folder, progress=False, callback=lambda _: clock.append(time.process_time())
-        )
+        run = train(Rules(players), settings, folder, progress=False, callback=tick)
         return clock[-1] - clock[0], twod_agents.grade(run.agent, games=games, seed=seed, progress=False).gap
 
 
