@@ -94,6 +94,23 @@ def test_a_sweep_resolves_a_run_as_train_does_and_its_labels_are_true():
     ]
 
 
+def test_the_cell_in_which_an_axis_is_unset_is_labelled_as_its_default():
+    assert [job.cell for job in planned(init=["", "ppo-2p"])] == ["init=default", "init=ppo-2p"]
+    assert [job.cell for job in planned(init=["ppo-2p"])] == ["all runs"]
+
+
+def test_a_look_ahead_run_is_measured_again_if_its_opponents_were_greedy_under_sealed_exits(twod):
+    rules = ["--sealed-exits", "yes", "--jokers", "none", "--rounds", 1]
+    arguments = ["sweep", *QUICK, *rules, "--seeds", 0, "--against", "odds", "ppo-nojokers"]
+    assert "seed 0: done" in twod(*arguments) and "seed 0: skipped" in twod(*arguments)
+    (file,) = Path("out").glob("*/seed=0/results.json")
+    saved, rows = json.loads(file.read_text()), summary()["results"]
+    assert [row["sampled"] for row in saved["results"]] == [False, True]
+    saved["results"][1] |= {"sampled": False, "win_share": 0.99}
+    file.write_text(json.dumps(saved))
+    assert "seed 0: done" in twod(*arguments) and summary()["results"] == rows
+
+
 def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):
     arguments = [
         "sweep",

@@ -55,7 +55,7 @@ def test_own_settings_are_flags_config_keys_axes_and_fields_of_the_record(twod, 
     grid = ["--learner", "", "mine.py:Mine", "--pull", 1, 2, "--seeds", 0, "--games", 5, "--workers", 1]
     twod("sweep", *grid, *flags(TINY), "--out", "out")
     rows = [row["runs"] for row in json.loads(Path("out/sweep.json").read_text())["results"][::2]]
-    assert rows == ["all runs", "learner=mine.py:Mine pull=1.0", "learner=mine.py:Mine pull=2.0"]
+    assert rows == ["learner=default", "learner=mine.py:Mine pull=1.0", "learner=mine.py:Mine pull=2.0"]
     assert sorted(record(run)["settings"]["entropy"] for run in Path("out").glob("*/seed=0")) == [0.3, 0.7, 0.7]
 
 

@@ -12,7 +12,7 @@ from twod_env.records import write_json
 from ...evaluation.judging.judges import judge_made_for
 from ...evaluation.matches import grade
 from ...evaluation.study import Study
-from ...loading.specs import BuiltIn, FromCode, load, parse
+from ...loading.specs import BuiltIn, FromCode, Spec, load, parse
 from ...storage.records import ResultsRecord, RunRecord, SweepInputsRecord, read_record
 from ...storage.run_folder import POLICY_FILE, RUN_FILE, read_run
 from ...training.launch import go_on, start
@@ -83,16 +83,22 @@ def _results_that_hold(job: Job) -> ResultsRecord | None:
     """Code is always played again, since it may read anything."""
     with contextlib.suppress(InputError, KeyError):
         results, judged = read_record(job.run.folder / RESULTS_FILE, ResultsRecord), _inputs(job.run.folder).judged
-        samples = getattr(job.run.settings, "sample", None)
         holds = [
             [(row["opponent"], row["games"]) for row in results.results] == [(str(s), job.games) for s in job.against],
-            samples is None or all(row["sampled"] == samples for row in results.results),
             bool(results.exact) or not job.exact,
             not any(isinstance(spec, FromCode) for spec in job.against),
             judged == _judged(job) if judged else all(isinstance(spec, BuiltIn) for spec in job.against),
         ]
-        return results if all(holds) else None
+        if all(holds) and [row["sampled"] for row in results.results] == [_samples(job, s) for s in job.against]:
+            return results
     return None
+
+
+def _samples(job: Job, opponent: Spec) -> bool:
+    """Whether any policy samples in this match. A method with no such setting leaves that to the opponent."""
+    if (chosen := getattr(job.run.settings, "sample", None)) is not None:
+        return bool(chosen)
+    return job.run.rules.sealed_exits and getattr(load(opponent, job.run.rules), "sample", False)
 
 
 def _train(job: Job, saved: RunRecord | None) -> None:

@@ -93,6 +93,7 @@ def plan_jobs(
         if "task" in chosen:
             check_run(run)
         values = _values(run) | {name: given[name] for name in ("init", *CODE_SETTINGS) if given.get(name)}
+        values |= {name: "default" for name in given if given[name] == "" and not values.get(name)}
         values["task"] = chosen.get("task")
         cell = " ".join(_word(name, values[name]) for name in varied if values.get(name) is not None)
         cells[cell or "all runs", _folder_name(run, given, defaults[method])] = run
