@@ -3,8 +3,8 @@
 The names in `__all__` here and in `twod_agents.training` are the public interface.
 """
 
+from .evaluation.exact import BestResponse, best_response
 from .evaluation.findings import Findings
-from .evaluation.judging.exact import BestResponse, best_response
 from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
 from .evaluation.report.review_page import GameReview, review
 from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament

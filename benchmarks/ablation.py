@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import twod_agents
-from twod_agents.evaluation.stats.seeds import Estimate, Measurement
+from twod_agents.evaluation.stats import Estimate, Measurement
 from twod_agents.networks.architectures import NETWORKS, Mlp, Network, Seats
 from twod_agents.training import Sb3Settings, Settings, resume, train
 from twod_env import Rules

@@ -9,7 +9,7 @@ import numpy as np
 
 import twod_agents
 from twod_agents.output.tables import span
-from twod_agents.search.agent import LookaheadAgent
+from twod_agents.search.search import LookaheadAgent
 from twod_agents.table.browser.game import BrowserGame
 from twod_agents.table.browser.host import Host
 from twod_agents.table.browser.lobby import Lobby

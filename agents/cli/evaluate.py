@@ -13,7 +13,7 @@ from twod_env import Rules
 from twod_env.records import user_path
 from twod_env.render import printable
 
-from ..evaluation.play.replays import REPLAY_OUTCOMES
+from ..evaluation.blocks import REPLAY_OUTCOMES
 from ..evaluation.study import Study
 from ..loading.built_in import BASELINES, champion_of, shipped_for
 from ..loading.specs import parse, rules_for

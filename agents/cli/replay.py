@@ -4,8 +4,7 @@ from twod_env import InputError, Replay
 from twod_env.records import check_writable, narrator_of, user_path, write_gif
 from twod_env.render import draw_text
 
-from ..evaluation.judging.judges import load_judge
-from ..evaluation.judging.review import review_game
+from ..evaluation.judging import load_judge, review_game
 from ..evaluation.report.pictures import draw_game
 from ..evaluation.report.review_page import review as review_page
 from ..loading.specs import parse

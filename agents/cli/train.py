@@ -4,7 +4,7 @@ from twod_env import InputError
 from twod_env.records import user_path
 from twod_env.render import printable
 
-from ..experiments.suite.protocol import check_run, with_task
+from ..experiments.suite.tasks import check_run, with_task
 from ..output.tables import shell_word
 from ..storage.run_folder import read_run
 from ..training.launch import go_on, start

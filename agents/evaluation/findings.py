@@ -4,8 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from ..output.rows import plain
-from ..output.tables import ResultTable, span
+from ..output.tables import ResultTable, plain, span
 from ..storage.records import ResultsRecord
 from .results import (
     WINDOWS,
@@ -19,7 +18,7 @@ from .results import (
     adjusted_header,
     sampling,
 )
-from .stats.seeds import LONE_SEEDS, Difference, GroupResult
+from .stats import LONE_SEEDS, Difference, GroupResult
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

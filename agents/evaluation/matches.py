@@ -2,17 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import Any, TypedDict, TypeVar, Unpack, cast
+from typing import Any, TypedDict, Unpack
 
 from twod_env import Rules
 from twod_env.checks import nearest
 
 from ..loading.entries import Entry, listed
-from .findings import Findings
-from .results import Comparison, Grade, MatchResult, Result, Tournament
+from .results import Comparison, Grade, MatchResult, Tournament
 from .study import Study
-
-R = TypeVar("R", bound=Result)
 
 
 class GameOptions(TypedDict, total=False):
@@ -30,17 +27,15 @@ class MatchOptions(GameOptions, total=False):
     judge: object
 
 
-def _study(kind: str, agents: Iterable[object], rules: Rules | None, options: GameOptions, **more: Any) -> Findings:
-    """The agents are taken as they are, so no = in a name makes it a label."""
+def _study(kind: str, agents: Iterable[object], rules: Rules | None, options: GameOptions, **more: Any) -> Any:
+    """A list of that kind's results, each with the notes. No = in an agent's name makes it a label here."""
     known = (GameOptions if kind == "grades" else MatchOptions).__annotations__
     for name in options.keys() - known.keys():
         raise TypeError(f"unexpected keyword argument {name!r}.{nearest(name, known)}")
     entries = [Entry(None, (agent,)) for agent in listed(agents)]
-    return Study(entries, rules=rules, kind=kind, **options, **more).run()
-
-
-def _noted(result: R, findings: Findings) -> R:
-    return dataclasses.replace(result, notes=findings.notes)
+    found = Study(entries, rules=rules, kind=kind, **options, **more).run()
+    parts: dict[str, Any] = {"compare": found.comparisons, "tournament": [found.tournament], "grades": found.grades}
+    return [dataclasses.replace(result, notes=found.notes) for result in parts.get(kind, found.results)]
 
 
 def evaluate(
@@ -67,8 +62,7 @@ def evaluate(
     Raises:
         InputError: An agent cannot be loaded, does not fit the rules or fails, or an argument is bad.
     """
-    found = _study("matches", [agent], rules, options, against=[Entry(None, (against,))], both_ways=both_ways)
-    results = [_noted(result, found) for result in found.results]
+    results = _study("matches", [agent], rules, options, against=[Entry(None, (against,))], both_ways=both_ways)
     return results if both_ways else results[0]
 
 
@@ -81,8 +75,7 @@ def play_lineup(
         agents: 2 to 8 of anything that `load` takes, in seat order. The table rotates from game to game.
         shuffle: Seat them in a random order in each game, and not always beside the same neighbours.
     """
-    found = _study("lineup", agents, rules, options, shuffle=shuffle)
-    return [_noted(result, found) for result in found.results]
+    return _study("lineup", agents, rules, options, shuffle=shuffle)
 
 
 def compare(
@@ -94,8 +87,7 @@ def compare(
         first: Anything that `load` takes. The difference is its win share less the second's.
         second: The other candidate.
     """
-    found = _study("compare", [first, second], rules, options, against=[Entry(None, (against,))])
-    return _noted(found.comparisons[0], found)
+    return _study("compare", [first, second], rules, options, against=[Entry(None, (against,))])[0]
 
 
 def tournament(agents: Iterable[object], rules: Rules | None = None, **options: Unpack[MatchOptions]) -> Tournament:
@@ -104,8 +96,7 @@ def tournament(agents: Iterable[object], rules: Rules | None = None, **options: 
     Args:
         agents: Two or more of anything that `load` takes.
     """
-    found = _study("tournament", agents, rules, options)
-    return _noted(cast(Tournament, found.tournament), found)
+    return _study("tournament", agents, rules, options)[0]
 
 
 def grade(agent: object, judge: object = None, rules: Rules | None = None, **options: Unpack[GameOptions]) -> Grade:
@@ -117,5 +108,4 @@ def grade(agent: object, judge: object = None, rules: Rules | None = None, **opt
         agent: Anything that `load` takes.
         judge: An agent with `values` or `action_values`. By default `perfect` where that exists, else the champion.
     """
-    found = _study("grades", [agent], rules, options, judge=judge)
-    return _noted(found.grades[0], found)
+    return _study("grades", [agent], rules, options, judge=judge)[0]

@@ -7,10 +7,9 @@ from typing import Any
 from twod_env import Rules
 from twod_env.core import PHASES, THROW
 
-from ..output.rows import Tabular, plain
-from ..output.tables import ResultTable, span
+from ..output.tables import ResultTable, Tabular, plain, span
 from ..storage.run_folder import versions
-from .stats.intervals import Interval
+from .stats import Interval
 
 WINDOWS = PHASES[:THROW]
 _OPTIONAL = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers", "notes")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, collecting_notes, flag, one_of, warn, whole_number
+from twod_env.checks import brief, collecting_notes, flag, one_of, whole_number
 from twod_env.game import Agent
 from twod_env.records import PathLike
 
@@ -14,17 +14,16 @@ from ..loading.built_in import BASELINES
 from ..loading.entries import note_doubtful_seeds, read_entries, specs_of
 from ..loading.specs import Spec, load, parse, rules_for
 from ..players.capabilities import value_noise, weights_of
-from ..solver.asking import banking_of
+from ..solver.best_response import banking_of
 from ..solver.tabulation import is_solvable
+from .blocks import REPLAY_OUTCOMES, Block
+from .exact import best_response, ways_of_playing
 from .findings import Findings
-from .judging.exact import best_response, ways_of_playing
-from .judging.judges import load_judge
-from .play.blocks import Block
-from .play.replays import REPLAY_OUTCOMES, Wanted
-from .play.runner import MAX_GAMES, MatchRunner
+from .judging import load_judge
 from .report.folder import StudyFiles
 from .results import Grade, best_estimate, share_name
-from .stats.seeds import Measurement, SeedTally
+from .runner import MAX_GAMES, MatchRunner
+from .stats import Measurement, SeedTally
 
 DEFAULT_GAMES = 20_000
 Group = tuple[str | None, list[Spec]]  # a label, if there is one, and its seeds
@@ -106,10 +105,8 @@ class Study:
             whom = "the judge" if kind == "grades" else "each other"
             raise InputError(f"in a {kind} the agents play {whom}. Drop --against")
         games, seed = whole_number("the number of games", games, 1, MAX_GAMES), whole_number("the seed", seed, 0)
-        wanted = Wanted(
-            one_of("outcome", replay_outcome or "lost", REPLAY_OUTCOMES),
-            whole_number("the number of replays", 10 if replay_count is None else replay_count, 1, 10_000),
-        )
+        outcome = one_of("outcome", replay_outcome or "lost", REPLAY_OUTCOMES)
+        kept = whole_number("the number of replays", 10 if replay_count is None else replay_count, 1, 10_000)
         self._files = functools.partial(StudyFiles, json, report, replays)
         self._files()  # It refuses what could not be written.
 
@@ -142,7 +139,8 @@ class Study:
             luck_judge=self._judge if luck_adjusted else None,
             counts_habits=report is not None,
             reference=load("perfect", rules) if report is not None and is_solvable(rules) else None,
-            wanted=None if replays is None else wanted,
+            replay_count=0 if replays is None else kept,
+            replay_outcome=outcome,
             shuffle=shuffle,
         )
 
@@ -191,29 +189,17 @@ class Study:
         """
         files, notes = self._files(), [*self._notes]
         failure: BaseException | None = None
-        found: dict[str, Any] = {"comparisons": (), "exact": (), "grades": ()}
-
-        def findings(cause: str | None = "it was still running when this was saved") -> Findings:
-            parts = {"results": tuple(runner.finished), **found}
-            unfinished = [f"this evaluation is unfinished, because {cause}"] if cause else []
-            return Findings(rules=runner.rules, seed=runner.seed, notes=(*notes, *unfinished), **parts)
-
-        def save() -> None:
-            _note_bad_answers([*runner.finished, *found["grades"], *found["exact"]])
-            if runner.finished:
-                files.save(findings, runner)
-
-        runner = MatchRunner(self._terms, self._workers, self._progress, files.add_games, save)
+        runner = MatchRunner(self._terms, self._workers, self._progress, files, notes)
         try:
             with collecting_notes(notes):
-                self._play(runner, found, save)
-            result = findings(None)
+                self._play(runner)
+            result = runner.findings()
         except (Exception, KeyboardInterrupt) as error:
             failure = InputError(error) if isinstance(error, ChildProcessError) else error
             cause = "it was interrupted" if isinstance(error, KeyboardInterrupt) else str(error) or type(error).__name__
-            result = findings(cause)
+            result = runner.findings(cause)
         try:
-            files.finish(result, runner, self._judge)
+            files.finish(result, runner.habits, self._judge)
         except KeyboardInterrupt as error:
             failure = failure or error
         if failure := failure or files.failure:
@@ -221,26 +207,24 @@ class Study:
             raise failure
         return result
 
-    def _play(self, runner: MatchRunner, found: dict[str, Any], save: Callable[[], None]) -> None:
-        agents, tally, grades = self._agents, SeedTally(), dict[int, Grade | None]()
+    def _play(self, runner: MatchRunner) -> None:
+        agents, found, tally, grades = self._agents, runner.found, SeedTally(), dict[int, Grade | None]()
         members = [
             (agent, label or agent.name, turn) for agent, (label, turn) in zip(agents, self._places, strict=True)
         ]
 
         def count(label: str, agent: Agent, whose: str) -> None:
-            share = Measurement(*best_estimate(runner.finished[-1]))
-            tally.add(label, f"{share_name(runner.finished)} {whose}", agent.name, share)
+            share = Measurement(*best_estimate(found["results"][-1]))
+            tally.add(label, f"{share_name(found['results'])} {whose}", agent.name, share)
 
         if self._kind == "tournament":
-            found["tournament"] = runner.tournament(agents)
-            found["results"] = found["tournament"].matches
+            runner.tournament(agents)
         elif self._kind == "lineup":
             runner.lineup(agents)
         elif self._kind == "compare":
             for opponent in self._opponents:
-                found["comparisons"] += (runner.compare(agents[0], agents[1], opponent),)
-                save()
-            found["results"] = (*runner.finished[::2], *runner.finished[1::2])
+                runner.compare(agents[0], agents[1], opponent)
+            found["results"] = found["results"][::2] + found["results"][1::2]
         else:
             for index, (agent, label, turn) in enumerate(members):
                 for opponent, is_judge in zip(self._opponents, self._judges_among_opponents, strict=True):
@@ -251,26 +235,19 @@ class Study:
                         runner.match(opponent, agent, turn)
                         count(label, agent, f"of {opponent.name} against it")
         for index, (agent, label, turn) in enumerate(members):
-            save()
             for way in ways_of_playing(agent, runner.rules) if self._exact else ():
-                found["exact"] += (exact := best_response(way, runner.rules, progress=self._progress).result,)
+                exact = best_response(way, runner.rules, progress=self._progress).result
+                runner.record("exact", exact)
                 measure = "best response takes, if it samples" if exact.sampled else "best response takes"
                 tally.add(label, measure, agent.name, Measurement(exact.best_response_share), (0.5, 1.0))
             if self._grade:
-                found["grades"] += (graded := grades.get(index) or runner.grade(agent, self._judge, turn),)
+                graded = grades.get(index) or runner.grade(agent, self._judge, turn)
+                runner.record("grades", graded)
                 least = -1.0 if value_noise(self._judge) else 0.0
                 tally.add(label, "gap", agent.name, Measurement(graded.gap, graded.ci95), (least, 1.0))
-        save()
         if self._kind == "matches" and any(label for label, _ in self._places):
             found["groups"] = tuple(tally.result(*key) for key in tally.seeds)
             found["differences"] = tally.differences()
-
-
-def _note_bad_answers(results: Iterable[Any]) -> None:
-    for result in results:
-        for whose, count in (("agent", "illegal_answers"), ("opponent", "opponent_illegal_answers")):
-            if getattr(result, count, None):
-                warn(f"{getattr(result, whose)} gave bad answers, which were played as PASS")
 
 
 def _groups(given: Iterable[object], trust_code: bool) -> list[Group]:

@@ -9,8 +9,8 @@ from twod_env.game import Agent
 
 from ..players.own_network import OwnNetworkPolicy
 from ..players.policy import PolicyAgent, PortablePolicy
-from ..search.agent import LookaheadAgent
 from ..search.network import ValueNetwork
+from ..search.search import LookaheadAgent
 from ..storage.records import LookaheadRecord, OwnNetworkRecord
 from ..storage.run_folder import read_run, run_folder_of
 from ..storage.weights import read_checkpoint, unpack_weights

@@ -38,7 +38,7 @@ def figure(path: Path, width: float, height: float, title: str, also_pdf: bool =
             made.set_layout_engine("none")  # It is laid out now, and that is half the work.
 
 
-def label(name: str, longest: int = 30) -> str:
+def fitted(name: str, longest: int = 30) -> str:
     """A name that fits a picture. Paths differ most at their ends, so that part is kept."""
     name = printable(name)
     return name if len(name) <= longest else f"...{name[3 - longest :]}"
@@ -55,7 +55,7 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
         for panel, opponent in zip(panels, opponents, strict=False):
             own = [[row for row in rows if row["opponent"] == opponent] for rows in curves.values()]
             lines = draw_bands(panel, own, "win_share", "ci_low", "ci_high")
-            panel.set(ylabel="win share", title=f"against {label(opponent)}")
+            panel.set(ylabel="win share", title=f"against {fitted(opponent)}")
             _zoom_past_the_start(panel, [row for rows in own for row in rows])
         if count > len(opponents):
             graded = ({row["steps"]: row for row in rows if row.get("gap") is not None} for rows in curves.values())
@@ -64,7 +64,7 @@ def draw_curves(path: Path, curves: Mapping[str, Sequence[Mapping[str, Any]]], t
             log_scale(panels[-1], [row["gap"] for rows in own for row in rows])
             panels[-1].set(ylabel="win share given away in a game", title="gap to the judge; less is better")
         if len(curves) > 1:
-            picture.legend(lines, [label(name, 80) for name in curves], loc="outside lower center", frameon=False)
+            picture.legend(lines, [fitted(name, 80) for name in curves], loc="outside lower center", frameon=False)
 
 
 def log_scale(panel: Any, values: Sequence[float]) -> None:

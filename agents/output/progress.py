@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from typing import Self, TextIO
+from typing import TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -12,16 +12,13 @@ from twod_env.render import printable
 _SHORT_WORK_SECONDS = 0.5
 
 
-class ProgressBar:
+class ProgressBar(contextlib.AbstractContextManager["ProgressBar"]):
     """A context. The bar shows on standard error once the work proves long, and nothing does unless it is `shown`."""
 
     def __init__(self, label: str, total: float, shown: bool = True) -> None:
         self._label, self._total, self._shown, self._done = label, total, shown, 0.0
         self._started = time.monotonic()
         self._bar: Progress | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:

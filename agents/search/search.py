@@ -1,4 +1,4 @@
-"""An exact search from any position to the next roll, where the network takes over.
+"""An exact search from any position to the next roll, where the network takes over, and the agent that plays by it.
 
 A seat takes its own best share, a reroll averages its six faces, and a sealed window is solved as a matrix game.
 Compiled code cannot recurse and be cached, so the line that is being searched is an explicit stack.
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from twod_env import Games, Positions, Rules
 from twod_env.core import (
     BANK,
     MAX_PLAYERS,
@@ -18,6 +19,7 @@ from twod_env.core import (
     STATE,
     THROW,
     THROWS,
+    Bools,
     Doubles,
     Floats,
     Ints,
@@ -35,29 +37,26 @@ from twod_env.core import (
     win_share,
     write_key,
 )
+from twod_env.game import states_of
 
+from ..players.bots import SeededAgent
+from ..players.capabilities import banking, certainly, check_searchable, weigh_actions
 from ..players.mixing import CELLS, answer_both, equilibrium_value, is_matrix_game
+from ..players.policy import best_legal, check_players
 from .features import MOST_ROWS
 from .network import Packed, ValueNetwork, estimate
 
-_FRAME = np.dtype(
-    (
-        np.record,
-        np.dtype(
-            [
-                ("move", "i8"),  # the next action or throw to try, or _FRESH
-                ("jokers", "i8"),  # that may still be played on this line
-                ("rolls", "i8"),  # that may still be thrown on it
-                ("hash", "i8"),
-                ("best", "f8"),  # for the seat to act, so far
-                ("weight", "f8"),  # of the children so far
-                ("values", "f8", MAX_PLAYERS),
-                ("cells", "f8", CELLS),  # of a matrix game
-            ],
-            align=True,
-        ),
-    )
-)
+_FRAME_FIELDS = [
+    ("move", "i8"),  # the next action or throw to try, or _FRESH
+    ("jokers", "i8"),  # that may still be played on this line
+    ("rolls", "i8"),  # that may still be thrown on it
+    ("hash", "i8"),
+    ("best", "f8"),  # for the seat to act, so far
+    ("weight", "f8"),  # of the children so far
+    ("values", "f8", MAX_PLAYERS),
+    ("cells", "f8", CELLS),  # of a matrix game
+]
+_FRAME = np.dtype((np.record, np.dtype(_FRAME_FIELDS, align=True)))
 _FRESH = -1
 _LOW, _HIGH = np.array([faces for faces, _ in THROWS[2]]).T.copy()
 ROLL_CHANCES = np.array([chance for _, chance in THROWS[2]])
@@ -218,3 +217,51 @@ def search_all(owned: Search, states: States, out: Doubles) -> None:
         run_search(search, search.rolls)
         for seat in range(out.shape[1]):
             out[index, seat] = search.frames[0].values[seat]
+
+
+class LookaheadAgent(SeededAgent):
+    """Plays the move that its search values most, or its mix in a sealed window.
+
+    The champions are such agents. With `rolls` the search goes so many rolls further.
+    """
+
+    rules: Rules
+    block_size = 512
+
+    def __init__(self, name: str, network: ValueNetwork, rolls: int = 0) -> None:
+        self.name, self.network, self.rules, self._rolls = name, network, network.rules, rolls
+        self.is_random = self.rules.sealed_exits
+        self.reseed(0)
+
+    def check_rules(self, rules: Rules) -> None:
+        check_searchable(rules)
+        check_players(self.name, self.rules, rules, "--method lookahead ")
+
+    def decide(self, games: Games) -> Ints:
+        actions, mixed, chances = self._weigh(games)
+        if mixed.any():
+            actions[mixed] = self._draw_answers(games, chances)[mixed]
+        return actions
+
+    def probabilities(self, games: Games) -> Doubles:
+        actions, mixed, chances = self._weigh(self._suitable(games, Games))
+        found = certainly(actions, self.rules)
+        found[mixed] = banking(chances[mixed], self.rules)
+        return found
+
+    def values(self, positions: Positions) -> Doubles:
+        """Positions x seats, in win share."""
+        positions = self._suitable(positions, Positions)
+        values = np.empty((len(positions), self.rules.num_players))
+        search_all(new_search(self.network, self._rolls), states_of(positions), values)
+        return values
+
+    def action_values(self, games: Games) -> Doubles:
+        """Games x actions, in win share for the seat to act. NaN where an action is illegal."""
+        return weigh_actions(self.values, self._suitable(games, Games))[0]
+
+    def _weigh(self, games: Games) -> tuple[Ints, Bools, Doubles]:
+        """The best actions; the games that are matrix games; and in those the chance of banking."""
+        (values, chances), actions = weigh_actions(self.values, games), np.empty(len(games), np.int64)
+        best_legal(states_of(games), values, actions)
+        return actions, ~np.isnan(chances), chances

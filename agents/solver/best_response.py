@@ -1,20 +1,45 @@
-"""The exact best response to an agent, and the exact share of one agent against another."""
+"""The exact best response to an agent, and the exact share of one agent against another.
+
+The solver's table is filled with the agent's own choices, once a probe shows that it can hold them.
+"""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from twod_env import Games, Rules
-from twod_env.core import Doubles, Ints
-from twod_env.game import Agent
+from twod_env import BatchEnv, Games, InputError, Rules
+from twod_env.checks import warn
+from twod_env.core import BANK, ODD_SUMS, PASS, Bools, Doubles, Floats, Ints
+from twod_env.game import Agent, games_of, new_states, positions_of, states_of
 
 from ..players.capabilities import certainly
-from .asking import Banking, ask, banking_of
-from .induction import Fixed
+from .induction import FREE, Fixed
 from .solution import check_same_game
 from .strategy import Strategy, follow
-from .tabulation import Grid
+from .tabulation import (
+    AFTER_BANK,
+    ALONE,
+    EVEN_CHANCES,
+    FIRST,
+    ODD_CHANCES,
+    SECOND,
+    SEEN_SETS,
+    SITUATIONS,
+    TRUNCATION_ERROR,
+    Grid,
+    chance_of_paying,
+    check_solvable,
+    stand_ins,
+    stand_ins_at,
+)
+
+# An agent's chance of banking in each game.
+Banking = Callable[[Games], Doubles]
+# The sets of odd sums by their size. A set can follow only from a smaller one.
+_LEVELS = [[seen for seen in range(SEEN_SETS) if seen.bit_count() == size] for size in range(len(ODD_SUMS) + 1)]
+_TOO_MANY_DEVIATIONS = 6
 
 
 class Responder(Agent):
@@ -42,10 +67,10 @@ def respond(judged: Agent, rules: Rules, lead: int, progress: bool) -> tuple[Res
     return Responder(f"best response to {judged.name}", strategies), shares
 
 
-def exact_share(agent: Agent, opponent: Agent, rules: Rules, progress: bool) -> float:
+def exact_share(agent: Agent, opponent: Agent, rules: Rules) -> float:
     """The agent's share against the opponent, over both seats."""
     pair = [banking_of(each, rules) for each in (agent, opponent)]
-    return sum(_from_each_seat(pair, rules, 0, agent.name, progress)[1]) / 2
+    return sum(_from_each_seat(pair, rules, 0, agent.name, progress=False)[1]) / 2
 
 
 def _from_each_seat(
@@ -62,3 +87,107 @@ def _from_each_seat(
         for part, seated, start in ((1, pair, lead), (2, pair[::-1], -lead))
     ]
     return strategies, (strategies[0].start_value(0, lead), 1 - strategies[1].start_value(0, -lead))
+
+
+def banking_of(agent: Agent, rules: Rules) -> Banking:
+    """Refuse an agent whose chances are unknown, or that minds what the table leaves out, as far as a sample shows."""
+    check_solvable(rules)
+    refusal, offered = f"cannot judge {agent.name} exactly: its play", getattr(agent, "probabilities", None)
+    if agent.is_random and offered is None:
+        raise InputError(f"{refusal} is random, and it offers no probabilities()")
+    if hasattr(agent, "game_over"):
+        raise InputError(f"{refusal} may depend on what it remembers of a game, since it has game_over()")
+    games = probe_games(rules)
+    played = agent.act(games) == BANK
+    by_chances = offered is not None and _could_come_from(played, offered(games)[:, BANK])
+
+    def banking(games: Games) -> Doubles:
+        return offered(games)[:, BANK] if offered and by_chances else (agent.act(games) == BANK) * 1.0
+
+    chances = banking(games) if by_chances else played
+    if not np.allclose(banking(games), chances, 0, 1e-6):
+        lack = "it offers no probabilities()" if offered is None else "its probabilities() are not those of its moves"
+        raise InputError(f"{refusal} is random or depends on what it has seen before, and {lack}")
+    if not all(np.allclose(banking(stand_ins(games, extra)), chances, 0, 1e-6) for extra in (0, 100, 10_000)):
+        raise InputError(f"{refusal} depends on more than the round, the odd sums, the stakes and the lead")
+    if offered is not None and not by_chances:
+        warn(f"the probabilities() of {agent.name} are not those of its moves, so it is judged by its moves")
+    return banking
+
+
+def _could_come_from(banked: Bools, chances: Doubles) -> bool:
+    """Whether it banks, and makes its likelier move, about as often as its chances say."""
+    misses, spread = banked - chances, np.sqrt((chances * (1 - chances)).sum() + 1)
+    worst = max(abs(misses.sum()), abs(misses @ np.sign(chances - 0.5)))
+    return bool(abs(misses).max() < 1 and worst < _TOO_MANY_DEVIATIONS * spread)
+
+
+@functools.lru_cache(maxsize=1)
+def probe_games(rules: Rules) -> Games:
+    """Games that begin in every round, from scores that they might have by then, and with any taste for risk."""
+    random, count, players, seen = np.random.default_rng(0), 256, rules.num_players, []
+    starts = new_states(rules, count)
+    starts["round_number"] = rounds = np.arange(count) % rules.rounds
+    starts["roller"] = rounds % players
+    starts["scores"][:, :players] = 2 * random.binomial(40 * rounds[:, None], 0.15, (count, players))
+    env = BatchEnv(count, rules=rules)
+    step, bank_chances = env.reset(start=positions_of(rules, starts)), random.choice([0.02, 0.15, 0.15, 0.4], count)
+    for _ in range(64):
+        seen.append(states_of(env.games))
+        step = env.step(np.where((random.random(count) < bank_chances) & step.action_masks[:, BANK], BANK, PASS))
+    return games_of(rules, np.frombuffer(bytearray().join(each.tobytes() for each in seen), starts.dtype))
+
+
+def _shifted(values: Doubles, columns: int) -> Doubles:
+    moved = np.roll(values, columns, axis=-1)
+    moved[..., : max(columns, 0)] = 0
+    moved[..., values.shape[-1] + min(columns, 0) :] = 0
+    return moved
+
+
+def _leads_that_matter(grid: Grid, start: int, round_number: int) -> Any:
+    """The leads with which a round may open, but for those that the dice can hardly both bring about and undo."""
+    rounds, leads = grid.rules.rounds, np.arange(-grid.leads[round_number], grid.leads[round_number] + 1)
+    brought_about = chance_of_paying(round_number, abs(leads - start // 2))
+    return brought_about * chance_of_paying(rounds - round_number, abs(leads) - 1) > TRUNCATION_ERROR / (10 * rounds)
+
+
+def ask(banking: Banking, seat: int, grid: Grid, start: int, round_number: int) -> Floats:
+    """The agent's choices in one round, as [stake, situation, seen, lead], in a game that began with the lead `start`.
+
+    It is asked only where it has more than a negligible chance of still being in, whatever the other seat does.
+    """
+    reach, width, sealed = grid.leads[round_number], grid.width(round_number), grid.rules.sealed_exits
+    choices = np.full((grid.stakes + 1, SITUATIONS, SEEN_SETS, width), FREE, np.float32)
+    # So small that all the places that one opening lead can come to sum to a tenth of the truncation at most.
+    negligible = TRUNCATION_ERROR / (10 * grid.rules.rounds * SEEN_SETS * grid.stakes**2)
+    # A bound on the chance that it stays for a roll, as [stake, together or alone, seen, lead].
+    rolls = np.zeros((grid.stakes + 1, 2, SEEN_SETS, width), np.float32)
+    rolls[0, 0, 0] = _leads_that_matter(grid, start, round_number)
+    for stake in range(grid.stakes + 1):
+        other_banks = stake if seat else -stake  # how that moves the lead
+        earlier = rolls[max(stake - len(EVEN_CHANCES), 0) : stake]
+        after_even = np.einsum("i,i...", EVEN_CHANCES[: len(earlier)][::-1].astype(np.float32), earlier)
+        for level in _LEVELS[stake == 0 :]:
+            arriving = after_even[:, level]
+            for row, seen in enumerate(level):
+                for bit, chance in enumerate(ODD_CHANCES.tolist()):
+                    if seen >> bit & 1:
+                        arriving[:, row] += chance * rolls[stake, :, seen ^ 1 << bit]
+            reached = np.zeros((SITUATIONS, len(level), width), np.float32)
+            reached[FIRST], reached[SECOND], reached[ALONE] = arriving[0], arriving[0], arriving[1]
+            if not sealed:
+                reached[AFTER_BANK] = _shifted(arriving[0], other_banks)
+            # By lead first, because the situations of one lead share most of a searcher's work.
+            rows, columns, situations = np.nonzero((reached > negligible).transpose(1, 2, 0))
+            if not len(rows):
+                continue
+            sets, leads = np.array(level)[rows], 2 * (columns - reach) + grid.parity
+            chances = banking(stand_ins_at(grid.rules, round_number, situations.copy(), seat, sets, 2 * stake, leads))
+            choices[stake, situations, sets, columns] = chances
+            stays = np.zeros_like(reached)
+            stays[situations, rows, columns] = reached[situations, rows, columns] * (1 - chances)
+            rolls[stake, 0, level] = together = np.maximum(stays[FIRST], stays[SECOND])
+            left_alone = _shifted(together if sealed else stays[FIRST], other_banks)
+            rolls[stake, 1, level] = stays[ALONE] + stays[AFTER_BANK] + left_alone
+    return choices

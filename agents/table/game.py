@@ -9,7 +9,7 @@ from twod_env.game import game_key
 from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, throw_move
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
-from ..evaluation.judging.review import Opinion, opinions
+from ..evaluation.judging import Opinion, opinions
 from ..players.capabilities import Judge
 from .seating import Seating
 

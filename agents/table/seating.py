@@ -9,7 +9,7 @@ from twod_env import InputError, Replay, Rules
 from twod_env.checks import explaining, whole_number
 from twod_env.game import Agent
 
-from ..evaluation.judging.judges import load_judge
+from ..evaluation.judging import load_judge
 from ..loading.built_in import shipped_for
 from ..loading.specs import FromCode, Spec, load, parse, rules_for
 from ..players.capabilities import Judge

@@ -9,7 +9,7 @@ from twod_env.checks import note_if_it_fails
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
-from ..evaluation.judging.judges import judge_made_for
+from ..evaluation.judging import judge_made_for
 from ..evaluation.matches import GameOptions, evaluate, grade
 from ..output.charts import draw_curves
 from ..output.progress import ProgressBar

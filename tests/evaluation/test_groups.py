@@ -13,8 +13,7 @@ from helpers import FIRST_DEMO, FIXTURES, played
 from scipy import stats
 
 import twod_agents
-from twod_agents.evaluation.stats.intervals import SHARES, Sample
-from twod_agents.evaluation.stats.seeds import Estimate, Measurement
+from twod_agents.evaluation.stats import SHARES, Estimate, Measurement, Sample
 from twod_agents.experiments.suite.scores import Score, over_all
 from twod_agents.loading.entries import series_of
 from twod_env import InputError, Replay, Rules

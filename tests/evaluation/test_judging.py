@@ -16,11 +16,10 @@ from helpers import FIRST_DEMO, lively_game, lively_positions, played
 from PIL import Image
 
 import twod_agents
-from twod_agents.evaluation.judging.luck import luck_of_throws
-from twod_agents.evaluation.judging.review import review_game
-from twod_agents.evaluation.play.blocks import Block, play_block
-from twod_agents.evaluation.report.blunders import write_blunders
-from twod_agents.evaluation.stats.intervals import Sample
+from twod_agents.evaluation.blocks import Block, play_block
+from twod_agents.evaluation.judging import luck_of_throws, review_game
+from twod_agents.evaluation.report.folder import write_blunders
+from twod_agents.evaluation.stats import Sample
 from twod_agents.table.terminal.commentary import remark, valued_moves
 from twod_agents.training import Settings, train
 from twod_env import Games, Positions, Replay, Rules

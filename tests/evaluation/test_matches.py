@@ -14,8 +14,7 @@ from PIL import Image
 
 import twod_agents
 import twod_env
-from twod_agents.evaluation.play.blocks import Block, play_block
-from twod_agents.evaluation.play.habits import LEAD_EDGES, STAKE_EDGES
+from twod_agents.evaluation.blocks import LEAD_EDGES, STAKE_EDGES, Block, play_block
 from twod_agents.output.tables import ResultTable
 from twod_env import Replay, Rules
 

@@ -7,9 +7,7 @@ import numpy as np
 import pytest
 
 import twod_agents
-from twod_agents.evaluation.stats.intervals import Sample
-from twod_agents.evaluation.stats.ratings import bradley_terry
-from twod_agents.evaluation.stats.seeds import Estimate, Measurement
+from twod_agents.evaluation.stats import Estimate, Measurement, Sample, bradley_terry
 from twod_env import Rules
 
 

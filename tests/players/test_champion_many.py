@@ -11,9 +11,9 @@ import pytest
 from helpers import QUIET, ROOT, TINY, flags, played
 
 import twod_agents
-from twod_agents.evaluation.judging.luck import luck_of_throws
-from twod_agents.evaluation.play.blocks import Block, play_block
-from twod_agents.evaluation.stats.intervals import Sample
+from twod_agents.evaluation.blocks import Block, play_block
+from twod_agents.evaluation.judging import luck_of_throws
+from twod_agents.evaluation.stats import Sample
 from twod_agents.training import Settings, train
 from twod_env import Games, Positions, Rules
 

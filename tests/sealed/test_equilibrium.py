@@ -88,7 +88,7 @@ def test_a_best_response_to_a_sampling_agent_takes_its_share_in_the_engine(name,
 def test_the_exact_share_of_two_agents_is_what_the_engine_gives(rules):
     pair = twod_agents.load("tactician"), twod_agents.load("random")
     played = twod_agents.evaluate(*pair, rules, games=200_000).win_share
-    assert exact_share(*pair, rules, False) == pytest.approx(played, abs=0.003)
+    assert exact_share(*pair, rules) == pytest.approx(played, abs=0.003)
 
 
 class Coin:

@@ -12,10 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import twod_agents
-from twod_agents.search.agent import LookaheadAgent
 from twod_agents.search.features import MOST_ROWS, list_rows, number_count, table_rows
 from twod_agents.search.network import ValueNetwork, most_jokers
-from twod_agents.search.search import new_search, search_all
+from twod_agents.search.search import LookaheadAgent, new_search, search_all
 from twod_env import Game, Positions, Rules
 from twod_env.game import states_of
 

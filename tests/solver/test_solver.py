@@ -8,7 +8,6 @@ from helpers import FIRST_DEMO, go, lively_move, position
 
 import twod_agents
 from twod_agents.solver import solution as solving
-from twod_agents.solver import values as tables
 from twod_agents.solver.strategy import Strategy
 from twod_agents.solver.tabulation import Grid
 from twod_env import Game, Positions, Rules
@@ -133,9 +132,9 @@ def test_a_solution_pickles():
 
 @pytest.mark.parametrize("sealed", [False, True])
 def test_values_are_the_same_whichever_leads_are_solved_with_them(sealed, monkeypatch):
-    monkeypatch.setattr(tables, "_SLACK", 0)
+    monkeypatch.setattr(solving, "_SLACK", 0)
     rules = Rules(rounds=3, jokers=(), sealed_exits=sealed)
-    near, whole = (tables.ValueTables(rules, spare=0) for _ in range(2))
+    near, whole = (solving.ValueTables(rules, spare=0) for _ in range(2))
 
     def at(*leads):
         fields = {"phase": "exit", "to_act": 0, "stakes": [20, 20], "odds_seen": [5]}

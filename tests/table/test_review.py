@@ -8,7 +8,7 @@ import pytest
 from helpers import lively_game, played
 
 import twod_agents
-from twod_agents.evaluation.report.blunders import write_blunders
+from twod_agents.evaluation.report.folder import write_blunders
 from twod_env import InputError, Replay, Rules
 
 PLAIN = {"rounds": 1, "jokers": ()}

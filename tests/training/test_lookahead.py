@@ -11,8 +11,8 @@ from helpers import FIXTURES, flags, lively_positions, played, position, python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twod_agents
-from twod_agents.search.agent import LookaheadAgent
 from twod_agents.search.network import ValueNetwork
+from twod_agents.search.search import LookaheadAgent
 from twod_agents.training.launch import resume, train
 from twod_agents.training.lookahead.fitting import Fitter
 from twod_agents.training.lookahead.selfplay import Lane

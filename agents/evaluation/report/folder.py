@@ -2,24 +2,24 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from twod_env import InputError
-from twod_env.checks import need_extra
+from twod_env import InputError, Replay
+from twod_env.checks import MissingExtraError, need_extra
 from twod_env.game import Agent
 from twod_env.records import PathLike, check_new_folder, check_writable, has_format, write_file, write_json
-from twod_env.render import printable
+from twod_env.render import draw_text, is_sealed_window, picture_of, printable
 
 from ...output.tables import csv_text, csv_writer, escape_markdown
 from ...storage.records import ResultsRecord
+from ..blocks import Habits, Outcomes
 from ..findings import Findings
-from ..play.blocks import Outcomes
-from ..play.habits import Habits
-from ..play.runner import MatchRunner
-from .blunders import write_blunders
+from ..results import Grade
 from .pictures import draw_banking, draw_cross_table, draw_gaps, draw_jokers, draw_ratings, draw_shares
+from .review_page import page_of, review_data
 
 
 def file_stem(name: str) -> str:
@@ -63,29 +63,29 @@ class StudyFiles:
             self._rows = self._rows or self._games_file.enter_context(csv_writer(self.report / "games.csv", [*columns]))
             self._rows.writerows(zip(*columns.values(), strict=True))
 
-    def save(self, findings: Callable[[], Findings], runner: MatchRunner) -> None:
-        for path in self._results:
-            with self._trying():
-                write_json(path, findings().to_dict())
-        for agent, next_agent, games in runner.kept[self._replayed :] if self._replays else ():
-            self._replayed += 1
-            stem = f"{self._replays}/{self._replayed}-{file_stem(agent)}-vs-{file_stem(next_agent)}"
-            with self._trying():
-                for game in games:
-                    game.replay(runner.rules, runner.seed).save(f"{stem}-game{game.number}.json")
+    def add_replays(self, agent: Agent, next_agent: Agent, replays: Sequence[tuple[int, Replay]]) -> None:
+        self._replayed += 1
+        stem = f"{self._replays}/{self._replayed}-{file_stem(agent.name)}-vs-{file_stem(next_agent.name)}"
+        with self._trying():
+            for number, replay in replays:
+                replay.save(f"{stem}-game{number}.json")
 
-    def finish(self, findings: Findings, runner: MatchRunner, judge: Agent | None) -> None:
+    def save(self, findings: Findings) -> None:
+        for path in self._results if findings.results else ():
+            with self._trying():
+                write_json(path, findings.to_dict())
+
+    def finish(self, findings: Findings, habits: Mapping[str, Habits], judge: Agent | None) -> None:
         """With no result at all, it leaves nothing."""
-        if runner.finished:
-            self.save(lambda: findings, runner)
-        if runner.finished and not self.failure:
+        self.save(findings)
+        if findings.results and not self.failure:
             with self._trying():
                 self._games_file.close()
                 if self.report:
-                    write_report(self.report, findings, runner.habits, judge)
+                    write_report(self.report, findings, habits, judge)
         self._games_file.__exit__(InputError, InputError(), None)  # It drops a games.csv that is not whole.
         with contextlib.suppress(OSError):
-            if self.report and not runner.finished:
+            if self.report and not findings.results:
                 self.report.rmdir()
 
 
@@ -136,3 +136,35 @@ def write_page(folder: Path, heading: str, found: Any, pictures: Mapping[str, st
     ]
     write_file(folder / "report.md", "\n\n".join([*parts, escape_markdown(f"Made with {made_with}.")]) + "\n")
     write_file(folder / "tables.tex", "\n\n".join(table.latex() for table in tables) + "\n")
+
+
+def write_blunders(folder: Path, stem: str, grade: Grade, judge: Any) -> list[str]:
+    """Save each position as a game that can be opened, and return the paragraphs of Markdown about them."""
+    parts = [f"## The costliest decisions of {escape_markdown(printable(grade.agent))}"] if grade.costliest else []
+    reviewer = judge if hasattr(judge, "values") else None
+    for rank, decision in enumerate(grade.costliest, 1):
+        position, file = decision.snapshot, f"{stem}-{rank}"
+        seat = position["to_act"]
+        names = [grade.agent if each == seat else grade.judge for each in range(grade.rules.num_players)]
+        # Whoever tries the position does so under a person's name.
+        trying = tuple("Player" if each == seat else name for each, name in enumerate(names))
+        Replay(grade.rules, (), trying, position, (seat,)).save(folder / f"{file}.json")
+        answer = decision.action if is_sealed_window(position) else None
+        played = Replay(grade.rules, () if answer else (f"{seat}:{decision.action}",), tuple(names), position, (seat,))
+        page_of(review_data(played, reviewer, answer)).save(folder / f"{file}.html")
+        ranked = sorted(decision.values.items(), key=lambda pair: -pair[1])
+        values = ", ".join(f"{action} {value:.3f}" for action, value in ranked)
+        events = [
+            f"In game {decision.game} it chose {decision.action}, which cost {decision.cost:.3f}.",
+            f"The judge's values: {values}.",
+        ]
+        links = f"[Review it]({file}.html), or try it with `twod play --resume {file}.json`."
+        parts.append(f"{escape_markdown(' '.join(events))} {links}")
+        try:
+            pixels = picture_of(position, names, events)
+        except MissingExtraError:
+            parts.append(textwrap.indent(draw_text(position, names), "    "))
+        else:
+            need_extra("plot", "matplotlib.image").imsave(folder / f"{file}.png", pixels)
+            parts.append(f"![The position]({file}.png)")
+    return parts

@@ -8,9 +8,9 @@ import numpy as np
 
 from twod_env import JOKERS, Rules
 
-from ...output.charts import figure, label
-from ..judging.review import Review
-from ..play.habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
+from ...output.charts import figure, fitted
+from ..blocks import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
+from ..judging import Review
 from ..results import Grade, MatchResult, Tournament, best_estimate, sampling, share_name
 
 RARE = 20
@@ -29,7 +29,7 @@ def draw_shares(path: Path, results: Sequence[MatchResult]) -> None:
             offset = (5 if side == "left" else -5, 0)
             panel.annotate(f"{share:.3f}", (end, row), offset, textcoords="offset points", va="center", ha=side)
         panel.axvline(first.par, color="grey", linestyle="--", linewidth=1, zorder=0)
-        panel.set_yticks(range(len(results)), [f"{label(r.agent)} against {label(r.opponent)}" for r in results])
+        panel.set_yticks(range(len(results)), [f"{fitted(r.agent)} against {fitted(r.opponent)}" for r in results])
         panel.use_sticky_edges = False
         panel.margins(x=0.14)
         left, right = panel.get_xlim()
@@ -50,7 +50,7 @@ def draw_ratings(path: Path, tournament: Tournament) -> None:
             panel.plot(np.clip(ci95, *edges), [row, row], color="black", marker="|", linewidth=1)
             panel.plot(elo, row, "o", color="C0", markersize=4)
             panel.annotate(f"{elo:+.0f}", (elo, row), (0, 5), textcoords="offset points", ha="center")
-        panel.set_yticks(range(len(ratings)), [label(rating.agent) for rating in ratings])
+        panel.set_yticks(range(len(ratings)), [fitted(rating.agent) for rating in ratings])
         panel.set(xlim=edges, ylim=(len(ratings) - 0.5, -0.7))
         panel.set_xlabel(f"{kind} on the Elo scale, with its 95% interval; one that reaches the edge has no end")
 
@@ -69,15 +69,15 @@ def draw_cross_table(path: Path, results: Sequence[MatchResult]) -> None:
         panel.imshow(colours, cmap="RdBu", vmin=-1.6, vmax=1.6, aspect="auto")
         for row, column in np.argwhere(~np.isnan(shares)):
             panel.text(column, row, f"{shares[row, column]:.3f}", ha="center", va="center")
-        panel.set_xticks(range(len(opponents)), map(label, opponents), rotation=30, ha="right")
-        panel.set_yticks(range(len(agents)), map(label, agents))
+        panel.set_xticks(range(len(opponents)), map(fitted, opponents), rotation=30, ha="right")
+        panel.set_yticks(range(len(agents)), map(fitted, agents))
 
 
 def draw_banking(path: Path, name: str, habits: Habits) -> None:
-    rows = {label(name, 24): habits.banked}
+    rows = {fitted(name, 24): habits.banked}
     if habits.reference is not None and name != habits.reference:
         rows[f"{habits.reference}, asked the same"] = habits.reference_banked
-    title = f"When {label(name)} banks, in {habits.games:,} games. Crossed: under {RARE} visits. White: none"
+    title = f"When {fitted(name)} banks, in {habits.games:,} games. Crossed: under {RARE} visits. White: none"
     with figure(path, 11, 1 + 2.5 * len(rows), title) as picture:
         panels = picture.subplots(len(rows), len(habits.asked), sharex=True, sharey=True, squeeze=False)
         for row, (who, banked) in zip(panels, rows.items(), strict=True):
@@ -115,12 +115,12 @@ def draw_jokers(path: Path, habits: Mapping[str, Habits], rules: Rules) -> None:
             ]
             panel.set(title=title, ylim=(0, None))
             panel.set_xticks(range(len(shown)), rules.jokers)
-        picture.legend(bars, map(label, habits), loc="outside lower center", ncols=4, frameon=False)
+        picture.legend(bars, map(fitted, habits), loc="outside lower center", ncols=4, frameon=False)
 
 
 def draw_gaps(path: Path, grades: Sequence[Grade]) -> None:
     """A bar for each agent's gap, split once by window and once by the action taken."""
-    title = f"Where the gap to {label(grades[0].judge)} arises, over {grades[0].games:,} games{sampling(grades)}"
+    title = f"Where the gap to {fitted(grades[0].judge)} arises, over {grades[0].games:,} games{sampling(grades)}"
     with figure(path, 11, 2.3 + 0.35 * len(grades), title) as picture:
         splits = {"window": [each.by_window for each in grades], "action taken": [_by_joker(each) for each in grades]}
         panels = picture.subplots(1, 2, sharex=True, sharey=True)
@@ -136,7 +136,7 @@ def draw_gaps(path: Path, grades: Sequence[Grade]) -> None:
                 panel.annotate(f"{each.gap:.3f}", (each.ci95[1], row), (4, 0), textcoords="offset points", va="center")
             panel.legend(title=f"by {name}", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
             panel.set_xlabel("win share given away in a game, with its 95% interval")
-        panels[0].set_yticks(range(len(grades)), [label(each.agent) for each in grades])
+        panels[0].set_yticks(range(len(grades)), [fitted(each.agent) for each in grades])
         panels[0].set(xlim=(None, 1.1 * panels[0].get_xlim()[1]), ylim=(len(grades) - 0.5, -0.5))
 
 
@@ -148,7 +148,7 @@ def _by_joker(grade: Grade) -> dict[str, float]:
 
 def draw_game(path: Path, review: Review, names: Sequence[str]) -> None:
     """Each seat's share of the win after each move, with the decisions that cost something."""
-    with figure(path, 9, 4.2, f"The win share through the game, as {label(review.judge)} sees it", False) as picture:
+    with figure(path, 9, 4.2, f"The win share through the game, as {fitted(review.judge)} sees it", False) as picture:
         panel = picture.subplots()
         lines = [panel.plot(shares, drawstyle="steps-post")[0] for shares in review.values.T]
         marked = np.flatnonzero(review.costs >= (least := max(0.01, review.noise)))
@@ -158,5 +158,5 @@ def draw_game(path: Path, review: Review, names: Sequence[str]) -> None:
         for start in np.flatnonzero(np.diff(review.rounds)) + 1:
             panel.axvline(start, color="grey", linewidth=0.5, linestyle=":")
         panel.set(xlabel="move; dotted: a new round", ylabel="win share", ylim=(-0.03, 1.03))
-        texts = [*map(label, names), f"a decision that cost {least:g} or more"]
+        texts = [*map(fitted, names), f"a decision that cost {least:g} or more"]
         picture.legend([*lines, marks], texts, loc="outside lower center", ncols=5, frameon=False)

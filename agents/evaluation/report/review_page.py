@@ -16,8 +16,7 @@ from ...page.document import document
 from ...page.scenes import Data, heading, scene
 from ...players.capabilities import Judge
 from ...solver.tabulation import is_solvable
-from ..judging.judges import load_judge
-from ..judging.review import Opinion, Review, least_mistake, review_game
+from ..judging import Opinion, Review, least_mistake, load_judge, review_game
 
 MAX_MOVES = 20_000
 _BLUNDER = 0.05

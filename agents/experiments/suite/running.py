@@ -2,14 +2,14 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 
 from twod_env import InputError
 from twod_env.checks import collecting_notes, need_extra, one_of, warn, whole_number
 from twod_env.records import PathLike, check_new_folder, user_path, write_json
 
-from ...evaluation.play.runner import MAX_GAMES
 from ...evaluation.report.folder import check_json
+from ...evaluation.runner import MAX_GAMES
 from ...jobs import run_jobs, worker_count
 from ...loading.entries import (
     Entry,
@@ -23,8 +23,7 @@ from ...loading.entries import (
 )
 from ...loading.specs import FromCode, Live, parse
 from ...output.progress import ProgressBar
-from .report import write_report
-from .scores import FORMAT, Benchmark, summarise
+from .scores import FORMAT, Benchmark, summarise, write_report
 from .tasks import TASKS
 from .trial import Trial, Verdict, run_trial
 
@@ -93,14 +92,13 @@ def benchmark(
             if count != TASKS[name].games:
                 warn(f"{name} had {count:,} games, and not the suite's {TASKS[name].games:,}")
 
-    verdicts = {}
-    with ProgressBar("benchmark", len(trials), progress) as bar, _verdicts(trials, workers, scheduler) as ended:
+    verdicts, ended = {}, _verdicts(trials, workers, scheduler)
+    with ProgressBar("benchmark", len(trials), progress) as bar, contextlib.closing(ended):
         for trial, verdict in ended:
-            verdicts[trial.label, trial.task, trial.number, trial.steps] = verdict
+            verdicts[trial] = verdict
             which = f"{trial.seed} on {trial.task.name}" + (f" at step {trial.steps:,}" if trial.steps else "")
             bar.count(f"{which}: {f'{verdict.found.distance:.4f}' if verdict.found else verdict.reason}", sys.stderr)
-    judged = [(trial, verdicts[trial.label, trial.task, trial.number, trial.steps]) for trial in trials]
-    result = summarise(judged, unmatched, counts, notes)
+    result = summarise([(trial, verdicts[trial]) for trial in trials], unmatched, counts, notes)
     try:
         if file is not None:
             write_json(file, result.to_dict())
@@ -143,20 +141,15 @@ def _seeds_by_task(entry: Entry, tasks: Sequence[str], trust_code: bool) -> dict
     return {task: {name(*each): each[1] for each in enumerate(distinct(seeds))} for task, seeds in by_task.items()}
 
 
-@contextlib.contextmanager
-def _verdicts(trials: list[Trial], workers: int, scheduler: str | None) -> Iterator[Iterator[tuple[Trial, Verdict]]]:
+def _verdicts(trials: list[Trial], workers: int, scheduler: str | None) -> Generator[tuple[Trial, Verdict], None, None]:
     """Objects are judged in this process, and so is everything if there is no use for a second one."""
     sent = [trial for trial in trials if not isinstance(trial.spec, Live)]
     if scheduler is None and min(workers, len(sent)) <= 1:
         sent = []
     with run_jobs(run_trial, sent, workers, scheduler) as ended:
-
-        def verdicts() -> Iterator[tuple[Trial, Verdict]]:
-            yield from ((trial, run_trial(trial)) for trial in trials if not sent or isinstance(trial.spec, Live))
-            for trial, future in ended:
-                try:
-                    yield trial, future.result()
-                except ChildProcessError as error:
-                    yield trial, Verdict(reason=str(error), failed=True)
-
-        yield verdicts()
+        yield from ((trial, run_trial(trial)) for trial in trials if not sent or isinstance(trial.spec, Live))
+        for trial, future in ended:
+            try:
+                yield trial, future.result()
+            except ChildProcessError as error:
+                yield trial, Verdict(reason=str(error), failed=True)

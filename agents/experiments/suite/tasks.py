@@ -1,23 +1,33 @@
-"""Version 1 of the suite. Nothing here may change: another task or other terms make another version."""
+"""Version 1 of the suite: its tasks, their distances, and the ban on learning from what it measures against.
+
+Nothing here may change: another task or other terms make another version.
+"""
 
 import dataclasses
 import functools
 import types
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 import gymnasium
 
 import twod_env
-from twod_env import Rules
+from twod_env import InputError, Rules
+from twod_env.checks import one_of, warn
 from twod_env.game import Agent, Stream, root_key
 
 from ...evaluation.matches import evaluate
 from ...evaluation.results import best_estimate
-from ...evaluation.stats.intervals import Interval
-from ...loading.specs import load
+from ...evaluation.stats import Interval
+from ...loading.specs import load, parse
+from ...players.capabilities import training_of
 from ...solver.best_response import exact_share, respond
+from ...training.planning import RULE_NAMES, starts_of
+from ...training.run import Run
+from ...training.settings import owners_of
 
 SUITE_VERSION = 1
+BANNED = ("champion-2p", "champion-many", "ppo-4p")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +89,7 @@ def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, In
         if task.opponent is None:
             found = _taken_from(agent, rules) - 0.5
         else:
-            found = _most_against(task) - exact_share(agent, load(task.opponent), rules, False)
+            found = _most_against(task) - exact_share(agent, load(task.opponent), rules)
         return max(round(found, 7), 0.0) + 0.0, None  # The digits beyond are truncation and rounding.
     reference = load(task.reference)
     judge = reference if hasattr(reference, "values") else None
@@ -96,3 +106,36 @@ def _taken_from(agent: Agent, rules: Rules) -> float:
 @functools.cache
 def _most_against(task: Task) -> float:
     return _taken_from(load(cast(str, task.opponent)), task.rules)
+
+
+def _check_unmet(names: Iterable[str]) -> None:
+    for name in set(names) & set(BANNED):
+        raise InputError(f"an entrant of the benchmark must not train against {name}, or start from it")
+
+
+def check_entrant(agent: Agent, rules: Rules) -> None:
+    """By what its file says of its training."""
+    training = training_of(agent)
+    met = [parse(name).own_name(rules) for name in training.get("met") or () if isinstance(name, str)]
+    _check_unmet([*met, *starts_of(training, rules)])
+
+
+def check_run(run: Run) -> None:
+    _check_unmet([*run.met, *run.starts])
+
+
+def with_task(given: Mapping[str, Any], method: str) -> dict[str, Any]:
+    """What a user gave for a run, with the rules and the opponent of its `task` in place of that."""
+    given = dict(given)
+    if "task" not in given:
+        return given
+    task = TASKS[one_of("task", given.pop("task"), TASKS)]
+    if Rules.from_dict(vars(task.rules) | {name: given[name] for name in RULE_NAMES if name in given}) != task.rules:
+        raise InputError(f"the task {task.name} is {task.rules}. Drop --task or the rule flags")
+    # Before any other complaint about them.
+    _check_unmet(parse(each).own_name(task.rules) for each in (given.get("init"), *given.get("opponent", ())) if each)
+    if task.opponent and method in owners_of("opponent"):
+        given.setdefault("opponent", (task.opponent,))
+    elif task.opponent:
+        warn(f"--method {method} learns by self-play alone, so it will not meet {task.opponent}")
+    return given | vars(task.rules)

@@ -18,16 +18,15 @@ from twod_env.records import write_json
 from ...loading.specs import FromCode, Spec, digest_of, load, parse
 from ...players.blame import AgentError
 from ...players.capabilities import weights_of
-from ...solver.asking import probe_games
+from ...solver.best_response import probe_games
 from ...storage.records import DistanceRecord, read_record
 from ...storage.run_folder import versions
-from .protocol import check_entrant
-from .tasks import SUITE_VERSION, Task, distance
+from .tasks import SUITE_VERSION, Task, check_entrant, distance
 
 _PROBED = 2048  # positions, at most
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Trial:
     """One checkpoint of one seed of a label, on one task.
 

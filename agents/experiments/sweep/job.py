@@ -9,7 +9,7 @@ from typing import Any
 from twod_env import InputError
 from twod_env.records import write_json
 
-from ...evaluation.judging.judges import judge_made_for
+from ...evaluation.judging import judge_made_for
 from ...evaluation.matches import grade
 from ...evaluation.study import Study
 from ...loading.specs import BuiltIn, FromCode, Spec, load, parse

@@ -13,7 +13,7 @@ from twod_env import JOKERS, InputError, Rules
 from twod_env.checks import whole_number
 from twod_env.records import write_json
 
-from ...evaluation.play.runner import MAX_GAMES
+from ...evaluation.runner import MAX_GAMES
 from ...loading.code import Code
 from ...loading.specs import Spec, load, parse
 from ...solver.tabulation import check_solvable, is_solvable
@@ -24,7 +24,7 @@ from ...training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, flag_
 from ...training.planning import RULE_NAMES, Planner
 from ...training.run import Run
 from ...training.settings import DEFAULT_METHOD, METHODS, refuse_other_methods
-from ..suite.protocol import check_run, with_task
+from ..suite.tasks import check_run, with_task
 
 MAX_RUNS = 10_000
 _DEFAULTS_FILE = "defaults.json"

@@ -9,8 +9,7 @@ from typing import Any
 from twod_env.checks import note_if_it_fails
 from twod_env.records import write_file, write_json
 
-from ...evaluation.stats.intervals import SHARES, Interval
-from ...evaluation.stats.seeds import Estimate, Measurement, SeedTally, mean_curve
+from ...evaluation.stats import SHARES, Estimate, Interval, Measurement, SeedTally, mean_curve
 from ...output.charts import draw_curves
 from ...output.tables import ResultTable, span
 from ...storage.records import SweepRecord

@@ -7,7 +7,7 @@ from twod_env.checks import whole_number
 from twod_env.records import action_move, effect_of, offer, throw_move
 from twod_env.render import is_sealed_window
 
-from ...evaluation.judging.review import Opinion, least_mistake
+from ...evaluation.judging import Opinion, least_mistake
 from ...evaluation.report.review_page import review_data
 from ...loading.specs import load
 from ...page.scenes import Data, heading, scene

@@ -10,7 +10,7 @@ from twod_env.core import ACTION_NAMES, BANK
 from twod_env.records import offer, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
-from ...evaluation.judging.review import Review, opinions
+from ...evaluation.judging import Review, opinions
 from ...output.tables import ResultTable
 from ...players.capabilities import Judge
 

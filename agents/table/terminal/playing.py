@@ -8,7 +8,7 @@ from twod_env import InputError, read_move
 from twod_env.records import action_move, effect_of, explain, offers_in, summarise, throw_move, user_path
 from twod_env.render import WIDTH, draw_text, printable, wrap_text
 
-from ...evaluation.judging.review import review_game
+from ...evaluation.judging import review_game
 from ..game import TableGame
 from ..saving import SaveFile
 from .commentary import debrief, valued_moves

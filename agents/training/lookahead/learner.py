@@ -15,8 +15,8 @@ from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
 from ...players.policy import one_blas_thread
-from ...search.agent import LookaheadAgent
 from ...search.network import ValueNetwork, most_jokers
+from ...search.search import LookaheadAgent
 from ...storage.records import LookaheadCheckpointRecord, Progress
 from ...storage.run_folder import LOOKAHEAD_CHECKPOINT, POLICY_FILE
 from ...storage.weights import pack_weights, read_checkpoint, unpack_weights

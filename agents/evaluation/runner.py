@@ -1,24 +1,27 @@
-"""Playing line-ups block by block, and summing up what happens."""
+"""Playing line-ups block by block, summing up what happens, and saving each result as it comes."""
 
+import collections
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
 
+from twod_env import Replay
+from twod_env.checks import warn
 from twod_env.game import Agent
 
-from ...output.progress import ProgressBar
-from ...players.capabilities import Judge, value_noise
-from ..judging.costs import costliest
-from ..results import WINDOWS, Comparison, Decision, Grade, MatchResult, Rating, Tournament
-from ..stats.intervals import Sample
-from ..stats.ratings import bradley_terry
-from .blocks import Block, Outcomes, block_size, play_blocks
-from .habits import WATCHED_BLOCKS, Habits
-from .replays import KeptGame
+from ..jobs import run_jobs
+from ..output.progress import ProgressBar
+from ..players.capabilities import Judge, value_noise
+from .blocks import WATCHED_BLOCKS, Block, Habits, Outcomes, play_block
+from .findings import Findings
+from .judging import costliest
+from .report.folder import StudyFiles
+from .results import WINDOWS, Comparison, Decision, Grade, MatchResult, Rating, Tournament
+from .stats import Sample, bradley_terry
 
 MAX_GAMES = 1_000_000_000
 
@@ -35,7 +38,7 @@ class _Tally:
         self.shares, self.adjusted = Sample(), Sample()
         self.wins = self.losses = self.points = 0
         self.illegal: dict[str, Any] = {}
-        self.habits, self.kept = Habits(whole.reference.name if whole.reference else None), list[KeptGame]()
+        self.habits, self.replays = Habits(whole.reference), list[tuple[int, Replay]]()
         self.gaps = Sample(low=-1.0 if value_noise(whole.cost_judge) else 0.0)
         self.by_kind, self.worst = np.zeros((len(WINDOWS), whole.rules.num_actions)), list[Decision]()
 
@@ -53,25 +56,18 @@ class _Tally:
                 self.illegal[whose] = self.illegal.get(whose, 0) + count
         if outcomes.habits:
             self.habits.add(outcomes.habits[self.place])
-        if outcomes.kept and self.whole.wanted:
-            self.kept = [*self.kept, *outcomes.kept[self.place]][: self.whole.wanted.count]
+        self.replays = [*self.replays, *outcomes.replays[self.place]][: self.whole.replay_count]
         if costs := outcomes.costs:
             self.gaps.add(costs.by_game)
             self.by_kind, self.worst = self.by_kind + costs.by_kind, costliest([*self.worst, *costs.worst])
-
-    def _common(self) -> dict[str, Any]:
-        return {
-            "agent": self.agent.name,
-            "games": self.shares.count,
-            "rules": self.whole.rules,
-            "seed": self.whole.seed,
-        }
 
     def result(self) -> MatchResult:
         lineup, games, judge = self.whole.lineup, self.shares.count, self.whole.luck_judge
         others = [each.name for each in (*lineup[self.place + 1 :], *lineup[: self.place])]
         return MatchResult(
+            agent=self.agent.name,
             opponent=others[0] if len(set(others)) == 1 else ", ".join(others),
+            games=games,
             win_share=self.shares.mean,
             ci95=self.shares.interval(),
             wins=self.wins,
@@ -81,13 +77,17 @@ class _Tally:
             par=1 / len(lineup),
             sampled=any(getattr(each, "sample", False) for each in lineup),
             judge=judge.name if judge else None,
-            **self._common() | _adjusted("share", self.adjusted) | self.illegal,
+            rules=self.whole.rules,
+            seed=self.whole.seed,
+            **_adjusted("share", self.adjusted) | self.illegal,
         )
 
     def grade(self) -> Grade:
         gaps, names = self.gaps, self.whole.rules.action_names
         return Grade(
+            agent=self.agent.name,
             judge=cast(Judge, self.whole.cost_judge).name,
+            games=gaps.count,
             gap=gaps.mean,
             ci95=gaps.interval() if gaps.low else gaps.skewed_interval(),
             by_window=dict(zip(WINDOWS, (self.by_kind.sum(axis=1) / gaps.count).tolist(), strict=True)),
@@ -95,7 +95,8 @@ class _Tally:
             costliest=tuple(self.worst),
             sampled=getattr(self.agent, "sample", False),
             illegal_answers=self.illegal.get("illegal_answers"),
-            **self._common(),
+            rules=self.whole.rules,
+            seed=self.whole.seed,
         )
 
 
@@ -104,29 +105,33 @@ class MatchRunner:
 
     Args:
         terms: A block without a line-up, whose count is the games of a match, and which says what listens to them.
-        on_block: Is shown the line-up and the outcomes of every block.
-        on_result: Is called whenever there are new results.
+        notes: Those of the findings. The caller adds to them.
 
     Attributes:
-        finished: Each result as it comes.
-        kept: For each of those, the agent's name, the next one's in the line-up, and the games that were kept.
+        found: What there is so far of each field of `Findings`.
         habits: By the name of each agent that has a result.
     """
 
-    def __init__(
-        self,
-        terms: Block,
-        workers: int,
-        progress: bool,
-        on_block: Callable[[Sequence[Agent], Outcomes], None],
-        on_result: Callable[[], None],
-    ) -> None:
-        self._terms, self._workers, self._progress = terms, workers, progress
-        self._on_block, self._on_result = on_block, on_result
+    def __init__(self, terms: Block, workers: int, progress: bool, files: StudyFiles, notes: list[str]) -> None:
+        self._terms, self._workers, self._progress, self._files, self._notes = terms, workers, progress, files, notes
         self.rules, self.seed, self.games = terms.rules, terms.seed, terms.count
-        self.finished: list[MatchResult] = []
-        self.kept: list[tuple[str, str, list[KeptGame]]] = []
-        self.habits: dict[str, Habits] = {}
+        self.found: dict[str, Any] = collections.defaultdict(tuple, results=())
+        self.habits: dict[str, Habits] = collections.defaultdict(lambda: Habits(terms.reference))
+
+    def findings(self, unfinished_because: str | None = None) -> Findings:
+        more = [f"this evaluation is unfinished, because {unfinished_because}"] if unfinished_because else []
+        return Findings(rules=self.rules, seed=self.seed, notes=(*self._notes, *more), **self.found)
+
+    def record(self, part: str, *results: Any) -> None:
+        self.found[part] += results
+        for result in results:
+            for whose, count in (("agent", "illegal_answers"), ("opponent", "opponent_illegal_answers")):
+                if getattr(result, count, None):
+                    warn(f"{getattr(result, whose)} gave bad answers, which were played as PASS")
+        self._save()
+
+    def _save(self) -> None:
+        self._files.save(self.findings("it was still running when this was saved"))
 
     def _against(self, agent: Agent, opponent: Agent, turn: int = 0, **more: Any) -> Block:
         """Each `turn` has games of its own."""
@@ -139,13 +144,13 @@ class MatchRunner:
         return tally.grade() if judge else None
 
     def grade(self, agent: Agent, judge: Agent, turn: int) -> Grade:
-        alone = {"luck_judge": None, "counts_habits": False, "wanted": None}
+        alone = {"luck_judge": None, "counts_habits": False, "replay_count": 0}
         return self._play([self._against(agent, judge, turn, cost_judge=judge, **alone)], grading=True)[0].grade()
 
     def lineup(self, agents: Sequence[Agent]) -> None:
         self._finish(self._play([dataclasses.replace(self._terms, lineup=tuple(agents), places=len(agents))]))
 
-    def compare(self, first: Agent, second: Agent, opponent: Agent) -> Comparison:
+    def compare(self, first: Agent, second: Agent, opponent: Agent) -> None:
         differences, adjusted = Sample(low=-1.0), Sample(low=-1.0)
 
         def pair(one: Outcomes, other: Outcomes) -> None:
@@ -154,17 +159,18 @@ class MatchRunner:
                 adjusted.add((one.shares - one.luck - other.shares + other.luck)[:, 0])
 
         self._finish(self._play([self._against(candidate, opponent) for candidate in (first, second)], pair))
-        return Comparison(
-            first=self.finished[-2],
-            second=self.finished[-1],
+        comparison = Comparison(
+            first=self.found["results"][-2],
+            second=self.found["results"][-1],
             difference=differences.mean,
             ci95=differences.interval(),
             **_adjusted("difference", adjusted),
             rules=self.rules,
             seed=self.seed,
         )
+        self.record("comparisons", comparison)
 
-    def tournament(self, agents: Sequence[Agent]) -> Tournament:
+    def tournament(self, agents: Sequence[Agent]) -> None:
         names = [agent.name for agent in agents]
         pairs = itertools.combinations(range(len(agents)), 2)
         # Each pairing has games of its own, because the ratings' intervals take them as independent.
@@ -180,18 +186,19 @@ class MatchRunner:
                 dataclasses.replace(rating, adjusted_elo=elo, adjusted_ci95=ci95)
                 for rating, (elo, ci95) in zip(ratings, rated, strict=True)
             ]
-        matches = self.finished[-2 * len(tallies) :]
-        matches = sorted(matches, key=lambda match: names.index(match.agent))
         ratings.sort(key=lambda rating: -(rating.elo if rating.adjusted_elo is None else rating.adjusted_elo))
-        return Tournament(matches=tuple(matches), ratings=tuple(ratings), rules=self.rules, seed=self.seed)
+        self.found["results"] = matches = tuple(sorted(self.found["results"], key=lambda r: names.index(r.agent)))
+        self.found["tournament"] = Tournament(matches=matches, ratings=tuple(ratings), rules=self.rules, seed=self.seed)
+        self._save()
 
     def _finish(self, tallies: list[_Tally]) -> list[_Tally]:
         for tally in tallies:
-            self.finished.append(tally.result())
+            self.habits[tally.agent.name].add(tally.habits)
+        self.record("results", *(tally.result() for tally in tallies))
+        for tally in tallies:
             lineup = tally.whole.lineup
-            self.kept.append((tally.agent.name, lineup[(tally.place + 1) % len(lineup)].name, tally.kept))
-            self.habits.setdefault(tally.agent.name, Habits(tally.habits.reference)).add(tally.habits)
-        self._on_result()
+            self._files.add_replays(tally.agent, lineup[(tally.place + 1) % len(lineup)], tally.replays)
+            tally.replays.clear()
         return tallies
 
     def _play(
@@ -199,27 +206,24 @@ class MatchRunner:
     ) -> list[_Tally]:
         """Play each of these in blocks, all on the same dice. `pair` is shown the outcomes of those side by side."""
         tallies = [[_Tally(whole, place) for place in range(whole.places)] for whole in wholes]
-        size = block_size(agent for whole in wholes for agent in whole.lineup)
+        size = min(filter(None, (agent.block_size for whole in wholes for agent in whole.lineup)), default=4096)
 
         def blocks() -> Iterator[Block]:
-            starts = (
-                (start, *each) for start in range(0, self.games, size) for each in zip(wholes, tallies, strict=True)
-            )
-            for start, whole, own in starts:
-                lacking = whole.wanted and any(len(tally.kept) < whole.wanted.count for tally in own)
-                yield dataclasses.replace(
-                    whole,
-                    first=whole.first + start,
-                    count=min(size, self.games - start),
-                    counts_habits=whole.counts_habits and start < WATCHED_BLOCKS * size,
-                    wanted=whole.wanted if lacking else None,
-                )
+            for start in range(0, self.games, size):
+                for whole, own in zip(wholes, tallies, strict=True):
+                    yield dataclasses.replace(
+                        whole,
+                        first=whole.first + start,
+                        count=min(size, self.games - start),
+                        counts_habits=whole.counts_habits and start < WATCHED_BLOCKS * size,
+                        replay_count=whole.replay_count - min(len(tally.replays) for tally in own),
+                    )
 
         names = [*dict.fromkeys(agent.name for agent in wholes[0].lineup)]
         label = f"grading {names[0]}" if grading else " against ".join(names)
         with (
             ProgressBar(label, self.games, self._progress) as bar,
-            contextlib.closing(play_blocks(blocks(), self._workers)) as played,
+            contextlib.closing(_play_blocks(blocks(), self._workers)) as played,
         ):
             for together in zip(*[played] * len(wholes), strict=True):
                 bar.advance_to(together[0].numbers[-1] + 1 - wholes[0].first)
@@ -227,7 +231,16 @@ class MatchRunner:
                     for tally in own:
                         tally.add(outcomes)
                     if not grading:
-                        self._on_block(whole.lineup, outcomes)
+                        self._files.add_games(whole.lineup, outcomes)
                 if pair is not None:
                     pair(*together)
         return [tally for own in tallies for tally in own]
+
+
+def _play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, None, None]:
+    """The outcomes of the blocks, in order, with only a few in memory at once."""
+    if workers == 1:
+        yield from map(play_block, blocks)
+        return
+    with run_jobs(play_block, blocks, workers, in_order=True) as played:
+        yield from (future.result() for _, future in played)

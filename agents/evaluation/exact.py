@@ -6,12 +6,12 @@ from twod_env import Rules
 from twod_env.checks import collecting_notes, whole_number
 from twod_env.game import Agent
 
-from ...loading.entries import note_doubtful_seeds
-from ...loading.specs import load, parse, rules_for
-from ...solver.best_response import respond
-from ...solver.solution import MAX_LEAD
-from ...solver.tabulation import TRUNCATION_ERROR, check_solvable
-from ..results import ExactResult
+from ..loading.entries import note_doubtful_seeds
+from ..loading.specs import load, parse, rules_for
+from ..solver.best_response import respond
+from ..solver.solution import MAX_LEAD
+from ..solver.tabulation import TRUNCATION_ERROR, check_solvable
+from .results import ExactResult
 
 
 @dataclasses.dataclass(frozen=True)

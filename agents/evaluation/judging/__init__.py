@@ -1,1 +1,0 @@
-"""Judges and what they give: costs, luck, exact answers, and the review of one game."""

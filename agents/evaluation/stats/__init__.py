@@ -1,1 +1,0 @@
-"""Intervals, groups of seeds and ratings: numbers in and out, and no games."""
