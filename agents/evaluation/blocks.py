@@ -97,6 +97,9 @@ class Block:
     replay_outcome: str = "lost"
     shuffle: bool = False
 
+    def deal(self) -> Slots:
+        return Slots(self.rules, self.count, root_key(self.seed, Stream.DICE), self.first)
+
     def seats(self) -> Ints:
         """Games x agents."""
         numbers, players = np.arange(self.first, self.first + self.count), len(self.lineup)
@@ -129,10 +132,10 @@ class Outcomes:
 
 
 class _MoveLog:
-    """The moves of games that have just been dealt."""
+    """The moves of a block's games, and who made each."""
 
-    def __init__(self, slots: Slots) -> None:
-        self._dealt, self._moves = copy.deepcopy(slots), list[NDArray[np.int32]]()
+    def __init__(self) -> None:
+        self._moves: list[NDArray[np.int32]] = []
 
     def note(self, place: int, rows: Ints, actions: Ints) -> None:
         self._moves.append(np.stack([rows, np.full(len(rows), place), actions], dtype=np.int32))
@@ -146,12 +149,12 @@ class _MoveLog:
         owners, _, actions = self._by_game
         return actions[owners == row]
 
-    def play_again_by_rounds(self, watch: Watcher) -> None:
-        """No game starts a round until all have ended the one before.
+    def play_again_by_rounds(self, slots: Slots, watch: Watcher) -> None:
+        """On the same games, dealt anew. None starts a round until all have ended the one before.
 
         The games of a batch drift many rounds apart, and the solver can keep only a few rounds' values.
         """
-        slots, (owners, places, actions) = self._dealt, self._by_game
+        owners, places, actions = self._by_game
         actions, next_move = actions.astype(np.int64), np.searchsorted(owners, slots.all)
         while len(live := np.flatnonzero(slots.states["legal"])):
             rounds = slots.states["round_number"][live]
@@ -199,7 +202,7 @@ def _ask_bots(
 
 def play_block(block: Block) -> Outcomes:
     """Play every game of the block. Listening is slower, and does not change them."""
-    slots = Slots(block.rules, block.count, root_key(block.seed, Stream.DICE), block.first)
+    slots = block.deal()
     lineup = [copy.copy(agent) for agent in block.lineup]
     for place, agent in enumerate(lineup):
         agent.reseed(root_key(block.seed, Stream.AGENTS, block.first, place))
@@ -211,7 +214,7 @@ def play_block(block: Block) -> Outcomes:
     costs = Costs(block.rules, slots.numbers) if block.cost_judge else None
     habits = [Habits(block.reference, block.count) for _ in range(block.places) if block.counts_habits]
     by_rounds = any(getattr(judge, "judges_by_round", False) for judge in (block.luck_judge, block.cost_judge))
-    log = _MoveLog(slots)
+    log = _MoveLog()
 
     def judge(place: int, rows: Ints, games: Games, actions: Ints) -> None:
         if luck:
@@ -242,7 +245,7 @@ def play_block(block: Block) -> Outcomes:
 
     let_agents_move(slots, slots.all, lineup, whose_turn, watch)
     if by_rounds:
-        log.play_again_by_rounds(judge)
+        log.play_again_by_rounds(block.deal(), judge)
     rows = slots.all[:, None]
     shares, scores = slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats]
     illegal = [
