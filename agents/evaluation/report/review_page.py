@@ -15,8 +15,7 @@ from ...loading.specs import parse
 from ...page.document import Data, document, heading, scene
 from ...players.capabilities import Judge
 from ...solver.tabulation import is_solvable
-from ..judging.judges import load_judge
-from ..judging.review import Opinion, Review, least_mistake, review_game
+from ..judging import Opinion, Review, least_mistake, load_judge, review_game
 
 MAX_MOVES = 20_000
 _BLUNDER = 0.05
