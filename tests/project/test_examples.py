@@ -68,14 +68,13 @@ def test_a_magnet_is_swept_over_its_coefficient_to_exact_exploitability(twod):
     game = "--sealed-exits yes --jokers none --rounds 1 --seeds 0 --games 20 --against odds --workers 1 --out out"
     twod("sweep", "--learner", f"{EXAMPLES}/magnet.py:Magnet", "--pull", 0, 30, "--exact", *game.split(), *flags(TINY))
     rows = json.loads(Path("out/sweep.json").read_text())["results"]
-    assert [row["runs"] for row in rows] == ["pull=0.0", "pull=30.0"] and all(
-        0 < r["exploitability"] < 0.5 for r in rows
-    )
-    free, pulled = (
-        json.loads(next(Path("out").glob(f"*pull={pull}*/*/metrics.jsonl")).read_text().splitlines()[-1])["magnet_kl"]
-        for pull in (0, 30)
-    )
-    assert pulled < free / 2
+    assert [row["runs"] for row in rows] == ["pull=0.0", "pull=30.0"]
+    assert all(0 < row["exploitability"] < 0.5 for row in rows)
+    divergences = {}
+    for run in Path("out").glob("*/seed=0"):
+        pull = json.loads((run / "run.json").read_text())["settings"]["pull"]
+        divergences[pull] = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["magnet_kl"]
+    assert divergences[30] < divergences[0] / 2
 
 
 def test_the_config_file_trains_at_several_tables(twod):

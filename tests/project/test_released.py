@@ -49,7 +49,7 @@ def test_a_results_file_comes_out_the_same(twod):
 def test_a_sweep_goes_on_with_the_defaults_that_it_began_with_under_any_rules(twod):
     Path("out").mkdir()
     shutil.copy(THIRD / "sweep/defaults.json", "out")
-    arguments = "--jokers none --sealed-exits --rounds 1 --seeds 0 --games 2 --envs 8 --steps 64 --curve-games 2"
+    arguments = "--jokers none --sealed-exits yes --rounds 1 --seeds 0 --games 2 --envs 8 --steps 64 --curve-games 2"
     twod("sweep", "--out", "out", *arguments.split())
     settings = json.loads(next(Path("out").glob("*/seed=0/run.json")).read_text())["settings"]
     names = ("hidden", "learning_rate", "entropy", "final_entropy", "weight_decay", "batch_size")

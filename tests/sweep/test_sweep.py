@@ -18,6 +18,7 @@ import twod_agents
 from twod_agents.experiments.sweep.planning import keep_defaults, plan_jobs
 from twod_agents.storage.migrations import FIRST_DEFAULTS
 from twod_agents.training import Settings
+from twod_env import Rules
 
 CHECKPOINT = "checkpoint.safetensors"
 SMALL = ["--out", "out", "--games", "200", *flags(TINY)]
@@ -157,7 +158,7 @@ def test_a_sweep_keeps_the_defaults_that_it_began_with():
 
 
 def test_a_run_keeps_its_folder_when_the_grid_grows():
-    large = planned(num_players=[2, 4, 4], seed=[0, 1], hidden=[Settings.usual["hidden"], (8,)], threads=[2])
+    large = planned(num_players=[2, 4, 4], seed=[0, 1], hidden=[Settings().settled(Rules()).hidden, (8,)], threads=[2])
     assert len(large) == 8 and planned(num_players=[4])[0].run.folder in [job.run.folder for job in large]
     assert large[-1].cell == "players=4 hidden=8"
 

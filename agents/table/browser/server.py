@@ -97,7 +97,7 @@ def listen(port: int) -> socket.socket:
 def serve(host: Host, listener: socket.socket, opens: bool) -> None:
     """Until Ctrl-C."""
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    config = uvicorn.Config(make_app(host, token), log_level="error", lifespan="off", ws="none")
+    config = uvicorn.Config(make_app(host, token), log_config=None, log_level="error", lifespan="off", ws="none")
     address = f"http://127.0.0.1:{port}/?token={token}"
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         print(f"The table is at {address}\nPress Ctrl-C to close it.", flush=True)

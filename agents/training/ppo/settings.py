@@ -100,7 +100,7 @@ class Settings(ActorCriticSettings):
         if self.opponent or not rules.jokers:  # Their moves, or more throws, then come with each step.
             steps = steps * 3 // 4
         is_mixing = rules.sealed_exits and not rules.jokers and most_players == 2
-        usual = super().usual_under(rules) | (_MIXING_GAME if is_mixing else _FULL_GAME)
+        usual: dict[str, Any] = super().usual_under(rules) | (_MIXING_GAME if is_mixing else _FULL_GAME)
         entropy = usual["entropy"] if self.entropy is None else self.entropy
         final_entropy = min(_SEALED_ENTROPY, entropy) if rules.sealed_exits else 0.0
         return usual | {"network": network, "steps": steps, "final_entropy": final_entropy}
