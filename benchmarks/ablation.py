@@ -8,7 +8,7 @@ from unittest import mock
 
 import twod_agents
 from twod_agents.evaluation.stats import Estimate, Measurement
-from twod_agents.networks.architectures import NETWORKS, Mlp, Network, Seats
+from twod_agents.networks.architectures import NETWORKS, Seats
 from twod_agents.training import Sb3Settings, Settings, train
 from twod_env import Rules
 from twod_env.core import SEAT_FEATURES
@@ -16,10 +16,6 @@ from twod_env.core import SEAT_FEATURES
 SEEDS = (0, 1, 2)
 STEPS = {2: 1_500_000, 4: 750_000}
 OBSERVED, ADDED = len(SEAT_FEATURES), 21  # features of a seat, at the head of the encoder's input
-
-
-class RandomMlp(Mlp):
-    first_units = staticmethod(Network.first_units)
 
 
 class PlainSeats(Seats):
@@ -38,7 +34,6 @@ VARIANTS = {
     "keep-luck": (2, Settings(luck="keep"), {}),
     "one-seat": (2, Settings(learn_from="one"), {}),
     "light-critic": (2, Settings(value_weight=0.0125), {}),
-    "random-units": (2, Settings(), {"mlp": RandomMlp}),
     "seats": (2, Settings(network="seats"), {}),
     "sb3": (2, Sb3Settings(), {}),
     "four": (4, Settings(), {}),

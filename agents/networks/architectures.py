@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from twod_env import InputError, Rules
-from twod_env.core import HALVE, JOKERS, OUTCOMES, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES, Floats, observation_size
+from twod_env.core import HALVE, JOKERS, OUTCOMES, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES, observation_size
 
 from ..storage.weights import Layers, check_layers
 
@@ -55,11 +55,6 @@ class Network(abc.ABC):
 
     @abc.abstractmethod
     def logits(self, observations: Array) -> Array: ...
-
-    @staticmethod
-    def first_units(inputs: int) -> list[tuple[Floats, float]]:
-        """The weights and biases that some units of the actor's first layer start with, in place of random ones."""
-        return []
 
     def values(self, observations: Array) -> Array:
         return self.forward(observations)[1]
@@ -105,19 +100,6 @@ class Mlp(Network):
     @staticmethod
     def hidden(layers: Mapping[str, Layers]) -> tuple[int, ...]:
         return tuple(bias.size for _, bias in layers.get("actor", [])[:-1])
-
-    @staticmethod
-    def first_units(inputs: int) -> list[tuple[Floats, float]]:
-        """Detectors of the joker that a seat is about to earn, and of a second joker of a kind.
-
-        They need large weights, which gradient descent is slow to find.
-        """
-        units, feature = [], np.eye(inputs, dtype=np.float32)
-        for seat in range(_TABLE, inputs, _SEAT):
-            rolled = 3 * (feature[_DIE] + feature[_IS_DOUBLE] + feature[seat + _IS_ROLLER])
-            units += [(rolled, -6 - face / 2) for face in range(6)]  # on if it rolled a double above that face
-            units += [(2 * feature[seat + _JOKERS + joker], -1.0) for joker in range(len(JOKERS))]
-        return units
 
     def forward(self, observations: Array) -> tuple[Array, Array, Array]:
         *hidden, actor = self.layers["actor"]

@@ -21,11 +21,6 @@ class TorchNetwork(nn.Module):
                 is_output = stack in NETWORKS[name].outputs and layer is layers[-1]
                 nn.init.orthogonal_(layer.weight, 0.01 if is_output else 1.0)
                 nn.init.zeros_(layer.bias)
-        first = stacks["actor"][0]
-        for unit, (weights, bias) in enumerate(
-            NETWORKS[name].first_units(first.in_features)[: first.out_features // 4]
-        ):
-            first.weight.data[unit], first.bias.data[unit] = torch.from_numpy(weights), bias
         self.stacks: Any = nn.ModuleDict({stack: nn.ModuleList(layers) for stack, layers in stacks.items()})
         self._activation, self._kind = getattr(nn, activation)(), NETWORKS[name]
         self._activation.inplace = True  # Tanh has no such form, and ignores this.
