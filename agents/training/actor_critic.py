@@ -36,6 +36,16 @@ class ActorCriticSettings(CommonSettings):
     max_grad_norm: float = setting(0.5, "gradients are clipped to this length", 0, 10**6)
     device: str = setting("cpu", "torch device: cpu, cuda, cuda:1, mps or auto")
 
+    @property
+    def rows(self) -> int:
+        """The steps of one rollout, in all its games."""
+        return self.envs * self.rollout_steps
+
+    @property
+    def minibatches(self) -> int:
+        """In one epoch."""
+        return max(1, round(self.rows / self.batch_size))
+
     def whom_it_meets(self) -> list[str]:
         return [] if self.opponent else ["itself"]
 
@@ -57,7 +67,7 @@ class ActorCriticSettings(CommonSettings):
 
     def check(self, rules: Rules) -> None:
         checked_batch_size(self.envs, rules)
-        steps, features = self.envs * self.rollout_steps, observation_size(rules.num_players)
+        steps, features = self.rows, observation_size(rules.num_players)
         activations = 32 * min(steps, self.batch_size) * sum(self.widths) * rules.num_players
         fits_in_memory(f"a rollout of {steps:,} steps", steps * (24 * features + 400) + activations)
         if self.device not in ("cpu", "auto"):

@@ -150,14 +150,14 @@ class PPO:
     @torch.no_grad()
     def _collect_at(self, table: Table) -> Rollout:
         def like(row: Tensor) -> Tensor:
-            return row.new_zeros(self.settings.rollout_steps, *row.shape)
+            return row.new_zeros(self.settings.rollout_steps or 0, *row.shape)
 
         view, own_seats = table.view, torch.tensor((table.holders == NOBODY).sum(axis=1), device=self.device)
         observations, action_masks, observers, outcomes, rewards, dones = map(like, view)
         actions, log_probs = like(view.outcomes), like(view.rewards[:, 0])
         outputs, luck = like(view.rewards), like(view.rewards)
         predictions = like(view.rewards[..., None].expand(-1, -1, OUTCOMES))
-        for step in range(self.settings.rollout_steps):
+        for step in range(len(actions)):
             observations[step], action_masks[step], observers[step], outcomes[step] = view[:4]
             logits, outputs[step], *predicted = self.network(observations[step])
             if predicted:
@@ -256,12 +256,11 @@ class PPO:
         self.network.eval()
         batches = [self.advantages(rollout) for rollout in self.collect()]
         self.network.train()
-        minibatches = max(1, round(settings.envs * settings.rollout_steps / settings.batch_size))
         for _ in range(settings.epochs):
             losses, norms = [], []
             orders = [torch.randperm(len(b.actions), generator=self.generator, device=self.device) for b in batches]
             # A minibatch has its share of every table size.
-            for chosen in zip(*(order.tensor_split(minibatches) for order in orders), strict=True):
+            for chosen in zip(*(order.tensor_split(settings.minibatches) for order in orders), strict=True):
                 self.optimizer.zero_grad()
                 for batch, rows in zip(batches, chosen, strict=True):
                     if len(rows):

@@ -21,7 +21,7 @@ def rehearse(run: Run) -> None:
     """One update, a save, and a new learner that resumes from that."""
     settings, probes = cast(Settings, run.settings), probe_observations(run.rules)
     games = min(settings.envs, 8 * max(len(settings.opponent), 1) * len(settings.tables(run.rules)))
-    tiny = settings.changed(envs=games, rollout_steps=min(settings.rollout_steps, 8), epochs=1, init=None)
+    tiny = settings.changed(envs=games, rollout_steps=min(settings.rollout_steps or 8, 8), epochs=1, init=None)
     with tempfile.TemporaryDirectory() as folder, run.imports_of("network")(), run.imports_of("learner")():
         # As if its network were named again: a difference is told below, in words for a run that has not begun.
         run = dataclasses.replace(run, folder=Path(folder), settings=tiny, notes=[], named_again={"network"})

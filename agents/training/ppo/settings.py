@@ -16,6 +16,8 @@ _SEALED_ENTROPY = 0.25
 _FULL_GAME = {"hidden": (128, 96, 64), "learning_rate": 8e-3, "entropy": 0.3, "weight_decay": 0.05}
 # Without jokers that mix is all there is to learn. Self-play circles round it, and these keep the circles small.
 _MIXING_GAME = {"hidden": (64, 64), "learning_rate": 2e-3, "entropy": 0.17, "weight_decay": 0.5}
+# A row of `seats` costs so much more than the optimiser's step that smaller minibatches pay.
+_SEAT_BATCHES, _BATCHES = {"rollout_steps": 16, "batch_size": 2048}, {"rollout_steps": 24, "batch_size": 4096}
 _STEPS = 8_000_000
 _SEAT_STEPS = 25_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
 
@@ -36,8 +38,8 @@ class Settings(ActorCriticSettings):
     libraries = ("torch", "pytorch-optimizer")
     usual = {"activation": "ReLU", "learn_from": "all", "pool_size": 16, "pool_every": 10}
 
-    rollout_steps: int = 24
-    batch_size: int = 4096
+    rollout_steps: int | None = None  # type: ignore[assignment]
+    batch_size: int | None = None  # type: ignore[assignment]
     learning_rate: float | None = None  # type: ignore[assignment]
     entropy: float | None = None  # type: ignore[assignment]
     max_grad_norm: float = 1.0
@@ -101,6 +103,7 @@ class Settings(ActorCriticSettings):
             steps = steps * 3 // 4
         is_mixing = rules.sealed_exits and not rules.jokers and most_players == 2
         usual: dict[str, Any] = super().usual_under(rules) | (_MIXING_GAME if is_mixing else _FULL_GAME)
+        usual |= _SEAT_BATCHES if network == "seats" else _BATCHES
         entropy = usual["entropy"] if self.entropy is None else self.entropy
         final_entropy = min(_SEALED_ENTROPY, entropy) if rules.sealed_exits else 0.0
         return usual | {"network": network, "steps": steps, "final_entropy": final_entropy}
@@ -110,7 +113,7 @@ class Settings(ActorCriticSettings):
         if self.network in NETWORKS:
             layers = [layer for stack in NETWORKS[self.network].shapes(self.widths, rules).values() for layer in stack]
             weights = 2 * sum((inputs + 1) * outputs for inputs, outputs in layers)  # The critic may have its own.
-            updates = self.most_steps / (self.envs * self.rollout_steps)
+            updates = self.most_steps / self.rows
             pool = (
                 math.ceil(min(self.pool_size, updates / self.pool_every)) if self.pool_size and self.pool_every else 0
             )

@@ -41,7 +41,7 @@ class Sb3Settings(ActorCriticSettings):
 
     def check(self, rules: Rules) -> None:
         super().check(rules)
-        if self.envs * self.rollout_steps % self.batch_size == 1:
+        if self.rows % self.batch_size == 1:
             raise InputError(
                 "the last minibatch would have one step, which MaskablePPO cannot take. Change --batch-size"
             )
