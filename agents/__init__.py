@@ -3,11 +3,11 @@
 The names in `__all__` here and in `twod_agents.training` are the public interface.
 """
 
-from .evaluation.exact import BestResponse, best_response
+from .evaluation.exact import BestResponse, best_response, local_best_response
 from .evaluation.findings import Findings
 from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
 from .evaluation.report.review_page import GameReview, review
-from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
+from .evaluation.results import Comparison, ExactResult, Exploited, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
 from .experiments.suite.running import benchmark
 from .experiments.suite.scores import Benchmark
@@ -22,6 +22,7 @@ __all__ = [
     "BestResponse",
     "Comparison",
     "ExactResult",
+    "Exploited",
     "Findings",
     "GameReview",
     "Grade",
@@ -36,6 +37,7 @@ __all__ = [
     "evaluate",
     "grade",
     "load",
+    "local_best_response",
     "play_lineup",
     "review",
     "save_policy",

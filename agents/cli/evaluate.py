@@ -1,9 +1,9 @@
 """Measure agents against bots or each other. With no arguments: the newest run against the four bots.
 
 An AGENT is a bot (random, holdN, odds, tactician, rollout, rolloutN, perfect), a shipped agent (ppo-2p,
-ppo-3p, ppo-4p, ppo-nojokers, champion), a run folder, a .safetensors file, a stable-baselines3 .zip, module:name,
-file.py:name or 'file.py:make("literal")'. LABEL='PATTERN' makes its matches a group of training seeds, which gets
-a mean with an interval. Rules default to those that the agents were trained on.
+ppo-3p, ppo-4p, ppo-nojokers, champion, champion-search), a run folder, a .safetensors file, a stable-baselines3 .zip,
+module:name, file.py:name or 'file.py:make("literal")'. LABEL='PATTERN' makes its matches a group of training seeds,
+which gets a mean with an interval. Rules default to those that the agents were trained on.
 """
 
 import functools
@@ -31,6 +31,7 @@ def _parser() -> Parser:
     add("--workers", type=integer, metavar="N", help="processes to play in; results do not depend on it (default: 1)")
     parser.add_sample_flags()
     switch("--exact", "add exact best responses (2 players, --jokers none)")
+    switch("--exploit", "add what a local best response takes from each agent: a lower bound on its exploitability")
     switch("--grade", "add each agent's gap: what its decisions cost in a game")
     switch("--luck-adjusted", "also give each share less the luck of the dice")
     switch("--both-ways", "after each match, play one of the opponent against copies of the agent")

@@ -1,6 +1,7 @@
-"""Judging an agent exactly, by its best response."""
+"""The responses to an agent: the exact best one, and the local best one for any rules."""
 
 import dataclasses
+from typing import Any
 
 from twod_env import Rules
 from twod_env.checks import collecting_notes, whole_number
@@ -8,9 +9,12 @@ from twod_env.game import Agent
 
 from ..loading.entries import note_doubtful_seeds
 from ..loading.specs import load, parse, rules_for
-from ..solver.best_response import respond
+from ..players.probe import probed_chances
+from ..search.response import LocalResponse
+from ..solver.best_response import probe_games, respond
 from ..solver.solution import MAX_LEAD
 from ..solver.tabulation import TRUNCATION_ERROR, check_solvable
+from .judging import load_judge
 from .results import ExactResult
 
 
@@ -75,6 +79,41 @@ def best_response(
         notes=tuple(notes),
     )
     return BestResponse(result, responder)
+
+
+def local_best_response(
+    agent: object,
+    rules: Rules | None = None,
+    judge: object = None,
+    *,
+    sample: bool | None = None,
+    trust_code: bool = False,
+) -> Agent:
+    """An agent that exploits a table of copies of this one, at any number of seats and under any rules.
+
+    It tries each move, plays on to the next throw as the agent would in the other seats, and asks the judge there.
+    What it takes beyond par is a lower bound on the agent's exploitability, and `Study(exploit=True)` measures that.
+
+    Args:
+        agent: Anything that `load` takes. Its play must depend on the position alone, and your own random agent must
+            offer `probabilities`.
+        rules: By default the agent's own.
+        judge: An agent with `values`. By default `perfect` where that exists and the game has up to five rounds, else
+            the champion.
+        sample: As for `load`.
+        trust_code: As for `load`.
+
+    Raises:
+        InputError: The agent has a memory or is random in secret, or the judge cannot judge.
+    """
+    spec, named = parse(agent, trust_code), None if judge is None else parse(judge, trust_code)
+    rules = rules_for([spec] if spec.trained or named is None else [spec, named], rules)
+    return exploiter_of(load(spec, rules, sample=sample), load_judge(named, rules, "values", at_once=True), rules)
+
+
+def exploiter_of(agent: Agent, judge: Any, rules: Rules) -> Agent:
+    chances = probed_chances(agent, probe_games(rules)[::17], f"cannot exploit {agent.name}")
+    return LocalResponse(agent, chances, judge, rules)
 
 
 def ways_of_playing(agent: Agent, rules: Rules) -> list[Agent]:

@@ -10,6 +10,7 @@ from .results import (
     WINDOWS,
     Comparison,
     ExactResult,
+    Exploited,
     Grade,
     MatchResult,
     Result,
@@ -31,6 +32,7 @@ class Findings(Result):
         comparisons: With `kind="compare"`.
         tournament: With `kind="tournament"`.
         exact: With `exact`, an `ExactResult` for each agent.
+        exploited: With `exploit`, an `Exploited` for each agent.
         grades: With `grade`, a `Grade` for each agent.
         groups: With labels, each one's mean across its seeds.
         differences: With labels, the differences between those means.
@@ -41,11 +43,12 @@ class Findings(Result):
     comparisons: tuple[Comparison, ...] = ()
     tournament: Tournament | None = None
     exact: tuple[ExactResult, ...] = ()
+    exploited: tuple[Exploited, ...] = ()
     grades: tuple[Grade, ...] = ()
     groups: tuple[GroupResult, ...] = ()
     differences: tuple[Difference, ...] = ()
 
-    parts = ("results", "comparisons", "ratings", "exact", "grades", "groups", "differences")
+    parts = ("results", "comparisons", "ratings", "exact", "exploited", "grades", "groups", "differences")
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `evaluate.py --json`."""
@@ -68,6 +71,7 @@ class Findings(Result):
             comparisons=comparisons,
             ratings=self.tournament.to_dict()["ratings"] if self.tournament else [],
             exact=entries(self.exact),
+            exploited=entries(self.exploited),
             grades=entries(self.grades),
             groups=plain([*map(vars, self.groups)]),
             differences=plain([*map(vars, self.differences)]),
@@ -95,6 +99,8 @@ class Findings(Result):
             tables += self.tournament.tables()
         if self.exact:
             tables.append(_exact_table(self.exact))
+        if self.exploited:
+            tables.append(_exploited_table(self.exploited))
         if self.grades:
             tables.append(_grade_table(self.grades))
         return tables + _group_tables(self.groups, self.differences, how)
@@ -142,6 +148,13 @@ def _exact_table(exact: Sequence[ExactResult]) -> ResultTable:
     if any(ways):
         title += "; a policy is greedy unless it samples"
     return ResultTable(title, ("agent", *takes, "truncation error"), rows)
+
+
+def _exploited_table(exploited: Sequence[Exploited]) -> ResultTable:
+    rows = [(each.agent, f"{each.gain:+.4f}", span(each.ci95, "+.4f")) for each in exploited]
+    title = "A lower bound on exploitability: the share beyond par that one local best response takes among copies"
+    title += f"; {exploited[0].games:,} games a row, luck-adjusted and judged by {exploited[0].judge}"
+    return ResultTable(title + sampling(exploited), ("agent", "gain", "95% interval"), rows)
 
 
 def _grade_table(grades: Sequence[Grade]) -> ResultTable:

@@ -2,14 +2,15 @@
 
 A cost (regret) is the value of the judge's own move less that of the move made.
 
-Luck is a control variate, as in AIVAT: the judge's value after a throw, less the mean of that same value over all its
-outcomes. So its expectation is 0 whatever the judge thinks, and a result less all luck has the same expectation as the
-result.
+A match's luck is a control variate, as in AIVAT: the judge's value after a throw, less the mean of that same value
+over all its outcomes. So its expectation is 0 whatever the judge thinks, and a result less all luck has the same
+expectation as the result.
 """
 
 import dataclasses
-from collections.abc import Iterable
-from typing import Any
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,17 +24,19 @@ from ..loading.built_in import champion_of, how_to_train, is_made_for, shipped
 from ..loading.specs import load
 from ..players.capabilities import Judge, check_searchable, value_noise
 from ..players.policy import PolicyAgent
+from ..players.walk import Memo, Walk, in_sealed_window
+from ..search.window import MARGIN, WindowSearch, best_moves, own_shares
 from ..solver.tabulation import is_solvable
-from .results import WINDOWS, Decision
+from .results import WINDOWS, Decision, Grade
+from .stats import Sample
 
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
 _BLIND_SPOT = (
     "under sealed exits every move that the judge ever plays costs nothing, so a gap cannot see that an agent is "
     "predictable. Only a best response measures that: --exact, without jokers"
 )
-KEPT_DECISIONS = 6
+_KEPT_DECISIONS = 6
 _AT_ONCE = 1024  # throws, each with up to 21 children
-_MOVES_AHEAD = 32  # at most, however many jokers are held
 _MISTAKE = 0.01  # the least cost that is worth a person's attention
 
 
@@ -70,21 +73,60 @@ def judge_made_for(rules: Rules) -> Agent | None:
     return judge if is_made_for(judge := own_judge(rules, at_once=True), rules) else None
 
 
-def judged_moves(judge: Any, games: Games) -> tuple[Doubles, Doubles, Ints]:
-    """The judge's action values; the value of its own play, against which a cost is measured; and its own move.
+def check_gap(graded: Grade, shares: Sample) -> None:
+    """Refuse a gap that the same games contradict. By chance alone that happens less than once in 10,000 times."""
+    lost, (low, high) = 1 / graded.rules.num_players - shares.mean, shares.interval()
+    doubt = (high - low) / 2 + (graded.ci95[1] - graded.gap if lost > graded.gap else graded.gap - graded.ci95[0])
+    if abs(graded.gap - lost) > doubt + max(abs(lost) / 2, doubt):
+        raise InputError(
+            f"no gap is given, since the games contradict the judge {graded.judge}: by its values {graded.agent} gives "
+            f"away {graded.gap:.3f}, but it lost {lost:.3f} ± {(high - low) / 2:.3f} against it. A judge needs long "
+            "training by self-play, under the same rules. Name another with --judge, or measure with --luck-adjusted"
+        )
 
-    The best of several noisy values is too high, and would blame everyone, the judge too. So a judge with noise is
-    held to the move that it makes. A single cost can then be below 0, but their sum is about the share that is lost.
+
+def _costs(judge: Any, games: Games, actions: Ints) -> Doubles:
+    """A judge with noise plays on as it does in graded games, and is held to the move that it makes.
+
+    The best of several noisy values is too high, and would blame everyone, the judge too. So a single cost can be below
+    0, but their sum is about the share that is lost.
     """
-    values = judge.action_values(games)
+    rows = np.arange(len(games))
     if not value_noise(judge):
-        return values, np.nanmax(values, axis=1), np.nanargmax(values, axis=1)
-    chances = judge.probabilities(games)
-    return values, np.nansum(chances * values, axis=1), chances.argmax(axis=1)
+        values = judge.action_values(games)
+        return np.nanmax(values, axis=1) - values[rows, actions]
+    costs, weights = np.zeros(len(games)), judge.probabilities(games)
+    weights[rows, actions] -= 1
+    if (differs := weights.any(axis=1)).any():
+        values = own_shares(Walk(judge.values, judge.probabilities).after_moves(games[differs]), games[differs])
+        costs[differs] = np.nansum(weights[differs] * values, axis=1)
+    return costs
 
 
-def costliest(decisions: Iterable[Decision]) -> list[Decision]:
-    return sorted(decisions, key=lambda decision: (-decision.cost, decision.game))[:KEPT_DECISIONS]
+class Suspect(NamedTuple):
+    """A decision that seems to have cost much. The costliest sort first."""
+
+    gain: float
+    number: int
+    action: int
+    game: Game
+
+
+def costliest(suspects: Iterable[Suspect]) -> list[Suspect]:
+    return sorted(suspects, key=lambda suspect: suspect[:2])[:_KEPT_DECISIONS]
+
+
+def decisions(judge: Judge, suspects: Sequence[Suspect]) -> tuple[Decision, ...]:
+    """With the values that a hint or a review shows there, and without those that these clear."""
+    found = []
+    for _, number, action, game in suspects:
+        advice, names = opinion_of(judge, game), game.rules.action_names
+        values = {names[each]: share for each, share in advice.shares.items()}
+        if (cost := advice.loss(action)) > value_noise(judge):
+            found.append(
+                Decision(cost=cost, game=number, action=names[action], values=values, snapshot=game.snapshot())
+            )
+    return tuple(sorted(found, key=lambda decision: -decision.cost))
 
 
 class Costs:
@@ -96,46 +138,33 @@ class Costs:
     """
 
     def __init__(self, rules: Rules, numbers: Ints) -> None:
-        self._numbers, self.worst = numbers, list[Decision]()
+        self._numbers, self.worst = numbers, list[Suspect]()
         self.by_game, self.by_kind = np.zeros(len(numbers)), np.zeros((len(WINDOWS), rules.num_actions))
 
     def count(self, judge: Judge | None, slots: Ints, games: Games, actions: Ints) -> None:
-        games, names = hide_sealed_answers(games), games.rules.action_names
-        values, own, _ = judged_moves(judge, games)
-        costs = own - values[np.arange(len(actions)), actions]
+        games = hide_sealed_answers(games)
+        costs = _costs(judge, games, actions)
         self.by_game[slots] += costs
         np.add.at(self.by_kind, (states_of(games)["phase"], actions), costs)
-        least = self.worst[-1].cost if len(self.worst) == KEPT_DECISIONS else value_noise(judge)
-        for row in np.argsort(-costs, kind="stable")[: min(KEPT_DECISIONS, (costs > least).sum())]:
-            decision = Decision(
-                cost=float(costs[row]),
-                game=int(self._numbers[slots[row]]),
-                action=names[actions[row]],
-                values={names[action]: float(values[row, action]) for action in games[row].legal_actions()},
-                snapshot=games[row].snapshot(),
-            )
-            self.worst = costliest([*self.worst, decision])
+        rows = np.argsort(-costs, kind="stable")[: min(_KEPT_DECISIONS, (costs > 0).sum())]
+        new = [Suspect(-costs[row], int(self._numbers[slots[row]]), int(actions[row]), games[row]) for row in rows]
+        self.worst = costliest([*self.worst, *new])
 
 
-def _values_ahead(judge: Any, positions: Positions, moves: int) -> Doubles:
-    """The judge's values once it has played on in every seat, up to the next throw or for so many moves.
+def _values_ahead(judge: Any, positions: Positions) -> Doubles:
+    """A critic is least sure who is about to bank or to play a joker, so in the last round it plays on first.
 
-    A critic is least sure who is about to bank or to play a joker. Playing that out in the last round nearly halves
-    the noise that is left. In earlier rounds it costs more time than it saves.
+    That nearly halves the noise that is left. In earlier rounds it costs more time than it saves.
     """
-    if not moves or not (positions.to_act >= 0).any():
-        return judge.values(positions)
-    _, distinct, copies = np.unique(positions.keys(), return_index=True, return_inverse=True)
-    positions = positions[distinct]
     rules = positions.rules
-    deciding = (positions.to_act >= 0) & (states_of(positions)["round_number"] == rules.rounds - 1)
-    values = np.empty((len(positions), rules.num_players))
-    if deciding.any():
-        games = Games(positions[deciding])
-        values[deciding] = _values_ahead(judge, games.play(judge.probabilities(games).argmax(axis=1)), moves - 1)
-    if not deciding.all():
-        values[~deciding] = judge.values(positions[~deciding])
-    return values[copies]
+    if not value_noise(judge) or rules.sealed_exits:  # A judge that searches has looked ahead already.
+        return judge.values(positions)
+    late = states_of(positions)["round_number"] == rules.rounds - 1
+    values, critic = np.empty((len(positions), rules.num_players)), Memo(judge.values)
+    values[late] = Walk(critic, Memo(judge.probabilities), lines=1).from_positions(positions[late])
+    if not late.all():
+        values[~late] = critic(positions[~late])
+    return values
 
 
 def luck_of_throws(judge: Judge, due: Positions, faces: Ints) -> Doubles:
@@ -143,12 +172,10 @@ def luck_of_throws(judge: Judge, due: Positions, faces: Ints) -> Doubles:
     low, high = faces.min(axis=1), faces.max(axis=1)
     outcomes = np.where(due.dice_due == 1, faces[:, 0] - 1, (low - 1) * (14 - low) // 2 + high - low)
     luck = np.empty((len(due), due.rules.num_players))
-    # A judge that searches has looked ahead already, and a sealed window has no one move to play.
-    moves = _MOVES_AHEAD if value_noise(judge) and not due.rules.sealed_exits else 0
     for start in range(0, len(due), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         children = due[part].expand()
-        values = _values_ahead(judge, children.positions, moves)
+        values = _values_ahead(judge, children.positions)
         first = np.flatnonzero(np.diff(children.parents, prepend=-1))
         luck[part] = values[first + outcomes[part]] - np.add.reduceat(values * children.probabilities[:, None], first)
     return luck
@@ -193,34 +220,36 @@ class LuckMeter:
             positions = positions.throw(faces)
 
 
+def _adviser(judge: Any, rules: Rules) -> Any:
+    """Whose values people are shown. A policy's critic is put under the search, so that its values fit each other."""
+    needs_search = value_noise(judge) or (rules.sealed_exits and rules.num_players > 2)
+    return WindowSearch(judge.name, judge) if needs_search and hasattr(judge, "values") else judge
+
+
 @dataclasses.dataclass(frozen=True)
 class Opinion:
-    """What somebody advises in one position.
+    """What a judge advises in one position.
 
     Attributes:
-        shares: The mover's share of the win after each action that has an estimate. None is above that of `best`.
+        shares: The mover's share of the win after each legal action.
     """
 
-    by: str
     shares: dict[int, float]
-    best: tuple[int, ...]
+
+    @classmethod
+    def of(cls, shares: Doubles) -> "Opinion":
+        return cls({action: share for action, share in enumerate(shares.tolist()) if not math.isnan(share)})
+
+    @property
+    def best(self) -> list[int]:
+        return [action for action in self.shares if self.loss(action) <= 1e-9]
 
     def loss(self, action: int) -> float:
-        return self.shares[self.best[0]] - self.shares[action]
+        return max(self.shares.values()) - self.shares[action]
 
 
-def opinions(judge: Judge, games: Games) -> list[Opinion]:
-    return _opinions(judge, *judged_moves(judge, games)[::2])
-
-
-def _opinions(judge: Judge, values: Doubles, moves: Ints) -> list[Opinion]:
-    found = []
-    for row, move in zip(values, moves.tolist(), strict=True):
-        # What a judge values above its own move is its noise, and would contradict its advice.
-        shares = {int(action): float(min(row[action], row[move])) for action in np.flatnonzero(~np.isnan(row))}
-        equals = [] if value_noise(judge) else [each for each in shares if shares[each] >= shares[move] - 1e-9]
-        found.append(Opinion(judge.name, shares, tuple(dict.fromkeys([move, *equals]))))
-    return found
+def opinion_of(judge: Judge, game: Game) -> Opinion:
+    return Opinion.of(_adviser(judge, game.rules).action_values(Games([game]))[0])
 
 
 def least_mistake(judge: Judge) -> float:
@@ -235,7 +264,7 @@ class Review:
         values, rounds: Each seat's win share in each position, and the position's round.
         seats, costs: Who made each move and what it cost; -1 and 0 for a throw.
         opinions: By the number of moves before the decision. An unfinished game has one for its next move too.
-        luck: What each throw gave each seat; 0 for an action.
+        luck: By how much each throw moved the values; 0 for an action.
         noise: A cost below this may be the judge's own error, and is no mistake to point out.
     """
 
@@ -252,18 +281,39 @@ class Review:
         return self.costs @ (self.seats[:, None] == np.arange(self.values.shape[1]))
 
 
+def _after_moves(adviser: Any, games: Games) -> tuple[Doubles, Ints, float]:
+    """Games x actions x seats; the move that is expected in each game; and the gain for which a seat would leave it."""
+    if isinstance(adviser, WindowSearch):
+        return adviser.walk.after_moves(games), adviser.walk.weights(hide_sealed_answers(games)).argmax(axis=1), MARGIN
+    children, seats = games.expand(), np.arange(games.rules.num_players)
+    found = np.full((len(games), games.rules.num_actions, len(seats)), np.nan)
+    found[children.parents, children.actions] = adviser.values(children.positions)
+    if (sealed := in_sealed_window(games)).any():  # There are two seats, and an answer meets the other's mix.
+        own = adviser.action_values(games[sealed])[:, :, None]
+        found[sealed] = np.where(games.to_act[sealed, None, None] == seats, own, 1 - own)
+    return found, games.action_masks().argmax(axis=1), 0.0
+
+
 def review_game(replay: Replay, judge: Judge) -> Review:
-    positions = Positions(map(Game.from_snapshot, replay.snapshots()))
-    before, moves = positions[:-1], [parse_move(move) for move in replay.moves]
-    deciding, asked, advised = before.to_act >= 0, np.flatnonzero(positions.to_act >= 0), {}
-    costs, luck = np.zeros(len(moves)), np.zeros((len(moves), replay.rules.num_players))
+    """The values go backwards from move to move, so that the search always covers the line that was played.
+
+    Then a move's option is the value of the position that it led to, and a position's value is that of its best option.
+    """
+    positions, adviser = Positions(map(Game.from_snapshot, replay.snapshots())), _adviser(judge, replay.rules)
+    seats, sealed, asked = positions.to_act, in_sealed_window(positions), np.flatnonzero(positions.to_act >= 0)
+    played = {at: ACTION_NAMES.index(name) for at, (*_, name) in enumerate(map(parse_move, replay.moves)) if name}
+    values, costs, opinions = np.empty((len(positions), replay.rules.num_players)), np.zeros(len(replay.moves)), {}
+    if (seats < 0).any():
+        values[seats < 0] = adviser.values(positions[seats < 0])
     if len(asked):
-        values, own, best = judged_moves(judge, Games(positions[asked]))
-        advised = dict(zip(asked.tolist(), _opinions(judge, values, best), strict=True))
-        actions = np.array([ACTION_NAMES.index(name) for *_, name in moves if name], np.int64)
-        costs[deciding] = own[: len(actions)] - values[np.arange(len(actions)), actions]
-    if not deciding.all():
-        faces = np.array([(faces[0], faces[-1]) for faces, *_ in moves if faces])
-        luck[~deciding] = luck_of_throws(judge, before[~deciding], faces)
+        after, usual, margin = _after_moves(adviser, Games(positions[asked]))
+        for row, at in reversed([*enumerate(asked.tolist())]):
+            if at in played and not sealed[at]:
+                after[row, played[at]] = values[at + 1]
+            shares = after[row, :, seats[at]]
+            values[at], opinions[at] = after[row, best_moves(shares[None], usual[[row]], margin)[0]], Opinion.of(shares)
+    for at, action in played.items():
+        costs[at] = opinions[at].loss(action)
+    luck = np.diff(values, axis=0) * (seats[:-1, None] < 0)
     rounds = states_of(positions)["round_number"].astype(np.int64)
-    return Review(judge.name, judge.values(positions), rounds, before.to_act, costs, advised, luck, value_noise(judge))
+    return Review(judge.name, values, rounds, seats[:-1], costs, opinions, luck, value_noise(judge))

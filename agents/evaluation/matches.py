@@ -8,7 +8,7 @@ from twod_env import Rules
 from twod_env.checks import nearest
 
 from ..loading.entries import Entry, listed
-from .results import Comparison, Grade, MatchResult, Tournament
+from .results import Comparison, Exploited, Grade, MatchResult, Tournament
 from .study import Study
 
 
@@ -29,12 +29,12 @@ class MatchOptions(GameOptions, total=False):
 
 def _study(kind: str, agents: Iterable[object], rules: Rules | None, options: GameOptions, **more: Any) -> Any:
     """A list of that kind's results, each with the notes. No = in an agent's name makes it a label here."""
-    known = (GameOptions if kind == "grades" else MatchOptions).__annotations__
+    known = (GameOptions if kind in ("grades", "exploited") else MatchOptions).__annotations__
     for name in options.keys() - known.keys():
         raise TypeError(f"unexpected keyword argument {name!r}.{nearest(name, known)}")
     entries = [Entry(None, (agent,)) for agent in listed(agents)]
     found = Study(entries, rules=rules, kind=kind, **options, **more).run()
-    parts: dict[str, Any] = {"compare": found.comparisons, "tournament": [found.tournament], "grades": found.grades}
+    parts: dict[str, Any] = {**vars(found), "compare": found.comparisons, "tournament": [found.tournament]}
     return [dataclasses.replace(result, notes=found.notes) for result in parts.get(kind, found.results)]
 
 
@@ -109,3 +109,10 @@ def grade(agent: object, judge: object = None, rules: Rules | None = None, **opt
         judge: An agent with `values` or `action_values`. By default `perfect` where that exists, else the champion.
     """
     return _study("grades", [agent], rules, options, judge=judge)[0]
+
+
+def exploit(
+    agent: object, judge: object = None, rules: Rules | None = None, **options: Unpack[GameOptions]
+) -> Exploited:
+    """What `local_best_response` takes from the agent. The arguments are those of `grade`."""
+    return _study("exploited", [agent], rules, options, judge=judge)[0]

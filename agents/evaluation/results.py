@@ -188,6 +188,31 @@ class ExactResult(Result):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class Exploited(Result):
+    """What the local best response takes from a table of copies of an agent: a lower bound on its exploitability.
+
+    Attributes:
+        agent: Its name.
+        gain: The exploiter's luck-adjusted share, less par.
+        ci95: Its interval.
+        judge: Who valued the exploiter's moves, and measured the luck.
+        games: How many were played.
+        sampled: The agent is a policy that sampled its moves.
+        seed: Of the dice.
+        illegal_answers: With `illegal="pass"`, the bad answers of your own agent, which were played as PASS.
+    """
+
+    agent: str
+    gain: float
+    ci95: Interval
+    judge: str
+    games: int
+    sampled: bool
+    seed: int
+    illegal_answers: int | None = None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Decision:
     """One move of an agent, as the judge saw it.
 

@@ -18,9 +18,9 @@ from ..output.progress import ProgressBar
 from ..players.capabilities import Judge, value_noise
 from .blocks import WATCHED_BLOCKS, Block, Habits, Outcomes, play_block
 from .findings import Findings
-from .judging import costliest
+from .judging import Suspect, check_gap, costliest, decisions
 from .report.folder import StudyFiles
-from .results import WINDOWS, Comparison, Decision, Grade, MatchResult, Rating, Tournament
+from .results import WINDOWS, Comparison, Exploited, Grade, MatchResult, Rating, Tournament
 from .stats import Sample, bradley_terry
 
 MAX_GAMES = 1_000_000_000
@@ -40,7 +40,7 @@ class _Tally:
         self.illegal: dict[str, Any] = {}
         self.habits, self.replays = Habits(whole.reference), list[tuple[int, Replay]]()
         self.gaps = Sample(low=-1.0 if value_noise(whole.cost_judge) else 0.0)
-        self.by_kind, self.worst = np.zeros((len(WINDOWS), whole.rules.num_actions)), list[Decision]()
+        self.by_kind, self.worst = np.zeros((len(WINDOWS), whole.rules.num_actions)), list[Suspect]()
 
     def add(self, outcomes: Outcomes) -> None:
         shares = outcomes.shares[:, self.place]
@@ -83,21 +83,23 @@ class _Tally:
         )
 
     def grade(self) -> Grade:
-        gaps, names = self.gaps, self.whole.rules.action_names
-        return Grade(
+        gaps, names, judge = self.gaps, self.whole.rules.action_names, cast(Judge, self.whole.cost_judge)
+        graded = Grade(
             agent=self.agent.name,
-            judge=cast(Judge, self.whole.cost_judge).name,
+            judge=judge.name,
             games=gaps.count,
             gap=gaps.mean,
             ci95=gaps.interval() if gaps.low else gaps.skewed_interval(),
             by_window=dict(zip(WINDOWS, (self.by_kind.sum(axis=1) / gaps.count).tolist(), strict=True)),
             by_action=dict(zip(names, (self.by_kind.sum(axis=0) / gaps.count).tolist(), strict=True)),
-            costliest=tuple(self.worst),
+            costliest=decisions(judge, self.worst),
             sampled=getattr(self.agent, "sample", False),
             illegal_answers=self.illegal.get("illegal_answers"),
             rules=self.whole.rules,
             seed=self.whole.seed,
         )
+        check_gap(graded, self.shares)
+        return graded
 
 
 class MatchRunner:
@@ -144,8 +146,27 @@ class MatchRunner:
         return tally.grade() if judge else None
 
     def grade(self, agent: Agent, judge: Agent, turn: int) -> Grade:
-        alone = {"luck_judge": None, "counts_habits": False, "replay_count": 0}
-        return self._play([self._against(agent, judge, turn, cost_judge=judge, **alone)], grading=True)[0].grade()
+        return self._aside(agent, judge, turn, luck_judge=None, cost_judge=judge).grade()
+
+    def exploit(self, agent: Agent, exploiter: Agent, judge: Agent, turn: int) -> Exploited:
+        tally, par = self._aside(exploiter, agent, turn, luck_judge=judge), 1 / self.rules.num_players
+        low, high = tally.adjusted.interval()
+        return Exploited(
+            agent=agent.name,
+            gain=tally.adjusted.bounded(tally.adjusted.mean) - par,
+            ci95=(low - par, high - par),
+            judge=judge.name,
+            games=self.games,
+            sampled=getattr(agent, "sample", False),
+            illegal_answers=tally.illegal.get("opponent_illegal_answers"),
+            rules=self.rules,
+            seed=self.seed,
+        )
+
+    def _aside(self, agent: Agent, opponent: Agent, turn: int, **judges: Any) -> _Tally:
+        """A match that gets no result, rows or replays of its own."""
+        whole = self._against(agent, opponent, turn, counts_habits=False, replay_count=0, **judges)
+        return self._play([whole], is_aside=True)[0]
 
     def lineup(self, agents: Sequence[Agent]) -> None:
         self._finish(self._play([dataclasses.replace(self._terms, lineup=tuple(agents), places=len(agents))]))
@@ -202,7 +223,7 @@ class MatchRunner:
         return tallies
 
     def _play(
-        self, wholes: Sequence[Block], pair: Callable[..., None] | None = None, grading: bool = False
+        self, wholes: Sequence[Block], pair: Callable[..., None] | None = None, is_aside: bool = False
     ) -> list[_Tally]:
         """Play each of these in blocks, all on the same dice. `pair` is shown the outcomes of those side by side."""
         tallies = [[_Tally(whole, place) for place in range(whole.places)] for whole in wholes]
@@ -219,8 +240,7 @@ class MatchRunner:
                         replay_count=whole.replay_count - min(len(tally.replays) for tally in own),
                     )
 
-        names = [*dict.fromkeys(agent.name for agent in wholes[0].lineup)]
-        label = f"grading {names[0]}" if grading else " against ".join(names)
+        label = " against ".join(dict.fromkeys(agent.name for agent in wholes[0].lineup))
         with (
             ProgressBar(label, self.games, self._progress) as bar,
             contextlib.closing(_play_blocks(blocks(), self._workers)) as played,
@@ -230,7 +250,7 @@ class MatchRunner:
                 for whole, own, outcomes in zip(wholes, tallies, together, strict=True):
                     for tally in own:
                         tally.add(outcomes)
-                    if not grading:
+                    if not is_aside:
                         self._files.add_games(whole.lineup, outcomes)
                 if pair is not None:
                     pair(*together)

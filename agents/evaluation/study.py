@@ -17,7 +17,7 @@ from ..players.capabilities import value_noise, weights_of
 from ..solver.best_response import banking_of
 from ..solver.tabulation import is_solvable
 from .blocks import REPLAY_OUTCOMES, Block
-from .exact import best_response, ways_of_playing
+from .exact import best_response, exploiter_of, ways_of_playing
 from .findings import Findings
 from .judging import load_judge
 from .report.folder import StudyFiles
@@ -26,6 +26,8 @@ from .runner import MAX_GAMES, MatchRunner
 from .stats import Measurement, SeedTally
 
 DEFAULT_GAMES = 20_000
+GAIN = "exploiter's gain, a lower bound"
+_ALONE = ("grades", "exploited")  # the kinds without matches
 Group = tuple[str | None, list[Spec]]  # a label, if there is one, and its seeds
 
 
@@ -37,12 +39,13 @@ class Study:
             method. Or a mapping from labels to lists of agents. Different agents of one name are numbered.
         against: Their opponents. By default `random`, `hold20`, `odds` and `tactician`.
         rules: By default those that the agents were trained on, else `Rules()`. A dict changes some fields of those.
-        kind: "matches", "tournament", "lineup" or "compare"; or "grades" for those alone.
+        kind: "matches", "tournament", "lineup" or "compare"; or "grades" or "exploited" for those alone.
         games: In each match. All are played to the end.
         seed: Of the dice and of the agents' own randomness.
         workers: Processes to play in. The results do not depend on it.
         sample: As for `load`.
         exact: Add each agent's exact best response.
+        exploit: Add what the local best response takes from each agent.
         json: A file for the results, which is written again as each match ends.
         report: A new folder for tables and pictures.
         replays: A new folder for saved games.
@@ -51,7 +54,7 @@ class Study:
         progress: Show a bar on a terminal.
         grade: Add each agent's gap.
         luck_adjusted: Also give each share less the luck of the dice, which needs far fewer games.
-        judge: For `grade` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
+        judge: For `grade`, `exploit` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
         illegal: As for `load`.
         trust_code: As for `load`.
         both_ways: After each match, play one of the opponent against copies of the agent.
@@ -74,6 +77,7 @@ class Study:
         workers: int = 1,
         sample: bool | None = None,
         exact: bool = False,
+        exploit: bool = False,
         json: PathLike | None = None,
         report: PathLike | None = None,
         replays: PathLike | None = None,
@@ -88,21 +92,22 @@ class Study:
         both_ways: bool = False,
         shuffle: bool = False,
     ) -> None:
-        self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare", "grades"))
+        self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare", *_ALONE))
         self._exact, self._both_ways, self._grade = exact, flag("both_ways", both_ways), grade or kind == "grades"
         self._workers, self._progress = worker_count(workers), progress
-        if judge is not None and not (self._grade or luck_adjusted):
-            raise InputError("a judge has nothing to do without --grade or --luck-adjusted (luck_adjusted=True)")
+        exploit = flag("exploit", exploit) or kind == "exploited"
+        if judge is not None and not (self._grade or exploit or luck_adjusted):
+            raise InputError("a judge has nothing to do without --grade, --exploit or --luck-adjusted")
         if both_ways and kind != "matches":
             raise InputError(f"--both-ways is for separate matches. Drop it or --{kind}")
         if flag("shuffle", shuffle) and kind != "lineup":
             raise InputError("--shuffle changes who sits next to whom, so it needs --lineup")
         if replays is None and (replay_count, replay_outcome) != (None, None):
             raise InputError("--replay-count and --replay-outcome choose games to save, so they need --replays")
-        if kind == "grades" and (json, report, replays) != (None, None, None):
-            raise InputError("files are about matches. Use grade=True, with another kind")
+        if kind in _ALONE and (json, report, replays) != (None, None, None):
+            raise InputError("files are about matches. Use grade=True or exploit=True, with another kind")
         if against is not None and kind not in ("matches", "compare"):
-            whom = "the judge" if kind == "grades" else "each other"
+            whom = {"grades": "the judge", "exploited": "their exploiters"}.get(kind, "each other")
             raise InputError(f"in a {kind} the agents play {whom}. Drop --against")
         games, seed = whole_number("the number of games", games, 1, MAX_GAMES), whole_number("the seed", seed, 0)
         outcome = one_of("outcome", replay_outcome or "lost", REPLAY_OUTCOMES)
@@ -128,6 +133,8 @@ class Study:
             ]
             for agent in self._agents if exact else ():
                 banking_of(agent, rules)
+            self._exploit_judge: Any = load_judge(named, rules, "values", at_once=True) if exploit else None
+            self._exploiters = [exploiter_of(agent, self._exploit_judge, rules) for agent in self._agents if exploit]
             for _, specs in (*groups, *rivals, (None, [named] if named else [])):
                 note_doubtful_seeds(specs)
         self._terms = Block(
@@ -240,6 +247,10 @@ class Study:
                 runner.record("exact", exact)
                 measure = "best response takes, if it samples" if exact.sampled else "best response takes"
                 tally.add(label, measure, agent.name, Measurement(exact.best_response_share), (0.5, 1.0))
+            if self._exploiters:
+                taken = runner.exploit(agent, self._exploiters[index], self._exploit_judge, turn)
+                runner.record("exploited", taken)
+                tally.add(label, GAIN, agent.name, Measurement(taken.gain, taken.ci95), (-1.0, 1.0))
             if self._grade:
                 graded = grades.get(index) or runner.grade(agent, self._judge, turn)
                 runner.record("grades", graded)

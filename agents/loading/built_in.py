@@ -16,6 +16,7 @@ from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
 
 from ..players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot, Rollout
+from ..search.window import WindowSearch
 from ..solver.solution import Perfect
 from .checkpoints import read_agent
 
@@ -24,7 +25,7 @@ _SHIPPED_FOLDER = Path(__file__).parents[1] / "pretrained"
 SHIPPED = None
 
 # Every built-in name, with what makes its agent from the name as it was given, the rules and the N of the name.
-# A SHIPPED agent is the file of that name in pretrained/.
+# A SHIPPED agent is the file of that name in pretrained/, or a search over one.
 BUILT_IN: dict[str, Callable[..., Agent] | None] = {
     "random": lambda name, rules: Bot(name, RANDOM),
     "holdN": lambda name, rules, n: Bot(name, HOLD, n),
@@ -40,6 +41,7 @@ BUILT_IN: dict[str, Callable[..., Agent] | None] = {
     "champion": lambda name, rules: shipped(champion_of(checked_rules(rules))),
     "champion-2p": SHIPPED,
     "champion-many": SHIPPED,
+    "champion-search": SHIPPED,
 }
 
 
@@ -55,6 +57,8 @@ def shipped(name: str) -> Agent:
 
 @functools.cache
 def _read_shipped(name: str) -> Agent:
+    if name == "champion-search":
+        return WindowSearch(name, shipped("champion-many"))
     return read_agent(_SHIPPED_FOLDER / f"{name}.safetensors")
 
 
@@ -76,9 +80,9 @@ def champion_of(rules: Rules) -> str:
 
 def check_champion_many(champion: Agent, rules: Rules) -> None:
     if rules.num_players == 2:
-        raise InputError("champion-many is for 3 to 8 players. With 2, use champion-2p")
+        raise InputError(f"{champion.name} is for 3 to 8 players. With 2, use champion-2p")
     if not is_made_for(champion, rules):
-        warn(f"champion-many was trained on the default rules, so it is weaker under these. {how_to_train(rules)}")
+        warn(f"{champion.name} was trained on the default rules, so it is weaker under these. {how_to_train(rules)}")
 
 
 def is_made_for(agent: Agent, rules: Rules) -> bool:

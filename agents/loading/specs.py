@@ -123,7 +123,7 @@ class BuiltIn(Spec):
     def make(self, rules: Rules | None) -> Agent:
         row, numbers = row_of(self.name)
         made = maker(self.name, rules, *numbers) if (maker := BUILT_IN[row]) else shipped(self.name)
-        if rules is not None and made.name == "champion-many":
+        if rules is not None and made.name in ("champion-many", "champion-search"):
             check_champion_many(made, rules)
         made.name = self.name
         return made

@@ -28,6 +28,7 @@ from twod_env.core import (
     batch_kernel,
     borrowed,
     count_children,
+    hash_of,
     inlined,
     key_size,
     mix,
@@ -35,7 +36,6 @@ from twod_env.core import (
     show_faces,
     subroutine,
     win_share,
-    write_key,
 )
 from twod_env.game import states_of
 
@@ -109,10 +109,7 @@ def _settled(search: Search, state: State, frame: Any) -> bool:
             frame.values[seat] = win_share(state, seat)
         return True
     is_leaf = state.phase == THROW and not state.rerolling and not frame.rolls
-    write_key(state, search.key)
-    hashed = mix(0 if is_leaf else 1 + frame.jokers + 16 * frame.rolls, 0)
-    for index in range(len(search.key)):
-        hashed ^= mix(search.key[index], index + 1)
+    hashed = hash_of(state, search.key) ^ mix(0 if is_leaf else 1 + frame.jokers + 16 * frame.rolls, 0)
     frame.hash, entry = hashed, hashed & len(search.hashes) - 1
     found = search.hashes[entry] == hashed and not is_matrix_game(state)  # Its cells are wanted too.
     for seat in range(players):

@@ -127,6 +127,7 @@ class ResultsRecord(Record, tag="twod-results", kw_only=True, omit_defaults=True
     comparisons: list[Data] = []
     ratings: list[Data] = []
     exact: list[Data] = []
+    exploited: list[Data] = []
     grades: list[Data] = []
     groups: list[Data] = []
     differences: list[Data] = []

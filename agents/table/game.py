@@ -6,13 +6,13 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from twod_env import Game, Games, Positions, Replay
+from twod_env import Game, Positions, Replay
 from twod_env.envs import tell_the_end
 from twod_env.game import game_key
 from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, throw_move
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
-from ..evaluation.judging import Opinion, opinions
+from ..evaluation.judging import Opinion, opinion_of
 from ..loading.specs import FromCode, parse
 from ..output.tables import shell_word
 from ..players.capabilities import Judge
@@ -132,7 +132,7 @@ class TableGame:
             self._taken_back.append((len(self.told), move))
 
     def hint(self) -> Opinion:
-        return opinions(self.judge, Games([self.game]))[0]
+        return opinion_of(self.judge, self.game)
 
     def record(self) -> Replay:
         moves, taken_back = tuple(self.narrator.moves), tuple(self._taken_back)

@@ -4,6 +4,7 @@ import numpy as np
 
 from .compiler import batch_kernel, inlined
 from .constants import OVER, THROW
+from .dice import mix
 from .engine import play, show_faces
 from .observation import shown_banked
 from .state import Doubles, Ints, State, States
@@ -102,6 +103,28 @@ def position_keys(states: States, players: int) -> Ints:
     keys = np.empty((len(states), key_size(players)), np.int64)
     _write_keys(states, keys)
     return keys
+
+
+@inlined
+def hash_of(state: State, key: Ints) -> int:
+    """63 bits of the position's key, for a transposition table. `key` is scratch."""
+    write_key(state, key)
+    hashed = 0
+    for index in range(len(key)):
+        hashed ^= mix(key[index], index + 1)
+    return hashed
+
+
+@batch_kernel
+def _write_hashes(states: States, key: Ints, hashes: Ints) -> None:
+    for index in range(len(states)):
+        hashes[index] = hash_of(states[index], key)
+
+
+def position_hashes(states: States, players: int) -> Ints:
+    hashes = np.empty(len(states), np.int64)
+    _write_hashes(states, np.empty(key_size(players), np.int64), hashes)
+    return hashes
 
 
 @inlined

@@ -19,7 +19,7 @@ from ..blocks import Habits, Outcomes
 from ..findings import Findings
 from ..results import Grade
 from .pictures import draw_banking, draw_cross_table, draw_gaps, draw_jokers, draw_ratings, draw_shares
-from .review_page import page_of, review_data
+from .review_page import page_of
 
 
 def file_stem(name: str) -> str:
@@ -151,7 +151,7 @@ def write_blunders(folder: Path, stem: str, grade: Grade, judge: Any) -> list[st
         Replay(grade.rules, (), trying, position, (seat,)).save(folder / f"{file}.json")
         answer = decision.action if is_sealed_window(position) else None
         played = Replay(grade.rules, () if answer else (f"{seat}:{decision.action}",), tuple(names), position, (seat,))
-        page_of(review_data(played, reviewer, answer)).save(folder / f"{file}.html")
+        page_of(played, reviewer, answer).save(folder / f"{file}.html")
         ranked = sorted(decision.values.items(), key=lambda pair: -pair[1])
         values = ", ".join(f"{action} {value:.3f}" for action, value in ranked)
         events = [

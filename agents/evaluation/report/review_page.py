@@ -5,8 +5,10 @@ import html
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from twod_env import Game, InputError, Replay, Rules
-from twod_env.core import ACTION_NAMES
+from twod_env.core import ACTION_NAMES, Doubles
 from twod_env.records import PathLike, check_writable, narrator_of, offer, parse_move, write_file
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
@@ -27,9 +29,14 @@ class GameReview:
 
     Attributes:
         html: The whole page, which needs no server and no other file.
+        chances: Positions x seats, from the start to after the last move: each seat's chance on the page's cards and
+            graph. Where a seat is to act, its chance is that of its best option, within 0.005.
+        options: By the number of each position with a decision, the mover's chance after each legal action.
     """
 
     html: str
+    chances: Doubles = dataclasses.field(compare=False)
+    options: dict[int, dict[int, float]]
 
     def save(self, path: PathLike) -> None:
         """Write the page to `path`, atomically. Raises `InputError` if that would replace no page."""
@@ -54,18 +61,24 @@ def review(replay: Replay | PathLike, judge: object = None, *, trust_code: bool 
     """
     replay = replay if isinstance(replay, Replay) else Replay.load(replay)
     named = None if judge is None else parse(judge, trust_code)
-    return page_of(review_data(replay, load_judge(named, replay.rules, "values", "action_values", at_once=True)))
+    return page_of(replay, load_judge(named, replay.rules, "values", "action_values", at_once=True))
 
 
 def is_page(content: bytes) -> bool:
     return content.lstrip()[:14].lower() == b"<!doctype html"
 
 
-def page_of(data: Data) -> GameReview:
-    return GameReview(document(f"2D: {in_words(data['heading']['names'])}", data))
+def html_of(data: Data) -> str:
+    return document(f"2D: {in_words(data['heading']['names'])}", data)
 
 
-def review_data(replay: Replay, judge: Judge | None, answer: str | None = None) -> Data:
+def page_of(replay: Replay, judge: Judge | None, answer: str | None = None) -> GameReview:
+    data, found = reviewed(replay, judge, answer)
+    options = {at: opinion.shares for at, opinion in sorted(found.opinions.items())} if found else {}
+    return GameReview(html_of(data), found.values if found else np.empty((0, replay.rules.num_players)), options)
+
+
+def reviewed(replay: Replay, judge: Judge | None, answer: str | None = None) -> tuple[Data, Review | None]:
     """A scene for each position, and a step for each move: a decision in the scene before it, a throw in that after.
 
     `answer` is an action to show as made in the last position, where the other sealed answers are unknown.
@@ -106,13 +119,13 @@ def review_data(replay: Replay, judge: Judge | None, answer: str | None = None) 
         steps[-1] |= decision(len(replay.moves), narrator.position, answer)
     data: Data = {"heading": heading(replay.rules, narrator.holders(), replay.people), "scenes": scenes, "steps": steps}
     if judge is None or found is None:
-        return data | {"notes": ["This is a plain replay, because the judge has no values()."]}
+        return data | {"notes": ["This is a plain replay, because the judge has no values()."]}, None
     return data | {
         "notes": _notes(judge, replay.rules),
         "judge": found.judge,
         "shares": found.values.round(4).tolist(),
         "totals": _totals(found),
-    }
+    }, found
 
 
 def _notes(judge: Any, rules: Rules) -> list[str]:

@@ -158,9 +158,9 @@ function drawTotals(names, totals) {
     html(
       "p",
       { class: "quiet" },
-      "In points of the chance of winning: start + luck + skill = end. Luck is what the dice did. Skill is the rest, " +
-        "so it holds rivals' mistakes and the judge's own errors too. The last column compares a seat's own moves " +
-        "with the judge's.",
+      "In points of the chance of winning: start + luck + skill = end. Luck is how the throws moved the chances, " +
+        "and skill is how the moves did, those of rivals too. The last column compares a seat's own moves with the " +
+        "best ones.",
     ),
   );
 }

@@ -8,7 +8,7 @@ from twod_env.records import action_move, effect_of, offer, throw_move
 from twod_env.render import is_sealed_window
 
 from ...evaluation.judging import Opinion, least_mistake
-from ...evaluation.report.review_page import review_data
+from ...evaluation.report.review_page import reviewed
 from ...loading.specs import load
 from ...page.document import Data, heading, scene
 from ..game import SaveFile, TableGame
@@ -63,7 +63,7 @@ class BrowserGame:
             table.undo()
             self._review = None
         elif kind == "step" and table.game.is_over:
-            self._review = review_data(table.record(), table.judge)
+            self._review = reviewed(table.record(), table.judge)[0]
         elif kind == "step":
             table.advance()
 
@@ -84,7 +84,7 @@ class BrowserGame:
     def state(self) -> Data:
         table, hint, notes = self.table, self._hint, self.table.notes()
         if hint is not None:
-            notes.append(f"Chances of winning by {hint.by}.")
+            notes.append(f"Chances of winning by {table.judge.name}.")
         return {
             "heading": heading(table.rules, table.names, table.seating.record.people),
             "scene": scene(table.narrator),

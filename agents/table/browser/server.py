@@ -21,7 +21,7 @@ from twod_env import InputError
 from twod_env.checks import one_of, whole_number
 from twod_env.records import parse_json
 
-from ...evaluation.report.review_page import page_of
+from ...evaluation.report.review_page import html_of
 from ...page.document import document
 from .host import COMMANDS, Host
 
@@ -77,9 +77,7 @@ def make_app(host: Host, token: str) -> Starlette:
     async def review(_: Request) -> Response:
         if not isinstance(data := host.state["review"], dict):
             return PlainTextResponse("The game is not over yet.", 404)
-        return HTMLResponse(
-            page_of(data).html, headers={"Content-Disposition": 'attachment; filename="2d-review.html"'}
-        )
+        return HTMLResponse(html_of(data), headers={"Content-Disposition": 'attachment; filename="2d-review.html"'})
 
     routes = [Route(path, guarded(each)) for path, each in {"/": page, "/state": state, "/review": review}.items()]
     return Starlette(routes=[*routes, Route("/command", guarded(command), methods=["POST"])], max_body_size=MAX_BODY)

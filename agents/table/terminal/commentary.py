@@ -10,7 +10,7 @@ from twod_env.core import ACTION_NAMES, BANK
 from twod_env.records import offer, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
-from ...evaluation.judging import Review, opinions
+from ...evaluation.judging import Review, opinion_of
 from ...output.tables import ResultTable
 from ...players.capabilities import Judge
 
@@ -20,7 +20,7 @@ _CHART_ROWS = 10
 
 def valued_moves(game: Game, judge: Judge, names: Sequence[str]) -> list[str]:
     """Each legal move with its value, numbered as at the prompt."""
-    position, (opinion,) = game.snapshot(), opinions(judge, Games([game]))
+    position, opinion = game.snapshot(), opinion_of(judge, game)
     lines = [f"The share of the win that {judge.name} expects for {names[position['to_act']]} after each move:"]
     for number, (action, share) in enumerate(opinion.shares.items(), 1):
         best = " (best)" if action in opinion.best else ""
