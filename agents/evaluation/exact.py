@@ -44,8 +44,8 @@ def best_response(
 
     The agent's play must depend on the round, the odd sums, the stakes, the lead and the turn order alone, as a
     policy's does. If it is random, it must offer `probabilities`. Your own agent is probed on 16,384 positions from
-    every round, but a probe can miss a rare dependence. The agent is then asked about 5 to 20 million positions, so
-    give it `act` and not only `choose`.
+    every round, and the answer is checked against 20,000 real games. In between, the agent is asked about 5 to 20
+    million positions, so give it `act` and not only `choose`.
 
     Args:
         agent: Anything that `load` takes.

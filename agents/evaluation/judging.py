@@ -73,12 +73,16 @@ def judge_made_for(rules: Rules) -> Agent | None:
     return judge if is_made_for(judge := own_judge(rules, at_once=True), rules) else None
 
 
+class ContradictedError(InputError):
+    """The games contradict their judge."""
+
+
 def check_gap(graded: Grade, shares: Sample) -> None:
     """Refuse a gap that the same games contradict. By chance alone that happens less than once in 10,000 times."""
     lost, (low, high) = 1 / graded.rules.num_players - shares.mean, shares.interval()
     doubt = (high - low) / 2 + (graded.ci95[1] - graded.gap if lost > graded.gap else graded.gap - graded.ci95[0])
     if abs(graded.gap - lost) > doubt + max(abs(lost) / 2, doubt):
-        raise InputError(
+        raise ContradictedError(
             f"no gap is given, since the games contradict the judge {graded.judge}: by its values {graded.agent} gives "
             f"away {graded.gap:.3f}, but it lost {lost:.3f} ± {(high - low) / 2:.3f} against it. A judge needs long "
             "training by self-play, under the same rules. Name another with --judge, or measure with --luck-adjusted"

@@ -13,13 +13,14 @@ from ..jobs import worker_count
 from ..loading.built_in import BASELINES
 from ..loading.entries import note_doubtful_seeds, read_entries, specs_of
 from ..loading.specs import Spec, load, parse, rules_for
-from ..players.capabilities import value_noise, weights_of
+from ..players.capabilities import value_noise
+from ..search.response import plays_alike
 from ..solver.best_response import banking_of
 from ..solver.tabulation import is_solvable
 from .blocks import REPLAY_OUTCOMES, Block
 from .exact import best_response, exploiter_of, ways_of_playing
 from .findings import Findings
-from .judging import load_judge
+from .judging import ContradictedError, load_judge
 from .report.folder import StudyFiles
 from .results import Grade, best_estimate, share_name
 from .runner import MAX_GAMES, MatchRunner
@@ -182,11 +183,11 @@ class Study:
 
     def _is_judge(self, opponent: Agent, spec: Spec, named: Spec | None) -> bool:
         """Whether a match against this opponent is the very games that a grade would play."""
-        judge = self._judge
-        if not self._grade or getattr(opponent, "sample", False) != getattr(judge, "sample", False):
+        if not self._grade or getattr(opponent, "sample", False) != getattr(self._judge, "sample", False):
             return False
-        is_same = spec.identity() == (named.identity() if named else judge.name)
-        return bool(is_same or (weights_of(judge) and weights_of(opponent) is weights_of(judge)))
+        return spec.identity() == (named.identity() if named else self._judge.name) or plays_alike(
+            opponent, self._judge
+        )
 
     def run(self) -> Findings:
         """Play, and write the files.
@@ -204,6 +205,8 @@ class Study:
         except (Exception, KeyboardInterrupt) as error:
             failure = InputError(error) if isinstance(error, ChildProcessError) else error
             cause = "it was interrupted" if isinstance(error, KeyboardInterrupt) else str(error) or type(error).__name__
+            if isinstance(error, ContradictedError):  # The judge's other gaps are no better.
+                runner.found["grades"] = ()
             result = runner.findings(cause)
         try:
             files.finish(result, runner.habits, self._judge)

@@ -13,7 +13,7 @@ from twod_env.game import Agent, games_of, states_of
 from .capabilities import certainly
 
 Chances = Callable[[Games], Doubles]  # games x actions
-_TOO_MANY_DEVIATIONS = 6
+DEVIATIONS = 6  # from what is expected, which chance does not explain
 
 
 def _moves(agent: Agent, games: Games) -> Doubles:
@@ -38,7 +38,7 @@ def probed_chances(agent: Agent, games: Games, cannot: str) -> Chances:
         return chances
     played = _moves(agent, games)
     first = chances(games) if is_offered else played
-    if is_untrue := not could_come_from(played, first):
+    if is_untrue := not _could_come_from(played, first):
         chances, first = functools.partial(_moves, agent), played
     renumbered = games_of(games.rules, states_of(games), np.random.default_rng(0).permutation(games.ids))
     if not np.allclose(chances(renumbered), first, 0, 1e-6):
@@ -53,9 +53,9 @@ def probed_chances(agent: Agent, games: Games, cannot: str) -> Chances:
     return chances
 
 
-def could_come_from(played: Doubles, chances: Doubles) -> bool:
+def _could_come_from(played: Doubles, chances: Doubles) -> bool:
     """Whether it makes each move, and its likeliest one, about as often as its chances say."""
     likeliest = np.arange(len(chances)), chances.argmax(axis=1)
     played, chances = (np.column_stack([each, each[likeliest]]) for each in (played, chances))
     misses, spread = played - chances, np.sqrt((chances * (1 - chances)).sum(axis=0) + 1)
-    return bool(abs(misses).max() < 1 and (abs(misses.sum(axis=0)) < _TOO_MANY_DEVIATIONS * spread).all())
+    return bool(abs(misses).max() < 1 and (abs(misses.sum(axis=0)) < DEVIATIONS * spread).all())

@@ -99,8 +99,9 @@ class Walk:
             states, seats, moves = states.take(rows), seats[rows], np.where(free, moves, _FREE)[rows]
             reach = reach[rows] * weights
             play_all(states, actions)
-        values = self.values(positions_of(rules, np.concatenate([*ends, states], dtype=STATE)))
-        *stopped, found = np.split(values, np.cumsum([len(each) for each in ends], dtype=int))
+        ends.append(states)
+        values = self.values(positions_of(rules, np.frombuffer(bytearray().join(ends), STATE)))
+        *stopped, found = np.split(values, np.cumsum([len(each) for each in ends[:-1]], dtype=int))
         for own, (asked, *level) in zip(stopped[::-1], levels[::-1], strict=True):
             going, found = _backed_up(found, *level), np.empty((len(asked), rules.num_players))
             found[asked], found[~asked] = going, own

@@ -7,12 +7,18 @@ from twod_env import Games, Rules
 from twod_env.core import Doubles, Ints
 from twod_env.game import Agent
 
-from ..players.capabilities import value_noise
+from ..players.capabilities import value_noise, weights_of
 from ..players.probe import stated_chances
 from ..players.walk import Memo, Walk
 from .window import best_moves, own_shares
 
 _ROUNDING = 1e-9
+
+
+def plays_alike(one: object, other: object) -> bool:
+    """Whether these are two copies of one trained agent, which both sample or both do not."""
+    weights, samples = weights_of(one), getattr(one, "sample", False)
+    return weights is not None and weights is weights_of(other) and samples == getattr(other, "sample", False)
 
 
 class LocalResponse(Agent):
@@ -28,7 +34,9 @@ class LocalResponse(Agent):
         self.name, self.rules = f"local best response to {rival.name}", rules
         self._rival, self._judge = rival, judge
         self._memos = values, theirs, own = Memo(judge.values), Memo(chances), Memo(stated_chances(judge))
-        self._walk, self._own = Walk(values, theirs, own_weights=own), own
+        self._walk, self._own = Walk(values, own), own
+        if not plays_alike(rival, judge):
+            self._walk = Walk(values, theirs, own_weights=own)
 
     def check_rules(self, rules: Rules) -> None:
         self._rival.check_rules(rules)

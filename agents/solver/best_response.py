@@ -1,6 +1,7 @@
 """The exact best response to an agent, and the exact share of one agent against another.
 
-The solver's table is filled with the agent's own choices, once a probe shows that it can hold them.
+The solver's table is filled with the agent's own choices, once a probe shows that it can hold them. The answer is
+then checked against play.
 """
 
 import functools
@@ -10,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from twod_env import BatchEnv, Games, InputError, Rules
-from twod_env.checks import warn
-from twod_env.core import BANK, ODD_SUMS, PASS, Bools, Doubles, Floats, Ints
-from twod_env.game import Agent, games_of, new_states, positions_of, states_of
+from twod_env.core import BANK, ODD_SUMS, PASS, Doubles, Floats, Ints
+from twod_env.envs import Slots
+from twod_env.game import Agent, Stream, games_of, new_states, positions_of, root_key, states_of
 
 from ..players.capabilities import certainly
+from ..players.probe import DEVIATIONS, probed_chances
 from .induction import FREE, Fixed
 from .solution import check_same_game
 from .strategy import Strategy, follow
@@ -39,7 +41,7 @@ from .tabulation import (
 Banking = Callable[[Games], Doubles]
 # The sets of odd sums by their size. A set can follow only from a smaller one.
 _LEVELS = [[seen for seen in range(SEEN_SETS) if seen.bit_count() == size] for size in range(len(ODD_SUMS) + 1)]
-_TOO_MANY_DEVIATIONS = 6
+_CHECKED_GAMES = 20_000
 
 
 class Responder(Agent):
@@ -63,14 +65,47 @@ class Responder(Agent):
 
 def respond(judged: Agent, rules: Rules, lead: int, progress: bool) -> tuple[Responder, tuple[float, float]]:
     """The best response, and its share from each seat when it starts `lead` points ahead."""
-    strategies, shares = _from_each_seat([None, banking_of(judged, rules)], rules, lead, judged.name, progress)
-    return Responder(f"best response to {judged.name}", strategies), shares
+    modelled = banking_of(judged, rules)
+    strategies, shares = _from_each_seat([None, modelled], rules, lead, judged.name, progress)
+    responder = Responder(f"best response to {judged.name}", strategies)
+    _check_by_play(judged, modelled, responder, rules, -lead, 1 - sum(shares) / 2)
+    return responder, shares
 
 
 def exact_share(agent: Agent, opponent: Agent, rules: Rules) -> float:
     """The agent's share against the opponent, over both seats."""
     pair = [banking_of(each, rules) for each in (agent, opponent)]
-    return sum(_from_each_seat(pair, rules, 0, agent.name, progress=False)[1]) / 2
+    share = sum(_from_each_seat(pair, rules, 0, agent.name, progress=False)[1]) / 2
+    _check_by_play(agent, pair[0], opponent, rules, 0, share)
+    return share
+
+
+def _check_by_play(agent: Agent, banking: Banking, opponent: Agent, rules: Rules, lead: int, share: float) -> None:
+    """Refuse the agent's exact share unless real games bear out both that and the chances that it rests on.
+
+    Moves that are drawn afresh miss their chances independently. Those of an agent that picks a way of playing for a
+    whole game miss them together, which shows long before it does in the share.
+    """
+    slots = Slots(rules, _CHECKED_GAMES, root_key(0, Stream.DICE))
+    seats, (missed, together) = 2 * slots.all // _CHECKED_GAMES, np.zeros((2, _CHECKED_GAMES))
+    slots.states["scores"][slots.all, seats ^ (lead < 0)], is_possible = abs(lead), True
+    while len(live := np.flatnonzero(slots.states["legal"])):
+        own = slots.states["polled"][live] == seats[live]
+        if len(rows := live[~own]):
+            slots.play(rows, opponent.act(slots.games(rows)))
+        if len(rows := live[own]):
+            actions = agent.act(games := slots.games(rows))
+            misses = (actions == BANK) - banking(stand_ins(games, 0))
+            together[rows], missed[rows] = together[rows] + misses * missed[rows], missed[rows] + misses
+            is_possible &= abs(misses).max() < 1
+            slots.play(rows, actions)
+    taken = slots.positions().win_shares()[slots.all, seats]
+    chance = (abs(each.sum()) < DEVIATIONS * np.sqrt(each @ each + 1) for each in (missed, together, taken - share))
+    if not (is_possible and all(chance)):
+        raise InputError(
+            f"cannot judge {agent.name} exactly: its moves in {_CHECKED_GAMES:,} real games do not follow from their "
+            f"positions alone. It took {taken.mean():.3f} in them, where the positions give {share:.3f}"
+        )
 
 
 def _from_each_seat(
@@ -92,34 +127,14 @@ def _from_each_seat(
 def banking_of(agent: Agent, rules: Rules) -> Banking:
     """Refuse an agent whose chances are unknown, or that minds what the table leaves out, as far as a sample shows."""
     check_solvable(rules)
-    refusal, offered = f"cannot judge {agent.name} exactly: its play", getattr(agent, "probabilities", None)
-    if agent.is_random and offered is None:
-        raise InputError(f"{refusal} is random, and it offers no probabilities()")
-    if hasattr(agent, "game_over"):
-        raise InputError(f"{refusal} may depend on what it remembers of a game, since it has game_over()")
-    games = probe_games(rules)
-    played = agent.act(games) == BANK
-    by_chances = offered is not None and _could_come_from(played, offered(games)[:, BANK])
-
-    def banking(games: Games) -> Doubles:
-        return offered(games)[:, BANK] if offered and by_chances else (agent.act(games) == BANK) * 1.0
-
-    chances = banking(games) if by_chances else played
-    if not np.allclose(banking(games), chances, 0, 1e-6):
-        lack = "it offers no probabilities()" if offered is None else "its probabilities() are not those of its moves"
-        raise InputError(f"{refusal} is random or depends on what it has seen before, and {lack}")
-    if not all(np.allclose(banking(stand_ins(games, extra)), chances, 0, 1e-6) for extra in (0, 100, 10_000)):
-        raise InputError(f"{refusal} depends on more than the round, the odd sums, the stakes and the lead")
-    if offered is not None and not by_chances:
-        warn(f"the probabilities() of {agent.name} are not those of its moves, so it is judged by its moves")
-    return banking
-
-
-def _could_come_from(banked: Bools, chances: Doubles) -> bool:
-    """Whether it banks, and makes its likelier move, about as often as its chances say."""
-    misses, spread = banked - chances, np.sqrt((chances * (1 - chances)).sum() + 1)
-    worst = max(abs(misses.sum()), abs(misses @ np.sign(chances - 0.5)))
-    return bool(abs(misses).max() < 1 and worst < _TOO_MANY_DEVIATIONS * spread)
+    cannot, games = f"cannot judge {agent.name} exactly", probe_games(rules)
+    chances = probed_chances(agent, games, cannot)
+    if agent.is_random and not hasattr(agent, "probabilities"):
+        raise InputError(f"{cannot}: its play is random, and it offers no probabilities()")
+    expected = chances(games)
+    if not all(np.allclose(chances(stand_ins(games, extra)), expected, 0, 1e-6) for extra in (0, 100, 10_000)):
+        raise InputError(f"{cannot}: its play depends on more than the round, the odd sums, the stakes and the lead")
+    return lambda games: chances(games)[:, BANK]
 
 
 @functools.lru_cache(maxsize=1)

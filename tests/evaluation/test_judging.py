@@ -17,12 +17,12 @@ from PIL import Image
 
 import twod_agents
 from twod_agents.evaluation.blocks import Block, play_block
-from twod_agents.evaluation.judging import luck_of_throws, review_game
+from twod_agents.evaluation.judging import check_gap, luck_of_throws, review_game
 from twod_agents.evaluation.report.folder import write_blunders
 from twod_agents.evaluation.stats import Sample
 from twod_agents.table.terminal.commentary import remark, valued_moves
 from twod_agents.training import Settings, train
-from twod_env import Games, Positions, Replay, Rules
+from twod_env import Games, InputError, Positions, Replay, Rules
 
 SHORT = Rules(rounds=2, jokers=())
 
@@ -135,18 +135,54 @@ def test_a_run_of_ppo_judges_and_its_gap_is_about_the_share_that_is_lost(learned
     assert not hasattr(twod_agents.load("ppo-3p"), "values")
 
 
-def test_a_noisy_judges_hint_never_contradicts_its_move_and_its_noise_is_no_mistake(learned_judge):
+def test_a_noisy_judges_hint_advises_its_best_option_and_its_noise_is_no_mistake(learned_judge):
     judge, overruled = twod_agents.load(learned_judge), 0
     for game in lively_positions(judge.rules, 0):
         if game.to_act is not None:
             lines, move = valued_moves(game, judge, "abc")[1:], game.legal_actions().index(judge.choose(game))
             chances = [float(line.split()[1].rstrip("%")) for line in lines]
-            assert ["(best)" in line for line in lines].index(True) == move and chances[move] == max(chances)
-            overruled += np.nanargmax(judge.action_values(Games([game]))) != judge.choose(game)
+            assert chances[["(best)" in line for line in lines].index(True)] == max(chances)
+            overruled += chances[move] < max(chances)
     replay = Replay(judge.rules, tuple(move for _, move in lively_game(judge.rules, 0)))
     review = review_game(replay, judge)
     marked = ["cost" in (remark(review, *each, "abc") or "") for each in enumerate([*replay.snapshots()][:-1])]
-    assert overruled and review.costs.min() < 0 and np.array_equal(marked, review.costs >= judge.value_noise)
+    assert overruled and np.array_equal(marked, review.costs >= judge.value_noise)
+
+
+class Distorted:
+    """Plays perfectly, and sees every difference so many times as large as it is."""
+
+    def __init__(self, factor):
+        self.factor, self.perfect = factor, twod_agents.load("perfect", SHORT)
+        self.act = self.perfect.act
+
+    def values(self, positions):
+        return self.perfect.values(positions)
+
+    def action_values(self, games):
+        values = self.perfect.action_values(games)
+        return (1 - self.factor * (np.nanmax(values, axis=1, keepdims=True) - values)).clip(0, 1)
+
+
+@pytest.mark.parametrize("factor", [0.2, 2.5])
+def test_a_judge_that_the_games_contradict_gives_no_gap_at_all(factor):
+    study = twod_agents.Study(
+        ["perfect", "hold20"], ["odds"], SHORT, games=4000, grade=True, judge=Distorted(factor), json="o.json"
+    )
+    with pytest.raises(InputError, match="contradict the judge") as raised:
+        study.run()
+    assert len(raised.value.findings.results) == 2 and "grades" not in json.loads(Path("o.json").read_text())
+    assert twod_agents.grade("hold20", Distorted(0.8), SHORT, games=4000).gap > 0.1
+
+
+@pytest.mark.parametrize(("games", "gap"), [(3, 0.0), (30, 0.1), (300, 0.0), (2000, 0.024)])
+def test_luck_alone_does_not_contradict_a_true_gap(games, gap):
+    graded = twod_agents.grade("perfect", rules=SHORT, games=1)
+    graded = dataclasses.replace(graded, gap=gap, ci95=(gap, gap))
+    for wins in np.random.default_rng(0).binomial(games, 0.5 - gap, 500):
+        check_gap(graded, Sample(count=games, total=wins, squares=wins))
+    with pytest.raises(InputError):
+        check_gap(graded, Sample(count=1000, total=50, squares=50))
 
 
 def test_grading_more_games_takes_no_more_memory():

@@ -108,6 +108,36 @@ def test_agents_that_cannot_be_judged_are_refused(agent, reason):
         twod_agents.best_response(agent, SHORT)
 
 
+class ById:
+    """Picks one of two bots for a whole game, by its id."""
+
+    def __init__(self, one_in):
+        self.one_in, self.bots = one_in, [twod_agents.load(name) for name in ("odds", "hold20")]
+
+    def act(self, games):
+        return np.where(games.ids % self.one_in == 1, *(bot.act(games) for bot in self.bots))
+
+
+class Averaged(ById):
+    """Each of its moves, taken alone, has the chance that it states."""
+
+    def probabilities(self, games):
+        return sum(bot.probabilities(games) for bot in self.bots) / 2
+
+
+class Rarely(ById):
+    def act(self, games):
+        return np.where(games.ids % 2**32 > 18_000, *(bot.act(games) for bot in self.bots))
+
+
+@pytest.mark.parametrize(
+    ("agent", "reason"), [(ById(2), "game's id"), (Averaged(2), "real games"), (Rarely(0), "real games")]
+)
+def test_an_agent_that_mixes_by_the_game_gets_no_exact_figure(agent, reason):
+    with pytest.raises(ValueError, match=f"cannot judge .*{reason}"):
+        twod_agents.best_response(agent, Rules(rounds=1, jokers=()))
+
+
 def test_rules_that_cannot_be_solved_are_refused(refused):
     assert "--jokers none" in refused("evaluate", "odds", "--exact")
     assert "2 players" in refused("evaluate", "odds", "--exact", "--jokers", "none", "--players", 3)

@@ -70,7 +70,7 @@ def test_a_task_is_trained_sampled_and_solved_and_a_callback_may_end_its_runs(tw
     assert planned(task=["exploit", "sealed"])[0].run.settings.opponent == ("odds",)
     arguments = ["sweep", *small, "--sealed-exits", "yes", "--jokers", "none", "--rounds", 1]
     assert "its callback stopped at step" in twod(*arguments) and "skipped" in twod(*arguments)
-    twod(*arguments, "--exact")
+    twod(*arguments, "--exact", "--exploit")
     (row,), (run,) = summary()["results"], Path("out").glob("*/seed=0")
     with warnings.catch_warnings(action="ignore"):
         exact = twod_agents.best_response(run, sample=True).result.best_response_share
@@ -80,6 +80,8 @@ def test_a_task_is_trained_sampled_and_solved_and_a_callback_may_end_its_runs(tw
         and row["exploitability"] == exact - 0.5
         and f"{exact - 0.5:.4f}" in Path("out/table.md").read_text()
     )
+    (taken,) = json.loads((run / "results.json").read_text())["exploited"]
+    assert row["gain"] == taken["gain"] > 0 and taken["ci95"][0] < row["exploitability"]
     assert json.loads((run / "run.json").read_text())["steps"] <= 512
 
 

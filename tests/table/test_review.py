@@ -4,12 +4,14 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import lively_game, played
 
 import twod_agents
+from twod_agents.evaluation.judging import opinion_of
 from twod_agents.evaluation.report.folder import write_blunders
-from twod_env import InputError, Replay, Rules
+from twod_env import Game, InputError, Positions, Replay, Rules
 
 PLAIN = {"rounds": 1, "jokers": ()}
 
@@ -42,11 +44,60 @@ def test_a_game_of_eight_is_a_page_under_a_megabyte_whose_advice_agrees_with_its
     twod("replay", "game.json", "--html", "game.html")
     review = twod_agents.review("game.json")
     assert Path("game.html").read_text("utf-8") == review.html and Path("game.html").stat().st_size < 1_000_000
-    steps = data_of(review)["steps"]
-    assert not any("mark" in step for step in steps)  # The judge played every move.
-    for options in (step["options"] for step in steps if "options" in step):
-        (best,) = (each for each in options if each["best"])
-        assert best["played"] and best["share"] == max(each["share"] for each in options)
+    data = data_of(review)
+    assert np.array_equal(data["shares"], review.chances.round(4))
+    for step in (step for step in data["steps"] if "options" in step):
+        shown = [each["share"] for each in step["options"]]
+        assert shown == [round(share, 4) for share in review.options[step["scene"]].values()]
+        assert max(shown) in [each["share"] for each in step["options"] if each["best"]]
+
+
+class Critic:
+    """A user's judge, with no search of its own."""
+
+    def __init__(self):
+        champion = twod_agents.load("champion-many")
+        self.act, self.values = champion.act, champion.values
+
+
+@pytest.mark.filterwarnings("ignore:.*trained on")
+@pytest.mark.parametrize(
+    ("rules", "judge"),
+    [
+        (Rules(4), None),
+        (Rules(3, 2, sealed_exits=True), None),
+        (Rules(3), Critic()),
+        (Rules(2, 2, sealed_exits=True), None),
+    ],
+)
+def test_a_position_has_one_value_on_its_card_in_its_options_and_in_the_luck_that_led_to_it(rules, judge):
+    replay = Replay(rules, [move for _, move in lively_game(rules, 1)])
+    review, games = twod_agents.review(replay, judge), [*map(Game.from_snapshot, replay.snapshots())]
+    chances, luck = review.chances, {step["scene"]: step["luck"] for step in data_of(review)["steps"] if "luck" in step}
+    assert chances.shape == (len(games), rules.num_players) and np.allclose(chances.sum(axis=1), 1)
+    assert np.array_equal(chances[-1], Positions(games[-1:]).win_shares()[0])
+    assert list(review.options) == [at for at, game in enumerate(games) if game.to_act is not None]
+    for at, (game, move) in enumerate(zip(games, replay.moves, strict=False)):
+        if (seat := game.to_act) is None:
+            assert luck[at + 1] == pytest.approx(chances[at + 1] - chances[at], abs=1e-4)
+            continue
+        options = review.options[at]
+        assert list(options) == list(game.legal_actions()) and 0 <= max(options.values()) - chances[at, seat] < 0.01
+        if not (rules.sealed_exits and game.snapshot()["phase"] == "exit"):
+            assert options[rules.action_names.index(move.partition(":")[2])] == chances[at + 1, seat]
+
+
+def test_a_move_that_beats_the_policys_is_advised_and_a_hint_shows_the_reviews_options():
+    champion, beaten, differences = twod_agents.load("champion-many"), 0, []
+    for seed in range(2):
+        replay = Replay(Rules(4), [move for _, move in lively_game(Rules(4), seed)])
+        games = [*map(Game.from_snapshot, replay.snapshots())]
+        for at, options in list(twod_agents.review(replay).options.items())[-40:]:
+            beaten += max(options.values()) > options[champion.choose(games[at])] + 0.02
+            differences += [
+                abs(options[each] - share) for each, share in opinion_of(champion, games[at]).shares.items()
+            ]
+    assert beaten and np.quantile(differences, 0.95) < 0.005
 
 
 def test_without_a_judge_it_is_a_plain_replay_that_says_why():

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import InputError
+from twod_env.checks import collecting_notes, warn
 from twod_env.records import write_json
 
-from ...evaluation.judging import judge_made_for
-from ...evaluation.matches import grade
+from ...evaluation.judging import ContradictedError, judge_made_for
+from ...evaluation.matches import exploit, grade
 from ...evaluation.study import Study
 from ...loading.specs import BuiltIn, FromCode, Spec, load, parse
 from ...storage.records import ResultsRecord, RunRecord, SweepInputsRecord, read_record
@@ -21,7 +22,7 @@ from ...training.planning import settings_in
 from .planning import Job
 
 RESULTS_FILE, LOG_FILE, _INPUTS_FILE = "results.json", "log.txt", "inputs.json"
-GRADED_GAMES = 4000  # Seeds differ by more than so many games leave open.
+JUDGED_GAMES = 4000  # Seeds differ by more than so many games leave open.
 _PATIENCE_SECONDS = 60  # for a lost worker's run to save and let go of its folder
 
 
@@ -86,6 +87,7 @@ def _results_that_hold(job: Job) -> ResultsRecord | None:
         holds = [
             [(row["opponent"], row["games"]) for row in results.results] == [(str(s), job.games) for s in job.against],
             bool(results.exact) or not job.exact,
+            bool(results.exploited) or not job.exploit,
             not any(isinstance(spec, FromCode) for spec in job.against),
             judged == _judged(job) if judged else all(isinstance(spec, BuiltIn) for spec in job.against),
         ]
@@ -117,11 +119,17 @@ def _evaluate(job: Job) -> None:
     learned = parse(run.folder, trust_code=bool(run.named("network")))  # The sweep itself names that code.
     terms: dict[str, Any] = {"seed": run.settings.seed, "sample": getattr(run.settings, "sample", None)}
     against = [dataclasses.replace(spec, name=str(spec)) for spec in job.against]
-    findings = Study([learned], against, run.rules, games=job.games, exact=job.exact, **terms).run()
-    if (judge := judge_made_for(run.rules)) is not None:
-        graded = grade(learned, judge, run.rules, games=min(job.games, GRADED_GAMES), **terms)
-        notes = (*dict.fromkeys([*findings.notes, *graded.notes]),)
-        findings = dataclasses.replace(findings, grades=(dataclasses.replace(graded, notes=()),), notes=notes)
+    with collecting_notes(notes := list[str]()):
+        findings = Study([learned], against, run.rules, games=job.games, exact=job.exact, **terms).run()
+        terms["games"], more = min(job.games, JUDGED_GAMES), dict[str, Any]()
+        if job.exploit:
+            more["exploited"] = (dataclasses.replace(exploit(learned, None, run.rules, **terms), notes=()),)
+        try:
+            if (judge := judge_made_for(run.rules)) is not None:
+                more["grades"] = (dataclasses.replace(grade(learned, judge, run.rules, **terms), notes=()),)
+        except ContradictedError as error:
+            warn(str(error))
+    findings = dataclasses.replace(findings, **more, notes=tuple(notes))
     (run.folder / RESULTS_FILE).unlink(missing_ok=True)  # So that no crash leaves the old results with new digests.
     write_json(run.folder / _INPUTS_FILE, SweepInputsRecord(met=_inputs(run.folder).met, judged=judged).to_dict())
     write_json(run.folder / RESULTS_FILE, findings.to_dict())

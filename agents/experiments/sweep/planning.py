@@ -47,6 +47,7 @@ class Job:
     against: tuple[Spec, ...]
     games: int
     exact: bool
+    exploit: bool
 
 
 def defaults_of(out: Path) -> Defaults:
@@ -68,6 +69,7 @@ def plan_jobs(
     games: int,
     exact: bool = False,
     trust_code: bool = False,
+    exploit: bool = False,
 ) -> list[Job]:
     """A job for every combination of the grid's values, which are `method`, `task`, rules and settings.
 
@@ -112,7 +114,7 @@ def plan_jobs(
     for ((cell, name), run), seed in itertools.product(cells.items(), dict.fromkeys(seeds)):
         folder, settings = out.resolve() / name / f"seed={seed}", run.settings.changed(seed=seed)
         seeded = dataclasses.replace(run, folder=folder, settings=settings, objects={}, programs={})
-        jobs.append(Job(cell, seeded, (*opponents.values(),), games, exact and is_solvable(run.rules)))
+        jobs.append(Job(cell, seeded, (*opponents.values(),), games, exact and is_solvable(run.rules), exploit))
     return jobs
 
 

@@ -14,10 +14,11 @@ from ...output.charts import draw_curves
 from ...output.tables import ResultTable, span
 from ...storage.records import SweepRecord
 from ...storage.run_folder import CURVE_FILE, GAP_COLUMNS, SHARE_COLUMNS, versions
-from .job import GRADED_GAMES, Outcome
+from .job import JUDGED_GAMES, Outcome
 from .planning import Job
 
 SWEEP_FILE = "sweep.json"
+_EXTRAS = ("gap", "gain", "exploitability")
 Outcomes = Mapping[Path, Outcome | str]  # by a run's folder; for one that failed, the reason
 
 
@@ -36,6 +37,8 @@ def _count(tally: SeedTally, job: Job, outcome: Outcome) -> None:
         tally.add(job.cell, f"against {row['opponent']}", seed, Measurement(row["win_share"], row["ci95"]))
     for row in results.grades:
         tally.add(job.cell, "gap", seed, Measurement(row["gap"], row["ci95"]), _possible_gaps(job))
+    for row in results.exploited if job.exploit else ():
+        tally.add(job.cell, "gain", seed, Measurement(row["gain"], row["ci95"]), (-1.0, 1.0))
     for row in results.exact if job.exact else ():
         if row["sampled"] == bool(getattr(job.run.settings, "sample", False)):
             tally.add(job.cell, "exploitability", seed, Measurement(row["best_response_share"] - 0.5), (0.0, 0.5))
@@ -71,7 +74,7 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Outcomes) -> ResultTable
             notes += [f"{name}: {note}" for note in outcome.run.notes]
             notes += [note.replace(str(job.run.folder), name) for note in outcome.results.notes]
     notes = [*dict.fromkeys(notes)]
-    extras = [measure for measure in ("gap", "exploitability") if any(key[1] == measure for key in tally.seeds)]
+    extras = [measure for measure in _EXTRAS if any(key[1] == measure for key in tally.seeds)]
 
     rows, entries, curves = [], [], {}
     for cell, own in cells.items():
@@ -83,7 +86,7 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Outcomes) -> ResultTable
             entry: dict[str, Any] = {"runs": cell, "rules": run.rules.to_dict(), "opponent": opponent}
             entry |= {"games": own[0].games, "sampled": sampled}
             row = [cell, opponent, "samples" if sampled else "greedy", f"{1 / run.rules.num_players:.3f}"]
-            for measure in (f"against {opponent}", "gap", "exploitability"):
+            for measure in (f"against {opponent}", *_EXTRAS):
                 mean, interval = _figures(tally.estimates.get((cell, measure)))
                 by_seed = dict.fromkeys(str(job.run.settings.seed) for job in done)
                 by_seed |= {seed: each.value for seed, each in tally.seeds.get((cell, measure), {}).items()}
@@ -95,7 +98,9 @@ def summarise(out: Path, jobs: Sequence[Job], outcomes: Outcomes) -> ResultTable
             entries.append(entry)
 
     title = f"Means across seeds; {jobs[0].games:,} games for each seed"
-    title += f", {min(jobs[0].games, GRADED_GAMES):,} for its gap" if "gap" in extras else ""
+    if judged := " and ".join(measure for measure in extras if measure != "exploitability"):
+        title += f", {min(jobs[0].games, JUDGED_GAMES):,} for its {judged}"
+    title += ". The gain is a local best response's, and a lower bound on exploitability" * ("gain" in extras)
     figures = [column for name in ("win share", *extras) for column in (name, "95% interval")]
     table = ResultTable(title, ["runs", "against", "play", "par", *figures, "seeds"], rows, 3, notes)
     failed = [{"run": str(folder), "error": why} for folder, why in outcomes.items() if isinstance(why, str)]
