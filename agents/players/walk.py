@@ -9,18 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twod_env import Games, Positions, Rules
-from twod_env.core import (
-    EXIT,
-    STATE,
-    Bools,
-    Doubles,
-    Ints,
-    States,
-    play_all,
-    position_hashes,
-)
+from twod_env.core import EXIT, STATE, Bools, Doubles, Ints, States, batch_kernel, is_sealed, play, position_hashes
 from twod_env.game import games_of, hide_sealed_answers, positions_of, states_of
 
 from .mixing import reopen_windows
@@ -29,7 +21,18 @@ LINES = 50  # that follow seats which sample: all but those with a chance below 
 _MOST_MOVES = 48  # on one line, however many jokers are held
 _LINES_AT_ONCE = 65_536
 _REMEMBERED = 1 << 17
-_FREE = -1
+_NONE = -1
+_LINE_FIELDS = [
+    ("seat", "i8"),  # that was to act at the line's start
+    ("move", "i8"),  # that this seat must make when it is next asked, if any
+    ("reach", "f8"),  # the lines that it may still branch into
+    ("parent", "i8"),  # the line that it was one move ago. The rest is about that move
+    ("weight", "f8"),
+    ("is_usual", "?"),
+    ("chooser", "i8"),  # the seat that takes the best of the parent's moves, unless they are averaged
+]
+_LINE = np.dtype((np.record, np.dtype(_LINE_FIELDS, align=True)))
+Lines = NDArray[Any]
 
 
 def in_sealed_window(positions: Positions) -> Bools:
@@ -58,7 +61,7 @@ class Walk:
 
     def from_positions(self, positions: Positions) -> Doubles:
         """Positions x seats."""
-        return self._from(positions[:], np.full(len(positions), _FREE))
+        return self._from(positions[:], _NONE)
 
     def after_moves(self, games: Games) -> Doubles:
         """Games x actions x seats. NaN where an action is illegal."""
@@ -67,53 +70,79 @@ class Walk:
         found[rows, actions] = self._from(games[rows], actions)
         return found
 
-    def _from(self, copies: Positions, moves: Ints) -> Doubles:
+    def _from(self, copies: Positions, moves: Ints | int) -> Doubles:
         """A sealed window starts again, because nobody knows what has been answered."""
-        rules, states, seats = copies.rules, states_of(copies), copies.to_act
+        rules, states, lines = copies.rules, states_of(copies), np.zeros(len(copies), _LINE)
+        lines["seat"], lines["move"], lines["reach"] = copies.to_act, moves, self.lines
         if (sealed := in_sealed_window(copies)).any():
             reopen_windows(states[sealed], reopened := np.empty(sealed.sum(), STATE))
             states[sealed] = reopened
         found, step = np.empty((len(states), rules.num_players)), _LINES_AT_ONCE // self.lines
         for part in (slice(start, start + step) for start in range(0, len(states), step)):
-            found[part] = self._walk(rules, states[part], seats[part], moves[part])
+            found[part] = self._walk(rules, states[part], lines[part])
         return found
 
-    def _walk(self, rules: Rules, states: States, seats: Ints, moves: Ints) -> Doubles:
-        """All lines advance together. Each of `seats` makes its move of `moves` when it is first asked."""
-        reach, each_action = np.ones(len(states)), np.arange(rules.num_actions)
-        ends, levels = list[Any](), list[Any]()
+    def _walk(self, rules: Rules, states: States, lines: Lines) -> Doubles:
+        """All lines advance together, so that a network is asked about many positions at once."""
+        levels = list[Lines]()
         while len(levels) < _MOST_MOVES and (asked := states["legal"] != 0).any():
-            ends.append(states.compress(~asked))
-            states, seats, moves, reach = states.compress(asked), seats[asked], moves[asked], reach[asked]
-            is_own, weights = states["polled"] == seats, (moves[:, None] == each_action) * 1.0
-            free = ~is_own | (moves == _FREE)
-            apart = free & is_own & (self.own_weights is not None)
-            for weigh, theirs in ((self.weights, free & ~apart), (self.own_weights, apart)):
-                if weigh and theirs.any():
-                    weights[theirs] = weigh(hide_sealed_answers(games_of(rules, states.compress(theirs))))
-            usual = weights.argmax(axis=1)[:, None] == each_action
-            rows, actions = np.nonzero(usual | (weights * reach[:, None] > 1 / self.lines))
-            weights, choosers = weights[rows, actions], states["polled"].astype(np.int64)
-            choosers[in_sealed_window(games_of(rules, states)) | (self.margin is None)] = _FREE
-            levels.append((asked, choosers, rows, weights, usual[rows, actions] * (self.margin or 0.0)))
-            states, seats, moves = states.take(rows), seats[rows], np.where(free, moves, _FREE)[rows]
-            reach = reach[rows] * weights
-            play_all(states, actions)
-        ends.append(states)
-        values = self.values(positions_of(rules, np.frombuffer(bytearray().join(ends), STATE)))
-        *stopped, found = np.split(values, np.cumsum([len(each) for each in ends[:-1]], dtype=int))
-        for own, (asked, *level) in zip(stopped[::-1], levels[::-1], strict=True):
-            going, found = _backed_up(found, *level), np.empty((len(asked), rules.num_players))
-            found[asked], found[~asked] = going, own
-        return found
+            weights, is_own = np.zeros((len(states), rules.num_actions)), states["polled"] == lines["seat"]
+            free = asked & ~(is_own & (lines["move"] != _NONE))
+            sides = [(self.weights, free & ~is_own), (self.own_weights, free & is_own)] if self.own_weights else []
+            for weigh, theirs in sides or [(self.weights, free)]:
+                if len(rows := theirs.nonzero()[0]):
+                    weights[rows] = weigh(hide_sealed_answers(games_of(rules, states.take(rows))))
+            states, lines = _branch(states, lines, weights, self.margin is not None)
+            levels.append(lines)
+        values = self.values(positions_of(rules, states))
+        for lines in reversed(levels):
+            values = _backed_up(lines, values, self.margin or 0.0)
+        return values
 
 
-def _backed_up(values: Doubles, choosers: Ints, parents: Ints, weights: Doubles, bonuses: Doubles) -> Doubles:
+@batch_kernel
+def _branch(states: States, lines: Lines, weights: Doubles, is_search: bool) -> tuple[States, Lines]:
+    """The lines one move further. One that has stopped stays as it is."""
+    room = len(lines)
+    for parent in range(len(lines)):
+        for action in range(weights.shape[1]):
+            room += int(weights[parent, action] * lines[parent].reach > 1)
+    children, longer, count = np.empty(room, STATE), np.empty(room, _LINE), 0
+    for parent in range(len(lines)):
+        state, line = states[parent], lines[parent]
+        is_bound = line.move != _NONE and state.polled == line.seat
+        usual = line.move if is_bound else weights[parent].argmax()
+        for action in range(weights.shape[1]):
+            if action == usual or weights[parent, action] * line.reach > 1:
+                children[count], longer[count] = state, line
+                child = longer[count]
+                child.parent, child.is_usual = parent, action == usual
+                child.weight = 1.0 if is_bound or not state.legal else weights[parent, action]
+                child.reach, child.move = line.reach * child.weight, _NONE if is_bound else line.move
+                child.chooser = state.polled if is_search and not is_sealed(state) else _NONE
+                if state.legal:
+                    play(children[count], action)
+                count += 1
+    return children[:count], longer[:count]
+
+
+@batch_kernel
+def _backed_up(lines: Lines, values: Doubles, margin: float) -> Doubles:
     """The parents' values: the best of their children's for the chooser, or the weighted mean where none chooses."""
-    first, seats = np.searchsorted(parents, np.arange(len(choosers))), choosers[parents]
-    worth = values[np.arange(len(parents)), seats] + bonuses
-    weights = np.where(seats == _FREE, weights, worth == np.maximum.reduceat(worth, first)[parents])
-    return np.add.reduceat(values * weights[:, None], first) / np.add.reduceat(weights, first)[:, None]
+    parents = lines[-1].parent + 1
+    found, totals, best = np.zeros((parents, values.shape[1])), np.zeros(parents), np.full(parents, -1.0)
+    for index in range(len(lines)):
+        line = lines[index]
+        kept, weight = 1.0, line.weight
+        if line.chooser != _NONE:
+            worth = values[index, line.chooser] + margin * line.is_usual
+            kept, weight = (0.0, 1.0) if worth > best[line.parent] else (1.0, 0.0)
+            best[line.parent] = max(best[line.parent], worth)
+        totals[line.parent] = kept * totals[line.parent] + weight
+        part = weight / totals[line.parent]
+        for seat in range(values.shape[1]):
+            found[line.parent, seat] += (values[index, seat] - found[line.parent, seat]) * part
+    return found
 
 
 class Memo:

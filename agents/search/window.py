@@ -16,7 +16,7 @@ from ..players.walk import Memo, Walk, in_sealed_window
 # champion-search never changes, and so neither do these.
 LINES = 16
 MARGIN = 0.005
-TEMPERATURE = 3.0
+TEMPERATURE = 6.0
 
 
 def own_shares(values: Doubles, games: Games) -> Doubles:

@@ -1,6 +1,5 @@
 """All that is compiled and checks nothing. twod_agents builds its kernels on what is imported here."""
 
-from .batches import play_all
 from .compiler import IS_COMPILED, batch_kernel, borrowed, inlined, kernel, subroutine
 from .constants import *
 from .dice import below, due_faces, mix, play_on, throw_while_due
