@@ -33,7 +33,7 @@ from .stats import Sample
 _QUICK_ROUNDS = 5  # The solver's time grows faster than the rounds do.
 _BLIND_SPOT = (
     "under sealed exits every move that the judge ever plays costs nothing, so a gap cannot see that an agent is "
-    "predictable. Only a best response measures that: --exact, without jokers"
+    "predictable. Only a best response measures that: --exploit, or --exact without jokers"
 )
 _KEPT_DECISIONS = 6
 _AT_ONCE = 1024  # throws, each with up to 21 children
