@@ -37,6 +37,7 @@ _BLIND_SPOT = (
 )
 _KEPT_DECISIONS = 6
 _AT_ONCE = 1024  # throws, each with up to 21 children
+_ADVISED_LINES = 256  # after each move. Nearly always that is all that matter, and a hint is then what a review shows.
 _MISTAKE = 0.01  # the least cost that is worth a person's attention
 
 
@@ -227,7 +228,7 @@ class LuckMeter:
 def _adviser(judge: Any, rules: Rules) -> Any:
     """Whose values people are shown. A policy's critic is put under the search, so that its values fit each other."""
     needs_search = value_noise(judge) or (rules.sealed_exits and rules.num_players > 2)
-    return WindowSearch(judge.name, judge) if needs_search and hasattr(judge, "values") else judge
+    return WindowSearch(judge.name, judge, _ADVISED_LINES) if needs_search and hasattr(judge, "values") else judge
 
 
 @dataclasses.dataclass(frozen=True)

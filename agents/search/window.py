@@ -45,17 +45,18 @@ class WindowSearch(SeededAgent):
 
     Args:
         policy: An agent with `probabilities` and `values`.
+        lines: The most that follow each move.
     """
 
     block_size = 1024
 
-    def __init__(self, name: str, policy: Any) -> None:
+    def __init__(self, name: str, policy: Any, lines: int = LINES) -> None:
         self.name, self.rules, self.plays_any_size = name, policy.rules, policy.plays_any_size
         self._policy, self.value_noise = copy.copy(policy), value_noise(policy)
         if hasattr(policy, "prepare"):
             self._policy.prepare(None, sample=True)
         self._weights, self._critic = Memo(functools.partial(_tempered, self._policy)), Memo(self._policy.values)
-        self.walk = Walk(self._critic, self._weights, LINES, MARGIN)
+        self.walk = Walk(self._critic, self._weights, lines, MARGIN)
         self.reseed(0)
 
     def check_rules(self, rules: Rules) -> None:
