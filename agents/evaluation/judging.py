@@ -9,8 +9,8 @@ expectation as the result.
 
 import dataclasses
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -22,10 +22,10 @@ from twod_env.records import parse_move
 
 from ..loading.built_in import champion_of, how_to_train, is_made_for, shipped
 from ..loading.specs import load
-from ..players.capabilities import Judge, check_searchable, value_noise
+from ..players.capabilities import Judge, certainly, check_searchable, value_noise
 from ..players.policy import PolicyAgent
 from ..players.walk import Memo, Walk, in_sealed_window
-from ..search.window import MARGIN, WindowSearch, best_moves, own_shares
+from ..search.window import MARGIN, WindowSearch, best_moves
 from ..solver.tabulation import is_solvable
 from .results import WINDOWS, Decision, Grade
 from .stats import Sample
@@ -96,42 +96,31 @@ def _costs(judge: Any, games: Games, actions: Ints) -> Doubles:
     The best of several noisy values is too high, and would blame everyone, the judge too. So a single cost can be below
     0, but their sum is about the share that is lost.
     """
-    rows = np.arange(len(games))
     if not value_noise(judge):
         values = judge.action_values(games)
-        return np.nanmax(values, axis=1) - values[rows, actions]
-    costs, weights = np.zeros(len(games)), judge.probabilities(games)
-    weights[rows, actions] -= 1
+        return np.nanmax(values, axis=1) - values[np.arange(len(games)), actions]
+    costs, weights = np.zeros(len(games)), judge.probabilities(games) - certainly(actions, games.rules)
     if (differs := weights.any(axis=1)).any():
-        values = own_shares(Walk(judge.values, judge.probabilities).after_moves(games[differs]), games[differs])
-        costs[differs] = np.nansum(weights[differs] * values, axis=1)
+        valuer = Walk(judge.values, judge.probabilities) if hasattr(judge, "values") else judge
+        costs[differs] = np.nansum(weights[differs] * valuer.action_values(games[differs]), axis=1)
     return costs
 
 
-class Suspect(NamedTuple):
-    """A decision that seems to have cost much. The costliest sort first."""
-
-    gain: float
-    number: int
-    action: int
-    game: Game
+Suspect = tuple[float, int, int, Game]  # a decision's cost, the number of its game, its action and its position
 
 
 def costliest(suspects: Iterable[Suspect]) -> list[Suspect]:
-    return sorted(suspects, key=lambda suspect: suspect[:2])[:_KEPT_DECISIONS]
+    return sorted(suspects, key=lambda suspect: (-suspect[0], suspect[1]))[:_KEPT_DECISIONS]
 
 
-def decisions(judge: Judge, suspects: Sequence[Suspect]) -> tuple[Decision, ...]:
-    """With the values that a hint or a review shows there, and without those that these clear."""
+def decisions(judge: Judge, suspects: Iterable[Suspect]) -> tuple[Decision, ...]:
+    """With the values that a hint or a review shows there, and without those that these values clear."""
     found = []
     for _, number, action, game in suspects:
         advice, names = opinion_of(judge, game), game.rules.action_names
-        values = {names[each]: share for each, share in advice.shares.items()}
-        if (cost := advice.loss(action)) > value_noise(judge):
-            found.append(
-                Decision(cost=cost, game=number, action=names[action], values=values, snapshot=game.snapshot())
-            )
-    return tuple(sorted(found, key=lambda decision: -decision.cost))
+        values, cost = {names[each]: share for each, share in advice.shares.items()}, advice.loss(action)
+        found.append(Decision(cost=cost, game=number, action=names[action], values=values, snapshot=game.snapshot()))
+    return tuple(each for each in sorted(found, key=lambda each: -each.cost) if each.cost > value_noise(judge))
 
 
 class Costs:
@@ -152,7 +141,7 @@ class Costs:
         self.by_game[slots] += costs
         np.add.at(self.by_kind, (states_of(games)["phase"], actions), costs)
         rows = np.argsort(-costs, kind="stable")[: min(_KEPT_DECISIONS, (costs > 0).sum())]
-        new = [Suspect(-costs[row], int(self._numbers[slots[row]]), int(actions[row]), games[row]) for row in rows]
+        new = [(costs[row], int(self._numbers[slots[row]]), int(actions[row]), games[row]) for row in rows]
         self.worst = costliest([*self.worst, *new])
 
 

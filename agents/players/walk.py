@@ -70,6 +70,10 @@ class Walk:
         found[rows, actions] = self._from(games[rows], actions)
         return found
 
+    def action_values(self, games: Games) -> Doubles:
+        """Games x actions, for the seat to act."""
+        return self.after_moves(games)[np.arange(len(games)), :, games.to_act]
+
     def _from(self, copies: Positions, moves: Ints | int) -> Doubles:
         """A sealed window starts again, because nobody knows what has been answered."""
         rules, states, lines = copies.rules, states_of(copies), np.zeros(len(copies), _LINE)

@@ -10,7 +10,7 @@ from twod_env.game import Agent
 from ..players.capabilities import value_noise, weights_of
 from ..players.probe import stated_chances
 from ..players.walk import Memo, Walk
-from .window import best_moves, own_shares
+from .window import best_moves
 
 _ROUNDING = 1e-9
 
@@ -34,9 +34,8 @@ class LocalResponse(Agent):
         self.name, self.rules = f"local best response to {rival.name}", rules
         self._rival, self._judge = rival, judge
         self._memos = values, theirs, own = Memo(judge.values), Memo(chances), Memo(stated_chances(judge))
-        self._walk, self._own = Walk(values, own), own
-        if not plays_alike(rival, judge):
-            self._walk = Walk(values, theirs, own_weights=own)
+        self._own = own
+        self._walk = Walk(values, own) if plays_alike(rival, judge) else Walk(values, theirs, own_weights=own)
 
     def check_rules(self, rules: Rules) -> None:
         self._rival.check_rules(rules)
@@ -49,5 +48,5 @@ class LocalResponse(Agent):
             memo.forget()
 
     def decide(self, games: Games) -> Ints:
-        shares = own_shares(self._walk.after_moves(games), games)
-        return best_moves(shares, self._own(games).argmax(axis=1), value_noise(self._judge) / 2 + _ROUNDING)
+        margin = value_noise(self._judge) / 2 + _ROUNDING
+        return best_moves(self._walk.action_values(games), self._own(games).argmax(axis=1), margin)

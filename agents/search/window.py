@@ -11,6 +11,7 @@ from twod_env.core import BANK, Doubles, Ints
 
 from ..players.bots import SeededAgent
 from ..players.capabilities import certainly, value_noise
+from ..players.probe import stated_chances
 from ..players.walk import Memo, Walk, in_sealed_window
 
 # champion-search never changes, and so neither do these.
@@ -19,21 +20,15 @@ MARGIN = 0.005
 TEMPERATURE = 6.0
 
 
-def own_shares(values: Doubles, games: Games) -> Doubles:
-    """Games x actions for the seat to act, out of games x actions x seats."""
-    return values[np.arange(len(games)), :, games.to_act]
-
-
 def best_moves(shares: Doubles, usual: Ints, margin: float) -> Ints:
     """The usual move, unless another is better by more than the margin."""
-    return np.where(
-        np.nanmax(shares, axis=1) > shares[np.arange(len(usual)), usual] + margin, np.nanargmax(shares, axis=1), usual
-    )
+    is_beaten = np.nanmax(shares, axis=1) > shares[np.arange(len(usual)), usual] + margin
+    return np.where(is_beaten, np.nanargmax(shares, axis=1), usual)
 
 
 def _tempered(policy: Any, games: Games) -> Doubles:
     """The policy's chances, flattened so that unlikely moves get lines too. Sealed answers keep their own."""
-    chances = policy.probabilities(games)
+    chances = stated_chances(policy)(games)
     weights = np.where(in_sealed_window(games)[:, None], chances, chances ** (1 / TEMPERATURE))
     return weights / weights.sum(axis=1, keepdims=True)
 
@@ -44,7 +39,7 @@ class WindowSearch(SeededAgent):
     A sealed window has no backward induction, so there it samples the policy.
 
     Args:
-        policy: An agent with `probabilities` and `values`.
+        policy: An agent with `values`.
         lines: The most that follow each move.
     """
 
@@ -69,9 +64,8 @@ class WindowSearch(SeededAgent):
 
     def decide(self, games: Games) -> Ints:
         chances = self.probabilities(games)
-        return np.where(
-            in_sealed_window(games), self._draw_answers(games, chances[:, BANK].copy()), chances.argmax(axis=1)
-        )
+        answers = self._draw_answers(games, chances[:, BANK].copy())
+        return np.where(in_sealed_window(games), answers, chances.argmax(axis=1))
 
     def probabilities(self, games: Games) -> Doubles:
         games = self._suitable(games, Games)
@@ -87,5 +81,4 @@ class WindowSearch(SeededAgent):
 
     def action_values(self, games: Games) -> Doubles:
         """Games x actions, in win share for the seat to act. NaN where an action is illegal."""
-        games = self._suitable(games, Games)
-        return own_shares(self.walk.after_moves(games), games)
+        return self.walk.action_values(self._suitable(games, Games))
