@@ -12,7 +12,7 @@ from .evaluation.study import Study
 from .experiments.suite.running import benchmark
 from .experiments.suite.scores import Benchmark
 from .experiments.suite.tasks import TASKS
-from .loading.specs import load
+from .loading.specs import Mixture, load
 from .players.saving import save_policy
 from .solver.solution import Solution, solve
 
@@ -26,6 +26,7 @@ __all__ = [
     "GameReview",
     "Grade",
     "MatchResult",
+    "Mixture",
     "Rating",
     "Solution",
     "Study",

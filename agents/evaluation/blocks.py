@@ -6,6 +6,7 @@ A block's result depends on nothing outside it.
 import copy
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ from numpy.typing import NDArray
 
 from twod_env import JOKERS, Games, Replay, Rules
 from twod_env.core import BANK, BUST_WAYS, EXIT, JOKER_OF, OVER, Doubles, Ints, States, batch_kernel, play_on
-from twod_env.envs import NOBODY, Slots, Watcher, let_agents_move
+from twod_env.envs import NOBODY, Listener, Slots
 from twod_env.game import Agent, Stream, root_key, states_of
 
 from ..players.bots import bot_action
-from ..players.capabilities import Judge
+from ..players.capabilities import Judge, illegal_answers_of
 from .judging import Costs, LuckMeter
 
 WATCHED_BLOCKS = 5  # of each match: 20,480 games as a rule, and 120 with a searching agent
@@ -81,6 +82,7 @@ class Block:
         counts_habits, reference: Whether to count their habits, and who is asked in the same positions.
         replay_count, replay_outcome: How many of each one's games to keep, and which.
         shuffle: The agents take their seats in a random order in each game.
+        evenly: Each member of a mixture gets just its share of these games.
     """
 
     lineup: tuple[Agent, ...]
@@ -96,9 +98,10 @@ class Block:
     replay_count: int = 0
     replay_outcome: str = "lost"
     shuffle: bool = False
+    evenly: bool = False
 
-    def deal(self) -> Slots:
-        return Slots(self.rules, self.count, root_key(self.seed, Stream.DICE), self.first)
+    def deal(self, agents: Sequence[Agent] = ()) -> Slots:
+        return Slots(self.rules, self.count, root_key(self.seed, Stream.DICE), self.first, agents)
 
     def seats(self) -> Ints:
         """Games x agents."""
@@ -107,9 +110,9 @@ class Block:
         random = self.shuffle and np.random.default_rng(root_key(self.seed, Stream.SEATS, self.first))
         return random.permuted(seats, axis=1) if random else seats
 
-    def replay(self, row: int, actions: Ints, occupants: Ints) -> Replay:
+    def replay(self, row: int, actions: Ints, seated: Sequence[Agent]) -> Replay:
         moves = Replay.from_actions(self.rules, actions, seed=self.seed, game_number=self.first + row).moves
-        return Replay(self.rules, moves, tuple(self.lineup[place].name for place in occupants))
+        return Replay(self.rules, moves, tuple(agent.name for agent in seated))
 
     def rows_to_keep(self, shares: Doubles) -> list[int]:
         fits = {"lost": shares == 0, "won": shares == 1, "tied": shares % 1 > 0, "any": shares >= 0}
@@ -149,7 +152,7 @@ class _MoveLog:
         owners, _, actions = self._by_game
         return actions[owners == row]
 
-    def play_again_by_rounds(self, slots: Slots, watch: Watcher) -> None:
+    def play_again_by_rounds(self, slots: Slots, listen: Listener) -> None:
         """On the same games, dealt anew. None starts a round until all have ended the one before.
 
         The games of a batch drift many rounds apart, and the solver can keep only a few rounds' values.
@@ -159,14 +162,15 @@ class _MoveLog:
         while len(live := np.flatnonzero(slots.states["legal"])):
             rounds = slots.states["round_number"][live]
             behind = live[rounds == rounds.min()]
-            _play_watched(slots, behind, places[next_move[behind]], actions[next_move[behind]], watch)
+            _play_heard(slots, behind, places[next_move[behind]], actions[next_move[behind]], listen)
             next_move[behind] += 1
 
 
-def _play_watched(slots: Slots, rows: Ints, places: Ints, actions: Ints, watch: Watcher) -> None:
-    for place in np.unique(places).tolist():
-        theirs = places == place
-        watch(place, rows[theirs], slots.games(rows[theirs]), actions[theirs])
+def _play_heard(slots: Slots, rows: Ints, places: Ints, actions: Ints, listen: Listener | None) -> None:
+    if listen is not None:
+        for place in np.unique(places).tolist():
+            theirs = places == place
+            listen(place, rows[theirs], slots.games(rows[theirs]), actions[theirs])
     slots.play(rows, actions)
 
 
@@ -200,14 +204,22 @@ def _ask_bots(
             play_on(state, actions[index], keys[slot])
 
 
+def _illegal_answers(lineup: Sequence[Agent]) -> list[int | None]:
+    """An agent that has several places counts at the first."""
+    earlier = [{member for agent in lineup[:place] for member in agent.members} for place in range(len(lineup))]
+    return [illegal_answers_of({*agent.members} - known) for agent, known in zip(lineup, earlier, strict=True)]
+
+
 def play_block(block: Block) -> Outcomes:
     """Play every game of the block. Listening is slower, and does not change them."""
-    slots = block.deal()
     lineup = [copy.copy(agent) for agent in block.lineup]
     for place, agent in enumerate(lineup):
         agent.reseed(root_key(block.seed, Stream.AGENTS, block.first, place))
-    bots = np.array([getattr(agent, "bot_arguments", lambda: (_NO_BOT, 0, 0))() for agent in lineup])
-    before = [getattr(agent, "illegal_answers", None) for agent in lineup]
+    slots, seats = block.deal(lineup), block.seats()
+    holders = slots.holders
+    holders.seat(slots.all, np.argsort(seats, axis=1), slots.keys, block.evenly)
+    bots = np.array([getattr(agent, "bot_arguments", lambda: (_NO_BOT, 0, 0))() for agent in holders.agents])
+    before = _illegal_answers(lineup)
     draws = slots.all << 32  # Each game has its own stretch of the bots' random streams.
 
     luck = LuckMeter(block.luck_judge, block.rules, slots.keys) if block.luck_judge else None
@@ -230,31 +242,28 @@ def play_block(block: Block) -> Outcomes:
         if place < len(habits):
             habits[place].count(games, actions, block.reference)
 
-    watch = listen if luck or costs or habits or block.replay_count else None
-    seats = block.seats()
-    occupants = np.argsort(seats, axis=1)  # the agent in each seat
+    listener = listen if luck or costs or habits or block.replay_count else None
+    is_unheard = listener is None and not holders.watchers
 
     def whose_turn(live: Ints) -> Ints:
-        """Bots move here, so that the others see the same batches whether or not anyone watches."""
+        """Bots move here, so that the others see the same batches whether or not anyone listens."""
         turns, actions = np.empty((2, len(live)), np.int64)
         while True:
-            _ask_bots(slots.states, live, slots.keys, occupants, draws, bots, watch is None, turns, actions)
-            if watch is None or not (moving := (turns != NOBODY) & (bots[turns, 0] != _NO_BOT)).any():
+            _ask_bots(slots.states, live, slots.keys, holders.at, draws, bots, is_unheard, turns, actions)
+            if is_unheard or not (moving := (turns != NOBODY) & (bots[turns, 0] != _NO_BOT)).any():
                 return turns
-            _play_watched(slots, live[moving], turns[moving], actions[moving], watch)
+            _play_heard(slots, live[moving], holders.places[turns[moving]], actions[moving], listener)
 
-    let_agents_move(slots, slots.all, lineup, whose_turn, watch)
+    slots.let_agents_move(slots.all, whose_turn, listener)
     if by_rounds:
         log.play_again_by_rounds(block.deal(), judge)
     rows = slots.all[:, None]
     shares, scores = slots.positions().win_shares()[rows, seats], slots.scores()[rows, seats]
-    illegal = [
-        None if then is None or agent in lineup[:place] else getattr(agent, "illegal_answers", 0) - then
-        for place, (agent, then) in enumerate(zip(lineup, before, strict=True))
-    ]
-    replays = [
-        [(block.first + row, block.replay(row, log.actions(row), occupants[row])) for row in block.rows_to_keep(own)]
-        for own in shares.T[: block.places]
-    ]
+    illegal = [now and now - (then or 0) for then, now in zip(before, _illegal_answers(lineup), strict=True)]
+
+    def replay(row: int) -> tuple[int, Replay]:
+        return block.first + row, block.replay(row, log.actions(row), [holders.agents[at] for at in holders.at[row]])
+
+    replays = [[*map(replay, block.rows_to_keep(own))] for own in shares.T[: block.places]]
     lucks = luck.luck()[rows, seats] if luck else None
     return Outcomes(slots.numbers, seats, shares, scores, lucks, costs, illegal, habits, replays)

@@ -108,7 +108,7 @@ class Code:
         if (match := _SPELLING.fullmatch(spelling)) is None:
             return None
         where, name, call = match.groups("")
-        return cls(user_path(where).resolve() if where.endswith(".py") else where, name, call, *_literals(call or "()"))
+        return cls(user_path(where).resolve() if where.endswith(".py") else where, name, call, *literals(call or "()"))
 
     def __str__(self) -> str:
         return f"{self.where}:{self.name}{self.call}"
@@ -148,7 +148,7 @@ class Code:
         return files
 
 
-def _literals(call: str) -> tuple[tuple[Any, ...], dict[str, Any]]:
+def literals(call: str) -> tuple[tuple[Any, ...], dict[str, Any]]:
     try:
         node: Any = ast.parse(f"_{call}", mode="eval").body
         if not isinstance(node.func, ast.Name) or not all(each.arg for each in node.keywords):

@@ -15,7 +15,7 @@ from twod_env.records import user_path
 
 from ..players.capabilities import training_of
 from ..storage.run_folder import read_run, run_folder_of
-from .specs import BuiltIn, Checkpoint, FromCode, Spec, parse
+from .specs import MIX, Checkpoint, FromCode, Spec, parse
 
 _LABELLED = re.compile(r"([^=/\\:]+)=(.*)", re.DOTALL)
 Series = dict[int, Spec]  # one seed's agents, by their steps
@@ -61,7 +61,7 @@ def read_entries(given: Iterable[object]) -> list[Entry]:
 def _entry(given: object) -> Entry:
     if isinstance(given, Entry):
         return given
-    labelled = _LABELLED.fullmatch(given) if isinstance(given, str) else None
+    labelled = _LABELLED.fullmatch(given) if isinstance(given, str) and not MIX.fullmatch(given) else None
     # The folders of a sweep have = in their names.
     if labelled is None or exists(labelled[0]) or exists(labelled[0].partition(".py:")[0] + ".py"):
         return Entry(None, (given,))
@@ -86,7 +86,7 @@ def series_of(member: object, task: str = "", trust_code: bool = False) -> list[
 def _path_in(spec: Spec) -> str:
     """The part of its spelling that may match files, if any."""
     if not isinstance(spec, FromCode):
-        return "" if isinstance(spec, BuiltIn) else spec.name
+        return spec.name if isinstance(spec, Checkpoint) else ""
     for value in filter(is_pattern, (*spec.code.arguments, *spec.code.keywords.values())):
         if any(mark in value for mark in ("*", STEPS, SEED)):  # A ? alone may end a prompt.
             return str(value)
@@ -144,9 +144,7 @@ def specs_of(entry: Entry, trust_code: bool) -> list[Spec]:
 def note_doubtful_seeds(specs: Iterable[Spec]) -> None:
     """Note what a run says of itself, a run that did not finish, and seeds of one group that are the same run."""
     runs: dict[str, str] = {}
-    for spec in specs:
-        if not isinstance(spec, Checkpoint):
-            continue
+    for whole, spec in ((whole, part) for whole in specs for part in whole.parts if isinstance(part, Checkpoint)):
         training = training_of(spec.trained)
         steps, settings = training.get("steps"), training.get("settings")
         if not (isinstance(steps, int) and isinstance(settings, dict)):
@@ -162,7 +160,8 @@ def note_doubtful_seeds(specs: Iterable[Spec]) -> None:
             warn(f"{spec.name} is from a run that its callback stopped at step {run.steps:,}")
         elif not (run.finished if run else finished):
             warn(f"{spec.name} is from a run that did not finish: it was saved at step {steps:,}")
-        if (other := runs.setdefault(json.dumps([settings, str(spec.trained.rules)]), spec.name)) != spec.name:
+        other = runs.setdefault(json.dumps([settings, str(spec.trained.rules)]), spec.name)
+        if spec is whole and other != spec.name:
             warn(f"{other} and {spec.name} have the same seed and settings, so they are not two samples")
 
 

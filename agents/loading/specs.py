@@ -6,26 +6,33 @@ import copy
 import dataclasses
 import functools
 import hashlib
+import json
+import numbers
 import os
+import re
+import sys
 import uuid
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, flag, nearest, one_of, warn, whole_number
+from twod_env.checks import brief, explaining, flag, nearest, one_of, plain, warn, whole_number
 from twod_env.game import Agent, checked_rules
 from twod_env.records import user_path
 
 from ..players.capabilities import training_of
 from ..players.custom import CustomAgent
+from ..players.mixture import MixedAgent, chances_of
 from ..players.policy import PolicyAgent
 from ..storage.run_folder import MODEL_FILE, POLICY_FILE, RUN_FILE
 from .built_in import BUILT_IN, SHIPPED, champion_of, check_champion_many, original_of, row_of, shipped
 from .checkpoints import read_agent
-from .code import Code, Program
+from .code import Code, Program, literals
 from .sb3_zip import is_model, policy_of_model
+
+MIX = re.compile(r"\s*mix\s*(\(.*)", re.DOTALL | re.IGNORECASE)
 
 
 def load(
@@ -41,8 +48,8 @@ def load(
 
     Args:
         agent: The name of a bot or a shipped agent; the path of a run folder, a `.safetensors` policy or a
-            stable-baselines3 `.zip`; `module:name`, `file.py:name` or `file.py:make("literal")`; or such an object,
-            class, function or model itself.
+            stable-baselines3 `.zip`; `module:name`, `file.py:name` or `file.py:make("literal")`; `mix("a", "b")`; or
+            such an object, class, function, model or `Mixture` itself.
         rules: Those that it will play under. By default a policy's own, else `Rules()`.
         seed: Of the agent's own randomness, if it has any.
         sample: Whether a trained policy samples its actions, or plays the most likely one. By default it samples
@@ -57,10 +64,12 @@ def load(
     made = parse(agent, trust_code).make(rules)
     if rules is not None:
         made.check_rules(rules)
-    if isinstance(made, PolicyAgent):
-        made.prepare(rules, None if sample is None else flag("sample", sample))
-    if one_of("illegal", illegal, ("raise", "pass")) == "pass" and isinstance(made, CustomAgent):
-        made.illegal_answers = made.illegal_answers or 0
+    one_of("illegal", illegal, ("raise", "pass"))
+    for member in made.members:
+        if isinstance(member, PolicyAgent):
+            member.prepare(rules, None if sample is None else flag("sample", sample))
+        if illegal == "pass" and isinstance(member, CustomAgent):
+            member.illegal_answers = member.illegal_answers or 0
     made.reseed(seed)
     return made
 
@@ -69,12 +78,22 @@ def parse(agent: object, trust_code: bool = False) -> "Spec":
     """It reads no file and runs no code. A spec stays as it is."""
     if isinstance(agent, Spec):
         return agent
+    if isinstance(agent, Mixture):
+        return Mixed.of(agent.agents, agent.weights, trust_code)
+    if isinstance(agent, MixedAgent):
+        return dataclasses.replace(Mixed.of(agent.members, agent.chances), name=agent.name)
     if not isinstance(agent, str | os.PathLike):
         return Live(str(getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)), agent)
     if isinstance(agent, str):
         if row_of(name := agent.strip().lower())[0] in BUILT_IN:
             return BuiltIn(name)
-        if not os.path.exists(user_path(agent)) and (code := Code.parse(agent)):  # noqa: PTH110 (never raises)
+        is_path = os.path.exists(user_path(agent))  # noqa: PTH110 (never raises)
+        if not is_path and (mix := MIX.fullmatch(agent)):
+            members, keywords = literals(mix[1].strip())
+            for keyword in keywords:
+                one_of("keyword of mix", keyword, ["weights"])
+            return Mixed.of(members, keywords.get("weights"), trust_code)
+        if not is_path and (code := Code.parse(agent)):
             return FromCode(agent, code)
     return Checkpoint(os.fspath(agent), user_path(agent).resolve(), flag("trust_code", trust_code))
 
@@ -84,6 +103,14 @@ class Spec(abc.ABC):
     """`name` is what the user called it. `str()` spells it so that it is found from any folder."""
 
     name: str
+
+    @property
+    def parts(self) -> tuple["Spec", ...]:
+        """The members of a mixture, or else itself."""
+        return (self,)
+
+    def has(self, kind: type["Spec"]) -> bool:
+        return any(isinstance(part, kind) for part in self.parts)
 
     @property
     def trained(self) -> Agent | None:
@@ -121,8 +148,8 @@ class BuiltIn(Spec):
         return shipped(self.name) if BUILT_IN[row_of(self.name)[0]] is SHIPPED else None
 
     def make(self, rules: Rules | None) -> Agent:
-        row, numbers = row_of(self.name)
-        made = maker(self.name, rules, *numbers) if (maker := BUILT_IN[row]) else shipped(self.name)
+        row, counts = row_of(self.name)
+        made = maker(self.name, rules, *counts) if (maker := BUILT_IN[row]) else shipped(self.name)
         if rules is not None and made.name == "champion-many":
             check_champion_many(made, rules)
         made.name = self.name
@@ -241,6 +268,86 @@ class Live(Spec):
         return id(self.thing)
 
 
+@dataclasses.dataclass(frozen=True)
+class Mixed(Spec):
+    """A mixture among its members is replaced by its own members."""
+
+    members: tuple[Spec, ...]
+    weights: tuple[float, ...]
+
+    @classmethod
+    def of(cls, agents: object, weights: Any = None, trust_code: bool = False) -> "Mixed":
+        if not isinstance(agents, list | tuple):
+            raise InputError(f"the members of a mixture must be a list, not {brief(agents)}")
+        if not agents:
+            raise InputError("a mixture needs at least one member")
+        weights = [1] * len(agents) if weights is None else plain(weights)
+        if not isinstance(weights, list) or len(weights) != len(agents):
+            raise InputError(f"a mixture of {len(agents)} needs a list of as many weights, not {brief(weights)}")
+        for weight in weights:
+            if isinstance(weight, bool) or not (isinstance(weight, numbers.Real) and abs(weight) <= sys.float_info.max):
+                raise InputError(f"a mixture's weights must be finite numbers, not {brief(weight)}")
+            if weight < 0:
+                raise InputError(f"a mixture's weights cannot be negative, as {weight} is")
+        if not any(weights):
+            raise InputError("a mixture's weights cannot all be 0")
+        members, shares = list[Spec](), list[float]()
+        for spec, weight in zip((parse(agent, trust_code) for agent in agents), map(float, weights), strict=True):
+            members += spec.parts
+            shares += [weight * chance for chance in chances_of(spec.weights)] if isinstance(spec, Mixed) else [weight]
+        return cls(_mix([member.name for member in members], shares), tuple(members), tuple(shares))
+
+    @property
+    def parts(self) -> tuple[Spec, ...]:
+        return self.members
+
+    def make(self, rules: Rules | None) -> Agent:
+        return MixedAgent(self.name, [member.make(rules) for member in self.members], chances_of(self.weights))
+
+    def identity(self) -> object:
+        return tuple(member.identity() for member in self.members), self.weights
+
+    def digest(self) -> str:
+        return hashlib.sha256(_mix([member.digest() for member in self.members], self.weights).encode()).hexdigest()
+
+    def __str__(self) -> str:
+        return _mix([*map(str, self.members)], self.weights)
+
+
+def _mix(names: Iterable[str], weights: Sequence[float]) -> str:
+    words = [repr(name) if '"' in name else json.dumps(name, ensure_ascii=False) for name in names]
+    if len(set(weights)) > 1:
+        words.append(f"weights=[{', '.join(repr(abs(weight)).removesuffix('.0') for weight in weights)}]")
+    return f"mix({', '.join(words)})"
+
+
+class Mixture(MixedAgent):
+    """A population as one agent. A member is drawn for each game and seat, from the seed, and plays it to the end.
+
+    Each member hears only of its own games. `str()` gives the spelling, as in `mix("odds", "runs/a", weights=[2, 1])`.
+
+    Args:
+        agents: A list of anything that `load` takes. Training needs names or paths, which a run can record.
+        weights: How often each is drawn, in any scale. By default all alike.
+
+    Raises:
+        InputError: There is no member, or the weights are negative, not finite, all 0 or not one for each.
+    """
+
+    def __init__(self, agents: Sequence[object], weights: Sequence[float] | None = None) -> None:
+        spec = Mixed.of(agents, weights)
+        self.agents, self.weights = tuple(agents), plain(weights)
+        super().__init__(spec.name, (), chances_of(spec.weights))
+
+    def check_rules(self, rules: Rules) -> None:
+        """If it is asked for a move without `load`, its members are made for the first rules that it meets."""
+        self._members = self._members or load(self, rules, int(self._random.integers(2**62))).members
+        super().check_rules(rules)
+
+    def __str__(self) -> str:
+        return str(parse(self))
+
+
 def digest_of(files: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for file in files:
@@ -253,7 +360,7 @@ def rules_for(specs: Iterable[Spec], rules: Rules | None = None, **changes: Any)
     """The given rules, or else those that the agents were trained on, with `changes` on top."""
     if rules is not None:
         return checked_rules(rules)
-    specs = list(specs)
+    specs = [part for spec in specs for part in spec.parts]
     trained = [agent for spec in specs if (agent := spec.trained) and agent.rules]
     sizes = {cast(Rules, agent.rules).num_players for agent in trained if not agent.plays_any_size}
     if len(sizes) == 1:  # One that plays at any size joins the others' table.
@@ -264,8 +371,8 @@ def rules_for(specs: Iterable[Spec], rules: Rules | None = None, **changes: Any)
     if len(found) > 1:
         (one, first), (other, second), *_ = found.items()
         raise InputError(f"{first} is for {one}, but {second} is for {other}. Say which rules to play")
-    plain = {"jokers": ()} if BuiltIn("perfect") in specs else {}
-    rules = next(iter(found), Rules.from_dict(plain | changes))
+    needed = {"jokers": ()} if BuiltIn("perfect") in specs else {}
+    rules = next(iter(found), Rules.from_dict(needed | changes))
     for agent in trained:
         if agent not in knowing and changes.keys() <= {"num_players"}:
             warn(f"{agent.name} does not say which rules it was trained on. If not on {rules}, name the rules")

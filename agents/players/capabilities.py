@@ -1,13 +1,13 @@
 """What an agent may offer beside its moves, and how one of these follows from another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 import numpy as np
 
 from twod_env import Games, InputError, Positions, Rules
 from twod_env.core import BANK, EXIT, PASS, STATE, Doubles, Ints
-from twod_env.game import games_of, positions_of, states_of
+from twod_env.game import Agent, games_of, positions_of, states_of
 
 from .mixing import CELLS, close_windows, reopen_windows, solve_windows
 
@@ -45,6 +45,13 @@ def weights_of(agent: object) -> Any:
 
 def training_of(agent: object) -> dict[str, Any]:
     return getattr(weights_of(agent), "training", {})
+
+
+def illegal_answers_of(agents: Iterable[Agent]) -> int | None:
+    """The bad answers that these or their members have replaced by PASS. None if those would be errors."""
+    members = {member for agent in agents for member in agent.members}
+    counts = [count for member in members if (count := getattr(member, "illegal_answers", None)) is not None]
+    return sum(counts) if counts else None
 
 
 def certainly(actions: Ints, rules: Rules) -> Doubles:

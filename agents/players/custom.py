@@ -22,12 +22,14 @@ Scope = Callable[[], contextlib.AbstractContextManager[Any]]  # that a user's co
 class CustomAgent(Agent):
     """Wraps an object with `act` or `choose`, a class that makes one from the rules, or a function.
 
-    It offers `probabilities`, `values` and `action_values` where the object does, and passes `game_over` on.
+    It offers `probabilities`, `values` and `action_values` where the object does, and passes `watch` and
+    `game_over` on.
 
     Args:
         remake: Makes it again from its file, for another process.
 
     Attributes:
+        source: The object or function that plays.
         illegal_answers: How many bad answers it has replaced by PASS, or None if they are errors.
     """
 
@@ -43,11 +45,13 @@ class CustomAgent(Agent):
     ) -> None:
         self.name, self._scope, self._remake = name, scope, remake
         with self._calling("could not be made from the rules"):
-            self._inner: Any = source(rules) if isinstance(source, type) else source
-        if not (hasattr(self._inner, "act") or hasattr(self._inner, "choose") or callable(self._inner)):
+            self.source: Any = source(rules) if isinstance(source, type) else source
+        if not (hasattr(self.source, "act") or hasattr(self.source, "choose") or callable(self.source)):
             raise InputError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
         if self._offers("probabilities"):
-            self.probabilities, self.value_noise = self._probabilities, value_noise(self._inner)
+            self.probabilities, self.value_noise = self._probabilities, value_noise(self.source)
+        if self._offers("watch", 2):
+            self.watch = self._watch
         if self._offers("game_over"):
             self.game_over = self._game_over
         if self._offers("values"):
@@ -60,24 +64,24 @@ class CustomAgent(Agent):
         with self._scope(), blaming(f"the agent {self.name} {failure}"):
             yield
 
-    def _offers(self, name: str) -> bool:
-        """Whether the object has such a method of one argument, and not something else of that name."""
+    def _offers(self, name: str, arguments: int = 1) -> bool:
+        """Whether the object has such a method of so many arguments, and not something else of that name."""
         try:
-            inspect.signature(getattr(self._inner, name)).bind(None)
+            inspect.signature(getattr(self.source, name)).bind(*range(arguments))
         except (AttributeError, TypeError):
             return False
         except ValueError:  # Compiled code need not tell its signature.
-            return not isinstance(self._inner, Mapping)
+            return not isinstance(self.source, Mapping)
         return True
 
     def decide(self, games: Games) -> Ints:
         with self._calling():
-            if hasattr(self._inner, "act"):
-                answer = self._inner.act(games)
-            elif hasattr(self._inner, "choose"):
-                answer = [self._inner.choose(game) for game in games]
+            if hasattr(self.source, "act"):
+                answer = self.source.act(games)
+            elif hasattr(self.source, "choose"):
+                answer = [self.source.choose(game) for game in games]
             else:
-                answer = self._inner(games.observations(), games.action_masks())
+                answer = self.source(games.observations(), games.action_masks())
         try:
             return checked_moves(games, answer)
         except InputError as error:
@@ -87,14 +91,18 @@ class CustomAgent(Agent):
         self.illegal_answers += int((actions < 0).sum())
         return np.maximum(actions, PASS)
 
+    def _watch(self, games: Games, actions: Ints) -> None:
+        with self._calling("failed in watch"):
+            self.source.watch(games, actions)
+
     def _game_over(self, ended: Positions) -> None:
         with self._calling("failed in game_over"):
-            self._inner.game_over(ended)
+            self.source.game_over(ended)
 
     def reseed(self, seed: int) -> None:
         if self._offers("reseed"):
             with self._calling():
-                self._inner.reseed(seed % 2**32)  # Some generators take no more bits.
+                self.source.reseed(seed % 2**32)  # Some generators take no more bits.
 
     def _probabilities(self, games: Games) -> Doubles:
         games = self._suitable(games, Games)
@@ -123,7 +131,7 @@ class CustomAgent(Agent):
     def _shares(self, method: str, positions: Positions, wanted: Bools) -> Doubles:
         """The method's answer, checked to lie from 0 to 1 wherever it is wanted, and NaN elsewhere."""
         with self._calling(f"failed in {method}"):
-            answer = np.array(getattr(self._inner, method)(positions), np.float64)
+            answer = np.array(getattr(self.source, method)(positions), np.float64)
         with explaining(f"the agent {self.name} gave a bad answer"):
             if answer.shape != wanted.shape:
                 raise InputError(f"{method} must have the shape {wanted.shape}, not {answer.shape}")

@@ -156,4 +156,4 @@ class CopiedWhole:
     _opponents: Sequence[Agent] = ()
 
     def __copy__(self) -> Self:
-        return copy.deepcopy(self, {id(agent): copy.copy(agent) for agent in self._opponents})
+        return copy.deepcopy(self, {id(each): copy.copy(each) for agent in self._opponents for each in agent.members})

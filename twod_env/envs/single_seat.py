@@ -1,6 +1,5 @@
 """The Gymnasium environment: one seat against agents."""
 
-import itertools
 from typing import Any
 
 import gymnasium
@@ -10,12 +9,12 @@ from numpy.typing import NDArray
 
 from ..core import PASS
 from ..core.dice import subkey
-from ..game import Games, Positions, Stream, hide_sealed_answers, root_key
+from ..game import Stream, root_key
 from ..game.game import turn_of
 from ..records.moves import DealtGame
 from .base import JsonSpec, checked_seat, load_opponents, observation_box, reseed_opponents, seat_info
+from .holders import NOBODY, GameHolders
 from .single_game import RENDER_METADATA, SingleGameEnv, mask_of
-from .slots import tell_the_end
 
 
 class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
@@ -48,6 +47,7 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
         self._set_up(reward, illegal_action, render_mode, rules)
         self._fixed_seat = checked_seat(seat, self.rules)
         self._opponents = load_opponents(opponents, self.rules)
+        self._holders = GameHolders(self._opponents, self.rules.num_players)
         self._seat_key: int | None = None
         self.observation_space = observation_box(self.rules)
         self.action_space = spaces.Discrete(self.rules.num_actions)
@@ -58,6 +58,7 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
         with self._guard.call(resetting=True):
             dealt = self._deal(seed, options)
             self._guard.changing()
+            self._holders.end()
             self._dealt = dealt
             super().reset(seed=None if seed is None else int(seed))
             if seed is not None or self._seat_key is None:
@@ -66,9 +67,10 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
             players = self.rules.num_players
             drawn = subkey(self._seat_key, self._game_number) % players
             self.seat = drawn if self._fixed_seat is None else self._fixed_seat
-            others = [(self.seat + places) % players for places in range(1, players)]
-            self._seated = dict(zip(others, itertools.cycle(self._opponents)))
-            self._names = tuple(self._seated[seat].name if seat in others else "learner" for seat in range(players))
+            places = [(seat - self.seat - 1) % players % len(self._opponents) for seat in range(players)]
+            places[self.seat] = NOBODY
+            self._holders.start(dealt.game, places, dealt.key)
+            self._names = tuple("learner" if place == NOBODY else self._opponents[place].name for place in places)
             self._illegal_actions = 0
             self._ended = False
             return self._play_opponents(dealt)
@@ -82,6 +84,7 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
                 action, illegal = self._legal_or_pass(dealt.game, action)
                 self._guard.changing()
                 self._illegal_actions += illegal
+                self._holders.show(dealt.game, action)
                 dealt.play(action)
             observation, info = self._play_opponents(dealt)
             self._ended = dealt.game.is_over
@@ -93,11 +96,12 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
 
     def _play_opponents(self, dealt: DealtGame) -> tuple[NDArray[np.float32], dict[str, Any]]:
         game = dealt.game
-        while game.to_act in self._seated:
-            actions = self._seated[game.to_act].decide(hide_sealed_answers(Games([game])))
-            dealt.play(int(actions[0]))
+        while game.to_act not in (self.seat, None):
+            action = self._holders.choose(game)
+            self._holders.show(game, action)
+            dealt.play(action)
         if game.is_over:
-            tell_the_end(self._opponents, Positions([game]))
+            self._holders.end()
         if self.render_mode == "human":
             self.render()
         final_scores = np.array(game.scores) if game.is_over else np.zeros(self.rules.num_players, np.int64)

@@ -1,29 +1,18 @@
 """An array of games with their dice, and agents that move in them. Batches and the evaluator are built on it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..core import Ints, States, batch_kernel, inlined, mix, play_on
 from ..core.dice import deal, throw_while_due
 from ..core.state import copy_of
-from ..game import (
-    Agent,
-    Games,
-    Positions,
-    Rules,
-    games_of,
-    hide_sealed_answers,
-    new_states,
-    positions_of,
-    states_of,
-)
+from ..game import Agent, Games, Positions, Rules, games_of, new_states, positions_of, states_of
 from ..game.game import fresh_ids
+from .holders import NOBODY, Holders
 
-NOBODY = -1  # in the place of an agent's index: no agent holds this seat, or is to act in this slot
-# Is shown an agent's index, and the slots, games and actions of one of its turns, sealed answers included.
-Watcher = Callable[[int, Ints, Games, Ints], None]
+# Is shown an agent's place, and the slots, games and actions of one of its turns, sealed answers included.
+Listener = Callable[[int, Ints, Games, Ints], None]
 
 
 @inlined
@@ -55,10 +44,13 @@ def _play(states: States, slots: Ints, actions: Ints, keys: Ints) -> None:
 class Slots:
     """Slot i of n plays the games first + i, first + i + n, ... of a seed, so no slot depends on another.
 
-    With a list of roots, each slot plays the games 0, 1, ... of its own.
+    With a list of roots, each slot plays the games 0, 1, ... of its own. `agents` are offered to its `holders`.
     """
 
-    def __init__(self, rules: Rules, count: int, root: int | list[int], first: int = 0) -> None:
+    def __init__(
+        self, rules: Rules, count: int, root: int | list[int], first: int = 0, agents: Sequence[Agent] = ()
+    ) -> None:
+        self.holders = Holders(agents, count, rules.num_players)
         self.rules, self.roots = rules, np.full(count, root, np.int64)
         self.all = np.arange(count)
         self.states = new_states(rules, count)
@@ -69,6 +61,7 @@ class Slots:
         _deal(self.states, self.all, self.roots, self.numbers, self.keys, self.paid)
 
     def deal_next(self, slots: Ints) -> None:
+        self.release(slots)
         self.numbers[slots] += self._stride
         _deal(self.states, slots, self.roots, self.numbers, self.keys, self.paid)
 
@@ -84,7 +77,17 @@ class Slots:
 
     def play(self, slots: Ints, actions: Ints) -> None:
         """Take actions that are known to be legal, and go on to each game's next decision or end."""
+        self.show(slots, actions)
         _play(self.states, slots, actions, self.keys)
+
+    def show(self, slots: Ints, actions: Ints) -> None:
+        """Before these actions are taken. A game with no seat to act is passed over."""
+        if self.holders.watchers and (deciding := self.states["legal"][slots] != 0).any():
+            self.holders.tell(slots[deciding], self.games(slots[deciding]), actions[deciding])
+
+    def release(self, slots: Ints) -> None:
+        if self.holders.watchers or self.holders.listeners:
+            self.holders.release(slots, self.games(slots))
 
     def positions(self) -> Positions:
         """A view that changes as the games go on, so not one to hand out."""
@@ -93,32 +96,24 @@ class Slots:
     def scores(self) -> Ints:
         return self.states["scores"][:, : self.rules.num_players].copy()
 
+    def whose_turn(self, slots: Ints) -> Ints:
+        holders = self.holders.at[slots, self.states["polled"][slots]]
+        return np.where(self.states["legal"][slots], holders, NOBODY)
 
-def let_agents_move(
-    slots: Slots,
-    which: Ints,
-    agents: Sequence[Agent],
-    whose_turn: Callable[[Ints], Ints],
-    watch: Watcher | None = None,
-) -> None:
-    """Play on in these slots until `whose_turn`, which gives an index into `agents` for each, says NOBODY."""
-    waiting = which
-    while len(waiting):
-        turns = whose_turn(waiting)
-        for index, agent in enumerate(agents):
-            if len(theirs := waiting[turns == index]):
-                games = slots.games(theirs)
-                actions = agent.decide(hide_sealed_answers(games))
-                if watch is not None:
-                    watch(index, theirs, games, actions)
-                slots.play(theirs, actions)
-        waiting = waiting[turns != NOBODY]
-    if any(hasattr(agent, "game_over") for agent in agents):
-        positions = Positions(slots.games(which))
-        tell_the_end(agents, positions[positions.is_over])
-
-
-def tell_the_end(agents: Iterable[Any], ended: Positions) -> None:
-    """Once to each agent that listens, however many seats it holds."""
-    for agent in {id(agent): agent for agent in agents if hasattr(agent, "game_over") and len(ended)}.values():
-        agent.game_over(ended)
+    def let_agents_move(
+        self, slots: Ints, whose_turn: Callable[[Ints], Ints] | None = None, listen: Listener | None = None
+    ) -> None:
+        """Play on in these slots until `whose_turn`, which gives the index of a holder for each, says NOBODY."""
+        waiting = slots
+        while (moving := (turns := (whose_turn or self.whose_turn)(waiting)) != NOBODY).any():
+            waiting, turns = waiting[moving], turns[moving]
+            actions = np.empty(len(waiting), np.int64)
+            for index in np.bincount(turns).nonzero()[0].tolist():
+                rows = waiting[theirs := turns == index]
+                games = self.games(rows)
+                actions[theirs] = self.holders.decide(index, rows, games)
+                if listen is not None:
+                    listen(int(self.holders.places[index]), rows, games, actions[theirs])
+            self.play(waiting, actions)  # All at once, or a watcher could tell its rivals apart by the batches.
+        if self.holders.listeners:
+            self.release(slots[self.positions().is_over[slots]])

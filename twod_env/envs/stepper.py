@@ -19,7 +19,8 @@ from ..game import Agent, Positions, Rules, Stream, root_key
 from ..game.game import refusal
 from ..game.positions import checked_actions
 from .base import NOT_RESET, Guard, IllegalActions, checked_seat, pays_points, reseed_opponents
-from .slots import NOBODY, Slots, deal_slot, let_agents_move
+from .holders import NOBODY
+from .slots import Slots, deal_slot
 
 _GAMES_AT_ONCE = 4096  # Threads take parts of this size, one after another.
 _GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it saves.
@@ -140,8 +141,9 @@ class Stepper:
         self.seats = np.full(count, self._fixed_seat or 0)
         self.illegal_actions = np.zeros(count, np.int64)
         self._legal = np.zeros(count, np.int32)  # A second pass over the states would cost a large batch a tenth.
-        if opponents:  # Who holds each seat from the caller's on, as an index into them.
-            self._holders = np.array([NOBODY, *(place % len(opponents) for place in range(rules.num_players - 1))])
+        if opponents:  # Who holds each seat, as an index into them, for each seat that the caller may have.
+            in_order = [NOBODY, *(place % len(opponents) for place in range(rules.num_players - 1))]
+            self._places = np.array([np.roll(in_order, seat) for seat in range(rules.num_players)])
         self._slots: Slots | None = None
         self.guard = Guard()
 
@@ -155,7 +157,7 @@ class Stepper:
         """Start the first games of a seed or of a seed for each slot, or else each slot's next game."""
         start = None if start is None else self._checked_start(Positions(start))
         with self.guard.call(resetting=True):
-            if self.guard.is_broken:  # A thread of the call that was cut short may still be writing to these.
+            if self.guard.is_broken and self._threads > 1:  # One of them may still be writing to these.
                 self._slots, self._legal = copy.deepcopy(self._slots), self._legal.copy()
             if seed is not None or self._slots is None:
                 self._seed(self.first_seed if seed is None else seed)
@@ -180,7 +182,7 @@ class Stepper:
             is_live = legal != 0
             chosen = self._legal_or_pass(actions, np.where(is_live, legal, _ANY_ACTION))
             self.slots.play(live := np.flatnonzero(is_live), chosen[live])
-            let_agents_move(self.slots, live, self.opponents, self._whose_turn)
+            self.slots.let_agents_move(live)
             if self._waits_a_step:
                 self._restart(np.flatnonzero(~is_live))
                 return self._advance(_NONE)
@@ -213,7 +215,9 @@ class Stepper:
             for stream in (Stream.DICE, Stream.SEATS)
         )
         self.guard.changing()
-        self._slots = Slots(self.rules, self.num_envs, dice)
+        if self._slots is not None:
+            self._slots.release(self._slots.all)
+        self._slots = Slots(self.rules, self.num_envs, dice, agents=self.opponents)
         self._seat_keys = np.full(self.num_envs, seats, np.int64)
         reseed_opponents(self.opponents, seed[0] if is_list else seed)
 
@@ -237,13 +241,9 @@ class Stepper:
     def _seat(self, which: Ints) -> None:
         if self._fixed_seat is None:
             _draw_seats(self._seat_keys, self.slots.numbers, self.rules.num_players, which, self.seats)
+        self.slots.holders.seat(which, self._places[self.seats[which]], self.slots.keys[which])
         # The first exit window asks every seat, so no game ends before the caller has acted.
-        let_agents_move(self.slots, which, self.opponents, self._whose_turn)
-
-    def _whose_turn(self, which: Ints) -> Ints:
-        states = self.slots.states
-        places = (states["polled"][which] - self.seats[which]) % self.rules.num_players
-        return np.where(states["legal"][which], self._holders[places], NOBODY)
+        self.slots.let_agents_move(which)
 
     def _look_again(self, which: Ints, step: BatchStep) -> None:
         if len(which):
@@ -279,7 +279,7 @@ def checked_batch_size(num_envs: object, rules: Rules) -> int:
     count = whole_number("num_envs", num_envs, 1)
     # Two steps' results are alive at once: the caller holds the last while the next is made.
     results = 4 * observation_size(rules.num_players) + rules.num_actions + 20 * rules.num_players + 9
-    fits_in_memory(f"a batch of {count:,} games", count * (STATE.itemsize + 72 + 8 * rules.num_players + 2 * results))
+    fits_in_memory(f"a batch of {count:,} games", count * (STATE.itemsize + 72 + 17 * rules.num_players + 2 * results))
     return count
 
 

@@ -18,7 +18,9 @@ class Agent(abc.ABC):
     - `probabilities(games)`: games x actions, the chance that it makes each move. A greedy policy gives 0 or 1.
     - `values(positions)`: positions x seats, each seat's expected share of the win.
     - `action_values(games)`: games x actions, the same for the seat to act after each move. NaN where it is illegal.
-    - `game_over(positions)`: is told of the games that have ended.
+    - `watch(games, actions)`: is told of each move of another seat in its games, with the position before it. That is
+      in order, and before it next acts there. A sealed answer comes once its window has closed.
+    - `game_over(positions)`: is told of each game that it has been shown, once that has ended or is abandoned.
 
     Compiled code plays the answers of these agents unchecked. So your own agent does not derive from this class, and
     `load` wraps it in one that checks.
@@ -29,6 +31,7 @@ class Agent(abc.ABC):
         plays_any_size: It also plays with another number of players than those rules have.
         is_random: It is known to draw some of its moves.
         block_size: The games that an evaluation plays at once with it, if that matters. Seeded results depend on it.
+        chances: Of each of its `members`, to be drawn for a seat.
     """
 
     name: str
@@ -36,6 +39,12 @@ class Agent(abc.ABC):
     plays_any_size = False
     is_random = False
     block_size: int | None = 4096
+    chances: tuple[float, ...] = (1.0,)
+
+    @property
+    def members(self) -> tuple["Agent", ...]:
+        """The agents of a mixture. Any other agent is its own only member."""
+        return (self,)
 
     @abc.abstractmethod
     def decide(self, games: Games) -> Ints:

@@ -22,7 +22,7 @@ from twod_env.core import (
     play,
     show_faces,
 )
-from twod_env.envs import NOBODY, Slots, let_agents_move
+from twod_env.envs import NOBODY, Slots
 from twod_env.game import Agent, Stream, root_key
 
 NO_THROW = -1
@@ -75,8 +75,8 @@ class Table(Slots):
     """The games of one table size. The opponents move between the steps, and a game that ends is dealt anew.
 
     Args:
-        rivals: For each game, the index in `opponents` of the agent that holds all seats but one. With NOBODY, the
-            learner holds them all.
+        opponents, shares: Each opponent holds all seats but one in its share of the games, which are drawn one by one.
+            In the rest the learner holds all seats.
 
     Attributes:
         decisions: How many the learner has made.
@@ -85,28 +85,30 @@ class Table(Slots):
     def __init__(
         self,
         rules: Rules,
-        rivals: Ints,
+        count: int,
         opponents: Sequence[Agent] = (),
+        shares: Sequence[float] = (),
         seed: int = 0,
         for_points: bool = False,
         device: torch.device | str = "cpu",
     ) -> None:
-        super().__init__(rules, len(rivals), root_key(seed, Stream.DICE))
-        self.rivals, self.opponents, self._for_points, self._device = rivals, opponents, for_points, device
-        self.holders = np.empty((len(rivals), rules.num_players), np.int64)
-        self._random = np.random.default_rng(root_key(seed, Stream.SEATS))
+        super().__init__(rules, count, root_key(seed, Stream.DICE), agents=opponents)
+        self.opponents, self._shares, self._for_points, self._device = opponents, np.cumsum(shares), for_points, device
+        self._own_seats = np.random.default_rng(root_key(seed, Stream.SEATS))
+        self._rivals = np.random.default_rng(root_key(seed, Stream.SEATS, 0))
         for index, opponent in enumerate(opponents):
             opponent.reseed(root_key(seed, Stream.AGENTS, index))
         self.decisions = 0
         self._seat(self.all)
-        self.view = self.look(np.zeros(self.holders.shape), np.zeros(len(rivals)))
+        self.view = self.look(np.zeros((count, rules.num_players)), np.zeros(count))
 
     def step(self, actions: Tensor) -> View:
         """Take the learner's action where it decides, and throw the dice elsewhere."""
         before, players = self.scores(), self.rules.num_players
         self.decisions += int(np.count_nonzero(self.states["legal"]))
         self.play(self.all, actions.cpu().numpy())
-        self._let_opponents_move(self.all)
+        if self.opponents:
+            self.let_agents_move(self.all)
         dones = self.positions().is_over
         ended = np.flatnonzero(dones)
         rewards = (self.scores() - before) * float(self._for_points)
@@ -119,6 +121,7 @@ class Table(Slots):
 
     def play(self, slots: Ints, actions: Ints) -> None:
         """One move in each of these games, and no throw after it."""
+        self.show(slots, actions)
         _move(self.states, self.keys, slots, actions)
 
     def look(self, rewards: np.ndarray, dones: np.ndarray) -> View:
@@ -129,20 +132,18 @@ class Table(Slots):
             self.rules.num_actions,
         )
         rows = np.empty((len(self.all), size + actions + 2 + players + 1), np.float32)
-        _look(self.states, self.keys, self.holders, size, actions, rows)
+        _look(self.states, self.keys, self.holders.at, size, actions, rows)
         rows[:, -1 - players : -1], rows[:, -1] = rewards, dones
         columns = torch.as_tensor(rows, device=self._device).split([size, actions, 1, 1, players, 1], 1)
         observations, masks, observers, outcomes, paid, ended = columns
         return View(observations, masks > 0, observers[:, 0].long(), outcomes[:, 0].long(), paid, ended[:, 0] > 0)
 
     def _seat(self, slots: Ints) -> None:
-        self.holders[slots] = self.rivals[slots, None]
-        self.holders[slots, self._random.integers(self.rules.num_players, size=len(slots))] = NOBODY
-        self._let_opponents_move(slots)
-
-    def _let_opponents_move(self, slots: Ints) -> None:
-        def whose_turn(live: Ints) -> Ints:
-            return np.where(self.states["legal"][live], self.holders[live, self.states["polled"][live]], NOBODY)
-
-        if self.opponents:
-            let_agents_move(self, slots, self.opponents, whose_turn)
+        if not self.opponents:
+            return
+        count, players = len(slots), self.rules.num_players
+        rivals = np.searchsorted(self._shares, self._rivals.random(count), "right")
+        places = np.where(rivals < len(self.opponents), rivals, NOBODY)[:, None].repeat(players, axis=1)
+        places[np.arange(count), self._own_seats.integers(players, size=count)] = NOBODY
+        self.holders.seat(slots, places, self.keys[slots])
+        self.let_agents_move(slots)
