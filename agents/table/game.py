@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twod_env import Game, Games, Positions, Replay
-from twod_env.envs import tell_the_end
+from twod_env.envs import NOBODY, GameHolders
 from twod_env.game import game_key
 from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, throw_move
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
@@ -36,10 +36,15 @@ class TableGame:
         self.rules, self._key = record.rules, game_key(seed, 0)
         self._taken_back, self._real_dice = list(record.taken_back), real_dice
         self.is_played, self.flags = bool(record.moves), flags
+        self._holders = GameHolders([*seating.agents.values()], self.rules.num_players)
         self._follow(record.moves)
 
     def _follow(self, moves: Sequence[str]) -> None:
-        self.narrator = narrator_of(self.seating.record)
+        """To the agents it is a new game, whose moves so far a watcher is told."""
+        self.narrator, seats = narrator_of(self.seating.record), [*self.seating.agents]
+        places = [seats.index(seat) if seat in seats else NOBODY for seat in range(self.rules.num_players)]
+        self._holders.end()
+        self._holders.start(self.game, places, self._key)
         self.told: list[tuple[str, list[str]]] = []
         self._entered: list[int] = []  # how many moves there were before each one that a person can take back
         for move in moves:
@@ -48,12 +53,16 @@ class TableGame:
     def _tell(self, move: str) -> None:
         count, was_sealed = len(self.told), self.sealed_people() and len(asked_in_order(self.position)) > 1
         is_entered = self.awaits_person and all(count >= since for since, *_ in self.seating.record.replaced)
-        lines = self.narrator.follow(move)
+        before, lines = Positions([self.game]), self.narrator.follow(move)
         self.told.append((self.narrator.event, lines))
         if was_sealed and not is_sealed_window(self.position):
             self._entered.clear()  # The answers show, so they are final.
         elif is_entered:
             self._entered.append(count)
+        if action := parse_move(move)[2]:
+            self._holders.show(before[0], self.rules.action_names.index(action))
+        if self.game.is_over:
+            self._holders.end()
 
     @property
     def game(self) -> Game:
@@ -106,7 +115,7 @@ class TableGame:
         """Make the move that no person makes, and tell it."""
         if (seat := self.game.to_act) is None:
             return self._make(throw_move(*keyed_faces(self.game, self._key)))
-        return self._make(action_move(seat, self.seating.agents[seat].choose(self.game)))
+        return self._make(action_move(seat, self._holders.choose(self.game)))
 
     def enter(self, move: str) -> list[str]:
         """Make a person's move, or their throw of real dice, and tell it."""
@@ -115,8 +124,6 @@ class TableGame:
 
     def _make(self, move: str) -> list[str]:
         self._tell(move)
-        if self.game.is_over:
-            tell_the_end(self.seating.agents.values(), Positions([self.game]))
         return self.told[-1][1]
 
     def undo(self) -> None:
@@ -159,7 +166,7 @@ class SaveFile:
         """What opens the game again."""
         words = ["play", "--resume", str(self.path), "--save", str(self.path), *table.flags]
         agents = [agent.name for _, agent in sorted(table.seating.agents.items())]
-        if any(isinstance(parse(name), FromCode) for name in agents):
+        if any(parse(name).has(FromCode) for name in agents):
             words += ["--against", *agents]
         if table.game.is_over and "--browser" not in words:
             judging = [flag for flag in table.flags if flag.startswith(("--judge", "--trust-code"))]

@@ -38,7 +38,7 @@ def new_game(
 ) -> Seating:
     """The people sit in a row from `seat`, and the agents after them."""
     fields = dict(fields)
-    if len(against) != 1 or len(people) > 1 or loader.spec(against[0]).trained is None:
+    if len(against) != 1 or len(people) > 1 or not any(part.trained for part in loader.spec(against[0]).parts):
         fields.setdefault("num_players", max(2, len(people) + len(against)))
     rules = rules_for(map(loader.spec, against), **fields)
     return _seat(Replay(rules, ()), _in_a_row(people, seat, rules), against, seat, seed, loader)
@@ -58,7 +58,7 @@ def resumed_game(
     names |= dict.fromkeys([*free, *record.people], house_agent(record.rules))
     recorded = [name for each, name in names.items() if each not in persons]
     try:
-        if any(isinstance(loader.spec(each), FromCode) for each in recorded):
+        if any(loader.spec(each).has(FromCode) for each in recorded):
             raise InputError(f"the game was against Python code. To run it, add: --against {' '.join(recorded)}")
         with explaining("name the game's agents with --against, since one cannot be seated"):
             return _seat(record, persons, recorded, 0, seed, loader)

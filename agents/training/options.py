@@ -18,6 +18,7 @@ from twod_env.checks import brief, flag, one_of, whole_number
 from twod_env.envs import usable_cores
 
 from ..loading.code import Code
+from ..loading.specs import Live, Mixture, parse
 from ..storage.weights import MAX_CHECKPOINT_BYTES
 
 # These say where a run computes and how it is watched, not what it learns.
@@ -65,6 +66,10 @@ class Option:
             if not self.low <= float(value) <= high:
                 raise InputError(f"{name} must be from {self.low} to {high:,}, not {value}")
             return float(value)
+        if isinstance(value, Mixture):
+            if parse(value).has(Live):
+                raise InputError(f"a run records its {name}, so the members of a mixture must be names or paths")
+            return str(value)
         if not isinstance(value, str | os.PathLike):
             advice = f". Give an object as train(..., {name}=...)" if self.code else ""
             raise InputError(f"{name} must be a name or a path, not {brief(value)}{advice}")

@@ -14,7 +14,7 @@ from twod_env.game import Agent
 
 from ..loading.checkpoints import found_again
 from ..loading.code import Code, Program, spelling_of
-from ..loading.specs import Checkpoint, FromCode, Spec, load, parse, rules_for
+from ..loading.specs import Checkpoint, FromCode, Mixed, Spec, load, parse, rules_for
 from ..players.capabilities import training_of
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import RUN_FILE, read_run
@@ -138,7 +138,7 @@ class Planner:
             raise InputError(f"{folder} uses Python code. To run it, add --trust-code (trust_code=True), or: {again}")
         found: dict[str, Any] = {}
         for name in names:
-            specs = [str(found_again(s.code, folder) if isinstance(s, FromCode) else s) for s in run.named(name)]
+            specs = [str(_found_again(spec, folder)) for spec in run.named(name)]
             found[name] = specs if name in AGENT_SETTINGS else specs[0]
         return found
 
@@ -152,6 +152,12 @@ class Planner:
         return settings.changed(**changes)
 
 
+def _found_again(spec: Spec, folder: Path) -> Spec:
+    if isinstance(spec, Mixed):
+        return dataclasses.replace(spec, members=tuple(_found_again(member, folder) for member in spec.members))
+    return dataclasses.replace(spec, code=found_again(spec.code, folder)) if isinstance(spec, FromCode) else spec
+
+
 def settings_in(record: RunRecord, folder: Path, kind: type[CommonSettings]) -> tuple[Rules, CommonSettings]:
     with explaining(f"{folder / RUN_FILE} is damaged"):
         rules = Rules.from_dict(record.rules)
@@ -161,7 +167,7 @@ def settings_in(record: RunRecord, folder: Path, kind: type[CommonSettings]) -> 
 def code_in(run: Run) -> list[str]:
     """The settings that name Python code."""
     names = (*AGENT_SETTINGS, *CODE_SETTINGS)
-    return [name for name in names if any(isinstance(spec, FromCode) for spec in run.named(name))]
+    return [name for name in names if any(spec.has(FromCode) for spec in run.named(name))]
 
 
 def starts_of(training: Mapping[str, Any], rules: Rules, seen: tuple[str, ...] = ()) -> Iterator[str]:
@@ -213,7 +219,7 @@ def _checked(run: Run, starts: list[Spec]) -> Run:
     for rules in settings.tables(run.rules):
         for spec in run.named("opponent"):
             run.agent(str(spec), rules)
-            met.append(spec.own_name(rules))
+            met += [part.own_name(rules) for part in spec.parts]
         settings.check(rules)
     for spelling in settings.curve_against:
         run.agent(spelling)

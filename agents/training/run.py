@@ -16,7 +16,7 @@ from twod_env import InputError, Rules
 from twod_env.game import Agent
 
 from ..loading.code import Code, Program
-from ..loading.specs import FromCode, Spec, load, parse
+from ..loading.specs import FromCode, Mixed, Spec, load, parse
 from ..players.custom import Scope
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
@@ -56,6 +56,11 @@ class Run:
     def agent(self, spelling: str, rules: Rules | None = None) -> Agent:
         """A fixed agent to meet."""
         return load(self.specs[spelling], rules or self.rules, sample=getattr(self.settings, "sample", None))
+
+    def opponent(self, rules: Rules) -> Agent:
+        """The setting's agent, or the mixture of its agents."""
+        specs = self.named("opponent")
+        return load(Mixed.of(specs) if specs[1:] else specs[0], rules, sample=getattr(self.settings, "sample", None))
 
     def code(self, name: str) -> Any:
         """The user's own network, learner or callback, or None."""

@@ -120,7 +120,7 @@ class GameHolders(Holders):
         return int(self.decide(self.at[0, game.to_act], _ONLY_ROW, Games([game]))[0])
 
     def show(self, game: Game, action: int) -> None:
-        """Before a legal action is made."""
+        """A legal action, with the game as it stood before."""
         if self.watchers:
             self.tell(_ONLY_ROW, Games([game]), np.array([action]))
 

@@ -86,7 +86,7 @@ def _results_that_hold(job: Job) -> ResultsRecord | None:
         holds = [
             [(row["opponent"], row["games"]) for row in results.results] == [(str(s), job.games) for s in job.against],
             bool(results.exact) or not job.exact,
-            not any(isinstance(spec, FromCode) for spec in job.against),
+            not any(spec.has(FromCode) for spec in job.against),
             judged == _judged(job) if judged else all(isinstance(spec, BuiltIn) for spec in job.against),
         ]
         if all(holds) and [row["sampled"] for row in results.results] == [_samples(job, s) for s in job.against]:

@@ -50,7 +50,7 @@ class Rollout:
         rewards: By seats, for the step and the opponents' moves after it.
         dones: The game ended in them.
         last_values: Games x seats: what the games are worth after the last step.
-        lambdas: For each game, the lambda of one decision. It comes to `gae_lambda` once round the learner's seats.
+        lambdas: The lambda of each decision. It comes to `gae_lambda` once round the learner's seats.
     """
 
     observations: Tensor
@@ -152,13 +152,14 @@ class PPO:
         def like(row: Tensor) -> Tensor:
             return row.new_zeros(self.settings.rollout_steps, *row.shape)
 
-        view, own_seats = table.view, torch.tensor((table.holders == NOBODY).sum(axis=1), device=self.device)
+        view, own_seats = table.view, torch.empty(self.settings.rollout_steps, len(table.all), dtype=torch.int64)
         observations, action_masks, observers, outcomes, rewards, dones = map(like, view)
         actions, log_probs = like(view.outcomes), like(view.rewards[:, 0])
         outputs, luck = like(view.rewards), like(view.rewards)
         predictions = like(view.rewards[..., None].expand(-1, -1, OUTCOMES))
         for step in range(self.settings.rollout_steps):
             observations[step], action_masks[step], observers[step], outcomes[step] = view[:4]
+            own_seats[step] = torch.from_numpy(table.holders.at == NOBODY).sum(1)
             logits, outputs[step], *predicted = self.network(observations[step])
             if predicted:
                 predictions[step] = predicted[0]
@@ -178,7 +179,7 @@ class PPO:
             *(observations, action_masks, observers, outcomes, actions, log_probs),
             *(from_seat(-observers, values), from_seat(-observers, luck), rewards, dones),
             last_values=last_values * self._discounts(view.observers, view.outcomes, last_values),
-            lambdas=self.settings.gae_lambda ** (1 / own_seats),
+            lambdas=self.settings.gae_lambda ** (1 / own_seats.to(self.device)),
         )
 
     def _discounts(self, observers: Tensor, outcomes: Tensor, values: Tensor) -> Tensor:

@@ -11,13 +11,13 @@ import torch
 
 from twod_env import InputError
 from twod_env.checks import brief, note_if_it_fails
-from twod_env.envs import NOBODY
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
 from ...networks.architectures import NETWORKS
 from ...networks.torch_modules import TorchNetwork
 from ...players.blame import blaming, place_of
+from ...players.mixture import MixedAgent
 from ...players.own_network import OwnNetworkPolicy, build_network, probe_observations
 from ...players.policy import Policy, PolicyAgent, PortablePolicy
 from ...storage import migrations
@@ -42,32 +42,43 @@ class Opponents:
 
     def __init__(self, run: Run, policy: Policy, pool: Iterable[Policy], seed: int, device: torch.device) -> None:
         self._settings = settings = cast(Settings, run.settings)
-        self.pool = collections.deque(pool, maxlen=settings.pool_size)
         self._random = np.random.default_rng(seed)
         self._present = PolicyAgent("itself", policy, sample=True)
-        self._past = PolicyAgent("a past self", policy, sample=True)
-        selves = [self._present, self._past] if settings.pool_share or settings.learn_from == "one" else []
+        self._past = collections.deque(map(self._past_self, pool), maxlen=settings.pool_size)
         sizes, self.tables = settings.tables(run.rules), []
         for index, rules in enumerate(sizes):
-            games = np.arange(len(range(index, settings.envs, len(sizes))))
-            if agents := [run.agent(name, rules) for name in settings.opponent]:
-                rivals = games % len(agents)
-            else:
-                rivals = np.full(len(games), NOBODY if settings.learn_from == "all" else 0)
-                rivals[: round(settings.pool_share * len(games))] = 1
-            self.tables.append(
-                Table(rules, rivals, agents or selves, seed + index, settings.reward == "points", device)
-            )
+            rivals = {run.opponent(rules): 1.0} if settings.opponent else self._selves()
+            count, for_points = len(range(index, settings.envs, len(sizes))), settings.reward == "points"
+            self.tables.append(Table(rules, count, [*rivals], [*rivals.values()], seed + index, for_points, device))
+
+    @property
+    def pool(self) -> list[Policy]:
+        return [agent.policy for agent in self._past]
+
+    def _past_self(self, policy: Policy) -> PolicyAgent:
+        agent = PolicyAgent("a past self", policy, sample=True)
+        agent.reseed(int(self._random.integers(2**62)))
+        return agent
+
+    def _selves(self) -> dict[Agent, float]:
+        """Those that hold seats in self-play, each with its share of the games."""
+        share, selves = self._settings.pool_share, dict[Agent, float]()
+        if self._settings.learn_from == "one":
+            selves[self._present] = 1 - share
+        if share:
+            past = self._past or [self._past_self(self._present.policy)]
+            selves[MixedAgent("past selves", past, [1 / len(past)] * len(past))] = share
+        return selves
 
     def refresh(self, policy_now: Callable[[], Policy], updates: int) -> None:
-        """Before an update: follow the learner, and draw this rollout's past self."""
+        """Before an update: follow the learner, and add to the pool when that is due."""
         settings = self._settings
         if settings.learn_from == "one":
             self._present.policy = policy_now()
-        if settings.pool_every:
-            if updates % settings.pool_every == 0 or not self.pool:
-                self.pool.append(policy_now())
-            self._past.policy = self.pool[self._random.integers(len(self.pool))]
+        if settings.pool_every and (updates % settings.pool_every == 0 or not self._past):
+            self._past.append(self._past_self(policy_now()))
+            for table in self.tables:
+                table.holders.offer([*self._selves()])
 
 
 class PpoLearner:
@@ -218,7 +229,7 @@ class PpoLearner:
                 write_file(path.with_stem(f"old-{path.stem}"), path.read_bytes())
             with self._blaming():
                 torch.save(_without_numpy(self.ppo.state_dict()), state := io.BytesIO())
-            pool, members = [*self.opponents.pool], {_STATE_MEMBER: state.getvalue()}
+            pool, members = self.opponents.pool, {_STATE_MEMBER: state.getvalue()}
             save_checkpoint(folder / PPO_CHECKPOINT, self.progress, self.policy(), pool, b"", members)
             (folder / MODEL_FILE).unlink(missing_ok=True)  # It has older weights.
         if is_last and self._class is None and not (folder / MODEL_FILE).exists():

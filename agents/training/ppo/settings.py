@@ -68,8 +68,8 @@ class Settings(ActorCriticSettings):
         object.__setattr__(self, "table_sizes", tuple(sorted(set(self.table_sizes))))
         if self.opponent and self.pool_share:
             raise InputError("pool_share is part of self-play, so it cannot go with a fixed opponent")
-        if (needed := max(len(self.opponent), 1) * max(len(self.table_sizes), 1)) > self.envs:
-            raise InputError(f"these opponents and table sizes need at least {needed} envs, not {self.envs}")
+        if len(self.table_sizes) > self.envs:
+            raise InputError(f"these table sizes need at least {len(self.table_sizes)} envs, not {self.envs}")
         if self.table_sizes and self.network not in (None, "seats"):
             raise InputError(f"--table-sizes needs --network seats, since {self.network} is made for one size")
 

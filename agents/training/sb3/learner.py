@@ -57,7 +57,7 @@ class Sb3Learner:
 
         # The step count is part of the seed, so that a resumed run meets new dice.
         key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
-        opponent = run.agent(settings.opponent[0]) if settings.opponent else self._itself
+        opponent = run.opponent(run.rules) if settings.opponent else self._itself
         env = SeatVecEnv(settings.envs, key, opponents=opponent, reward=settings.reward, rules=run.rules)
         critic = start.layers.get("critic") if start else None
         widths = {"pi": list(settings.widths), "vf": hidden_widths(critic) if critic else list(settings.widths)}

@@ -28,11 +28,6 @@ class Sb3Settings(ActorCriticSettings):
     epochs: int = 2
     entropy: float = 0.05
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if len(self.opponent) > 1:
-            raise InputError(f"--method sb3 trains against one opponent, not {len(self.opponent)}")
-
     def shape_of(self, start: Any) -> dict[str, Any]:
         shape = super().shape_of(start)
         if shape.pop("network") != "mlp":
