@@ -11,12 +11,13 @@ from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rat
 from .evaluation.study import Study
 from .experiments.suite.running import benchmark
 from .experiments.suite.scores import Benchmark
-from .experiments.suite.tasks import TASKS
+from .experiments.suite.tasks import SUITES, TASKS
 from .loading.specs import Mixture, load
 from .players.saving import save_policy
 from .solver.solution import Solution, solve
 
 __all__ = [
+    "SUITES",
     "TASKS",
     "Benchmark",
     "BestResponse",

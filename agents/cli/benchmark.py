@@ -1,4 +1,4 @@
-"""Score agents and methods on five fixed tasks, by their distance in win share from perfect play or a reference.
+"""Score agents and methods on a fixed suite, by their distance in win share from perfect play or a reference.
 
 An ENTRY is an agent, as for twod evaluate, or LABEL='PATTERN', each match of which is one training seed. In a pattern,
 {task} stands for a task's name, {steps} for the number in a series of checkpoints, and {seed} for all that tells seeds
@@ -9,7 +9,7 @@ from twod_env import InputError
 from twod_env.render import printable
 
 from ..experiments.suite.running import DEFAULT_CACHE, benchmark
-from ..experiments.suite.tasks import TASKS
+from ..experiments.suite.tasks import SUITES
 from .arguments import Parser, comma_separated, integer
 from .streams import print_findings
 
@@ -18,11 +18,13 @@ def run(arguments: list[str]) -> int:
     parser = Parser("twod benchmark", __doc__)
     add = parser.add
     add("entries", nargs="+", metavar="ENTRY", help="such as odds, or dqn='runs/dqn-{task}-seed*'")
-    add("--tasks", nargs="+", type=str.lower, metavar="NAME", help=f"default: {' '.join(TASKS)}")
+    suites = "; ".join(f"{number}: {' '.join(tasks)}" for number, tasks in SUITES.items())
+    add("--suite", type=integer, metavar="N", help=f"{suites} (default: 1)")
+    add("--tasks", nargs="+", type=str.lower, metavar="NAME", help="default: all of the suite's")
     add("--json", metavar="FILE", help="write the scores here too")
     add("--report", metavar="DIR", help="write tables and pictures into this new folder")
     add("--cache", metavar="DIR", help=f"folder of finished distances, to resume from (default: {DEFAULT_CACHE})")
-    add("--games", type=integer, metavar="N", help="games on duel and table, in place of the suite's, for a slow agent")
+    add("--games", type=integer, metavar="N", help="games on a task, in place of the suite's, for a slow agent")
     parser.add_illegal_flag()
     parser.add_trust_flag()
     parser.add_worker_flags("agents to judge", "the agents' files")

@@ -8,7 +8,7 @@ from typing import Any
 
 from twod_env import Rules
 
-from ..experiments.suite.tasks import TASKS
+from ..experiments.suite.tasks import ALL_TASKS
 from ..training.options import AGENT_SETTINGS, flag_of, options_of
 from ..training.planning import Planner
 from ..training.settings import DEFAULT_METHOD, METHODS, owners_of
@@ -41,7 +41,7 @@ def add_setting_flags(parser: Parser, arguments: list[str], grid: bool = False) 
     parser.add("--config", metavar="FILE", help="a TOML file whose keys are these flags' names; flags win", to=common)
     methods = "; ".join(f"{name}: {kind.purpose}" for name, kind in METHODS.items()) + f" (default: {DEFAULT_METHOD})"
     task = "train for this task of the benchmark: its rules, and its opponent if it has one"
-    for name, choices, purpose in (("--method", METHODS, methods), ("--task", TASKS, task)):
+    for name, choices, purpose in (("--method", METHODS, methods), ("--task", ALL_TASKS, task)):
         parser.add(name, type=str.lower, choices=choices, metavar="|".join(choices), help=purpose, to=common, **several)
 
     kinds = [*(Planner().settings_class(DEFAULT_METHOD, each) for each in _learners_in(arguments)), *METHODS.values()]

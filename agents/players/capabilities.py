@@ -47,6 +47,16 @@ def training_of(agent: object) -> dict[str, Any]:
     return getattr(weights_of(agent), "training", {})
 
 
+def memory_of(agent: Agent) -> str | None:
+    """Why its play may depend on more than the position, as the end of a sentence about it. None if nothing says so."""
+    if agent.members != (agent,):
+        return "it is a mixture, and the best response to one needs a memory of which member has shown itself"
+    for method in ("watch", "game_over"):
+        if hasattr(agent, method):
+            return f"its play may depend on what it remembers of a game, since it has {method}()"
+    return None
+
+
 def illegal_answers_of(agents: Iterable[Agent]) -> int | None:
     """The bad answers that these or their members have replaced by PASS. None if those would be errors."""
     members = {member for agent in agents for member in agent.members}

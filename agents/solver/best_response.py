@@ -14,7 +14,7 @@ from twod_env.checks import warn
 from twod_env.core import BANK, ODD_SUMS, PASS, Bools, Doubles, Floats, Ints
 from twod_env.game import Agent, games_of, new_states, positions_of, states_of
 
-from ..players.capabilities import certainly
+from ..players.capabilities import certainly, memory_of
 from .induction import FREE, Fixed
 from .solution import check_same_game
 from .strategy import Strategy, follow
@@ -92,11 +92,11 @@ def _from_each_seat(
 def banking_of(agent: Agent, rules: Rules) -> Banking:
     """Refuse an agent whose chances are unknown, or that minds what the table leaves out, as far as a sample shows."""
     check_solvable(rules)
+    if memory := memory_of(agent):
+        raise InputError(f"cannot judge {agent.name} exactly: {memory}")
     refusal, offered = f"cannot judge {agent.name} exactly: its play", getattr(agent, "probabilities", None)
     if agent.is_random and offered is None:
         raise InputError(f"{refusal} is random, and it offers no probabilities()")
-    if hasattr(agent, "game_over"):
-        raise InputError(f"{refusal} may depend on what it remembers of a game, since it has game_over()")
     games = probe_games(rules)
     played = agent.act(games) == BANK
     by_chances = offered is not None and _could_come_from(played, offered(games)[:, BANK])

@@ -18,7 +18,9 @@ from .options import CommonSettings, setting
 class ActorCriticSettings(CommonSettings):
     steps_per_graded_game = 4000
 
-    opponent: tuple[str, ...] = setting((), "train against this fixed agent, or an even mixture of these, and not itself")
+    opponent: tuple[str, ...] = setting(
+        (), "train against this fixed agent, or an even mixture of these, and not itself"
+    )
     sample: bool | None = setting(
         None, "policies sample, as opponents and where the run is measured (default: under sealed exits)"
     )

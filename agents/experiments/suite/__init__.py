@@ -1,1 +1,1 @@
-"""The benchmark: five fixed tasks, on which any method's training seeds are scored."""
+"""The benchmark: suites of fixed tasks, on which any method's training seeds are scored."""

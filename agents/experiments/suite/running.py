@@ -24,7 +24,7 @@ from ...loading.entries import (
 from ...loading.specs import FromCode, Live, parse
 from ...output.progress import ProgressBar
 from .scores import FORMAT, Benchmark, summarise, write_report
-from .tasks import TASKS
+from .tasks import SUITES, Task, tasks_of
 from .trial import Trial, Verdict, run_trial
 
 DEFAULT_CACHE = ".twod-benchmark"
@@ -34,6 +34,7 @@ def benchmark(
     entries: Iterable[object],
     tasks: Iterable[str] | None = None,
     *,
+    suite: int = 1,
     workers: int | None = None,
     scheduler: str | None = None,
     cache: PathLike | None = DEFAULT_CACHE,
@@ -50,7 +51,8 @@ def benchmark(
         entries: Agents and `"LABEL=PATTERN"`s, or a mapping from labels to a pattern or a list of agents. Each match
             is one training seed. In a pattern `{task}` stands for a task's name, and `{steps}` for the number in
             the names of one seed's checkpoints. With `{seed}` in it, that alone tells seeds apart.
-        tasks: Names in `TASKS`; by default all.
+        tasks: Names in `SUITES[suite]`; by default all.
+        suite: 1 or 2.
         workers: Processes; by default one a core. Agents that are given as objects are judged in this process.
         scheduler: The address of a Dask scheduler, in place of local processes.
         cache: The folder of finished distances, from which a run resumes. None keeps nothing. They are kept under a
@@ -66,11 +68,12 @@ def benchmark(
     Raises:
         InputError: An argument is bad. An agent that fails only leaves its cells empty, and sets `failed`.
     """
-    names = [*dict.fromkeys(one_of("task", n, TASKS) for n in ([tasks] if isinstance(tasks, str) else tasks or TASKS))]
+    chosen = tasks_of(suite, [tasks] if isinstance(tasks, str) else tasks)
     games = None if games is None else whole_number("the number of games", games, 1, MAX_GAMES)
-    counts = {name: games or TASKS[name].games for name in names if TASKS[name].reference}
+    counts = {task.name: games or task.games for task in chosen if task.games}
     if games and not counts:
-        raise InputError(f"{', '.join(names)} can be scored exactly, so --games can do nothing. Drop it")
+        names = ", ".join(task.name for task in chosen)
+        raise InputError(f"{names} can be scored exactly, so --games can do nothing. Drop it")
     one_of("illegal", illegal, ("raise", "pass"))
     workers, folder = worker_count(workers, scheduler), None if report is None else check_new_folder(report)
     if folder is not None:
@@ -80,17 +83,17 @@ def benchmark(
     trials, unmatched = [], dict[tuple[str, str], str]()
     with collecting_notes(notes := list[str]()):
         for label, entry in _labelled(read_entries(entries)).items():
-            for task, seeds in _seeds_by_task(entry, names, trust_code).items():
+            for task, seeds in _seeds_by_task(entry, chosen, suite, trust_code).items():
                 note_doubtful_seeds(map(last_of, seeds.values()))
-                unmatched[label, task] = "" if seeds else f"nothing matches {' or '.join(map(str, entry.members))}"
+                unmatched[label, task.name] = "" if seeds else f"nothing matches {' or '.join(map(str, entry.members))}"
                 for number, (seed, series) in enumerate(seeds.items()):
                     for steps, spec in series.items():
-                        kept_in = None if cache is None or isinstance(spec, Live) else user_path(cache).resolve()
-                        terms = (counts.get(task, 0), illegal, kept_in)
-                        trials.append(Trial(label, TASKS[task], seed, number, steps, spec, *terms))
-        for name, count in counts.items():
-            if count != TASKS[name].games:
-                warn(f"{name} had {count:,} games, and not the suite's {TASKS[name].games:,}")
+                        kept_in = None if cache is None or spec.has(Live) else user_path(cache).resolve()
+                        terms = (counts.get(task.name, 0), illegal, kept_in)
+                        trials.append(Trial(label, task, seed, number, steps, spec, *terms))
+        for task in chosen:
+            if games and task.games not in (0, games):
+                warn(f"{task.name} had {games:,} games, and not the suite's {task.games:,}")
 
     verdicts, ended = {}, _verdicts(trials, workers, scheduler)
     with ProgressBar("benchmark", len(trials), progress) as bar, contextlib.closing(ended):
@@ -98,7 +101,7 @@ def benchmark(
             verdicts[trial] = verdict
             which = f"{trial.seed} on {trial.task.name}" + (f" at step {trial.steps:,}" if trial.steps else "")
             bar.count(f"{which}: {f'{verdict.found.distance:.4f}' if verdict.found else verdict.reason}", sys.stderr)
-    result = summarise([(trial, verdicts[trial]) for trial in trials], unmatched, counts, notes)
+    result = summarise(int(suite), [(trial, verdicts[trial]) for trial in trials], unmatched, counts, notes)
     try:
         if file is not None:
             write_json(file, result.to_dict())
@@ -123,31 +126,32 @@ def _labelled(entries: Sequence[Entry]) -> dict[str, Entry]:
     return labelled
 
 
-def _seeds_by_task(entry: Entry, tasks: Sequence[str], trust_code: bool) -> dict[str, dict[str, Series]]:
+def _seeds_by_task(entry: Entry, tasks: Sequence[Task], suite: int, trust_code: bool) -> dict[Task, dict[str, Series]]:
     """Each task's seeds by name. What could be loaded for no task at all is refused here, before any work."""
-    by_task: dict[str, list[Series]] = {task: [] for task in tasks}
+    by_task: dict[Task, list[Series]] = {task: [] for task in tasks}
     for member in entry.members:
-        matches = {task: series_of(member, task, trust_code) for task in TASKS}
+        matches = {task: series_of(member, task, trust_code) for task in SUITES[suite]}
         if not any(matches.values()):
             raise nothing_matches(member)
         for task in tasks:
-            by_task[task] += matches[task]
-    for code in {spec.code for seeds in by_task.values() for spec in map(last_of, seeds) if isinstance(spec, FromCode)}:
+            by_task[task] += matches[task.name]
+    specs = [part for seeds in by_task.values() for series in seeds for part in last_of(series).parts]
+    for code in {spec.code for spec in specs if isinstance(spec, FromCode)}:
         code.run()
 
     def name(place: int, series: Series) -> str:
-        return last_of(series).name + (f" {place}" if isinstance(last_of(series), Live) else "")
+        return last_of(series).name + (f" {place}" if last_of(series).has(Live) else "")
 
     return {task: {name(*each): each[1] for each in enumerate(distinct(seeds))} for task, seeds in by_task.items()}
 
 
 def _verdicts(trials: list[Trial], workers: int, scheduler: str | None) -> Generator[tuple[Trial, Verdict], None, None]:
     """Objects are judged in this process, and so is everything if there is no use for a second one."""
-    sent = [trial for trial in trials if not isinstance(trial.spec, Live)]
+    sent = [trial for trial in trials if not trial.spec.has(Live)]
     if scheduler is None and min(workers, len(sent)) <= 1:
         sent = []
     with run_jobs(run_trial, sent, workers, scheduler) as ended:
-        yield from ((trial, run_trial(trial)) for trial in trials if not sent or isinstance(trial.spec, Live))
+        yield from ((trial, run_trial(trial)) for trial in trials if not sent or trial.spec.has(Live))
         for trial, future in ended:
             try:
                 yield trial, future.result()

@@ -15,7 +15,7 @@ from ...evaluation.stats import LONE_SEEDS, Difference, Estimate, Interval, Meas
 from ...output.charts import draw_bands, figure, fitted, log_scale
 from ...output.tables import ResultTable, Tabular, plain, write_csv
 from ...storage.run_folder import versions
-from .tasks import SUITE_VERSION, TASKS, possible_distances
+from .tasks import SUITES, possible_distances
 from .trial import Trial, Verdict
 
 FORMAT, OVERALL = "twod-benchmark", "overall"
@@ -62,6 +62,7 @@ class Benchmark(Tabular):
     """What `benchmark` returns.
 
     Attributes:
+        suite: The suite's number.
         scores: A `Score` for each label and task.
         overall: Each label's mean over the tasks. It is empty unless the label has a distance on all of them.
         differences: Between every two labels, on each task.
@@ -72,6 +73,7 @@ class Benchmark(Tabular):
         versions: Of this package and the libraries that made the result.
     """
 
+    suite: int
     scores: tuple[Score, ...]
     overall: tuple[Score, ...]
     differences: tuple[Difference, ...]
@@ -89,11 +91,12 @@ class Benchmark(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `twod benchmark --json`."""
-        return {"format": FORMAT, "version": SUITE_VERSION, **plain(dataclasses.asdict(self))}
+        fields = plain(dataclasses.asdict(self))
+        return {"format": FORMAT, "version": fields.pop("suite"), **fields}
 
     def _tables(self) -> list[ResultTable]:
         columns = [*dict.fromkeys(score.task for score in self.scores)]
-        columns += [OVERALL] if len(columns) == len(TASKS) else []
+        columns += [OVERALL] if len(columns) == len(SUITES[self.suite]) else []
         rows = []
         for label in (score.label for score in self.overall):
             scores = [self.score(label, task) for task in columns]
@@ -104,7 +107,7 @@ class Benchmark(Tabular):
             pairs.setdefault((each.first, each.second), {})[each.measure] = _cell(each.difference, each.ci95, "+")
         between = [(*pair, *(cells.get(task, "-") for task in columns)) for pair, cells in pairs.items()]
         title = (
-            f"Suite {SUITE_VERSION}: distance in win share, less is better. "
+            f"Suite {self.suite}: distance in win share, less is better. "
             "± is the 95% interval across seeds, or of a lone seed's games"
         )
         title += sampling(self.scores) and f"{sampling(self.scores)} on sealed"
@@ -125,6 +128,7 @@ def _cell(value: float | None, interval: Interval | None, sign: str) -> str:
 
 
 def summarise(
+    suite: int,
     judged: Sequence[tuple[Trial, Verdict]],
     cells: Mapping[tuple[str, str], str],
     games: dict[str, int],
@@ -143,7 +147,7 @@ def summarise(
         for trial, verdict in own:
             seeds.setdefault(trial.seed, {})[trial.steps] = verdict.found
         curves = [{at: Measurement(each.distance, each.ci95) for at, each in seed.items()} for seed in seeds.values()]
-        last, possible = [seed[max(seed)] for seed in seeds.values()], possible_distances(TASKS[task])
+        last, possible = [seed[max(seed)] for seed in seeds.values()], possible_distances(SUITES[suite][task])
         for name, curve in zip(seeds, curves, strict=True):
             tally.add(label, task, name, curve[max(curve)], possible)
         for steps, mean in mean_curve(curves, possible).items() if min(map(len, curves)) > 1 else ():
@@ -156,7 +160,7 @@ def summarise(
         notes += [note for each in last for note in each.notes]
         notes += [f"{label} gave {bad:,} bad answers on {task}, which were played as PASS"] if bad else []
     for label in dict.fromkeys(score.label for score in scores):
-        if missing := [task for task in TASKS if (label, task) not in tally.estimates]:
+        if missing := [task for task in SUITES[suite] if (label, task) not in tally.estimates]:
             overall.append(Score(label=label, task=OVERALL, reason=f"it has no distance on {', '.join(missing)}"))
             continue
         own_scores = [score for score in scores if score.label == label]
@@ -164,6 +168,7 @@ def summarise(
         tally.estimates[label, OVERALL] = mean
         overall.append(Score(label=label, task=OVERALL, distance=mean.mean, ci95=mean.interval(), by_seed=by_seed))
     return Benchmark(
+        suite=suite,
         scores=tuple(scores),
         overall=tuple(overall),
         differences=tally.differences(),

@@ -1,6 +1,7 @@
 """Scoring one agent on one task, or finding that score among those that were kept."""
 
 import contextlib
+import copy
 import dataclasses
 import functools
 import hashlib
@@ -17,11 +18,11 @@ from twod_env.records import write_json
 
 from ...loading.specs import FromCode, Spec, digest_of, load, parse
 from ...players.blame import AgentError
-from ...players.capabilities import weights_of
+from ...players.capabilities import illegal_answers_of, memory_of, weights_of
 from ...solver.best_response import probe_games
 from ...storage.records import DistanceRecord, read_record
 from ...storage.run_folder import versions
-from .tasks import SUITE_VERSION, Task, check_entrant, distance
+from .tasks import Task, check_entrant, distance
 
 _PROBED = 2048  # positions, at most
 
@@ -69,24 +70,29 @@ def run_trial(trial: Trial) -> Verdict:
 
 
 def _judge(trial: Trial) -> Verdict:
-    task, spec = trial.task, dataclasses.replace(trial.spec)  # Its file is read now, beside the digest.
+    task, spec = (
+        trial.task,
+        copy.deepcopy(trial.spec) if trial.cache else trial.spec,
+    )  # It is read anew, for the digest.
     content = spec.digest() if trial.cache else ""
     with collecting_notes(notes := list[str]()):
         agent = load(spec, task.rules, illegal=trial.illegal)
         check_entrant(agent, task.rules)
-        code = spec if isinstance(spec, FromCode) else parse(getattr(weights_of(agent), "network", "odds"))
-        # A file that changed while it was being loaded is neither of its two contents.
-        path = _place(trial, agent, content, code) if trial.cache and spec.digest() == content else None
+        networks = (parse(getattr(weights_of(member), "network", "odds")) for member in agent.members)
+        code = next((each for each in (*spec.parts, *networks) if isinstance(each, FromCode)), None)
+        # A file that changed while it was being loaded is neither of its two contents. And no probe reaches a memory.
+        is_kept = trial.cache and spec.digest() == content and not (code and memory_of(agent))
+        path = _place(trial, agent, content, code) if is_kept else None
         about: dict[str, Any] = {
             "sampled": getattr(agent, "sample", False),
-            "kept_for_now": path if isinstance(code, FromCode) else None,
+            "kept_for_now": path if code else None,
         }
         with contextlib.suppress(InputError):
             if path is not None:
                 return Verdict(read_record(path, DistanceRecord), **about)
-        before = getattr(agent, "illegal_answers", None) or 0
+        before = illegal_answers_of([agent]) or 0
         value, ci95 = distance(task, agent, trial.number, trial.games)
-    bad_answers = (getattr(agent, "illegal_answers", None) or 0) - before
+    bad_answers = (illegal_answers_of([agent]) or 0) - before
     found = DistanceRecord(distance=value, ci95=ci95, illegal_answers=bad_answers, notes=notes)
     if path is not None:
         with note_if_it_fails("the file from which the benchmark resumes"):
@@ -94,15 +100,15 @@ def _judge(trial: Trial) -> Verdict:
     return Verdict(found, **about)
 
 
-def _place(trial: Trial, agent: Agent, content: str, code: Spec) -> Path | None:
+def _place(trial: Trial, agent: Agent, content: str, code: Spec | None) -> Path | None:
     """Where this distance is kept, under a digest of all that it depends on."""
     task, played = trial.task, []
-    if isinstance(code, FromCode):  # Code may read anything, so its moves stand for what we cannot see.
+    if code:  # Code may read anything, so its moves stand for what we cannot see.
         games = probe_games(task.rules)
         moves = agent.act(games[:: len(games) // min(_PROBED, trial.games or _PROBED) + 1]).tolist()
         played = [str(code), code.digest(), moves]
-    dice = (trial.number, trial.games) if task.reference else ()
-    origin = json.dumps([_our_code(), SUITE_VERSION, task.name, content, trial.illegal, dice, played])
+    dice = (trial.number, trial.games) if task.games else ()
+    origin = json.dumps([_our_code(), task.name, content, trial.illegal, dice, played])
     return trial.cache and trial.cache / f"{hashlib.sha256(origin.encode()).hexdigest()[:32]}.json"
 
 
