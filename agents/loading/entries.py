@@ -141,10 +141,11 @@ def specs_of(entry: Entry, trust_code: bool) -> list[Spec]:
     return [*map(last_of, distinct(seeds))]
 
 
-def note_doubtful_seeds(specs: Iterable[Spec]) -> None:
+def note_doubtful_seeds(seeds: Iterable[Spec]) -> None:
     """Note what a run says of itself, a run that did not finish, and seeds of one group that are the same run."""
     runs: dict[str, str] = {}
-    for whole, spec in ((whole, part) for whole in specs for part in whole.parts if isinstance(part, Checkpoint)):
+    specs = [*seeds]
+    for spec in (part for each in specs for part in each.parts if isinstance(part, Checkpoint)):
         training = training_of(spec.trained)
         steps, settings = training.get("steps"), training.get("settings")
         if not (isinstance(steps, int) and isinstance(settings, dict)):
@@ -161,7 +162,7 @@ def note_doubtful_seeds(specs: Iterable[Spec]) -> None:
         elif not (run.finished if run else finished):
             warn(f"{spec.name} is from a run that did not finish: it was saved at step {steps:,}")
         other = runs.setdefault(json.dumps([settings, str(spec.trained.rules)]), spec.name)
-        if spec is whole and other != spec.name:
+        if spec in specs and other != spec.name:
             warn(f"{other} and {spec.name} have the same seed and settings, so they are not two samples")
 
 
