@@ -5,7 +5,8 @@ The names in `__all__` here and in `twod_agents.training` are the public interfa
 
 from .evaluation.exact import BestResponse, best_response
 from .evaluation.findings import Findings
-from .evaluation.matches import compare, evaluate, grade, play_lineup, tournament
+from .evaluation.matches import compare, evaluate, grade, payoffs, play_lineup, tournament
+from .evaluation.payoffs import Payoffs
 from .evaluation.report.review_page import GameReview, review
 from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
@@ -28,6 +29,7 @@ __all__ = [
     "Grade",
     "MatchResult",
     "Mixture",
+    "Payoffs",
     "Rating",
     "Solution",
     "Study",
@@ -38,6 +40,7 @@ __all__ = [
     "evaluate",
     "grade",
     "load",
+    "payoffs",
     "play_lineup",
     "review",
     "save_policy",

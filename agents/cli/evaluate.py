@@ -2,8 +2,8 @@
 
 An AGENT is a bot (random, holdN, odds, tactician, rollout, rolloutN, perfect), a shipped agent (ppo-2p,
 ppo-3p, ppo-4p, ppo-nojokers, champion), a run folder, a .safetensors file, a stable-baselines3 .zip, module:name,
-file.py:name or 'file.py:make("literal")'. LABEL='PATTERN' makes its matches a group of training seeds, which gets
-a mean with an interval. Rules default to those that the agents were trained on.
+file.py:name, 'file.py:make("literal")' or 'mix("a", "b", weights=[2, 1])'. LABEL='PATTERN' makes its matches a group
+of training seeds, which gets a mean with an interval. Rules default to those that the agents were trained on.
 """
 
 import functools
@@ -39,7 +39,7 @@ def _parser() -> Parser:
     parser.add_illegal_flag()
     parser.add_trust_flag()
     kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
-    switch("--tournament", "a round robin of the agents, with ratings", kind, dest="kind", const="tournament")
+    switch("--tournament", "every line-up of the agents; for 2 players, ratings", kind, dest="kind", const="tournament")
     switch("--lineup", "the agents at one table, a seat each", kind, dest="kind", const="lineup")
     switch("--compare", "the difference between two agents, on the same dice", kind, dest="kind", const="compare")
     output = functools.partial(add, to=parser.add_argument_group("output"))

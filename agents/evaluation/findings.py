@@ -6,6 +6,7 @@ from typing import Any
 
 from ..output.tables import ResultTable, plain, span
 from ..storage.records import ResultsRecord
+from .payoffs import Payoffs
 from .results import (
     WINDOWS,
     Comparison,
@@ -29,7 +30,8 @@ class Findings(Result):
         seed: Of the dice.
         results: A `MatchResult` for each match, or for each agent of a line-up.
         comparisons: With `kind="compare"`.
-        tournament: With `kind="tournament"`.
+        tournament: With `kind="tournament"`, for two players.
+        payoffs: With `kind="payoffs"`, or in a tournament of more than two players.
         exact: With `exact`, an `ExactResult` for each agent.
         grades: With `grade`, a `Grade` for each agent.
         groups: With labels, each one's mean across its seeds.
@@ -40,6 +42,7 @@ class Findings(Result):
     results: tuple[MatchResult, ...]
     comparisons: tuple[Comparison, ...] = ()
     tournament: Tournament | None = None
+    payoffs: Payoffs | None = None
     exact: tuple[ExactResult, ...] = ()
     grades: tuple[Grade, ...] = ()
     groups: tuple[GroupResult, ...] = ()
@@ -60,6 +63,7 @@ class Findings(Result):
             | {key: value for key, value in c.to_dict().items() if key.endswith(("difference", "ci95"))}
             for c in self.comparisons
         ]
+        payoffs = self.payoffs.to_dict() if self.payoffs else {}
         return ResultsRecord(
             rules=self.rules.to_dict(),
             seed=self.seed,
@@ -67,6 +71,7 @@ class Findings(Result):
             results=entries(self.results),
             comparisons=comparisons,
             ratings=self.tournament.to_dict()["ratings"] if self.tournament else [],
+            payoffs={key: payoffs[key] for key in ("agents", "tensors", "intervals") if payoffs},
             exact=entries(self.exact),
             grades=entries(self.grades),
             groups=plain([*map(vars, self.groups)]),
@@ -76,6 +81,8 @@ class Findings(Result):
 
     def _tables(self) -> list[ResultTable]:
         tables, how = [self._matches()] if self.results else [], sampling(self.results)
+        if self.payoffs:
+            tables = self.payoffs.tables()
         if self.comparisons:
             header = ("first", "second", "against", "difference", "95% interval", *adjusted_header(self.results))
             rows = [

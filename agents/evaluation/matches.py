@@ -8,6 +8,7 @@ from twod_env import Rules
 from twod_env.checks import nearest
 
 from ..loading.entries import Entry, listed
+from .payoffs import Payoffs
 from .results import Comparison, Grade, MatchResult, Tournament
 from .study import Study
 
@@ -34,7 +35,13 @@ def _study(kind: str, agents: Iterable[object], rules: Rules | None, options: Ga
         raise TypeError(f"unexpected keyword argument {name!r}.{nearest(name, known)}")
     entries = [Entry(None, (agent,)) for agent in listed(agents)]
     found = Study(entries, rules=rules, kind=kind, **options, **more).run()
-    parts: dict[str, Any] = {"compare": found.comparisons, "tournament": [found.tournament], "grades": found.grades}
+    whole = [found.tournament or found.payoffs]
+    parts: dict[str, Any] = {
+        "compare": found.comparisons,
+        "tournament": whole,
+        "payoffs": whole,
+        "grades": found.grades,
+    }
     return [dataclasses.replace(result, notes=found.notes) for result in parts.get(kind, found.results)]
 
 
@@ -90,13 +97,27 @@ def compare(
     return _study("compare", [first, second], rules, options, against=[Entry(None, (against,))])[0]
 
 
-def tournament(agents: Iterable[object], rules: Rules | None = None, **options: Unpack[MatchOptions]) -> Tournament:
-    """Play a two-player round robin with `games` for each pairing, and rate the agents. The rest is as for `evaluate`.
+def tournament(
+    agents: Iterable[object], rules: Rules | None = None, **options: Unpack[MatchOptions]
+) -> Tournament | Any:
+    """Play a round robin with `games` for each pairing, and rate the agents. The rest is as for `evaluate`.
 
     Args:
         agents: Two or more of anything that `load` takes.
+
+    Returns:
+        A `Tournament`. With more than two players there is no ladder, and it gives `Payoffs`.
     """
     return _study("tournament", agents, rules, options)[0]
+
+
+def payoffs(agents: Iterable[object], rules: Rules | None = None, **options: Unpack[MatchOptions]) -> Payoffs:
+    """Play every line-up of these agents, once up to rotation, with `games` for each. The rest is as for `evaluate`.
+
+    Args:
+        agents: One or more of anything that `load` takes. More than 10,000 line-ups are refused at once.
+    """
+    return _study("payoffs", agents, rules, options)[0]
 
 
 def grade(agent: object, judge: object = None, rules: Rules | None = None, **options: Unpack[GameOptions]) -> Grade:

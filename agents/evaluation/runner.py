@@ -4,6 +4,7 @@ import collections
 import contextlib
 import dataclasses
 import itertools
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, cast
 
@@ -19,11 +20,13 @@ from ..players.capabilities import Judge, value_noise
 from .blocks import WATCHED_BLOCKS, Block, Habits, Outcomes, play_block
 from .findings import Findings
 from .judging import costliest
+from .payoffs import Payoffs, lineups_of
 from .report.folder import StudyFiles
 from .results import WINDOWS, Comparison, Decision, Grade, MatchResult, Rating, Tournament
 from .stats import Sample, bradley_terry
 
 MAX_GAMES = 1_000_000_000
+_QUICK_SAVE = 0.1  # seconds
 
 
 def _adjusted(what: str, sample: Sample) -> dict[str, Any]:
@@ -117,6 +120,7 @@ class MatchRunner:
         self.rules, self.seed, self.games = terms.rules, terms.seed, terms.count
         self.found: dict[str, Any] = collections.defaultdict(tuple, results=())
         self.habits: dict[str, Habits] = collections.defaultdict(lambda: Habits(terms.reference))
+        self._next_save = 0.0
 
     def findings(self, unfinished_because: str | None = None) -> Findings:
         more = [f"this evaluation is unfinished, because {unfinished_because}"] if unfinished_because else []
@@ -131,7 +135,10 @@ class MatchRunner:
         self._save()
 
     def _save(self) -> None:
-        self._files.save(self.findings("it was still running when this was saved"))
+        """Once there are so many results that saving is slow, it takes a tenth of the time at most."""
+        if (began := time.monotonic()) >= self._next_save:
+            self._files.save(self.findings("it was still running when this was saved"))
+            self._next_save = began + 10 * max(time.monotonic() - began - _QUICK_SAVE, 0)
 
     def _against(self, agent: Agent, opponent: Agent, turn: int = 0, **more: Any) -> Block:
         """Each `turn` has games of its own."""
@@ -170,14 +177,27 @@ class MatchRunner:
         )
         self.record("comparisons", comparison)
 
+    def _round_robin(self, agents: Sequence[Agent]) -> Iterator[tuple[Any, list[_Tally]]]:
+        """Each line-up has games of its own, because the ratings' intervals take them as independent."""
+        lineups, terms = lineups_of(len(agents), self.rules.num_players), self._terms
+        matches = (
+            [
+                dataclasses.replace(
+                    terms, lineup=(*(agents[i] for i in each),), first=turn * self.games, places=len(each)
+                )
+            ]
+            for turn, each in enumerate(lineups)
+        )
+        with contextlib.closing(self._play_each(matches, "round robin", len(lineups))) as played:
+            yield from zip(lineups, map(self._finish, played), strict=True)
+
+    def payoffs(self, agents: Sequence[Agent]) -> None:
+        collections.deque(self._round_robin(agents), maxlen=0)
+        names, matches = tuple(agent.name for agent in agents), self.found["results"]
+        self.found["payoffs"] = Payoffs(agents=names, matches=matches, rules=self.rules, seed=self.seed)
+
     def tournament(self, agents: Sequence[Agent]) -> None:
-        names = [agent.name for agent in agents]
-        pairs = itertools.combinations(range(len(agents)), 2)
-        # Each pairing has games of its own, because the ratings' intervals take them as independent.
-        tallies = {
-            (one, other): self._finish(self._play([self._against(agents[one], agents[other], index, places=2)]))
-            for index, (one, other) in enumerate(pairs)
-        }
+        names, tallies = [agent.name for agent in agents], dict(self._round_robin(agents))
         rated = bradley_terry(len(agents), {pair: sides[0].shares for pair, sides in tallies.items()})
         ratings = [Rating(agent=name, elo=elo, ci95=ci95) for name, (elo, ci95) in zip(names, rated, strict=True)]
         if self._terms.luck_judge:
@@ -204,37 +224,59 @@ class MatchRunner:
     def _play(
         self, wholes: Sequence[Block], pair: Callable[..., None] | None = None, grading: bool = False
     ) -> list[_Tally]:
-        """Play each of these in blocks, all on the same dice. `pair` is shown the outcomes of those side by side."""
-        tallies = [[_Tally(whole, place) for place in range(whole.places)] for whole in wholes]
-        size = min(filter(None, (agent.block_size for whole in wholes for agent in whole.lineup)), default=4096)
-
-        def blocks() -> Iterator[Block]:
-            for start in range(0, self.games, size):
-                for whole, own in zip(wholes, tallies, strict=True):
-                    yield dataclasses.replace(
-                        whole,
-                        first=whole.first + start,
-                        count=min(size, self.games - start),
-                        counts_habits=whole.counts_habits and start < WATCHED_BLOCKS * size,
-                        replay_count=whole.replay_count - min(len(tally.replays) for tally in own),
-                    )
-
         names = [*dict.fromkeys(agent.name for agent in wholes[0].lineup)]
         label = f"grading {names[0]}" if grading else " against ".join(names)
+        (tallies,) = self._play_each([wholes], label, 1, pair, grading)
+        return tallies
+
+    def _play_each(
+        self,
+        matches: Iterable[Sequence[Block]],
+        label: str,
+        count: int,
+        pair: Callable[..., None] | None = None,
+        grading: bool = False,
+    ) -> Generator[list[_Tally], None, None]:
+        """Play so many matches in blocks, which the workers take without a pause between matches.
+
+        The line-ups of one match have the same dice. `pair` is shown the outcomes of those side by side.
+        """
+
+        def begin(wholes: Sequence[Block]) -> tuple[list[list[_Tally]], range]:
+            size = min(filter(None, (agent.block_size for whole in wholes for agent in whole.lineup)), default=4096)
+            return [[_Tally(whole, place) for place in range(whole.places)] for whole in wholes], range(
+                0, self.games, size
+            )
+
+        ahead, behind = itertools.tee(map(begin, matches))
+        blocks = (
+            dataclasses.replace(
+                own[0].whole,
+                first=own[0].whole.first + start,
+                count=min(starts.step, self.games - start),
+                counts_habits=own[0].whole.counts_habits and start < WATCHED_BLOCKS * starts.step,
+                replay_count=own[0].whole.replay_count - min(len(tally.replays) for tally in own),
+            )
+            for tallies, starts in ahead
+            for start in starts
+            for own in tallies
+        )
         with (
-            ProgressBar(label, self.games, self._progress) as bar,
-            contextlib.closing(_play_blocks(blocks(), self._workers)) as played,
+            ProgressBar(label, count * self.games, self._progress) as bar,
+            contextlib.closing(_play_blocks(blocks, self._workers)) as played,
         ):
-            for together in zip(*[played] * len(wholes), strict=True):
-                bar.advance_to(together[0].numbers[-1] + 1 - wholes[0].first)
-                for whole, own, outcomes in zip(wholes, tallies, together, strict=True):
-                    for tally in own:
-                        tally.add(outcomes)
-                    if not grading:
-                        self._files.add_games(whole.lineup, outcomes)
-                if pair is not None:
-                    pair(*together)
-        return [tally for own in tallies for tally in own]
+            for done, (tallies, starts) in enumerate(behind):
+                for start in starts:
+                    together = [next(played) for _ in tallies]
+                    bar.advance_to(done * self.games + min(start + starts.step, self.games))
+                    for own, outcomes in zip(tallies, together, strict=True):
+                        for tally in own:
+                            tally.add(outcomes)
+                        if not grading:
+                            self._files.add_games(own[0].whole.lineup, outcomes)
+                    if pair is not None:
+                        pair(*together)
+                yield [tally for own in tallies for tally in own]
 
 
 def _play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, None, None]:

@@ -20,6 +20,7 @@ from .blocks import REPLAY_OUTCOMES, Block
 from .exact import best_response, ways_of_playing
 from .findings import Findings
 from .judging import load_judge
+from .payoffs import lineups_of
 from .report.folder import StudyFiles
 from .results import Grade, best_estimate, share_name
 from .runner import MAX_GAMES, MatchRunner
@@ -37,7 +38,8 @@ class Study:
             method. Or a mapping from labels to lists of agents. Different agents of one name are numbered.
         against: Their opponents. By default `random`, `hold20`, `odds` and `tactician`.
         rules: By default those that the agents were trained on, else `Rules()`. A dict changes some fields of those.
-        kind: "matches", "tournament", "lineup" or "compare"; or "grades" for those alone.
+        kind: "matches", "tournament", "payoffs", "lineup" or "compare"; or "grades" for those alone. A tournament
+            of more than two players is "payoffs".
         games: In each match. All are played to the end.
         seed: Of the dice and of the agents' own randomness.
         workers: Processes to play in. The results do not depend on it.
@@ -88,7 +90,7 @@ class Study:
         both_ways: bool = False,
         shuffle: bool = False,
     ) -> None:
-        self._kind = one_of("kind", kind, ("matches", "tournament", "lineup", "compare", "grades"))
+        self._kind = one_of("kind", kind, ("matches", "tournament", "payoffs", "lineup", "compare", "grades"))
         self._exact, self._both_ways, self._grade = exact, flag("both_ways", both_ways), grade or kind == "grades"
         self._workers, self._progress = worker_count(workers), progress
         if judge is not None and not (self._grade or luck_adjusted):
@@ -168,10 +170,10 @@ class Study:
             raise InputError(f"a comparison needs exactly two agents, not {len(names)}")
         if self._kind == "lineup" and len(names) != players:
             raise InputError(f"a line-up for {players} players needs as many agents, not {len(names)}")
-        if self._kind == "tournament" and players != 2:
-            raise InputError("a round robin is for 2 players. With more, play a line-up")
         if self._kind == "tournament" and (len(names) < 2 or len(set(names)) < len(names)):
             raise InputError(f"a round robin needs two or more agents with different names, not {brief(names)}")
+        if self._kind in ("tournament", "payoffs"):
+            lineups_of(len(names), players)
 
     def _is_judge(self, opponent: Agent, spec: Spec, named: Spec | None) -> bool:
         """Whether a match against this opponent is the very games that a grade would play."""
@@ -217,8 +219,10 @@ class Study:
             share = Measurement(*best_estimate(found["results"][-1]))
             tally.add(label, f"{share_name(found['results'])} {whose}", agent.name, share)
 
-        if self._kind == "tournament":
+        if self._kind == "tournament" and runner.rules.num_players == 2:
             runner.tournament(agents)
+        elif self._kind in ("tournament", "payoffs"):
+            runner.payoffs(agents)
         elif self._kind == "lineup":
             runner.lineup(agents)
         elif self._kind == "compare":

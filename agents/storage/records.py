@@ -126,6 +126,7 @@ class ResultsRecord(Record, tag="twod-results", kw_only=True, omit_defaults=True
     results: list[Data]
     comparisons: list[Data] = []
     ratings: list[Data] = []
+    payoffs: Data = {}
     exact: list[Data] = []
     grades: list[Data] = []
     groups: list[Data] = []

@@ -101,11 +101,12 @@ def check_json(file: PathLike, format: str, *folders: Path | None) -> Path:
 
 def write_report(folder: Path, findings: Findings, habits: Mapping[str, Habits], judge: Agent | None) -> None:
     rules = findings.rules
-    shown = {"shares.png": "Win shares", "cross-table.png": "Cross table"}
-    # A round robin has each pairing from both sides.
-    once = [*{frozenset((r.agent, r.opponent)): r for r in findings.results}.values()]
-    draw_shares(folder / "shares.png", once if findings.tournament else findings.results)
-    draw_cross_table(folder / "cross-table.png", findings.results)
+    shown = {} if findings.payoffs else {"shares.png": "Win shares", "cross-table.png": "Cross table"}
+    if shown:
+        # A round robin has each pairing from both sides.
+        once = [*{frozenset((r.agent, r.opponent)): r for r in findings.results}.values()]
+        draw_shares(folder / "shares.png", once if findings.tournament else findings.results)
+        draw_cross_table(folder / "cross-table.png", findings.results)
     if findings.tournament:
         shown["ratings.png"] = "Ratings"
         draw_ratings(folder / "ratings.png", findings.tournament)
