@@ -52,29 +52,29 @@ class Payoffs(Result):
         `tensors[s][a, b, c]` is the share of seat s when the agents a, b and c sit in that order. With
         `luck_adjusted`, it is less the luck of the dice.
         """
-        return [*self._estimates[..., 0].copy()]
+        return [*np.moveaxis(self._estimates[..., 0], -1, 0).copy()]
 
     @property
     def intervals(self) -> list[Doubles]:
         """The same with one more axis, for the low and the high end of each share's 95% interval."""
-        return [*self._estimates[..., 1:].copy()]
+        return [*np.moveaxis(self._estimates[..., 1:], -2, 0).copy()]
 
     @functools.cached_property
     def _estimates(self) -> Doubles:
-        """Seats that a rotation exchanges, as in a, b, a, b, get the mean of their shares and of their intervals."""
+        """By line-up and seat, the share and its interval. Seats that are alike, as in a, b, a, b, get their mean."""
         count, players = len(self.agents), self.rules.num_players
-        found = np.full((players, *[count] * players, 3), 1 / players)
+        found = np.full((*[count] * players, players, 3), 1 / players)
         played = np.reshape([np.hstack(best_estimate(match)) for match in self.matches], (-1, players, 3))
         for lineup, shares in zip(lineups_of(count, players), played, strict=True):
             turned = [lineup[turn:] + lineup[:turn] for turn in range(players)]
             for seated in set(turned):
                 alike = [np.roll(shares, -turn, axis=0) for turn in range(players) if turned[turn] == seated]
-                found[:, *seated] = np.mean(alike, axis=0)
+                found[*seated] = np.mean(alike, axis=0)
         return found
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, `tensors` and `intervals` as plain JSON data."""
-        arrays = {"tensors": self._estimates[..., 0].tolist(), "intervals": self._estimates[..., 1:].tolist()}
+        arrays = {"tensors": np.array(self.tensors).tolist(), "intervals": np.array(self.intervals).tolist()}
         return arrays | super().to_dict()
 
     def _tables(self) -> list[ResultTable]:
@@ -82,7 +82,7 @@ class Payoffs(Result):
             return []
         players, rows = self.rules.num_players, []
         for lineup in lineups_of(len(self.agents), players):
-            seats = self._estimates[:, *lineup]
+            seats = self._estimates[*lineup]
             shares = [f"{share:.3f} ± {max(share - low, high - share):.3f}" for share, low, high in seats]
             rows.append([*(self.agents[index] for index in lineup), *shares])
         title = (

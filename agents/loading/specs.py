@@ -7,7 +7,6 @@ import dataclasses
 import functools
 import hashlib
 import json
-import numbers
 import os
 import re
 import sys
@@ -148,8 +147,8 @@ class BuiltIn(Spec):
         return shipped(self.name) if BUILT_IN[row_of(self.name)[0]] is SHIPPED else None
 
     def make(self, rules: Rules | None) -> Agent:
-        row, counts = row_of(self.name)
-        made = maker(self.name, rules, *counts) if (maker := BUILT_IN[row]) else shipped(self.name)
+        row, numbers = row_of(self.name)
+        made = maker(self.name, rules, *numbers) if (maker := BUILT_IN[row]) else shipped(self.name)
         if rules is not None and made.name == "champion-many":
             check_champion_many(made, rules)
         made.name = self.name
@@ -285,7 +284,7 @@ class Mixed(Spec):
         if not isinstance(weights, list) or len(weights) != len(agents):
             raise InputError(f"a mixture of {len(agents)} needs a list of as many weights, not {brief(weights)}")
         for weight in weights:
-            if isinstance(weight, bool) or not (isinstance(weight, numbers.Real) and abs(weight) <= sys.float_info.max):
+            if isinstance(weight, bool) or not (isinstance(weight, int | float) and abs(weight) <= sys.float_info.max):
                 raise InputError(f"a mixture's weights must be finite numbers, not {brief(weight)}")
             if weight < 0:
                 raise InputError(f"a mixture's weights cannot be negative, as {weight} is")

@@ -3,15 +3,17 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import FIRST_DEMO, ROOT, TINY, flags
 from PIL import Image
 from safetensors.numpy import save_file
+from scipy.stats import chi2_contingency
 
 import twod_agents
-from twod_agents import TASKS
-from twod_agents.experiments.suite import trial
+from twod_agents import SUITES, TASKS
+from twod_agents.experiments.suite import tasks, trial
 from twod_agents.storage.weights import unpack_weights
 from twod_env import Rules
 
@@ -50,6 +52,47 @@ def test_version_1_of_the_suite_never_changes():
 def test_the_known_distances(agent, task, distance):
     score = twod_agents.benchmark([agent], task).score(agent, task)
     assert round(score.distance, 6) == distance and score.ci95 == (score.distance,) * 2
+
+
+def test_suite_2_never_changes():
+    rivals = 'mix("hold10", "hold20", "hold30", "hold45", "odds", "tactician")'
+    assert SUITES[1] is TASKS and [tuple(vars(task).values()) for task in SUITES[2].values()] == [
+        *(tuple(vars(TASKS[name]).values()) for name in ("sealed", "duel")),
+        ("crowd", Rules(4), None, "champion-many", 4000),
+        ("stranger", Rules(jokers=()), rivals, None, 4000),
+    ]
+    assert sum(tasks.STRANGERS.values()) / 6 == pytest.approx(0.846507, abs=5e-7)
+
+
+@pytest.mark.parametrize(
+    "rival", [pytest.param(name, marks=[pytest.mark.heavy] * (name != "hold20")) for name in tasks.STRANGERS]
+)
+def test_the_most_that_can_be_taken_from_a_stranger(rival):
+    assert round(twod_agents.best_response(rival).result.best_response_share, 7) == tasks.STRANGERS[rival]
+
+
+def test_a_stranger_is_each_rival_equally_often_and_only_its_moves_give_it_away():
+    bots, fits, seats, together = [twod_agents.load(name) for name in tasks.STRANGERS], {}, {}, []
+
+    class Stayer:
+        def act(self, games):
+            seats.update(zip(games.ids, games.to_act, strict=True))
+            return games.to_act * 0
+
+        def watch(self, games, actions):
+            together.append(games.ids)
+            for game, fit in zip(games.ids, np.column_stack([bot.act(games) == actions for bot in bots]), strict=True):
+                fits[game] = fits.get(game, True) & fit
+
+    found = twod_agents.benchmark([Stayer()], "stranger", suite=2, games=300)
+    assert found.score("Stayer", "stranger").distance == pytest.approx(0.8465, abs=0.01) and len(fits) == 1800
+    assert found.to_dict()["version"] == 2 and (np.sum([*fits.values()], axis=0) >= 300).all()
+    known = {game: fit.argmax() for game, fit in sorted(fits.items()) if fit.sum() == 1}
+    rivals = np.array([*known.values()])
+    assert len(known) > 1200 and np.bincount(rivals).max() <= 300
+    for clue in ([seats[game] for game in known], np.array([*known]) % 6, np.arange(len(known)) * 6 // len(known)):
+        assert chi2_contingency(pd.crosstab(np.array(clue), rivals)).pvalue > 0.001
+    assert len({known[game] for game in together[0] if game in known}) == 6
 
 
 def test_a_table_has_seeds_differences_empty_cells_and_a_report(twod):
@@ -175,6 +218,7 @@ def test_a_descendant_of_the_reference_is_refused_however_far_down(twod, refused
 
 def test_a_task_gives_its_environment():
     assert TASKS["exploit"].env().reset(seed=0)[0].shape == (60,) and TASKS["sealed"].env().rules.sealed_exits
+    assert SUITES[2]["stranger"].env().reset(seed=0)[0].shape == (60,)
     assert TASKS["table"].env(opponents="odds").unwrapped.rules == Rules(4)
 
 
@@ -188,6 +232,8 @@ def test_a_task_gives_its_environment():
         ("odds odds", "two entries are called odds"),
         ("a=gone.py:act", "no file gone.py"),
         ("odds --tasks plain --games 9", "can do nothing"),
+        ("odds --suite 3", "from 1 to 2"),
+        ("odds --tasks stranger", "Give --suite 2"),
         ("odds --games 0", "from 1 to"),
         ("odds --workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
         ("odds --report r --json r/scores.csv", "would overwrite"),

@@ -92,6 +92,17 @@ def test_an_own_agent_in_a_tournament(example):
     assert (ranking[0], ranking[-1]) == ("tactician", "hold20") and "Chaser" in ranking
 
 
+def test_psro_finds_responses_and_mixes_them(example):
+    *generations, mixture = example("psro.py", 2, 20_000, 1).splitlines()
+    assert len(generations) == 2 and float(generations[0].split()[3]) > 0.55
+    assert twod_agents.load(mixture).chances[0] == 0
+
+
+def test_watching_the_stranger_beats_playing_safe(example):
+    watching, safe = (float(line.split()[2]) for line in example("watch_the_stranger.py", 2, 4000).splitlines())
+    assert watching > safe + 0.02
+
+
 def test_the_one_move_search_beats_random(example):
     assert float(example("one_move_search.py").split()[-1]) > 0.65
 

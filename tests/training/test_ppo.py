@@ -19,12 +19,11 @@ from twod_agents.training.ppo.algorithm import masked_log_probs
 from twod_agents.training.ppo.critic import Critic
 from twod_agents.training.ppo.table import Table
 from twod_env import BatchEnv, Positions, Rules, feature_names
-from twod_env.envs import NOBODY
 from twod_env.game import states_of
 
 
 def table_of(rules, games, self_play=True, start=None, **options):
-    table = Table(rules, np.full(games, NOBODY if self_play else 0), [twod_agents.load("tactician")], **options)
+    table = Table(rules, games, [twod_agents.load("tactician")], [0.0 if self_play else 1.0], **options)
     if start is not None:
         table.states[:] = states_of(Positions([start]))
         table.view = table.look(0, 0)

@@ -117,7 +117,7 @@ class GameHolders(Holders):
         self.seat(_ONLY_ROW, np.array([places]), np.array([key]))
 
     def choose(self, game: Game) -> int:
-        return int(self.decide(self.at[0, game.to_act], _ONLY_ROW, Games([game]))[0])
+        return int(self.decide(int(self.at[0, game.to_act]), _ONLY_ROW, Games([game]))[0])
 
     def show(self, game: Game, action: int) -> None:
         """A legal action, with the game as it stood before."""
