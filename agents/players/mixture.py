@@ -44,6 +44,7 @@ class MixedAgent(Agent):
 
     @property
     def sample(self) -> bool:
+        """Whether a policy among its members samples."""
         return any(getattr(member, "sample", False) for member in self.members)
 
     def check_rules(self, rules: Rules) -> None:
@@ -66,7 +67,7 @@ class MixedAgent(Agent):
         return actions
 
     def watch(self, games: Games, actions: Ints) -> None:
-        """The moves are kept, since a seat draws its member only when it first acts."""
+        """Keep these `games` and `actions` for members that watch, which are drawn only as their seats first act."""
         self.check_rules(games.rules)
         if any(hasattr(member, "watch") for member in self.members):
             for game, action in zip(games, actions, strict=True):
@@ -82,6 +83,7 @@ class MixedAgent(Agent):
             memory.heard[index] = len(memory.moves)
 
     def game_over(self, positions: Positions) -> None:
+        """Forget these `positions`' games, and tell the members that played in them."""
         memories = [self._games.pop(identity, _Memory()) for identity in positions.ids.tolist()]
         for memory in memories:
             self._catch_up(memory)

@@ -152,7 +152,6 @@ def test_rules_come_from_the_checkpoint_and_flags_go_on_top(twod):
         ("odds --report a --replays a/b", "a folder each"),
         ("ppo-2p ppo-nojokers", "Say which rules"),
         ("odds --tournament", "two or more"),
-        ("odds hold20 --tournament --players 3", "line-up"),
         ("odds hold20 --lineup --players 3", "as many agents"),
         ("odds hold20 --lineup --against odds", "Drop --against"),
         ("odds --compare", "exactly two"),

@@ -81,7 +81,11 @@ class Witness:
     @staticmethod
     def window(game):
         state = states_of(Positions([game]))[0]
-        return game.rules.sealed_exits and state["phase"] == EXIT and (int(state["round_number"]), int(state["rolls"]))
+        return (
+            game.rules.sealed_exits
+            and int(state["phase"]) == EXIT
+            and (int(state["round_number"]), int(state["rolls"]))
+        )
 
     def replayed(self, moves, last):
         """Each move leads to the position of the next. A throw between them changes no score unless a round ends."""
