@@ -91,6 +91,8 @@ def parse(agent: object, trust_code: bool = False) -> "Spec":
             members, keywords = literals(mix[1].strip())
             for keyword in keywords:
                 one_of("keyword of mix", keyword, ["weights"])
+            if not all(isinstance(member, str) for member in members):
+                raise InputError('mix takes names in quotes, as in mix("odds", "runs/a", weights=[2, 1])')
             return Mixed.of(members, keywords.get("weights"), trust_code)
         if not is_path and (code := Code.parse(agent)):
             return FromCode(agent, code)

@@ -198,6 +198,7 @@ def test_a_mixture_takes_the_rules_and_the_options_of_its_members(twod):
         ('"odds", weight=[1]', "Did you mean 'weights'"),
         ("", "at least one member"),
         ("odds, random", "in quotes"),
+        ('["odds"], [1]', "names in quotes"),
         ('"odds", "ods"', "Did you mean 'odds'"),
         ('"odds", "ppo-2p"', "ppo-2p was trained for 2 players"),
     ],
