@@ -3,12 +3,12 @@
 The names in `__all__` here and in `twod_agents.training` are the public interface.
 """
 
-from .evaluation.exact import BestResponse, best_response
+from .evaluation.exact import BestResponse, best_response, local_best_response
 from .evaluation.findings import Findings
 from .evaluation.matches import compare, evaluate, grade, payoffs, play_lineup, tournament
 from .evaluation.payoffs import Payoffs
 from .evaluation.report.review_page import GameReview, review
-from .evaluation.results import Comparison, ExactResult, Grade, MatchResult, Rating, Tournament
+from .evaluation.results import Comparison, ExactResult, Exploited, Grade, MatchResult, Rating, Tournament
 from .evaluation.study import Study
 from .experiments.suite.running import benchmark
 from .experiments.suite.scores import Benchmark
@@ -24,6 +24,7 @@ __all__ = [
     "BestResponse",
     "Comparison",
     "ExactResult",
+    "Exploited",
     "Findings",
     "GameReview",
     "Grade",
@@ -40,6 +41,7 @@ __all__ = [
     "evaluate",
     "grade",
     "load",
+    "local_best_response",
     "payoffs",
     "play_lineup",
     "review",

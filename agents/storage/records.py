@@ -128,6 +128,7 @@ class ResultsRecord(Record, tag="twod-results", kw_only=True, omit_defaults=True
     ratings: list[Data] = []
     payoffs: Data = {}
     exact: list[Data] = []
+    exploited: list[Data] = []
     grades: list[Data] = []
     groups: list[Data] = []
     differences: list[Data] = []
