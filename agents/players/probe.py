@@ -10,7 +10,7 @@ from twod_env.checks import warn
 from twod_env.core import Doubles
 from twod_env.game import Agent, games_of, states_of
 
-from .capabilities import certainly
+from .capabilities import certainly, memory_of
 
 Chances = Callable[[Games], Doubles]  # games x actions
 _TOO_MANY_DEVIATIONS = 6
@@ -30,9 +30,8 @@ def probed_chances(agent: Agent, games: Games, cannot: str) -> Chances:
 
     One that is known to be random, and offers no probabilities, gives a sample of its moves.
     """
-    for method in ("watch", "game_over"):
-        if hasattr(agent, method):
-            raise InputError(f"{cannot}: its play may depend on what it remembers of a game, since it has {method}()")
+    if memory := memory_of(agent):
+        raise InputError(f"{cannot}: {memory}")
     chances, is_offered = stated_chances(agent), hasattr(agent, "probabilities")
     if agent.is_random and not is_offered:
         return chances

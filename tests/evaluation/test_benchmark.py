@@ -16,6 +16,7 @@ from twod_agents import SUITES, TASKS
 from twod_agents.experiments.suite import tasks, trial
 from twod_agents.storage.weights import unpack_weights
 from twod_env import Rules
+from twod_env.game import Stream, root_key
 
 QUICK = ("--games", 40, "--workers", 1)
 
@@ -69,6 +70,14 @@ def test_suite_2_never_changes():
 )
 def test_the_most_that_can_be_taken_from_a_stranger(rival):
     assert round(twod_agents.best_response(rival).result.best_response_share, 7) == tasks.STRANGERS[rival]
+
+
+def test_crowd_is_the_gain_of_the_local_best_response_and_takes_no_agent_with_a_memory(refused):
+    found = twod_agents.benchmark(["odds", 'mix("odds", "hold9")'], "crowd", suite=2, games=24, workers=1)
+    seed = root_key(0, Stream.BENCHMARK)
+    (alone,) = twod_agents.Study(["odds"], rules=Rules(4), kind="exploited", games=24, seed=seed).run().exploited
+    assert found.scores[0].distance == alone.gain > 0.2 and "needs a memory" in found.scores[1].reason
+    assert "must not train against" in refused("train", "--task", "crowd", "--opponent", "champion-search")
 
 
 def test_a_stranger_is_each_rival_equally_often_and_only_its_moves_give_it_away():

@@ -215,6 +215,7 @@ def test_what_cannot_be_done_with_a_mixture_is_refused_with_the_reason(refused):
     with pytest.raises(InputError, match="names or paths"):
         Settings(opponent=Mixture([Member()]))
     assert "needs a memory" in refused("evaluate", 'mix("odds", "hold9")', "--exact", "--jokers", "none")
+    assert "needs a memory" in refused("evaluate", 'mix("odds", "hold9")', "--exploit")
     assert "must not train against" in refused("train", "--task", "duel", "--opponent", 'mix("odds", "champion")')
     with pytest.raises(InputError, match=r"has watch\(\)"):
         twod_agents.best_response(Witness())

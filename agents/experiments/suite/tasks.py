@@ -17,7 +17,7 @@ from twod_env.checks import one_of, warn, whole_number
 from twod_env.game import Agent, Stream, root_key
 
 from ...evaluation.blocks import Block, play_block
-from ...evaluation.matches import evaluate
+from ...evaluation.matches import evaluate, exploit
 from ...evaluation.results import best_estimate
 from ...evaluation.stats import Interval, Sample
 from ...loading.specs import Mixture, load, parse
@@ -104,6 +104,8 @@ def tasks_of(suite: int, names: Iterable[str] | None) -> list[Task]:
 
 def possible_distances(task: Task) -> Interval:
     par = 1 / task.rules.num_players
+    if task.name == "crowd":
+        return -par, 1 - par
     if task.name == "stranger":
         return _MOST_FROM_STRANGERS - 1, _MOST_FROM_STRANGERS
     return (par - 1, par) if task.reference else (0.0, 1.0 if task.opponent else par)
@@ -119,6 +121,9 @@ def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, In
             found = _most_against(task) - exact_share(agent, load(task.opponent), rules)
         return max(round(found, 7), 0.0) + 0.0, None  # The digits beyond are truncation and rounding.
     terms: dict[str, Any] = {"games": games, "seed": seed, "progress": False}
+    if task.name == "crowd":
+        exploited = exploit(agent, task.reference, rules, **terms)
+        return exploited.gain, exploited.ci95
     if task.name == "stranger":
         shares = _against_each(agent, load(task.opponent, rules), rules, seed, games)
         target, share, (low, high) = _MOST_FROM_STRANGERS, shares.mean, shares.interval()
