@@ -73,11 +73,11 @@ def test_the_most_that_can_be_taken_from_a_stranger(rival):
 
 
 def test_crowd_is_the_gain_of_the_local_best_response_and_takes_no_agent_with_a_memory(refused):
+    assert "must not train against" in refused("train", "--task", "crowd", "--opponent", "champion-search")
     found = twod_agents.benchmark(["odds", 'mix("odds", "hold9")'], "crowd", suite=2, games=24, workers=1)
     seed = root_key(0, Stream.BENCHMARK)
     (alone,) = twod_agents.Study(["odds"], rules=Rules(4), kind="exploited", games=24, seed=seed).run().exploited
     assert found.scores[0].distance == alone.gain > 0.2 and "needs a memory" in found.scores[1].reason
-    assert "must not train against" in refused("train", "--task", "crowd", "--opponent", "champion-search")
 
 
 def test_a_stranger_is_each_rival_equally_often_and_only_its_moves_give_it_away():
@@ -94,7 +94,8 @@ def test_a_stranger_is_each_rival_equally_often_and_only_its_moves_give_it_away(
                 fits[game] = fits.get(game, True) & fit
 
     found = twod_agents.benchmark([Stayer()], "stranger", suite=2, games=300)
-    assert found.score("Stayer", "stranger").distance == pytest.approx(0.8465, abs=0.01) and len(fits) == 1800
+    share = np.mean([twod_agents.evaluate("hold9999", bot, Rules(jokers=())).win_share for bot in bots])
+    assert found.scores[0].distance == pytest.approx(0.8465 - share, abs=0.01) and len(fits) == 1800
     assert found.to_dict()["version"] == 2 and (np.sum([*fits.values()], axis=0) >= 300).all()
     known = {game: fit.argmax() for game, fit in sorted(fits.items()) if fit.sum() == 1}
     rivals = np.array([*known.values()])
