@@ -12,8 +12,10 @@ import twod_agents
 import twod_env
 from twod_agents.training import Settings, train
 
-generations, steps, rounds = map(int, [*sys.argv[1:], *[4, 500_000, 5][len(sys.argv) - 1 :]])
+generations, steps, rounds = map(int, [*sys.argv[1:], *[4, 300_000, 5][len(sys.argv) - 1 :]])
 rules = twod_env.Rules(jokers=(), sealed_exits=True, rounds=rounds)
+# A best response has no need to mix, so its entropy bonus is small.
+settings = Settings(steps=steps, entropy=0.02, learning_rate=8e-3, envs=128, batch_size=512, curve_against=())
 
 
 def equilibrium(shares):
@@ -25,8 +27,7 @@ def equilibrium(shares):
 population, weights = ["hold20"], [1]
 for generation in range(generations):
     mixture = twod_agents.Mixture(population, weights)
-    settings = Settings(opponent=mixture, steps=steps, seed=generation, envs=256, batch_size=1024, curve_against=())
-    response = train(rules, settings, progress=False).folder
+    response = train(rules, settings.changed(opponent=mixture, seed=generation), progress=False).folder
     population.append(response)
     shares = twod_agents.payoffs(population, rules, games=2000, progress=False).tensors[0]
     taken = shares[-1, :-1] @ weights  # PSRO has converged when no response takes more than 0.5.
