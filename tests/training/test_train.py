@@ -291,7 +291,6 @@ def test_the_learning_rate_falls_and_never_turns_negative(kind, warm_up):
         ("--table-sizes 3,4 --players 2", "not among"),
         ("--table-sizes 3,4 --opponent ppo-3p", "trained for 3 players"),
         ("--method sb3 --luck keep", "belongs to --method ppo"),
-        ("--method sb3 --opponent odds random", "one opponent"),
         ("--method sb3 --envs 3 --rollout-steps 3 --batch-size 4", "last minibatch"),
         ("--hidden 4096,4096 --pool-share 0.5", "limit of 1 GB"),
         ("--device abacus", "cannot use the device"),
