@@ -88,7 +88,7 @@ def _results_that_hold(job: Job) -> ResultsRecord | None:
             [(row["opponent"], row["games"]) for row in results.results] == [(str(s), job.games) for s in job.against],
             bool(results.exact) or not job.exact,
             bool(results.exploited) or not job.exploit,
-            not any(isinstance(spec, FromCode) for spec in job.against),
+            not any(spec.has(FromCode) for spec in job.against),
             judged == _judged(job) if judged else all(isinstance(spec, BuiltIn) for spec in job.against),
         ]
         if all(holds) and [row["sampled"] for row in results.results] == [_samples(job, s) for s in job.against]:
