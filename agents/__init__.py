@@ -12,6 +12,7 @@ from .evaluation.study import Study
 from .experiments.suite.running import benchmark
 from .experiments.suite.scores import Benchmark
 from .experiments.suite.tasks import TASKS
+from .loading.for_jax import jax_network, jax_policy
 from .loading.specs import load
 from .players.saving import save_policy
 from .solver.solution import Solution, solve
@@ -35,6 +36,8 @@ __all__ = [
     "compare",
     "evaluate",
     "grade",
+    "jax_network",
+    "jax_policy",
     "load",
     "play_lineup",
     "review",

@@ -3,6 +3,9 @@
 The names in `__all__` are the public interface. The modules behind them may change.
 """
 
+import importlib
+from typing import Any
+
 import gymnasium
 import pettingzoo
 
@@ -45,3 +48,10 @@ gymnasium.register(
     entry_point="twod_env.envs.single_seat:SingleSeatEnv",
     vector_entry_point="twod_env.envs.vector:SingleSeatVectorEnv",
 )
+
+
+def __getattr__(name: str) -> Any:
+    """`twod_env.jax` is imported on first use, since JAX is optional and slow to load."""
+    if name != "jax":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(".jax", __name__)

@@ -1,1 +1,1 @@
-"""The networks of PPO, each written once for NumPy and torch."""
+"""The networks of PPO, each written once for NumPy, torch and JAX."""

@@ -1,4 +1,4 @@
-"""The two networks of PPO. Each is written once, for NumPy to play and for torch to train.
+"""The two networks of PPO. Each is written once, for NumPy to play and for torch and JAX to train.
 
 A network maps observations to three things:
     logits: batch x actions, unmasked.
@@ -7,10 +7,11 @@ A network maps observations to three things:
 """
 
 import abc
+import functools
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from twod_env.core import HALVE, JOKERS, OUTCOMES, POINTS_SCALE, SEAT_FEATURES, 
 
 from ..storage.weights import Layers, check_layers
 
-Array = Any  # of NumPy or of torch
+Array = Any  # of NumPy, torch or JAX
 Function = Callable[[Array], Array]
 Shapes = dict[str, list[tuple[int, int]]]  # for each stack of linear layers by name, their inputs and outputs
 
@@ -31,14 +32,25 @@ _SCALES = (4, 256)  # Points are also given with so many, in place of POINTS_SCA
 _SEAT_INPUTS = _SEAT + len(_POINTS) * len(_SCALES) + 2 * len(JOKERS) + 1 + 4
 
 
+def _linear(weight: Array, bias: Array, inputs: Array) -> Array:
+    outputs = inputs.reshape(-1, len(weight)) @ weight
+    outputs += bias
+    return outputs.reshape(*inputs.shape[:-1], len(bias))
+
+
 class Network(abc.ABC):
-    """Stacks of linear layers by name, an activation, and `xp`, which is the module numpy or torch."""
+    """Stacks of linear layers by name, an activation, and `xp`, which is numpy, torch or jax.numpy."""
 
     plays_any_size: ClassVar[bool] = False
     outputs: ClassVar[tuple[str, ...]] = ("actor", "aim", "value", "luck")  # Their last layers start out small.
 
     def __init__(self, layers: Mapping[str, Sequence[Function]], activation: Function, xp: ModuleType) -> None:
         self.layers, self.activation, self.xp = layers, activation, xp
+
+    @classmethod
+    def of(cls, weights: Mapping[str, Layers], activation: Function, xp: ModuleType) -> Self:
+        layers = {name: [functools.partial(_linear, *layer) for layer in stack] for name, stack in weights.items()}
+        return cls(layers, activation, xp)
 
     @staticmethod
     @abc.abstractmethod
@@ -201,10 +213,10 @@ class Seats(Network):
         players, features = (size - _TABLE) // _SEAT, observations.T.flatten().reshape(size, batch)
         table, seats = features[:_TABLE], features[_TABLE:].reshape(players, _SEAT, batch).swapaxes(0, 1)
 
-        def constant(values: Any) -> Array:
-            return xp.asarray(np.array(values, np.float32)[:, :, None], device=observations.device)
+        def constant(values: Any) -> Array:  # JAX's traced arrays have no device.
+            return xp.asarray(np.array(values, np.float32)[:, :, None], device=getattr(observations, "device", None))
 
-        points = seats[_POINTS]
+        points = seats[_POINTS, :]
         size = abs(points)
         rescaled = [points / (size + (1 - size) * (half / POINTS_SCALE)) for half in _SCALES]
         # The jokers that a seat will hold if the roll stands.

@@ -145,8 +145,7 @@ class PortablePolicy(Policy):
         return super().shape | {"hidden": NETWORKS[self.network].hidden(self.layers), "activation": self.activation}
 
     def _network(self) -> Network:
-        layers = {name: [functools.partial(_linear, *layer) for layer in stack] for name, stack in self.layers.items()}
-        return NETWORKS[self.network](layers, ACTIVATIONS[self.activation], np)
+        return NETWORKS[self.network].of(self.layers, ACTIVATIONS[self.activation], np)
 
     def logits(self, observations: Floats) -> Floats:
         return in_parts(self._network().logits, observations)
@@ -168,12 +167,6 @@ class PortablePolicy(Policy):
     def may_be_transposed(self) -> bool:
         """Whether it was written by hand, with a square layer whose shape cannot show which way round it is."""
         return not self.training and any(len(weight) == len(bias) for weight, bias in self.layers["actor"])
-
-
-def _linear(weight: Floats, bias: Floats, inputs: Floats) -> Floats:
-    outputs = inputs.reshape(-1, len(weight)) @ weight
-    outputs += bias
-    return outputs.reshape(*inputs.shape[:-1], len(bias))
 
 
 def softmax(logits: NDArray[Any]) -> NDArray[Any]:
