@@ -57,7 +57,8 @@ def jax_network(
         seed: Of the first weights.
     """
     jax, kind = need_extra("jax", "jax"), NETWORKS[one_of("network", network, NETWORKS)]
-    shapes = kind.shapes([whole_number("a hidden width", width, 1) for width in hidden], checked_rules(rules))
+    widths = [whole_number("a hidden width", width, 1) for width in np.atleast_1d(hidden).tolist() or [None]]
+    shapes = kind.shapes(widths, checked_rules(rules))
     random, first = np.random.default_rng(whole_number("the seed", seed, 0)), {}
     for stack, sizes in shapes.items():
         matrices = [random.standard_normal(size, np.float32) / size[0] ** 0.5 for size in sizes]
