@@ -46,7 +46,7 @@ plugins:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
-  - Guides: [playing.md, agents.md, training.md, ways-in.md, evaluation.md, benchmark.md, studies.md, extending.md]
+  - Guides: [playing.md, agents.md, training.md, ways-in.md, jax.md, evaluation.md, benchmark.md, studies.md, extending.md]
   - Explanations: [rules.md, ppo.md, champion.md, grading.md, solver.md, sealed.md, intervals.md, architecture.md]
   - Reference:
       [glossary.md, commands.md, environments.md, baselines.md, performance.md, formats.md,

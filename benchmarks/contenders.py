@@ -170,6 +170,39 @@ def pgx_tic_tac_toe(size: int, sampled: bool) -> Burst:
     return _batched(size, make, lambda actions: jax.block_until_ready(jax.numpy.asarray(actions)), sampled)
 
 
+def scanned(env: Any, steps: int = 32, size: int = 4096) -> tuple[Burst, float]:
+    """A JAX environment under Pgx's `auto_reset`, inside one `scan`, and the seconds that it took to compile.
+
+    The random numbers are drawn off the clock. On it, each game takes the legal action with the highest of them.
+    """
+    import jax
+    from pgx.experimental import auto_reset
+
+    clock = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
+    chooser, actions = np.random.default_rng(0), np.arange(env.num_actions, dtype=np.int32)
+
+    def draw() -> tuple[Any, Any]:
+        ranks = chooser.integers(1, 2**20, (steps, size, len(actions)), np.int32) * len(actions) + actions
+        return jax.block_until_ready(jax.device_put((ranks, chooser.integers(0, 2**32, (steps, size, 2), np.uint32))))
+
+    def advance(states: Any, drawn: tuple[Any, Any]) -> tuple[Any, None]:
+        chosen = (states.legal_action_mask * drawn[0]).max(axis=1) % len(actions)
+        return jax.vmap(auto_reset(env.step, env.init))(states, chosen, drawn[1]), None
+
+    first, started = draw(), clock()
+    states = jax.jit(jax.vmap(env.init))(first[1][0])
+    play = jax.jit(lambda states, drawn: jax.lax.scan(advance, states, drawn)[0]).lower(states, first).compile()
+    compiling = clock() - started
+
+    def burst() -> float:
+        nonlocal states
+        drawn, started = draw(), clock()
+        states = jax.block_until_ready(play(states, drawn))
+        return steps * size / (clock() - started)
+
+    return burst, compiling
+
+
 def children(compiled: bool) -> Burst:
     """Children a second, of the positions in some random games: by `expand()`, or by a loop over `Game.copy()`."""
     chooser, games = random.Random(0), []

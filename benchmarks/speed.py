@@ -37,13 +37,33 @@ def race(name: str, ours: Burst, peer_name: str, peer: Burst, turns: int) -> Non
     print(f"{name:<28}{speeds[0]:>12,.0f}  {peer_name:<30}{speeds[1]:>12,.0f}{ratio:>7.2f}x  {low:.2f} to {high:.2f}")
 
 
+def race_in_jax(turns: int) -> None:
+    """On a GPU, if JAX finds one."""
+    import jax
+    import pgx
+
+    ours = {players: contenders.scanned(twod_env.jax.make(num_players=players)) for players in (2, 4, 8)}
+    tic_tac_toe, _ = contenders.scanned(pgx.make("tic_tac_toe"))
+    backgammon, _ = contenders.scanned(pgx.make("backgammon"), steps=2)
+    race("JAX 4,096, 2 players", ours[2][0], "Pgx backgammon 4,096", backgammon, turns)
+    for players, (burst, _) in ours.items():
+        race(f"JAX 4,096, {players} players", burst, "Pgx tic_tac_toe 4,096", tic_tac_toe, turns)
+    seconds = ", ".join(f"{compiling:.1f} s for {players}" for players, (_, compiling) in ours.items())
+    print(f"JAX ran on: {jax.devices()[0].device_kind}. Compiling took {seconds} players.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=21, help="bursts of each side (default: 21)")
-    turns = max(2, parser.parse_args().turns)
+    parser.add_argument("--jax", action="store_true", help="measure the game in JAX alone")
+    arguments = parser.parse_args()
+    turns = max(2, arguments.turns)
     aec, batch, pig = contenders.aec, contenders.batch, contenders.openspiel_pig
     print(f"{'ours':<28}{'decisions/s':>12}  {'peer':<30}{'decisions/s':>12}{'ratio':>8}  quartiles")
     with one_core():
+        race_in_jax(turns)
+        if arguments.jax:
+            return
         race("env()", aec(twod_env.env), "PettingZoo tictactoe env()", aec(tictactoe.env), turns)
         race("raw_env()", aec(twod_env.raw_env), "PettingZoo tictactoe raw_env()", aec(tictactoe.raw_env), turns)
         race("Game", contenders.game(), "OpenSpiel pig, new tensor", pig(reuse_buffer=False), turns)

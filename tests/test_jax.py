@@ -106,7 +106,7 @@ def test_every_move_of_lively_games_is_the_engines(rules):
 
 
 @pytest.mark.jax
-@pytest.mark.parametrize("rules", [DUEL, TRIO], ids=str)
+@pytest.mark.parametrize("rules", [DUEL, TRIO, *MORE], ids=str)
 def test_a_step_is_a_decision_and_then_throws_until_the_next(rules):
     before = lively(rules)[:BATCH]
     env, going, keys = env_of(rules), before[before.to_act >= 0], jax.random.split(jax.random.PRNGKey(0), BATCH)
@@ -314,6 +314,8 @@ def test_arrays_that_are_no_such_network_are_refused(changes, keywords, message)
 
 def test_without_jax_the_install_command_is_given(monkeypatch):
     monkeypatch.setitem(sys.modules, "jax", None)
+    monkeypatch.delitem(sys.modules, "twod_env.jax", raising=False)
+    monkeypatch.delitem(vars(twod_env), "jax", raising=False)
     for call in (lambda: twod_env.jax, lambda: twod_agents.jax_policy("ppo-2p")):
         with pytest.raises(ImportError, match=r'pip install "\.\[jax\]"'):
             call()

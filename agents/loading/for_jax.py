@@ -59,7 +59,7 @@ def jax_network(
     jax, kind = need_extra("jax", "jax"), NETWORKS[one_of("network", network, NETWORKS)]
     widths = [whole_number("a hidden width", width, 1) for width in np.atleast_1d(hidden).tolist() or [None]]
     shapes = kind.shapes(widths, checked_rules(rules))
-    random, first = np.random.default_rng(whole_number("the seed", seed, 0)), {}
+    random, first = np.random.default_rng(whole_number("the seed", seed, 0)), dict[str, Array]()
     for stack, sizes in shapes.items():
         matrices = [random.standard_normal(size, np.float32) / size[0] ** 0.5 for size in sizes]
         matrices[-1] *= 0.05 if stack in kind.outputs else 1

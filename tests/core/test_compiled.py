@@ -25,7 +25,7 @@ print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == int(total) % 100 + 1
 def test_importing_and_playing_loads_nothing_heavy():
     script = """
 import sys, twod_env
-heavy = {"torch", "pygame", "stable_baselines3", "matplotlib", "twod_agents"}
+heavy = {"torch", "jax", "pygame", "stable_baselines3", "matplotlib", "twod_agents"}
 env = twod_env.env(render_mode="ansi"); env.reset(); env.step(0); env.render()
 print(heavy & set(sys.modules))
 import twod_agents.cli

@@ -12,6 +12,7 @@ import jupytext
 import matplotlib
 import numpy as np
 import pytest
+import safetensors.numpy
 from helpers import ROOT, TINY, flags, python, weights
 from PIL import Image
 
@@ -113,6 +114,21 @@ def test_openspiels_mcts_is_graded(example):
     assert guessing == round(twod_agents.grade("random", games=4).gap, 3) and 0.1 < searching != guessing
 
 
+@pytest.mark.jax
+def test_the_ppo_in_jax_learns(example):
+    assert "three ppo-4p" in example("jax_ppo.py", 8, 0)
+    assert twod_agents.evaluate("jax_ppo.safetensors", "random", games=1000).win_share > 0.5
+
+
+@pytest.mark.jax
+def test_the_search_of_mctx_improves_on_its_network(example):
+    tensors = safetensors.numpy.load_file(ROOT / "agents/pretrained/champion-many.safetensors")
+    blunted = {name: 0 * each if name.startswith(("actor", "aim")) else each for name, each in tensors.items()}
+    twod_agents.save_policy(blunted, "critic.safetensors", network="seats")
+    searching, plain = re.findall(r"gives away (\S+)", example("mctx_search.py", "critic.safetensors", 4, 16))
+    assert float(searching) < float(plain) / 2
+
+
 def test_the_picture_of_the_equilibrium(example):
     example("where_it_mixes.py")
     # The panels, without the colour bar, have stakes that are never banked, always banked, and banked at times.
@@ -145,7 +161,7 @@ def test_torchrl_makes_the_gymnasium_environment():
 @pytest.mark.heavy
 def test_the_speed_benchmark_measures_every_peer():
     out = python(ROOT / "benchmarks/speed.py", "--turns", 2)
-    assert all(re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "1 thread"))
+    assert all(re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "backgammon", "1 thread"))
 
 
 def run_and_check_claims(code, name):
@@ -168,7 +184,12 @@ def test_a_claim_is_held_to_its_own_line():
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text() and page != TUTORIAL], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.jax] * ("import jax" in page.read_text()))
+        for page in PAGES
+        if "```python" in page.read_text() and page != TUTORIAL
+    ],
 )
 def test_the_manuals_code_runs_and_prints_what_it_says(page):
     run_and_check_claims("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), page.name)

@@ -131,7 +131,7 @@ def _random_rolls(key: Array, count: int) -> Array:
 
 
 def _faces(rolls: Array) -> Array:
-    return rolls[:, None] // np.int32([6, 1]) % 6 + 1
+    return rolls[:, None] // np.array([6, 1], np.int32) % 6 + 1
 
 
 def _is_among(what: str, index: Array, allowed: Array) -> Array:
