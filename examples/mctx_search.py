@@ -16,14 +16,17 @@ import twod_agents
 import twod_env
 
 BATCH = 64  # JAX compiles again for each size, so the games are searched in batches of this one.
-SCALE = 2.0
+# mctx would stretch the moves' values to span 0 to 1, and so take the critic's smallest errors for large gains.
+Q_TRANSFORM = functools.partial(mctx.qtransform_completed_by_mix_value, value_scale=1.0, rescale_values=False)
 
 
 class Search:
     name = "mctx"
 
-    def __init__(self, run, simulations=32):
+    def __init__(self, run, simulations=16):
         self.env, self.policy = twod_env.jax.make(twod_agents.load(run).rules), twod_agents.jax_policy(run)
+        if self.env.num_players != 2 or self.env.rules.sealed_exits:
+            raise ValueError("the search is for two players who see each other's moves")
         self.simulations, self.search = simulations, jax.jit(self._search)
 
     def act(self, games):
@@ -38,14 +41,13 @@ class Search:
 
     def _expand(self, state, action):
         after = self.env.decide(state, action)
-        logits, value = self._judge(after)
         chances = self.env.chances(after)
-        thrown = jax.vmap(self.env.throw, (None, 0))(after, jnp.arange(len(chances)))
-        over_dice = chances @ (sign(state, thrown) * jax.vmap(self._judge)(thrown)[1])
-        reward = jnp.where(chances.any(), over_dice, after.rewards[state.current_player])
+        thrown = jax.vmap(self.env.throw, (None, 0))(after, jnp.arange(len(chances)))  # all `after`, if no dice are due
+        logits, values = jax.vmap(self._judge)(thrown)
+        reward = after.rewards[state.current_player] + chances @ (sign(state, thrown) * values)
         # A seat may act twice running, so the sign does not simply alternate.
         discount = jnp.where(chances.any() | after.terminated, 0.0, sign(state, after))
-        return mctx.RecurrentFnOutput(reward=reward, discount=discount, prior_logits=logits, value=value), after
+        return mctx.RecurrentFnOutput(reward=reward, discount=discount, prior_logits=logits[0], value=values[0]), after
 
     def _search(self, states):
         logits, values = jax.vmap(self._judge)(states)
@@ -56,9 +58,7 @@ class Search:
             recurrent_fn=lambda _params, _key, actions, states: jax.vmap(self._expand)(states, actions),
             num_simulations=self.simulations,
             invalid_actions=~states.legal_action_mask,
-            qtransform=functools.partial(
-                mctx.qtransform_completed_by_mix_value, value_scale=SCALE, rescale_values=False
-            ),
+            qtransform=Q_TRANSFORM,
             gumbel_scale=0.0,
         ).action
 
@@ -69,7 +69,7 @@ def sign(state, later):
 
 if __name__ == "__main__":
     run, *sizes = sys.argv[1:] or sys.exit(__doc__)
-    simulations, games = map(int, sizes or (16, 1000))
+    simulations, games = map(int, sizes or (16, 400))
     for agent in (Search(run, simulations), run):
         graded = twod_agents.grade(agent, games=games)
         print(f"{graded.agent} gives away {graded.gap:.3f} a game ({graded.ci95[0]:.3f} to {graded.ci95[1]:.3f})")

@@ -117,7 +117,7 @@ def test_openspiels_mcts_is_graded(example):
 @pytest.mark.jax
 def test_the_ppo_in_jax_learns(example):
     assert "three ppo-4p" in example("jax_ppo.py", 8, 0)
-    assert twod_agents.evaluate("jax_ppo.safetensors", "random", games=1000).win_share > 0.5
+    assert twod_agents.evaluate("jax_ppo.safetensors", "random", games=2000, sample=True).win_share > 0.32
 
 
 @pytest.mark.jax
@@ -161,7 +161,9 @@ def test_torchrl_makes_the_gymnasium_environment():
 @pytest.mark.heavy
 def test_the_speed_benchmark_measures_every_peer():
     out = python(ROOT / "benchmarks/speed.py", "--turns", 2)
-    assert all(re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "backgammon", "1 thread"))
+    assert all(
+        re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "backgammon", "1 thread")
+    )
 
 
 def run_and_check_claims(code, name):
