@@ -66,8 +66,9 @@ class Env:
         return self._after(state, thrown, ~possible & (game.phase == THROW))
 
     @_compiled
-    def observe(self, state: State, player: Array) -> Array:
-        """What the seat `player` sees. It is NaN if there is no such seat."""
+    def observe(self, state: State, player: Array = None) -> Array:
+        """What the seat `player` sees, by default the current one. It is NaN if there is no such seat."""
+        player = state.current_player if player is None else player
         is_seat = _is_among("a player", player, np.ones(self.num_players, bool))
         return jnp.where(is_seat, observe(self._position(state), jnp.int32(player)), jnp.nan)
 
@@ -136,6 +137,7 @@ def _faces(rolls: Array) -> Array:
 
 def _is_among(what: str, index: Array, allowed: Array) -> Array:
     """JAX would clamp an index that is out of range."""
-    if jnp.ndim(index) or not jnp.issubdtype(index.dtype, jnp.integer):
+    index = jnp.asarray(index)
+    if index.ndim or not jnp.issubdtype(index.dtype, jnp.integer):
         raise InputError(f"{what} must be one integer, not {index.dtype} of the shape {index.shape}")
     return (allowed & (np.arange(len(allowed)) == index)).any()

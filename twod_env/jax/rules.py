@@ -213,5 +213,5 @@ def run_on(game: Position, faces: Array) -> Position:
     def turn(game: Position, pair: Array) -> tuple[Position, None]:
         return exit_window(after_roll_window(throw(before_roll_window(game), *pair))), None
 
-    # Always as a loop of two or more. XLA would fuse plain calls, and work them all out again for each feature.
+    # It takes two pairs or more. With no loop, XLA would work the whole turn out again for each feature that follows.
     return jax.lax.scan(turn, game, faces)[0]
