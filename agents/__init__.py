@@ -13,6 +13,7 @@ from .evaluation.study import Study
 from .experiments.suite.running import benchmark
 from .experiments.suite.scores import Benchmark
 from .experiments.suite.tasks import SUITES, TASKS
+from .loading.for_jax import jax_network, jax_policy
 from .loading.specs import Mixture, load
 from .players.saving import save_policy
 from .solver.solution import Solution, solve
@@ -40,6 +41,8 @@ __all__ = [
     "compare",
     "evaluate",
     "grade",
+    "jax_network",
+    "jax_policy",
     "load",
     "local_best_response",
     "payoffs",
