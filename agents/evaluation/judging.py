@@ -140,7 +140,8 @@ class Costs:
         costs = _costs(judge, games, actions)
         self.by_game[slots] += costs
         np.add.at(self.by_kind, (states_of(games)["phase"], actions), costs)
-        rows = np.argsort(-costs, kind="stable")[: min(_KEPT_DECISIONS, (costs > 0).sum())]
+        least = self.worst[-1][0] if len(self.worst) == _KEPT_DECISIONS else 0
+        rows = np.argsort(-costs, kind="stable")[: min(_KEPT_DECISIONS, (costs > least).sum())]
         new = [(costs[row], int(self._numbers[slots[row]]), int(actions[row]), games[row]) for row in rows]
         self.worst = costliest([*self.worst, *new])
 

@@ -67,7 +67,8 @@ def test_an_own_callback_tracks_and_stops_a_run(twod):
 
 def test_a_magnet_is_swept_over_its_coefficient_to_exact_exploitability(twod):
     game = "--sealed-exits yes --jokers none --rounds 1 --seeds 0 --games 20 --against odds --workers 1 --out out"
-    twod("sweep", "--learner", f"{EXAMPLES}/magnet.py:Magnet", "--pull", 0, 30, "--exact", *game.split(), *flags(TINY))
+    small = flags(TINY | {"learning_rate": 0.05})
+    twod("sweep", "--learner", f"{EXAMPLES}/magnet.py:Magnet", "--pull", 0, 30, "--exact", *game.split(), *small)
     rows = json.loads(Path("out/sweep.json").read_text())["results"]
     assert [row["runs"] for row in rows] == ["pull=0.0", "pull=30.0"]
     assert all(0 < row["exploitability"] < 0.5 for row in rows)

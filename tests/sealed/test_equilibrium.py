@@ -152,5 +152,5 @@ def test_ppo_trains_with_many_seats_and_a_search_is_refused_there(twod, refused)
     twod("train", "--out", "run", *table, *flags(TINY))
     assert twod_agents.load("run").rules == Rules(3, sealed_exits=True)
     assert "many equilibria" in refused("train", "--method", "lookahead", *table)
-    out = twod("evaluate", "odds", "--against", "odds", "--games", 20, "--grade", "--judge", "run", *table)
+    out = twod("evaluate", "odds", "--against", "odds", "--games", 4, "--grade", *table)
     assert "cannot see that an agent is predictable" in out

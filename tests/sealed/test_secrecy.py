@@ -101,7 +101,7 @@ def test_an_evaluation_hands_no_answer_to_an_agent_or_a_judge():
             return games.action_masks()[:, 1] * 1
 
         def action_values(self, games):
-            return np.eye(9)[self.act(games)]
+            return np.eye(9)[self.act(games)] / 100
 
     rules = Rules(**SEALED)
     assert twod_agents.evaluate(Peeker(), "hold0", rules, games=10).ties == 10

@@ -154,9 +154,8 @@ def test_advantages_are_normalised_but_noise_is_not_blown_up(floor, spread):
     ppo = learner_at(table_of(Rules(), 32), advantage_floor=floor)
     batch = ppo.advantages(*ppo.collect())
     decided = batch.outcomes < 0
-    assert len(decided) == 32 * Settings.rollout_steps and batch.advantages[decided].std() == pytest.approx(
-        spread, abs=3e-3
-    )
+    assert len(decided) == 32 * ppo.settings.rollout_steps
+    assert batch.advantages[decided].std() == pytest.approx(spread, abs=3e-3)
     assert not batch.advantages[~decided].any() and (batch.action_masks[~decided].sum(1) == 1).all()
     assert torch.allclose(batch.returns.sum(1), torch.zeros(1), atol=1e-4)
 

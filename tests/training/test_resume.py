@@ -49,7 +49,7 @@ def test_resuming_restores_the_steps_optimiser_schedule_and_pool_but_not_the_dic
     assert [past.training["steps"] for past in resumed.opponents.pool] == [each["steps"] for each in history[:-1]]
     assert np.array_equal(resumed.policy().layers["actor"][0][0], load_policy("run").layers["actor"][0][0])
     fresh.update()
-    assert resumed.update()["learning_rate"] == (1 - done / 4096) * Settings.learning_rate
+    assert resumed.update()["learning_rate"] == (1 - done / 4096) * run.settings.learning_rate
     assert done < resumed.progress.steps < done + 512
     assert not set(fresh.ppo.tables[0].keys) & set(resumed.ppo.tables[0].keys)
 

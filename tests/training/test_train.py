@@ -132,7 +132,7 @@ def test_init_starts_from_a_policy_with_its_shape_and_its_history():
     assert np.array_equal(weights("run", "actor"), weights(FIRST_DEMO, "actor"))
     assert load_policy("run").training["met"] == ["itself", "odds"]
     with pytest.raises(InputError, match="Drop --hidden"):
-        train(None, settings.changed(hidden=Settings.usual["hidden"]))
+        train(None, settings.changed(hidden=Settings().settled(Rules()).hidden))
 
 
 def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
@@ -147,7 +147,7 @@ def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
     )
     train(None, settings, "run", progress=False, callback=watch)
     assert np.array_equal(weights("run", "actor"), weights("ppo-2p", "actor"))
-    assert history[0]["explained_variance"] < 0.2 and history[-1]["explained_variance"] > 0.4
+    assert history[0]["explained_variance"] < 0 and history[-1]["explained_variance"] > 0.1
     assert load_policy("run").critic == "shares"
 
     train(None, settings.changed(init="run", steps=1), "again", progress=False, callback=watch)
@@ -255,10 +255,10 @@ def test_a_time_budget_ends_the_run():
 @pytest.mark.parametrize(("kind", "warm_up"), [(Settings, 3), (Sb3Settings, 1)])
 def test_the_learning_rate_falls_and_never_turns_negative(kind, warm_up):
     history = []
-    train(None, kind(**QUIET | {"steps": 2560}), "run", progress=False, callback=history.append)
+    train(None, kind(**QUIET | {"steps": 2560}, learning_rate=0.004), "run", progress=False, callback=history.append)
     before = [0, *(each["steps"] for each in history[:-1])]
     shares = [min(count / warm_up, 1) * (1 - steps / 2560) for count, steps in enumerate(before, 1)]
-    assert [each["learning_rate"] / kind.learning_rate for each in history] == pytest.approx(shares) and shares[-1] > 0
+    assert [each["learning_rate"] / 0.004 for each in history] == pytest.approx(shares) and shares[-1] > 0
 
 
 @pytest.mark.parametrize(

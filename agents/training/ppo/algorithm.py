@@ -10,7 +10,7 @@ import dataclasses
 import math
 import numbers
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -150,14 +150,15 @@ class PPO:
     @torch.no_grad()
     def _collect_at(self, table: Table) -> Rollout:
         def like(row: Tensor) -> Tensor:
-            return row.new_zeros(self.settings.rollout_steps or 0, *row.shape)
+            return row.new_zeros(steps, *row.shape)
 
-        view, own_seats = table.view, torch.empty(self.settings.rollout_steps, len(table.all), dtype=torch.int64)
+        view, steps = table.view, cast(int, self.settings.rollout_steps)
+        own_seats = torch.empty(steps, len(table.all), dtype=torch.int64)
         observations, action_masks, observers, outcomes, rewards, dones = map(like, view)
         actions, log_probs = like(view.outcomes), like(view.rewards[:, 0])
         outputs, luck = like(view.rewards), like(view.rewards)
         predictions = like(view.rewards[..., None].expand(-1, -1, OUTCOMES))
-        for step in range(len(actions)):
+        for step in range(steps):
             observations[step], action_masks[step], observers[step], outcomes[step] = view[:4]
             own_seats[step] = torch.from_numpy(table.holders.at == NOBODY).sum(1)
             logits, outputs[step], *predicted = self.network(observations[step])
