@@ -111,7 +111,7 @@ def need_extra(extra: str, module: str) -> ModuleType:
 
 
 def plain(value: Any) -> Any:
-    """With the collections, paths, enums and NumPy values in it as JSON has them."""
+    """With the collections, paths, enums, mixtures and NumPy values in it as JSON has them."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | Set):
@@ -120,7 +120,7 @@ def plain(value: Any) -> Any:
         return os.path.join(os.curdir, value)  # noqa: PTH118 (The dot tells a folder `odds` from the bot.)
     if isinstance(value, enum.Enum):
         return value.value
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else getattr(value, "twod_spelling", value)
 
 
 def converted(data: object, schema: type[T]) -> T:

@@ -338,6 +338,8 @@ class Mixture(MixedAgent):
     def __init__(self, agents: Sequence[object], weights: Sequence[float] | None = None) -> None:
         spec = Mixed.of(agents, weights)
         self.agents, self.weights = tuple(agents), plain(weights)
+        if not spec.has(Live):
+            self.twod_spelling = str(spec)  # for an environment's saved spec
         super().__init__(spec.name, (), chances_of(spec.weights))
 
     def check_rules(self, rules: Rules) -> None:

@@ -40,6 +40,7 @@ def course_of(env):
         {"rules": RULES, "opponents": ("odds", "random"), "seat": np.int64(1)},
         {"rules": RULES, "rounds": 3, "jokers": {"triple", "halve"}},
         {"opponents": Path("odds.safetensors")},
+        {"opponents": twod_agents.Mixture(["odds", "hold5"], weights=[1, 2])},
     ],
 )
 def test_it_is_made_again_from_its_saved_spec(keywords):
