@@ -51,8 +51,10 @@ def measure(name: str, seed: int, games: int) -> tuple[float, float]:
         clock.append(time.process_time())
 
     with mock.patch.dict(NETWORKS, networks), tempfile.TemporaryDirectory() as folder:
-        run = train(Rules(players), settings, folder, progress=False, callback=tick)
-        return clock[-1] - clock[0], twod_agents.grade(run.agent, games=games, seed=seed, progress=False).gap
+        agent = train(Rules(players), settings, folder, progress=False, callback=tick).agent
+    if networks:  # The judge needs the real network, in which these weights would no longer meet zeros.
+        agent.policy.layers["encoder"][0][0][OBSERVED : OBSERVED + ADDED] = 0
+    return clock[-1] - clock[0], twod_agents.grade(agent, games=games, seed=seed, progress=False).gap
 
 
 def main() -> None:
