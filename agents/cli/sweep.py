@@ -61,7 +61,7 @@ def run(arguments: list[str]) -> int:
             bar.count(f"{job.cell}, seed {job.run.settings.seed}: {state}")
     print()
     print_tables([summarise(out, jobs, outcomes)])
-    print(printable(f"\nWrote the table and the curves to {out}"))
+    print(f"\nWrote the table and the curves to {printable(str(out))}")
     if failed := sum(isinstance(outcome, str) for outcome in outcomes.values()):
         print(f"error: {failed} of {len(outcomes)} runs failed. The same command tries them again", file=sys.stderr)
     return 1 if failed else 0
