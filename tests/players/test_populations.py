@@ -267,7 +267,8 @@ def test_a_run_records_a_mixture_and_a_saved_file_runs_none_of_its_code_unasked(
 def test_a_sweep_trains_and_measures_against_a_mixture(twod):
     mixture = 'mix("odds", "random", weights=[2, 1])'
     arguments = ("--opponent", mixture, "--against", mixture, "--seeds", 0, "--games", 20, "--workers", 1)
-    twod("sweep", *arguments, "--out", "out", "--rounds", 1, *flags(TINY))
+    printed = twod("sweep", *arguments, "--out", "out", "--rounds", 1, *flags(TINY))
+    assert "?" not in printed  # It stands for a control character, and these names have none.
     assert [row["opponent"] for row in json.loads(Path("out/sweep.json").read_text())["results"]] == [mixture]
 
 
