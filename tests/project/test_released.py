@@ -15,11 +15,12 @@ from helpers import FIXTURES
 
 import twod_agents
 from twod_agents.training import resume
-from twod_env import Replay
+from twod_env import Game, Replay
 
 RELEASE = FIXTURES / "release-1"
 SECOND = FIXTURES / "release-2"
 THIRD = FIXTURES / "release-3"
+FOURTH = FIXTURES / "release-4"
 
 
 def pinned(name, release=RELEASE):
@@ -88,13 +89,19 @@ def test_a_sweep_that_crosses_the_change_of_learner_says_so(twod):
     assert holds(kept["ppo"], pinned("sweep/defaults.json", SECOND)["ppo"])
 
 
-@pytest.mark.parametrize("method", ["ppo", "sb3", "lookahead", "own"])
-def test_a_run_of_each_kind_plays_as_it_did_and_resumes(method):
-    shutil.copytree(THIRD, ".", dirs_exist_ok=True)
+SAVED_RUNS = [
+    *((THIRD, method) for method in ("ppo", "sb3", "lookahead", "own")),
+    *((FOURTH, method) for method in ("ppo", "sb3", "lookahead", "own", "learner", "seats")),
+]
+
+
+@pytest.mark.parametrize(("release", "method"), SAVED_RUNS, ids=lambda value: Path(value).name)
+def test_a_run_of_each_kind_plays_as_it_did_and_resumes(release, method):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
     for name in (f"{method}-finished", f"{method}-half"):
         with warnings.catch_warnings(action="ignore"):
             share = twod_agents.evaluate(f"runs/{name}", games=200, trust_code=True).win_share
-        assert share == pytest.approx(pinned("shares.json", THIRD)[name], abs=0.006)  # Rounding may turn a game.
+        assert share == pytest.approx(pinned("shares.json", release)[name], abs=0.006)  # Rounding may turn a game.
         history = []
         run = resume(f"runs/{name}", trust_code=True, progress=False, callback=history.append)
         assert run.finished and 2048 <= run.steps < 2560 and all(each["steps"] > 1024 for each in history)
@@ -131,6 +138,46 @@ def test_results_and_a_benchmark_come_out_the_same_over_their_old_files(twod):
     assert holds(now["scores"], then["scores"]) and holds(now["differences"], then["differences"][:2])
 
 
+def test_a_sweep_with_records_of_its_inputs_keeps_its_rows_and_resumes(twod):
+    shutil.copytree(FOURTH / "sweep", "out")
+    weights = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/policy.safetensors")}
+    arguments = "sweep --out out --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 2048 --curve-games 20"
+    arguments = [*arguments.split(), "--against", "odds", "--rounds", 2, "--workers", 1]
+    twod(*arguments, "--seeds", 0, "--players", 2, 3)
+    now = json.loads(Path("out/sweep.json").read_text())["results"]
+    then = pinned("sweep/sweep.json", FOURTH)["results"]
+    assert [row["by_seed"] for row in now] == [row["by_seed"] for row in then]
+
+    assert "seed 1: done" in twod(*arguments, "--seeds", 1)
+    (resumed,) = Path("out").glob("*/seed=1")
+    assert "Resuming at step 1,044" in (resumed / "log.txt").read_text()
+    assert {path: path.read_bytes() for path in weights} == weights
+
+
+def test_exploiters_payoffs_and_the_second_suite_come_out_the_same_over_their_old_files(twod):
+    shutil.copytree(FOURTH, ".", dirs_exist_ok=True)
+    agents = "a=hold18 a=hold20 b=odds b=tactician --against random --both-ways"
+    measures = "--exact --exploit --grade --luck-adjusted"
+    twod("evaluate", *f"{agents} {measures} --jokers none --rounds 2 --games 300 --seed 7 --json results.json".split())
+    assert holds(json.loads(Path("results.json").read_text()), pinned("results.json", FOURTH))
+
+    tournament = "odds tactician random --tournament --players 3 --games 200 --seed 7"
+    twod("evaluate", *tournament.split(), "--json", "payoffs.json")
+    assert holds(json.loads(Path("payoffs.json").read_text()), pinned("payoffs.json", FOURTH))
+
+    entries = "odds holders=hold20 holders=hold22 --suite 2 --tasks stranger --games 200 --workers 1"
+    twod("benchmark", *entries.split(), "--cache", "benchmark-cache", "--json", "benchmark.json")
+    assert holds(json.loads(Path("benchmark.json").read_text()), pinned("benchmark.json", FOURTH))
+
+
+def test_replays_of_the_second_version_and_a_snapshot_open_whole():
+    for file in (FOURTH / "replays").iterdir():
+        Replay.load(file).save("again.json")
+        assert holds(json.loads(Path("again.json").read_text()), json.loads(file.read_text()))
+    snapshot = pinned("snapshot.json", FOURTH)
+    assert Game.from_snapshot(snapshot).snapshot() == snapshot
+
+
 def test_every_saved_replay_opens_whole():
     for file in (THIRD / "replays").iterdir():
         Replay.load(file).save("again.json")
@@ -145,7 +192,8 @@ def test_an_unfinished_game_is_played_on(twod, monkeypatch):
     assert (ended.names, ended.people) == (("odds", "Ana", "ppo-3p"), (1,))
 
 
-def test_a_saved_gymnasium_spec_makes_its_environments():
-    spec = EnvSpec.from_json((RELEASE / "spec.json").read_text())
+@pytest.mark.parametrize("release", [RELEASE, FOURTH], ids=lambda release: release.name)
+def test_a_saved_gymnasium_spec_makes_its_environments(release):
+    spec = EnvSpec.from_json((release / "spec.json").read_text())
     assert gymnasium.make(spec).reset(seed=0)[0].shape == (78,)
     assert gymnasium.make_vec(spec, 2).reset(seed=0)[0].shape == (2, 78)
