@@ -1,22 +1,30 @@
 """Who plays 2D: bots, trained policies, the solver, and ways to compare them.
 
-The names in `__all__` here and in `twod_agents.training` are the public interface.
+The names in `__all__` here and in `twod_agents.training` are the public interface. Each is imported when it is first
+used, so that a plain `evaluate` loads neither the solver nor anything of training.
 """
 
-from .evaluation.exact import BestResponse, best_response, local_best_response
-from .evaluation.findings import Findings
-from .evaluation.matches import compare, evaluate, grade, payoffs, play_lineup, tournament
-from .evaluation.payoffs import Payoffs
-from .evaluation.report.review_page import GameReview, review
-from .evaluation.results import Comparison, ExactResult, Exploited, Grade, MatchResult, Rating, Tournament
-from .evaluation.study import Study
-from .experiments.suite.running import benchmark
-from .experiments.suite.scores import Benchmark
-from .experiments.suite.tasks import SUITES, TASKS
-from .loading.for_jax import jax_network, jax_policy
-from .loading.specs import Mixture, load
-from .players.saving import save_policy
-from .solver.solution import Solution, solve
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .analysis.exploitability import BestResponse, best_response, local_best_response
+    from .analysis.results import ExactResult, Exploited, Grade
+    from .experiments.suite.running import benchmark
+    from .experiments.suite.scores import Benchmark
+    from .experiments.suite.tasks import SUITES, TASKS
+    from .loading.for_jax import jax_network, jax_policy
+    from .loading.specs import Mixture, load
+    from .matches.evaluate import evaluate
+    from .matches.results import MatchResult
+    from .play.review_page import GameReview, review
+    from .solver.solution import Solution, solve
+    from .studies.findings import Findings
+    from .studies.payoffs import Payoffs
+    from .studies.results import Comparison, Rating, Tournament
+    from .studies.shortcuts import compare, grade, payoffs, play_lineup, tournament
+    from .studies.study import Study
+    from .usercode.saving import save_policy
 
 __all__ = [
     "SUITES",
@@ -52,3 +60,51 @@ __all__ = [
     "solve",
     "tournament",
 ]
+
+# The module that defines each public name.
+_HOMES = {
+    "Benchmark": ".experiments.suite.scores",
+    "BestResponse": ".analysis.exploitability",
+    "Comparison": ".studies.results",
+    "ExactResult": ".analysis.results",
+    "Exploited": ".analysis.results",
+    "Findings": ".studies.findings",
+    "GameReview": ".play.review_page",
+    "Grade": ".analysis.results",
+    "MatchResult": ".matches.results",
+    "Mixture": ".loading.specs",
+    "Payoffs": ".studies.payoffs",
+    "Rating": ".studies.results",
+    "SUITES": ".experiments.suite.tasks",
+    "Solution": ".solver.solution",
+    "Study": ".studies.study",
+    "TASKS": ".experiments.suite.tasks",
+    "Tournament": ".studies.results",
+    "benchmark": ".experiments.suite.running",
+    "best_response": ".analysis.exploitability",
+    "compare": ".studies.shortcuts",
+    "evaluate": ".matches.evaluate",
+    "grade": ".studies.shortcuts",
+    "jax_network": ".loading.for_jax",
+    "jax_policy": ".loading.for_jax",
+    "load": ".loading.specs",
+    "local_best_response": ".analysis.exploitability",
+    "payoffs": ".studies.shortcuts",
+    "play_lineup": ".studies.shortcuts",
+    "review": ".play.review_page",
+    "save_policy": ".usercode.saving",
+    "solve": ".solver.solution",
+    "tournament": ".studies.shortcuts",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "training":
+        return importlib.import_module(".training", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -20,8 +20,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from twod_env import InputError
-from twod_env.checks import need_extra, whole_number
+from twod_env.checks import whole_number
 from twod_env.envs import usable_cores
+from twod_env.extras import need_extra
 
 MAX_WORKERS = 256
 _IDLE_SECONDS = 10  # after which a worker's process ends

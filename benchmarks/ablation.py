@@ -7,8 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 from unittest import mock
 
 import twod_agents
-from twod_agents.evaluation.stats import Estimate, Measurement
 from twod_agents.networks.architectures import NETWORKS, Seats
+from twod_agents.studies.seeds import Estimate, Measurement
 from twod_agents.training import Sb3Settings, Settings, train
 from twod_env import Rules
 from twod_env.core import SEAT_FEATURES

@@ -9,12 +9,12 @@ import numpy as np
 
 import twod_agents
 from twod_agents.output.tables import span
+from twod_agents.play.browser.game import BrowserGame
+from twod_agents.play.browser.host import Host
+from twod_agents.play.browser.lobby import Lobby
+from twod_agents.play.game import TableGame
+from twod_agents.play.seating import Loader, judge_for, new_game
 from twod_agents.search.search import LookaheadAgent
-from twod_agents.table.browser.game import BrowserGame
-from twod_agents.table.browser.host import Host
-from twod_agents.table.browser.lobby import Lobby
-from twod_agents.table.game import TableGame
-from twod_agents.table.seating import Loader, judge_for, new_game
 from twod_env import Game, Rules
 
 

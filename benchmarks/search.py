@@ -10,8 +10,8 @@ import time
 import numpy as np
 
 import twod_agents
-from twod_agents.table.game import TableGame
-from twod_agents.table.seating import Loader, judge_for, new_game
+from twod_agents.play.game import TableGame
+from twod_agents.play.seating import Loader, judge_for, new_game
 from twod_env import Rules
 from twod_env.records import action_move
 

@@ -16,8 +16,8 @@ from scipy import stats
 
 import twod_agents
 import twod_env
-from twod_agents.players.own_network import agree
-from twod_agents.players.policy import ACTIVATIONS
+from twod_agents.networks.activations import ACTIVATIONS
+from twod_agents.networks.agreement import agree
 from twod_env import JOKERS, Game, InputError, Positions, Rules
 from twod_env.core import BANK, CAP, PASS, THROWS, VARIANTS
 from twod_env.game import hide_sealed_answers, states_of

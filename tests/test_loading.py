@@ -23,11 +23,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 import twod_agents
 from twod_agents.loading.built_in import BUILT_IN, SHIPPED
 from twod_agents.loading.specs import parse
-from twod_agents.players.bots import HOLD, Bot
-from twod_agents.players.policy import ACTIVATIONS
+from twod_agents.networks.activations import ACTIVATIONS
+from twod_agents.players.bot_kernels import HOLD
+from twod_agents.players.bots import Bot
 from twod_agents.training import SeatVecEnv
 from twod_env import Game, Rules
-from twod_env.checks import Note
+from twod_env.notes import Note
 
 OWN_AGENTS = """
 import numpy as np

@@ -6,8 +6,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from .checks import InputError, brief, need_extra, whole_number
+from .checks import InputError, brief, whole_number
 from .core import ACTION_NAMES, MAX_PLAYERS, MIN_PLAYERS, THROWS, VARIANTS, observation_size
+from .extras import need_extra
 from .game import Game, Rules
 from .records import action_move, throw_move
 from .render import asked_in_order, is_sealed_window

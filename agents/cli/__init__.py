@@ -8,7 +8,8 @@ import sys
 import traceback
 
 from twod_env import InputError, __version__
-from twod_env.checks import MissingExtraError, one_of
+from twod_env.checks import one_of
+from twod_env.extras import MissingExtraError
 from twod_env.render import printable
 
 from ..output.signals import Signals, catching_signals

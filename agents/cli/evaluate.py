@@ -13,11 +13,11 @@ from twod_env import Rules
 from twod_env.records import user_path
 from twod_env.render import printable
 
-from ..evaluation.blocks import REPLAY_OUTCOMES
-from ..evaluation.study import Study
+from ..analysis.replays import REPLAY_OUTCOMES
 from ..loading.built_in import BASELINES, champion_of, shipped_for
 from ..loading.specs import parse, rules_for
 from ..storage.run_folder import newest_run
+from ..studies.study import Study
 from .arguments import Parser, integer, take_rule_flags
 from .streams import print_findings
 

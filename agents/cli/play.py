@@ -5,12 +5,12 @@ import secrets
 from typing import Any
 
 from twod_env import InputError, Replay
-from twod_env.checks import need_extra
+from twod_env.extras import need_extra
 from twod_env.records import check_writable, user_path
 
-from ..table.game import SaveFile, TableGame
-from ..table.seating import DEFAULT_NAME, Loader, Seating, judge_for, new_game, resumed_game
-from ..table.terminal.playing import TerminalGame, save_and_say, say
+from ..play.game import SaveFile, TableGame
+from ..play.seating import DEFAULT_NAME, Loader, Seating, judge_for, new_game, resumed_game
+from ..play.terminal.playing import TerminalGame, save_and_say, say
 from .arguments import Parser, comma_separated, integer, take_rule_flags
 
 
@@ -69,7 +69,7 @@ def run(arguments: list[str]) -> int:
 def _refuse_idle_flags(given: dict[str, Any], seating: Seating, real_dice: bool | None) -> None:
     if "judge" in given and not seating.record.people:
         raise InputError("the judge advises people, and none is at the table. Drop --judge, or add --browser")
-    if "sample" in given and not any(hasattr(agent, "sample") for agent in seating.agents.values()):
+    if "sample" in given and not any(agent.can_sample for agent in seating.agents.values()):
         raise InputError(f"no trained policy is at the table. Drop {'--sample' if given['sample'] else '--greedy'}")
     if "seed" in given and real_dice and not seating.agents:
         raise InputError("with real dice and no agent, nothing is drawn from a seed. Drop --seed")
@@ -100,10 +100,10 @@ def _seating(given: dict[str, Any], seed: int, loader: Loader) -> Seating:
 
 
 def _in_the_browser(table: TableGame, file: SaveFile | None, seed: int, loader: Loader, given: dict[str, Any]) -> None:
-    from ..table.browser.game import BrowserGame
-    from ..table.browser.host import Host
-    from ..table.browser.lobby import Lobby
-    from ..table.browser.server import listen, serve
+    from ..play.browser.game import BrowserGame
+    from ..play.browser.host import Host
+    from ..play.browser.lobby import Lobby
+    from ..play.browser.server import listen, serve
 
     with listen(given.get("port", 0)) as listener:
         host = Host(BrowserGame(table, file), Lobby(table, seed, loader), say)

@@ -1,16 +1,17 @@
 """Tell a saved game move by move, with a judge's remarks if you like, or write it as a page or a GIF."""
 
 from twod_env import InputError, Replay
+from twod_env.game import Agent
 from twod_env.records import check_writable, narrator_of, user_path, write_gif
 from twod_env.render import draw_text
 
-from ..evaluation.judging import load_judge, review_game
-from ..evaluation.report.pictures import draw_game
-from ..evaluation.report.review_page import review as review_page
+from ..analysis.judges import load_judge
+from ..analysis.review import review_game
 from ..loading.specs import parse
-from ..players.capabilities import Judge
-from ..table.terminal.commentary import debrief, remark, share_chart, totals, valued_moves
-from ..table.terminal.playing import say
+from ..play.review_page import review as review_page
+from ..play.review_picture import draw_game
+from ..play.terminal.commentary import debrief, remark, share_chart, totals, valued_moves
+from ..play.terminal.playing import say
 from .arguments import Parser, number
 
 # The ways to show a game, each with the flags that bear on it.
@@ -46,7 +47,7 @@ def run(arguments: list[str]) -> int:
         judge = None
         if way == "annotate":
             named = parse(given["judge"], trust_code) if "judge" in given else None
-            judge = load_judge(named, replay.rules, "values", "action_values")
+            judge = load_judge(named, replay.rules, needs_values=True, needs_action_values=True)
         if "picture" in given:
             check_writable(given["picture"], lambda start: start[:4] in (b"\x89PNG", b"%PDF"))
         _tell(replay, "tables" in given, judge, given.get("picture"))
@@ -55,7 +56,7 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def _tell(replay: Replay, tables: bool, judge: Judge | None, picture: str | None) -> None:
+def _tell(replay: Replay, tables: bool, judge: Agent | None, picture: str | None) -> None:
     narrator, review = narrator_of(replay), judge and review_game(replay, judge)
     holders = narrator.holders()
     if review and picture:

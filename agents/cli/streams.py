@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from twod_env.checks import Note, warn
+from twod_env.notes import Note, warn
 from twod_env.render import printable
 
 from ..output.tables import ResultTable

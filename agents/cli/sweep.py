@@ -6,15 +6,15 @@ Run the same command again to skip finished runs and resume broken ones.
 import sys
 from pathlib import Path
 
-from twod_env.checks import need_extra
+from twod_env.extras import need_extra
 from twod_env.records import check_writable, has_format, user_path
 from twod_env.render import printable
 
-from ..evaluation.study import DEFAULT_GAMES
 from ..experiments.sweep.job import Outcome, do_job
 from ..experiments.sweep.planning import keep_defaults, plan_jobs
 from ..experiments.sweep.summary import SWEEP_FILE, summarise
 from ..jobs import run_jobs, worker_count
+from ..matches.match import DEFAULT_GAMES
 from ..output.progress import ProgressBar
 from ..storage.records import SweepRecord
 from .arguments import Parser, integer

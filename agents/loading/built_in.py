@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import warn
 from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
+from twod_env.notes import warn
 
-from ..players.bots import HOLD, ODDS, RANDOM, TACTICIAN, Bot, Rollout
-from ..search.window import WindowSearch
-from ..solver.solution import Perfect
+from ..players.bot_kernels import HOLD, ODDS, RANDOM, TACTICIAN
+from ..players.bots import Bot, RolloutBot
 from .checkpoints import read_agent
 
 BASELINES = ("random", "hold20", "odds", "tactician")
@@ -31,9 +30,9 @@ BUILT_IN: dict[str, Callable[..., Agent] | None] = {
     "holdN": lambda name, rules, n: Bot(name, HOLD, n),
     "odds": lambda name, rules: Bot(name, ODDS),
     "tactician": lambda name, rules: Bot(name, TACTICIAN),
-    "rollout": lambda name, rules: Rollout(name),
-    "rolloutN": lambda name, rules, n: Rollout(name, n),
-    "perfect": lambda name, rules: Perfect(rules),
+    "rollout": lambda name, rules: RolloutBot(name),
+    "rolloutN": lambda name, rules, n: RolloutBot(name, n),
+    "perfect": lambda name, rules: _perfect(rules),
     "ppo-2p": SHIPPED,
     "ppo-3p": SHIPPED,
     "ppo-4p": SHIPPED,
@@ -51,6 +50,12 @@ def row_of(name: str) -> tuple[str, tuple[int, ...]]:
     return (f"{numbered[1]}N", (int(numbered[2]),)) if numbered else (name, ())
 
 
+def _perfect(rules: Rules | None) -> Agent:
+    from ..solver.solution import Perfect  # only now, so that other agents load no solver
+
+    return Perfect(rules)
+
+
 def shipped(name: str) -> Agent:
     return copy.copy(_read_shipped(name))
 
@@ -58,6 +63,8 @@ def shipped(name: str) -> Agent:
 @functools.cache
 def _read_shipped(name: str) -> Agent:
     if name == "champion-search":
+        from ..search.window import WindowSearch  # only now, so that other agents load no search
+
         return WindowSearch(name, shipped("champion-many"))
     return read_agent(_SHIPPED_FOLDER / f"{name}.safetensors")
 

@@ -1,21 +1,17 @@
 """Who enters an evaluation: agents, and labelled groups whose members are the training seeds of one method."""
 
-import contextlib
 import dataclasses
 import fnmatch
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from twod_env import InputError
-from twod_env.checks import brief, warn
+from twod_env.checks import brief
 from twod_env.records import user_path
 
-from ..players.capabilities import training_of
-from ..storage.run_folder import read_run, run_folder_of
-from .specs import MIX, Checkpoint, FromCode, Spec, parse
+from .specs import MIX, FromCode, FromFile, Spec, parse
 
 _LABELLED = re.compile(r"([^=/\\:]+)=(.*)", re.DOTALL)
 Series = dict[int, Spec]  # one seed's agents, by their steps
@@ -86,7 +82,7 @@ def series_of(member: object, task: str = "", trust_code: bool = False) -> list[
 def _path_in(spec: Spec) -> str:
     """The part of its spelling that may match files, if any."""
     if not isinstance(spec, FromCode):
-        return spec.name if isinstance(spec, Checkpoint) else ""
+        return spec.name if isinstance(spec, FromFile) else ""
     for value in filter(is_pattern, (*spec.code.arguments, *spec.code.keywords.values())):
         if any(mark in value for mark in ("*", STEPS, SEED)):  # A ? alone may end a prompt.
             return str(value)
@@ -139,31 +135,6 @@ def specs_of(entry: Entry, trust_code: bool) -> list[Spec]:
             raise nothing_matches(member)
         seeds += found
     return [*map(last_of, distinct(seeds))]
-
-
-def note_doubtful_seeds(seeds: Iterable[Spec]) -> None:
-    """Note what a run says of itself, a run that did not finish, and seeds of one group that are the same run."""
-    runs: dict[str, str] = {}
-    specs = [*seeds]
-    for spec in (part for each in specs for part in each.parts if isinstance(part, Checkpoint)):
-        training = training_of(spec.trained)
-        steps, settings = training.get("steps"), training.get("settings")
-        if not (isinstance(steps, int) and isinstance(settings, dict)):
-            continue
-        for note in training.get("notes", ()):
-            warn(f"{spec.name}: {note}")
-        planned = settings.get("steps")
-        finished = bool(settings.get("minutes")) or not isinstance(planned, int) or steps >= planned
-        run = None
-        with contextlib.suppress(InputError):  # The run's own record knows better, if it can be read.
-            run = read_run(folder) if (folder := run_folder_of(spec.file)) else None
-        if run and run.stopped_early:
-            warn(f"{spec.name} is from a run that its callback stopped at step {run.steps:,}")
-        elif not (run.finished if run else finished):
-            warn(f"{spec.name} is from a run that did not finish: it was saved at step {steps:,}")
-        other = runs.setdefault(json.dumps([settings, str(spec.trained.rules)]), spec.name)
-        if spec in specs and other != spec.name:
-            warn(f"{other} and {spec.name} have the same seed and settings, so they are not two samples")
 
 
 def exists(path: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from twod_env import InputError, Rules
-from twod_env.checks import need_extra, one_of, whole_number
+from twod_env.checks import one_of, whole_number
 from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
+from twod_env.extras import need_extra
 from twod_env.game import checked_rules
 
 from ..networks.architectures import NETWORKS, Array
@@ -25,7 +26,7 @@ def jax_policy(agent: object) -> Callable[[Array], tuple[Array, Array | None]]:
         agent: A shipped policy, a run or a file. Raises `InputError` for a bot, a search or your own torch network.
     """
     jax, loaded = need_extra("jax", "jax"), load(agent)
-    if not isinstance(policy := getattr(loaded, "policy", None), PortablePolicy):
+    if not isinstance(policy := loaded.model, PortablePolicy):
         raise InputError(f"{loaded.name} is no policy with an mlp or seats network, such as ppo-2p or champion-many")
     activation = getattr(jax.nn, policy.activation.lower().replace("leaky", "leaky_"))
     network = NETWORKS[policy.network].of(policy.layers, activation, jax.numpy)

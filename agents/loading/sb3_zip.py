@@ -12,12 +12,13 @@ from typing import Any, cast
 import numpy as np
 
 from twod_env import InputError, Rules, feature_names
-from twod_env.checks import brief, need_extra
+from twod_env.checks import brief
 from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
 from twod_env.envs import observation_box
+from twod_env.extras import need_extra
 from twod_env.records import parse_json
 
-from ..players.own_network import agree, probe_observations
+from ..networks.agreement import agree, probe_observations
 from ..players.policy import PortablePolicy
 from ..storage.run_folder import POLICY_MEMBER
 from ..storage.weights import layers_of, read_checkpoint, read_members, read_tensors, unpack_weights

@@ -17,18 +17,19 @@ from pathlib import Path
 from typing import Any, cast
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, flag, nearest, one_of, plain, warn, whole_number
+from twod_env.checks import brief, explaining, flag, nearest, one_of, whole_number
 from twod_env.game import Agent, checked_rules
+from twod_env.json_data import as_json_data
+from twod_env.notes import warn
 from twod_env.records import user_path
 
-from ..players.capabilities import training_of
-from ..players.custom import CustomAgent
 from ..players.mixture import MixedAgent, chances_of
-from ..players.policy import PolicyAgent
+from ..players.policy_agent import agent_playing
 from ..storage.run_folder import MODEL_FILE, POLICY_FILE, RUN_FILE
+from ..usercode.adapter import UserAgent
+from ..usercode.code import Code, Program, literals
 from .built_in import BUILT_IN, SHIPPED, champion_of, check_champion_many, original_of, row_of, shipped
 from .checkpoints import read_agent
-from .code import Code, Program, literals
 from .sb3_zip import is_model, policy_of_model
 
 MIX = re.compile(r"\s*mix\s*(\(.*)", re.DOTALL | re.IGNORECASE)
@@ -65,10 +66,9 @@ def load(
         made.check_rules(rules)
     one_of("illegal", illegal, ("raise", "pass"))
     for member in made.members:
-        if isinstance(member, PolicyAgent):
-            member.prepare(rules, None if sample is None else flag("sample", sample))
-        if illegal == "pass" and isinstance(member, CustomAgent):
-            member.illegal_answers = member.illegal_answers or 0
+        member.prepare(rules, None if sample is None else flag("sample", sample))
+        if illegal == "pass":
+            member.forgive_illegal_answers()
     made.reseed(seed)
     return made
 
@@ -82,7 +82,7 @@ def parse(agent: object, trust_code: bool = False) -> "Spec":
     if isinstance(agent, MixedAgent):
         return dataclasses.replace(Mixed.of(agent.members, agent.chances), name=agent.name)
     if not isinstance(agent, str | os.PathLike):
-        return Live(str(getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)), agent)
+        return FromObject(str(getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)), agent)
     if isinstance(agent, str):
         if row_of(name := agent.strip().lower())[0] in BUILT_IN:
             return BuiltIn(name)
@@ -96,7 +96,7 @@ def parse(agent: object, trust_code: bool = False) -> "Spec":
             return Mixed.of(members, keywords.get("weights"), trust_code)
         if not is_path and (code := Code.parse(agent)):
             return FromCode(agent, code)
-    return Checkpoint(os.fspath(agent), user_path(agent).resolve(), flag("trust_code", trust_code))
+    return FromFile(os.fspath(agent), user_path(agent).resolve(), flag("trust_code", trust_code))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -161,7 +161,7 @@ class BuiltIn(Spec):
 
 
 @dataclasses.dataclass(frozen=True)
-class Checkpoint(Spec):
+class FromFile(Spec):
     """It is read once, so its rules and weights are one file's even while a run goes on."""
 
     path: Path
@@ -228,8 +228,8 @@ class FromCode(Spec):
     def _agent(self, program: Program, rules: Rules | None, load_id: object) -> Agent:
         thing, remake = self.code.value_in(program), functools.partial(self._in_another_process, rules, load_id)
         if is_model(thing):
-            return Live(self.name, thing).make(rules)
-        return CustomAgent(self.name, thing, checked_rules(rules), program.neighbours.importable, remake)
+            return FromObject(self.name, thing).make(rules)
+        return UserAgent(self.name, thing, checked_rules(rules), program.neighbours.importable, remake)
 
     def _in_another_process(self, rules: Rules | None, load_id: object) -> Agent:
         return self._agent(_run_once(self.code, load_id), rules, load_id)
@@ -248,7 +248,7 @@ def _run_once(code: Code, _load_id: object) -> Program:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Live(Spec):
+class FromObject(Spec):
     """An object, a class, a function or a model."""
 
     thing: Any
@@ -257,13 +257,13 @@ class Live(Spec):
     def trained(self) -> Agent | None:
         if is_model(self.thing):
             with explaining(f"cannot use {self.name}"):
-                return PolicyAgent(self.name, policy_of_model(self.thing))
+                return agent_playing(self.name, policy_of_model(self.thing))
         # Only the answers of our own agents may go to compiled code unchecked.
         is_ours = type(self.thing).__module__.partition(".")[0] == __name__.partition(".")[0]
         return self.thing if is_ours and isinstance(self.thing, Agent) else None
 
     def make(self, rules: Rules | None) -> Agent:
-        return copy.copy(self.trained) if self.trained else CustomAgent(self.name, self.thing, checked_rules(rules))
+        return copy.copy(self.trained) if self.trained else UserAgent(self.name, self.thing, checked_rules(rules))
 
     def identity(self) -> object:
         return id(self.thing)
@@ -282,7 +282,7 @@ class Mixed(Spec):
             raise InputError(f"the members of a mixture must be a list, not {brief(agents)}")
         if not agents:
             raise InputError("a mixture needs at least one member")
-        weights = [1] * len(agents) if weights is None else plain(weights)
+        weights = [1] * len(agents) if weights is None else as_json_data(weights)
         if not isinstance(weights, list) or len(weights) != len(agents):
             raise InputError(f"a mixture of {len(agents)} needs a list of as many weights, not {brief(weights)}")
         for weight in weights:
@@ -337,8 +337,8 @@ class Mixture(MixedAgent):
 
     def __init__(self, agents: Sequence[object], weights: Sequence[float] | None = None) -> None:
         spec = Mixed.of(agents, weights)
-        self.agents, self.weights = tuple(agents), plain(weights)
-        if not spec.has(Live):
+        self.agents, self.weights = tuple(agents), as_json_data(weights)
+        if not spec.has(FromObject):
             self.twod_spelling = str(spec)  # for an environment's saved spec
         super().__init__(spec.name, (), chances_of(spec.weights))
 
@@ -369,7 +369,7 @@ def rules_for(specs: Iterable[Spec], rules: Rules | None = None, **changes: Any)
     if len(sizes) == 1:  # One that plays at any size joins the others' table.
         changes = {"num_players": sizes.pop(), **changes}
     # A model that does not say its rules takes those of the others.
-    knowing = [agent for agent in trained if not training_of(agent).get("rules_unknown")]
+    knowing = [agent for agent in trained if not agent.training.get("rules_unknown")]
     found = {Rules.from_dict(vars(agent.rules) | changes): agent.name for agent in knowing}
     if len(found) > 1:
         (one, first), (other, second), *_ = found.items()

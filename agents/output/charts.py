@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from twod_env.checks import need_extra
+from twod_env.extras import need_extra
 from twod_env.records import replacing
 from twod_env.render import printable
 

@@ -125,12 +125,12 @@ def shell_word(text: str) -> str:
     return subprocess.list2cmdline([text]) if sys.platform == "win32" else shlex.quote(text)
 
 
-def plain(value: Any) -> Any:
+def without_infinities(value: Any) -> Any:
     """With lists for tuples, and None for an interval's open end, since JSON has no infinity."""
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: without_infinities(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [without_infinities(item) for item in value]
     return None if value in (math.inf, -math.inf) else value
 
 

@@ -43,9 +43,9 @@ class MixedAgent(Agent):
         return self._members
 
     @property
-    def sample(self) -> bool:
+    def samples(self) -> bool:
         """Whether a policy among its members samples."""
-        return any(getattr(member, "sample", False) for member in self.members)
+        return any(member.samples for member in self.members)
 
     def check_rules(self, rules: Rules) -> None:
         for member in self.members:
@@ -69,7 +69,7 @@ class MixedAgent(Agent):
     def watch(self, games: Games, actions: Ints) -> None:
         """Keep these `games` and `actions` for members that watch, which are drawn only as their seats first act."""
         self.check_rules(games.rules)
-        if any(hasattr(member, "watch") for member in self.members):
+        if any(member.watches for member in self.members):
             for game, action in zip(games, actions, strict=True):
                 self._games[game.id].moves.append((game, action))
 
@@ -77,7 +77,7 @@ class MixedAgent(Agent):
         for index in set(memory.seats.values()) if memory.moves else ():
             member: Any = self.members[index]
             seats = {seat for seat, holder in memory.seats.items() if holder == index}
-            for game, action in memory.moves[memory.heard[index] :] if hasattr(member, "watch") else ():
+            for game, action in memory.moves[memory.heard[index] :] if member.watches else ():
                 if seats != {game.to_act}:
                     member.watch(Games([game]), np.array([action]))
             memory.heard[index] = len(memory.moves)
@@ -89,7 +89,7 @@ class MixedAgent(Agent):
             self._catch_up(memory)
         for index, member in enumerate(self.members):
             theirs = [row for row, memory in enumerate(memories) if index in memory.seats.values()]
-            if theirs and hasattr(member, "game_over"):
+            if theirs and member.hears_game_over:
                 member.game_over(positions[theirs])
 
     def __copy__(self) -> Self:

@@ -6,23 +6,23 @@ from collections.abc import Callable
 import numpy as np
 
 from twod_env import Games, InputError
-from twod_env.checks import warn
 from twod_env.core import Doubles
 from twod_env.game import Agent, games_of, states_of
+from twod_env.notes import warn
 
-from .capabilities import certainly, memory_of
+from .probabilities import one_hot
 
 Chances = Callable[[Games], Doubles]  # games x actions
 DEVIATIONS = 6  # from what is expected, which chance does not explain
 
 
 def _moves(agent: Agent, games: Games) -> Doubles:
-    return certainly(agent.act(games), games.rules)
+    return one_hot(agent.act(games), games.rules)
 
 
 def stated_chances(agent: Agent) -> Chances:
     """Its probabilities, or else its moves."""
-    return getattr(agent, "probabilities", None) or functools.partial(_moves, agent)
+    return agent.probabilities if agent.offers_probabilities else functools.partial(_moves, agent)
 
 
 def probed_chances(agent: Agent, games: Games, cannot: str) -> Chances:
@@ -32,7 +32,7 @@ def probed_chances(agent: Agent, games: Games, cannot: str) -> Chances:
     """
     if memory := memory_of(agent):
         raise InputError(f"{cannot}: {memory}")
-    chances, is_offered = stated_chances(agent), hasattr(agent, "probabilities")
+    chances, is_offered = stated_chances(agent), agent.offers_probabilities
     if agent.is_random and not is_offered:
         return chances
     played = _moves(agent, games)
@@ -58,3 +58,13 @@ def _could_come_from(played: Doubles, chances: Doubles) -> bool:
     played, chances = (np.column_stack([each, each[likeliest]]) for each in (played, chances))
     misses, spread = played - chances, np.sqrt((chances * (1 - chances)).sum(axis=0) + 1)
     return bool(abs(misses).max() < 1 and (abs(misses.sum(axis=0)) < DEVIATIONS * spread).all())
+
+
+def memory_of(agent: Agent) -> str | None:
+    """Why its play may depend on more than the position, as the end of a sentence about it. None if nothing says so."""
+    if agent.members != (agent,):
+        return "it is a mixture, and the best response to one needs a memory of which member has shown itself"
+    if agent.watches or agent.hears_game_over:
+        method = "watch" if agent.watches else "game_over"
+        return f"its play may depend on what it remembers of a game, since it has {method}()"
+    return None

@@ -4,7 +4,6 @@ The luck adjustment, grades, reviews, `champion-search` and the local best respo
 """
 
 import dataclasses
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -12,15 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twod_env import Games, Positions, Rules
-from twod_env.core import EXIT, STATE, Bools, Doubles, Ints, States, batch_kernel, is_sealed, play, position_hashes
+from twod_env.core import EXIT, STATE, Bools, Doubles, Ints, States, batch_kernel, is_sealed, play
 from twod_env.game import games_of, hide_sealed_answers, positions_of, states_of
 
-from .mixing import reopen_windows
+from .sealed_kernels import reopen_windows
 
 LINES = 50  # that follow seats which sample: all but those with a chance below 2%
 _MOST_MOVES = 48  # on one line, however many jokers are held
 _LINES_AT_ONCE = 65_536
-_REMEMBERED = 1 << 17
 _NONE = -1
 _LINE_FIELDS = [
     ("seat", "i8"),  # that was to act at the line's start
@@ -147,35 +145,3 @@ def _backed_up(lines: Lines, values: Doubles, margin: float) -> Doubles:
         for seat in range(values.shape[1]):
             found[line.parent, seat] += (values[index, seat] - found[line.parent, seat]) * part
     return found
-
-
-class Memo:
-    """A function of positions that is asked about each only once, for as long as a transposition table holds it.
-
-    The table goes to no other process, and threads take turns at it.
-    """
-
-    def __init__(self, function: Callable[[Any], Doubles]) -> None:
-        self._function, self._lock = function, threading.Lock()
-        self._hashes, self._known = np.full(_REMEMBERED, -1), np.empty((_REMEMBERED, 0))
-
-    def __call__(self, positions: Positions) -> Doubles:
-        hashes = position_hashes(states_of(positions), positions.rules.num_players)
-        slots = hashes % _REMEMBERED
-        with self._lock:
-            found, new = self._known[slots], np.flatnonzero(self._hashes[slots] != hashes)
-            if len(new):
-                _, first, copies = np.unique(hashes[new], return_index=True, return_inverse=True)
-                answers = self._function(positions[new[first]])[copies]
-                if answers.shape[1] != found.shape[1]:  # They are the first, or are for another number of seats.
-                    self._hashes[:], self._known, found = -1, np.empty((_REMEMBERED, answers.shape[1])), answers
-                found[new], self._known[slots[new]], self._hashes[slots[new]] = answers, answers, hashes[new]
-        return found
-
-    def forget(self) -> None:
-        """A network's last digits depend on its batch, so seeded games start with an empty table."""
-        with self._lock:
-            self._hashes[:] = -1
-
-    def __reduce__(self) -> Any:
-        return Memo, (self._function,)

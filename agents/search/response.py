@@ -1,24 +1,23 @@
 """The local best response (Lisý and Bowling, 2017): an exploiter that needs no training."""
 
 from collections.abc import Callable
-from typing import Any
 
 from twod_env import Games, Rules
 from twod_env.core import Doubles, Ints
 from twod_env.game import Agent
 
-from ..players.capabilities import value_noise, weights_of
+from ..players.memo import Memo
 from ..players.probe import stated_chances
-from ..players.walk import Memo, Walk
+from ..players.walk import Walk
 from .window import best_moves
 
 _ROUNDING = 1e-9
 
 
-def plays_alike(one: object, other: object) -> bool:
+def plays_alike(one: Agent, other: Agent) -> bool:
     """Whether these are two copies of one trained agent, which both sample or both do not."""
-    weights, samples = weights_of(one), getattr(one, "sample", False)
-    return weights is not None and weights is weights_of(other) and samples == getattr(other, "sample", False)
+    weights, samples = one.model, one.samples
+    return weights is not None and weights is other.model and samples == other.samples
 
 
 class LocalResponse(Agent):
@@ -30,7 +29,7 @@ class LocalResponse(Agent):
 
     rules: Rules
 
-    def __init__(self, rival: Agent, chances: Callable[[Games], Doubles], judge: Any, rules: Rules) -> None:
+    def __init__(self, rival: Agent, chances: Callable[[Games], Doubles], judge: Agent, rules: Rules) -> None:
         self.name, self.rules = f"local best response to {rival.name}", rules
         self._rival, self._judge = rival, judge
         self._memos = values, theirs, own = Memo(judge.values), Memo(chances), Memo(stated_chances(judge))
@@ -48,5 +47,5 @@ class LocalResponse(Agent):
             memo.forget()
 
     def decide(self, games: Games) -> Ints:
-        margin = value_noise(self._judge) / 2 + _ROUNDING
+        margin = self._judge.value_noise / 2 + _ROUNDING
         return best_moves(self._walk.action_values(games), self._own(games).argmax(axis=1), margin)

@@ -39,10 +39,12 @@ from twod_env.core import (
 )
 from twod_env.game import states_of
 
+from ..players.action_values import check_searchable, weigh_actions
 from ..players.bots import SeededAgent
-from ..players.capabilities import banking, certainly, check_searchable, weigh_actions
-from ..players.mixing import CELLS, answer_both, equilibrium_value, is_matrix_game
-from ..players.policy import best_legal, check_players
+from ..players.policy_agent import check_players
+from ..players.policy_kernels import best_legal
+from ..players.probabilities import exit_probabilities, one_hot
+from ..players.sealed_kernels import CELLS, answer_both, equilibrium_value, is_matrix_game
 from .features import MOST_ROWS
 from .network import Packed, ValueNetwork, estimate
 
@@ -230,6 +232,10 @@ class LookaheadAgent(SeededAgent):
         self.is_random = self.rules.sealed_exits
         self.reseed(0)
 
+    @property
+    def model(self) -> ValueNetwork:
+        return self.network
+
     def check_rules(self, rules: Rules) -> None:
         check_searchable(rules)
         check_players(self.name, self.rules, rules, "--method lookahead ")
@@ -241,21 +247,21 @@ class LookaheadAgent(SeededAgent):
         return actions
 
     def probabilities(self, games: Games) -> Doubles:
-        actions, mixed, chances = self._weigh(self._suitable(games, Games))
-        found = certainly(actions, self.rules)
-        found[mixed] = banking(chances[mixed], self.rules)
+        actions, mixed, chances = self._weigh(self._checked(games, Games))
+        found = one_hot(actions, self.rules)
+        found[mixed] = exit_probabilities(chances[mixed], self.rules)
         return found
 
     def values(self, positions: Positions) -> Doubles:
         """Positions x seats, in win share."""
-        positions = self._suitable(positions, Positions)
+        positions = self._checked(positions, Positions)
         values = np.empty((len(positions), self.rules.num_players))
         search_all(new_search(self.network, self._rolls), states_of(positions), values)
         return values
 
     def action_values(self, games: Games) -> Doubles:
         """Games x actions, in win share for the seat to act. NaN where an action is illegal."""
-        return weigh_actions(self.values, self._suitable(games, Games))[0]
+        return weigh_actions(self.values, self._checked(games, Games))[0]
 
     def _weigh(self, games: Games) -> tuple[Ints, Bools, Doubles]:
         """The best actions; the games that are matrix games; and in those the chance of banking."""

@@ -15,10 +15,11 @@ from twod_env.core import BANK, ODD_SUMS, PASS, Doubles, Floats, Ints
 from twod_env.envs import Slots
 from twod_env.game import Agent, Stream, games_of, new_states, positions_of, root_key, states_of
 
-from ..players.capabilities import certainly
+from ..players.probabilities import one_hot
 from ..players.probe import DEVIATIONS, probed_chances
 from .induction import FREE, Fixed
 from .solution import check_same_game
+from .solvable import check_solvable
 from .strategy import Strategy, follow
 from .tabulation import (
     AFTER_BANK,
@@ -32,7 +33,6 @@ from .tabulation import (
     TRUNCATION_ERROR,
     Grid,
     chance_of_paying,
-    check_solvable,
     stand_ins,
     stand_ins_at,
 )
@@ -57,7 +57,7 @@ class Responder(Agent):
         check_same_game(self.name, self.rules, rules)
 
     def probabilities(self, games: Games) -> Doubles:
-        return certainly(self.act(games), self.rules)
+        return one_hot(self.act(games), self.rules)
 
     def decide(self, games: Games) -> Ints:
         return np.choose(games.to_act, [follow(each, games, 2 * each.grid.stakes) for each in self._by_seat])
@@ -129,7 +129,7 @@ def banking_of(agent: Agent, rules: Rules) -> Banking:
     check_solvable(rules)
     cannot, games = f"cannot judge {agent.name} exactly", probe_games(rules)
     chances = probed_chances(agent, games, cannot)
-    if agent.is_random and not hasattr(agent, "probabilities"):
+    if agent.is_random and not agent.offers_probabilities:
         raise InputError(f"{cannot}: its play is random, and it offers no probabilities()")
     expected = chances(games)
     if not all(np.allclose(chances(stand_ins(games, extra)), expected, 0, 1e-6) for extra in (0, 100, 10_000)):

@@ -8,8 +8,8 @@ import numpy as np
 
 from twod_env.core import BUST_WAYS, Doubles, Floats, batch_kernel, borrowed, inlined, subroutine
 
-from ..players.bots import banks_for_points
-from ..players.mixing import equilibrium, expected, pure_choice
+from ..players.bot_kernels import banks_for_points
+from ..players.sealed_kernels import equilibrium, expected, pure_choice
 from .tabulation import AFTER_BANK, ALONE, EVEN_CHANCES, FIRST, ODD_CHANCES, SECOND, SEEN_SETS, SITUATIONS, Grid
 
 # A choice is the chance of banking, or FREE while it is the solver's to make.

@@ -9,16 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twod_env import Game, Games, InputError, Positions, Rules
-from twod_env.checks import warn, whole_number
+from twod_env.checks import whole_number
 from twod_env.core import BANK, CAP, MAX_ROUNDS, THROW, Bools, Doubles, Ints, States, batch_kernel, borrowed, inlined
 from twod_env.game import checked_rules, states_of
+from twod_env.notes import warn
 
+from ..players.action_values import weigh_actions
 from ..players.bots import SeededAgent
-from ..players.capabilities import banking, weigh_actions
-from ..players.mixing import equilibrium, equilibrium_value, is_matrix_game
+from ..players.probabilities import exit_probabilities
+from ..players.sealed_kernels import equilibrium, equilibrium_value, is_matrix_game
 from .induction import sealed_cells, solve_round, value_at
+from .solvable import check_solvable
 from .strategy import Strategy, follow
-from .tabulation import FIRST, SECOND, SEEN_SETS, TRUNCATION_ERROR, Grid, check_solvable, situation_of
+from .tabulation import FIRST, SECOND, SEEN_SETS, TRUNCATION_ERROR, Grid, situation_of
 
 _BAND = 32  # stakes that are solved and kept together
 _SECONDS_A_PLACE, _SECONDS_TO_JUDGE_A_ROUND = 3.4e-6, 1.3  # measured on one core of a Xeon at 2.6 GHz
@@ -41,8 +44,8 @@ def _last_one_in(rolls: Doubles, after: Doubles, seat: int, seen: int, stake: in
 
 @inlined
 def _second_asked(rolls: Doubles, seat: int, seen: int, stake: int, lead: int) -> float:
-    banking = value_at(rolls[0, 1 - seat, seen], lead + (1 - 2 * seat) * stake)
-    return _better(seat, banking, value_at(rolls[1, 1 - seat, seen], lead))
+    exit_probabilities = value_at(rolls[0, 1 - seat, seen], lead + (1 - 2 * seat) * stake)
+    return _better(seat, exit_probabilities, value_at(rolls[1, 1 - seat, seen], lead))
 
 
 @batch_kernel
@@ -65,8 +68,8 @@ def _look_up(
             cells = sealed_cells(rolls, after, int(state.roller), seen, stake, lead)
             value, chances[index] = equilibrium_value(cells), equilibrium(cells, False, False)[seat]
         elif situation_of(state) == FIRST:
-            banking = _last_one_in(rolls, after, 1 - seat, seen, stake, lead + (1 - 2 * seat) * stake)
-            value = _better(seat, banking, _second_asked(rolls, 1 - seat, seen, stake, lead))
+            exit_probabilities = _last_one_in(rolls, after, 1 - seat, seen, stake, lead + (1 - 2 * seat) * stake)
+            value = _better(seat, exit_probabilities, _second_asked(rolls, 1 - seat, seen, stake, lead))
         elif situation_of(state) == SECOND:
             value = _second_asked(rolls, seat, seen, stake, lead)
         else:
@@ -249,7 +252,7 @@ class Perfect(SeededAgent):
         return self._draw_answers(games, self._bank_chances(games))
 
     def probabilities(self, games: Games) -> Doubles:
-        return banking(self._bank_chances(self._suitable(games, Games)), self.rules)
+        return exit_probabilities(self._bank_chances(self._checked(games, Games)), self.rules)
 
     def _bank_chances(self, games: Games) -> Doubles:
         actions = follow(self._tables.strategy(0), games, TOP_STAKE)
@@ -267,10 +270,10 @@ class Perfect(SeededAgent):
 
     def values(self, positions: Positions) -> Doubles:
         """As far as the table goes, since a long evaluation does now and then meet a stake above TOP_STAKE."""
-        return self._tables.values(self._suitable(positions, Positions), self._table_end)
+        return self._tables.values(self._checked(positions, Positions), self._table_end)
 
     def action_values(self, games: Games) -> Doubles:
-        return weigh_actions(self.values, self._suitable(games, Games))[0]
+        return weigh_actions(self.values, self._checked(games, Games))[0]
 
 
 def check_same_game(name: str, solved: Rules, played: Rules) -> None:

@@ -10,7 +10,7 @@ from twod_env.core import BANK, PASS, Floats, Ints, States, batch_kernel
 from twod_env.game import states_of
 
 from ..output.progress import ProgressBar
-from ..players.bots import banks_for_points
+from ..players.bot_kernels import banks_for_points
 from .induction import Fixed, solve_round, value_at
 from .tabulation import AFTER_BANK, FIRST, SEEN_SETS, SITUATIONS, Grid, situation_of
 

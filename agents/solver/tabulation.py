@@ -10,7 +10,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from twod_env import Games, InputError, Rules
+from twod_env import Games, Rules
 from twod_env.core import (
     BUST_WAYS,
     EXIT,
@@ -42,15 +42,6 @@ _ROLLS = [(sum(faces), chance) for faces, chance in THROWS[2]]
 EVEN_CHANCES = np.array([sum(p for total, p in _ROLLS if total == 2 * pairs) for pairs in range(1, 7)])
 ODD_CHANCES = np.array([sum(p for total, p in _ROLLS if total == odd) for odd in ODD_SUMS])
 _LONGEST_ROUND = 500  # pairs of points; a round gets this far less often than once in 10^20
-
-
-def is_solvable(rules: Rules) -> bool:
-    return rules.num_players == 2 and not rules.jokers
-
-
-def check_solvable(rules: Rules) -> None:
-    if not is_solvable(rules):
-        raise InputError(f"exact play needs 2 players and no jokers (--jokers none), not {rules}")
 
 
 @functools.cache

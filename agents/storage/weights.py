@@ -14,8 +14,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from twod_env import InputError
-from twod_env.checks import need_extra
 from twod_env.core import Floats
+from twod_env.extras import need_extra
 from twod_env.records import Record, parse_json
 
 MAX_CHECKPOINT_BYTES = 1_000_000_000

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from twod_env.checks import need_extra
+from twod_env.extras import need_extra
 
 from .launch import resume, train
 from .loop import TrainResult

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import fits_in_memory, need_extra
 from twod_env.core import observation_size
 from twod_env.envs import checked_batch_size
+from twod_env.extras import need_extra
+from twod_env.memory import fits_in_memory
 
-from ..players.policy import ACTIVATIONS, one_blas_thread
+from ..networks.activations import ACTIVATIONS
+from ..networks.batching import one_blas_thread
+from ..players.policy_agent import PolicyAgent
 from .options import CommonSettings, setting
 
 
@@ -56,7 +59,7 @@ class ActorCriticSettings(CommonSettings):
         return self.entropy + share_done * ((self.final_entropy or 0.0) - self.entropy)
 
     def shape_of(self, start: Any) -> dict[str, Any]:
-        if not hasattr(start, "policy"):
+        if not isinstance(start, PolicyAgent):
             raise InputError(f"{self.init} is not a trained policy")
         if start.policy.greedy:
             raise InputError(f"{self.init} gives action values and not logits, so a policy cannot start from it")

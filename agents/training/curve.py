@@ -5,18 +5,19 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from twod_env.checks import note_if_it_fails
 from twod_env.game import Agent, Stream, root_key
+from twod_env.notes import note_if_it_fails
 from twod_env.records import write_file
 
-from ..evaluation.judging import judge_made_for
-from ..evaluation.matches import GameOptions, evaluate, grade
+from ..analysis.judges import judge_made_for
+from ..matches.evaluate import evaluate
 from ..output.charts import draw_curves
 from ..output.progress import ProgressBar
 from ..output.signals import Interrupted, Signals
 from ..output.tables import write_csv
 from ..storage.records import Progress
 from ..storage.run_folder import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, METRICS_FILE, SHARE_COLUMNS, TENSORBOARD_FOLDER
+from ..studies.shortcuts import GameOptions, grade
 from .run import Run, own_randomness
 
 _COLUMNS = ("steps", "seconds", "opponent", *SHARE_COLUMNS, *GAP_COLUMNS, "sampled")

@@ -15,7 +15,6 @@ from twod_env.checks import brief
 from twod_env.game import checked_rules
 from twod_env.records import PathLike, user_path
 
-from ..loading.code import refuse_while_loading
 from ..output.signals import catching_signals
 from ..storage.run_folder import (
     CHECKPOINTS,
@@ -27,6 +26,7 @@ from ..storage.run_folder import (
     RUNS_FOLDER,
     TENSORBOARD_FOLDER,
 )
+from ..usercode.code import refuse_while_loading
 from .loop import TrainResult, learn
 from .options import CommonSettings
 from .planning import Planner

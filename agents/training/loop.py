@@ -9,15 +9,15 @@ from typing import Protocol
 
 import numpy as np
 
-from twod_env.checks import warn
 from twod_env.game import Agent, Stream, root_key
+from twod_env.notes import warn
 from twod_env.records import write_file, write_json
 
 from ..output.progress import ProgressBar
 from ..output.signals import Signals
-from ..players.blame import blaming
 from ..storage.records import Progress
 from ..storage.run_folder import KEPT_FOLDER, POLICY_FILE, RUN_FILE
+from ..usercode.blame import blaming
 from .curve import Curve
 from .options import CODE_SETTINGS
 from .run import Run, own_randomness

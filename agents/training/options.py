@@ -17,9 +17,9 @@ from twod_env import InputError, Rules
 from twod_env.checks import brief, flag, one_of, whole_number
 from twod_env.envs import usable_cores
 
-from ..loading.code import Code
-from ..loading.specs import Live, Mixture, parse
+from ..loading.specs import FromObject, Mixture, parse
 from ..storage.weights import MAX_CHECKPOINT_BYTES
+from ..usercode.code import Code
 
 # These say where a run computes and how it is watched, not what it learns.
 INCIDENTAL = ("device", "threads", "checkpoint_seconds", "keep_every", "curve_every", "curve_games", "callback")
@@ -67,7 +67,7 @@ class Option:
                 raise InputError(f"{name} must be from {self.low} to {high:,}, not {value}")
             return float(value)
         if isinstance(value, Mixture):
-            if parse(value).has(Live):
+            if parse(value).has(FromObject):
                 raise InputError(f"a run records its {name}, so the members of a mixture must be names or paths")
             return str(value)
         if not isinstance(value, str | os.PathLike):

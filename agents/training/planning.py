@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, need_extra, one_of
+from twod_env.checks import brief, explaining, one_of
+from twod_env.extras import need_extra
 from twod_env.game import Agent
 
-from ..loading.checkpoints import found_again
-from ..loading.code import Code, Program, spelling_of
-from ..loading.specs import Checkpoint, FromCode, Mixed, Spec, load, parse, rules_for
-from ..players.capabilities import training_of
+from ..loading.specs import FromCode, FromFile, Mixed, Spec, load, parse, rules_for
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import RUN_FILE, read_run
+from ..usercode.code import Code, Program, found_again, spelling_of
 from .options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, CommonSettings, flag_of, options_of
 from .run import Run, spellings_in
 from .settings import DEFAULT_METHOD, METHODS, refuse_other_methods
@@ -80,7 +79,7 @@ class Planner:
         for start in run.named("init"):
             agent = None if isinstance(start, FromCode) else load(start, rules)
             settings = self._with_specs(_shaped_by(agent, settings))
-            training = training_of(agent)
+            training = agent.training if agent else {}
             met, notes = [*map(str, training.get("met", ["unknown"]))], training.get("notes", [])
             starts = [start.own_name(rules), *starts_of(training, rules)]
         for name, reason in settings.idle().items():
@@ -175,9 +174,9 @@ def starts_of(training: Mapping[str, Any], rules: Rules, seen: tuple[str, ...] =
     for name in map(str, training.get("starts") or ()):
         spec = parse(name) if Path(name).is_absolute() else None
         yield spec.own_name(rules) if spec else name
-        if isinstance(spec, Checkpoint) and name not in seen:
+        if isinstance(spec, FromFile) and name not in seen:
             try:
-                further = training_of(spec.trained)
+                further = spec.trained.training
             except (InputError, ImportError, OSError):
                 continue
             yield from starts_of(further, rules, (*seen, name))

@@ -15,11 +15,11 @@ import numpy as np
 from twod_env import InputError, Rules
 from twod_env.game import Agent
 
-from ..loading.code import Code, Program
 from ..loading.specs import FromCode, Mixed, Spec, load, parse
-from ..players.custom import Scope
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
+from ..usercode.code import Code, Program
+from ..usercode.neighbours import ImportScope
 from .options import CODE_SETTINGS, CommonSettings
 
 
@@ -71,7 +71,7 @@ class Run:
             self.objects[name] = spec.code.value_in(self.programs[spec.code.where])
         return self.objects.get(name)
 
-    def imports_of(self, name: str) -> Scope:
+    def imports_of(self, name: str) -> ImportScope:
         """Gives a context in which that code finds the modules beside it."""
         programs = [self.programs.get(cast(FromCode, spec).code.where) for spec in self.named(name)]
         return programs[0].neighbours.importable if programs and programs[0] else contextlib.nullcontext

@@ -19,7 +19,7 @@ from twod_agents.output.tables import shell_word
 from twod_agents.training.launch import train
 from twod_agents.training.settings import LookaheadSettings
 from twod_env import Replay
-from twod_env.checks import free_memory
+from twod_env.memory import free_memory
 
 
 @contextlib.contextmanager

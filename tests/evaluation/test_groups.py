@@ -13,11 +13,12 @@ from helpers import FIRST_DEMO, FIXTURES, played
 from scipy import stats
 
 import twod_agents
-from twod_agents.evaluation.stats import SHARES, Estimate, Measurement, Sample
 from twod_agents.experiments.suite.scores import Score, over_all
 from twod_agents.loading.entries import series_of
+from twod_agents.matches.intervals import SHARES, Sample
+from twod_agents.studies.seeds import Estimate, Measurement
 from twod_env import InputError, Replay, Rules
-from twod_env.checks import Note
+from twod_env.notes import Note
 
 
 def across(values):
@@ -192,7 +193,7 @@ def test_results_are_rows_for_pandas_and_show_themselves_with_names_escaped():
     )
     findings = study.run()
     results = [findings, findings.tournament, findings.results[0], findings.exact[0], findings.grades[0]]
-    results.append(twod_agents.compare(study._agents[0], "hold9", games=9, luck_adjusted=True))
+    results.append(twod_agents.compare(study._kind.field.agents[0], "hold9", games=9, luck_adjusted=True))
     for result in results:
         frame = pd.DataFrame(result.to_rows())
         assert name in frame.to_numpy() and frame.map(pd.api.types.is_scalar).all(axis=None)

@@ -16,11 +16,13 @@ from helpers import FIRST_DEMO, lively_game, lively_positions, played
 from PIL import Image
 
 import twod_agents
-from twod_agents.evaluation.blocks import Block, play_block
-from twod_agents.evaluation.judging import check_gap, luck_of_throws, review_game
-from twod_agents.evaluation.report.folder import write_blunders
-from twod_agents.evaluation.stats import Sample
-from twod_agents.table.terminal.commentary import remark, valued_moves
+from twod_agents.analysis.grades import CostListener, check_gap
+from twod_agents.analysis.luck import LuckListener, luck_of_throws
+from twod_agents.analysis.review import review_game
+from twod_agents.matches.blocks import Block, play_block
+from twod_agents.matches.intervals import Sample
+from twod_agents.play.terminal.commentary import remark, valued_moves
+from twod_agents.studies.report.pages import write_blunders
 from twod_agents.training import Settings, train
 from twod_env import Games, InputError, Positions, Replay, Rules
 
@@ -58,9 +60,9 @@ def test_with_a_perfect_judge_a_share_is_par_less_the_gap():
 @pytest.mark.parametrize("judge", ["perfect", Crank()], ids=["perfect", "crank"])
 def test_adjusted_intervals_cover_a_known_share_whatever_the_judge(judge):
     lineup, truth = (response().agent, twod_agents.load("odds")), response().result.best_response_share
-    played = play_block(Block(lineup, SHORT, 0, 0, 40_000, luck_judge=twod_agents.load(judge, SHORT)))
+    played = play_block(Block(lineup, SHORT, 0, 0, 40_000, [LuckListener(twod_agents.load(judge, SHORT))]))
     covered = []
-    for games in (played.shares - played.luck)[:, 0].reshape(400, -1):
+    for games in (played.shares - played.report_of(LuckListener))[:, 0].reshape(400, -1):
         (sample := Sample()).add(games)
         covered.append(sample.interval()[0] <= truth <= sample.interval()[1])
     assert 0.925 <= np.mean(covered) <= 0.985
@@ -80,7 +82,8 @@ def test_a_gaps_interval_covers_it(agent, games):
 @functools.cache
 def costs_against_perfect(agent):
     perfect = twod_agents.load("perfect", SHORT)
-    return play_block(Block((twod_agents.load(agent), perfect), SHORT, 0, 0, 10_000, cost_judge=perfect)).costs.by_game
+    block = Block((twod_agents.load(agent), perfect), SHORT, 0, 0, 10_000, [CostListener(perfect)])
+    return play_block(block).report_of(CostListener).by_game
 
 
 def test_a_throws_luck_averages_to_nothing_and_is_the_change_in_value():

@@ -14,7 +14,8 @@ from PIL import Image
 
 import twod_agents
 import twod_env
-from twod_agents.evaluation.blocks import LEAD_EDGES, STAKE_EDGES, Block, play_block
+from twod_agents.analysis.habits import LEAD_EDGES, STAKE_EDGES, HabitListener
+from twod_agents.matches.blocks import Block, play_block
 from twod_agents.output.tables import ResultTable
 from twod_env import Replay, Rules
 
@@ -22,7 +23,7 @@ from twod_env import Replay, Rules
 @pytest.fixture
 def without_the_slow_pictures(monkeypatch):
     for name in ("draw_banking", "draw_jokers"):
-        monkeypatch.setattr(f"twod_agents.evaluation.report.folder.{name}", lambda *_: None)
+        monkeypatch.setattr(f"twod_agents.studies.report.pages.{name}", lambda *_: None)
 
 
 def read_rows(path):
@@ -59,8 +60,10 @@ def test_results_do_not_depend_on_the_workers():
 
 def test_watching_does_not_change_the_games():
     lineup = (twod_agents.load(FIRST_DEMO, sample=True), twod_agents.load("random"))
-    block = Block(lineup, Rules(), seed=1, first=7, count=200)
-    assert np.array_equal(play_block(block).scores, play_block(dataclasses.replace(block, counts_habits=True)).scores)
+    block = Block(lineup, Rules(), seed=1, first_game=7, games=200)
+    assert np.array_equal(
+        play_block(block).scores, play_block(dataclasses.replace(block, listeners=[HabitListener(1)])).scores
+    )
 
 
 def test_more_games_take_no_more_memory():
@@ -183,7 +186,7 @@ def test_a_report_holds_every_game_table_and_picture(twod):
 
 def test_habits_are_what_the_bots_are_known_to_do():
     lineup = (twod_agents.load("hold20"), twod_agents.load("tactician"))
-    counted = play_block(Block(lineup, Rules(), 0, 0, 500, places=2, counts_habits=True)).habits
+    counted = play_block(Block(lineup, Rules(), 0, 0, 500, [HabitListener(2)])).report_of(HabitListener)
     habits = dict(zip(("hold20", "tactician"), counted, strict=True))
     holder, low = habits["hold20"], STAKE_EDGES[:-1] < 20
     assert holder.asked.shape[2] == len(LEAD_EDGES) - 1 and holder.asked[:, low].sum() > 500
@@ -339,7 +342,7 @@ def test_a_report_that_cannot_be_written_loses_nothing_else(part, twod, monkeypa
     if part == "games.csv":
         monkeypatch.setattr("csv.writer", lambda *_, **__: types.SimpleNamespace(writerow=len, writerows=full))
     else:
-        monkeypatch.setattr("twod_agents.evaluation.report.folder.draw_shares", full)
+        monkeypatch.setattr("twod_agents.studies.report.pages.draw_shares", full)
     message = twod("evaluate", "odds", "--games", 50, "--report", "r", "--replays", "l", "--json", "out.json", status=2)
     assert "No space left" in message and len(json.loads(Path("out.json").read_text())["results"]) == 4
     assert Path("r/results.json").read_text() == Path("out.json").read_text() and len([*Path("l").iterdir()]) > 10

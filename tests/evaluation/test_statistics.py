@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import twod_agents
-from twod_agents.evaluation.stats import Estimate, Measurement, Sample, bradley_terry
+from twod_agents.matches.intervals import Sample
+from twod_agents.studies.ratings import bradley_terry
+from twod_agents.studies.seeds import Estimate, Measurement
 from twod_env import Rules
 
 

@@ -11,9 +11,9 @@ import pytest
 from helpers import QUIET, ROOT, TINY, flags, played
 
 import twod_agents
-from twod_agents.evaluation.blocks import Block, play_block
-from twod_agents.evaluation.judging import luck_of_throws
-from twod_agents.evaluation.stats import Sample
+from twod_agents.analysis.luck import LuckListener, luck_of_throws
+from twod_agents.matches.blocks import Block, play_block
+from twod_agents.matches.intervals import Sample
 from twod_agents.training import Settings, train
 from twod_env import Games, Positions, Rules
 
@@ -52,8 +52,8 @@ def test_it_beats_ppo_4p_both_ways_and_a_gap_is_about_the_share_that_is_lost():
 
 def test_between_champions_luck_adjustment_saves_games_and_covers_par():
     champion = twod_agents.load("champion-many")
-    games = play_block(Block((champion,) * 4, Rules(4), 0, 0, 400, luck_judge=champion))
-    adjusted, covered = (games.shares - games.luck)[:, 0], []
+    games = play_block(Block((champion,) * 4, Rules(4), 0, 0, 400, [LuckListener(champion)]))
+    adjusted, covered = (games.shares - games.report_of(LuckListener))[:, 0], []
     for draw in np.random.default_rng(0).choice(adjusted, (300, 100)):
         (sample := Sample()).add(draw)
         covered.append(sample.interval()[0] <= 0.25 <= sample.interval()[1])

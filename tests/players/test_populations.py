@@ -14,8 +14,8 @@ from helpers import FIRST_DEMO, QUIET, TINY, flags
 
 import twod_agents
 from twod_agents import Mixture, evaluate, load
-from twod_agents.table.game import TableGame
-from twod_agents.table.seating import Loader, new_game
+from twod_agents.play.game import TableGame
+from twod_agents.play.seating import Loader, new_game
 from twod_agents.training import PPO, Sb3Settings, SeatVecEnv, Settings, train
 from twod_env import BatchEnv, Games, InputError, Positions, Rules
 from twod_env.core import EXIT

@@ -6,7 +6,7 @@ import re
 import tomllib
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, python
 
 import twod_agents
 import twod_agents.training
@@ -45,6 +45,14 @@ def test_the_reference_has_every_public_name():
     page = "".join(path.read_text() for path in (ROOT / "docs").glob("api-*.md"))
     names = [name for module in PACKAGES for name in module.__all__]
     assert [name for name in names if not re.search(rf"(^::: .*\.|heading: |`){name}(`|$)", page, re.M)] == []
+
+
+def test_a_plain_match_loads_none_of_the_heavy_folders():
+    program = "import sys, twod_agents; twod_agents.evaluate('ppo-2p', 'odds', games=2); print(*sys.modules)"
+    loaded = python("-c", program).split()
+    folders = {name.split(".")[1] for name in loaded if name.startswith("twod_agents.")}
+    assert "matches" in folders
+    assert not folders & {"training", "experiments", "studies", "analysis", "play", "solver", "search"}
 
 
 def test_the_command_lists_its_subcommands_and_suggests_one(twod, refused):

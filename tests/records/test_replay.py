@@ -11,7 +11,7 @@ from PIL import Image
 
 import twod_agents
 import twod_env
-from twod_agents.evaluation.judging import review_game
+from twod_agents.analysis.review import review_game
 from twod_env import Replay, Rules
 
 SAVED = FIXTURES / "replay-v1.json"

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import twod_agents
-from twod_agents.players.mixing import equilibrium, expected
+from twod_agents.players.sealed_kernels import equilibrium, expected
 from twod_agents.solver.best_response import exact_share
 from twod_agents.training import LookaheadSettings, train
 from twod_env import Games, Positions, Rules

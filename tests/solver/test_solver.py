@@ -11,7 +11,7 @@ from twod_agents.solver import solution as solving
 from twod_agents.solver.strategy import Strategy
 from twod_agents.solver.tabulation import Grid
 from twod_env import Game, Positions, Rules
-from twod_env.checks import Note
+from twod_env.notes import Note
 
 PLAIN = {"jokers": ()}
 SHORT = Rules(rounds=2, jokers=())

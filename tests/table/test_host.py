@@ -7,11 +7,11 @@ import pytest
 from helpers import played
 
 import twod_agents
-from twod_agents.table.browser import host as hosting
-from twod_agents.table.browser.game import BrowserGame
-from twod_agents.table.browser.lobby import Lobby
-from twod_agents.table.game import SaveFile, TableGame
-from twod_agents.table.seating import Loader, judge_for, new_game
+from twod_agents.play.browser import host as hosting
+from twod_agents.play.browser.game import BrowserGame
+from twod_agents.play.browser.lobby import Lobby
+from twod_agents.play.game import SaveFile, TableGame
+from twod_agents.play.seating import Loader, judge_for, new_game
 from twod_env import Games, Replay, Rules
 from twod_env.core import BANK, PASS
 

@@ -9,8 +9,8 @@ import pytest
 from helpers import lively_game, played
 
 import twod_agents
-from twod_agents.evaluation.judging import opinion_of
-from twod_agents.evaluation.report.folder import write_blunders
+from twod_agents.analysis.advice import opinion_of
+from twod_agents.studies.report.pages import write_blunders
 from twod_env import Game, InputError, Positions, Replay, Rules
 
 PLAIN = {"rounds": 1, "jokers": ()}

@@ -12,7 +12,7 @@ import pytest
 from helpers import wait_until
 from served import serving
 
-from twod_agents.table.browser.server import MAX_BODY
+from twod_agents.play.browser.server import MAX_BODY
 from twod_env import Replay
 
 SLOW = """

@@ -10,8 +10,8 @@ from helpers import FIXTURES, TWOD, played
 
 import twod_agents
 import twod_env
-from twod_agents.table.game import SaveFile, TableGame
-from twod_agents.table.seating import Loader, new_game
+from twod_agents.play.game import SaveFile, TableGame
+from twod_agents.play.seating import Loader, new_game
 from twod_env import Replay, Rules
 
 

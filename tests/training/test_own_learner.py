@@ -14,7 +14,7 @@ from torch import nn
 import twod_agents
 from twod_agents.training import PPO, Settings, resume, train
 from twod_env import InputError
-from twod_env.checks import Note
+from twod_env.notes import Note
 
 OWN = Settings(**QUIET | {"hidden": None})
 MINE = """\

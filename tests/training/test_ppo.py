@@ -11,9 +11,10 @@ from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from torch.overrides import TorchFunctionMode
 
 import twod_agents
+from twod_agents.networks.activations import ACTIVATIONS
 from twod_agents.networks.architectures import NETWORKS
 from twod_agents.networks.torch_modules import TorchNetwork
-from twod_agents.players.policy import ACTIVATIONS, PortablePolicy
+from twod_agents.players.policy import PortablePolicy
 from twod_agents.training import PPO, Rollout, Settings, train
 from twod_agents.training.ppo.algorithm import masked_log_probs
 from twod_agents.training.ppo.critic import Critic

@@ -20,7 +20,7 @@ from twod_agents.training import Sb3Settings, Settings, resume, train
 from twod_agents.training.checkpoint import load_checkpoint
 from twod_agents.training.planning import Planner
 from twod_agents.training.ppo.learner import PpoLearner
-from twod_env.checks import Note
+from twod_env.notes import Note
 
 POOLED = TINY | {"pool_share": 0.5, "pool_every": 1, "curve_against": ()}
 CHECKPOINT = Path("run/checkpoint.zip")

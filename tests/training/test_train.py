@@ -164,7 +164,7 @@ def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
 def test_a_policy_that_is_the_opponent_samples_under_sealed_exits(arguments, samples, twod):
     Path("spy.py").write_text(
         "from twod_agents.training import PPO\nclass Spy(PPO):\n    def collect(self):\n"
-        "        print('samples:', self.tables[0].opponents[0].sample)\n        return super().collect()"
+        "        print('samples:', self.tables[0].opponents[0].samples)\n        return super().collect()"
     )
     opposed = ["--opponent", "ppo-nojokers", "--rounds", 6, "--learner", "spy.py:Spy"]
     assert f"samples: {samples}" in twod("train", *flags(TINY), *opposed, *arguments.split())
@@ -241,7 +241,7 @@ def test_divergence_is_named_only_when_it_happens(monkeypatch):
 
     with pytest.raises(InputError, match="training diverged"):
         train(None, Settings(**QUIET), "run", progress=False, learner=Reckless)
-    monkeypatch.delitem(twod_agents.players.policy.ACTIVATIONS, "ReLU")
+    monkeypatch.delitem(twod_agents.networks.activations.ACTIVATIONS, "ReLU")
     with pytest.raises(InputError, match=r"^unknown activation"):
         train(None, Settings(**QUIET), "run", progress=False)
 

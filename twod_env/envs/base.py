@@ -14,9 +14,10 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import spaces
 
-from ..checks import InputError, nearest, one_of, plain, whole_number
+from ..checks import InputError, nearest, one_of, whole_number
 from ..core import Bools, Ints
 from ..game import Agent, Rules, Stream, checked_rules, feature_names, root_key
+from ..json_data import as_json_data
 
 ENV_ID = "twod_env/twod-v0"
 _PACKAGES = ("twod_env.", "twod_agents.")
@@ -88,7 +89,7 @@ class JsonSpec:
 
     @spec.setter
     def spec(self, spec: Any) -> None:
-        self._spec = spec and dataclasses.replace(spec, kwargs=plain(spec.kwargs))
+        self._spec = spec and dataclasses.replace(spec, kwargs=as_json_data(spec.kwargs))
 
 
 class IllegalActions:

@@ -3,8 +3,7 @@
 All that plays agents goes through here, so a mixture, `watch` and `game_over` mean the same everywhere.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -51,12 +50,15 @@ class Holders:
             self.agents += [agent for agent in playing if agent not in self.agents]
             moved = [self.agents.index(agent) if agent in playing else NOBODY for agent in before]
             self.at = np.array([*moved, NOBODY])[self.at]
-        self.watchers, self.listeners = self._having("watch"), self._having("game_over")
+        self.watchers, self.listeners = (
+            self._having(lambda agent: agent.watches),
+            self._having(lambda agent: agent.hears_game_over),
+        )
 
-    def _having(self, method: str) -> list[tuple[Any, Bools]]:
+    def _having(self, has_method: Callable[[Agent], bool]) -> list[tuple[Agent, Bools]]:
         """Each object once, however many seats it holds and however often it was loaded."""
-        owners = [id(getattr(agent, "source", agent)) for agent in self.agents]
-        having = {owner: agent for owner, agent in zip(owners, self.agents, strict=True) if hasattr(agent, method)}
+        owners = [id(agent.source) for agent in self.agents]
+        having = {owner: agent for owner, agent in zip(owners, self.agents, strict=True) if has_method(agent)}
         return [(agent, np.array([*owners, NOBODY]) == owner) for owner, agent in having.items()]
 
     def seat(self, rows: Ints, places: Ints, keys: Ints, evenly: bool = False) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium import logger, spaces
 from numpy.typing import NDArray
 
-from ..checks import InputError, brief, need_extra, one_of, whole_number
+from ..checks import InputError, brief, one_of, whole_number
 from ..core import PASS
 from ..core.dice import subkey
+from ..extras import need_extra
 from ..game import Game, Stream, root_key
 from ..game.game import checked_action, refusal
 from ..records import Narrator, Replay

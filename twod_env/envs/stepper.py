@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import InputError, fits_in_memory, whole_number
+from ..checks import InputError, whole_number
 from ..core import PASS, STATE, Bools, Floats, Ints, States, batch_kernel, mix, observation_size, play_on
 from ..core.batches import first_illegal
 from ..core.engine import ONLY_PASS, pay
@@ -18,6 +18,7 @@ from ..core.observation import observe, write_mask
 from ..game import Agent, Positions, Rules, Stream, root_key
 from ..game.game import refusal
 from ..game.positions import checked_actions
+from ..memory import fits_in_memory
 from .base import NOT_RESET, Guard, IllegalActions, checked_seat, pays_points, reseed_opponents
 from .holders import NOBODY
 from .slots import Slots, deal_slot

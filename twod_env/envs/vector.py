@@ -9,8 +9,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ..checks import InputError, one_of, plain
+from ..checks import InputError, one_of
 from ..core import PASS, Bools, Ints
+from ..json_data import as_json_data
 from .base import CopiedWhole, JsonSpec, load_opponents, observation_box, read_rules, seat_info
 from .stepper import BatchStep, Stepper
 
@@ -42,7 +43,9 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
     ) -> None:
         if render_mode is not None:
             raise InputError('the batched environment does not render. Add vectorization_mode="sync" for that')
-        mode = AutoresetMode(one_of("autoreset_mode", plain(autoreset_mode), [each.value for each in AutoresetMode]))
+        mode = AutoresetMode(
+            one_of("autoreset_mode", as_json_data(autoreset_mode), [each.value for each in AutoresetMode])
+        )
         if mode == AutoresetMode.DISABLED:
             raise InputError(
                 "the batched environment always autoresets. In place of autoreset_mode, pass "

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, Self, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import InputError, brief, fits_in_memory, whole_numbers
+from ..checks import InputError, brief, whole_numbers
 from ..core import OVER, STATE, THROW, Bools, Doubles, Floats, Ints, States, observation_size
 from ..core.batches import first_illegal, mask_all, observe_all, play_all, throw_all, win_shares
 from ..core.state import copy_of
 from ..core.tree import count_all_children, expand_all, position_keys
+from ..memory import fits_in_memory
 from .game import Game, fresh_ids, game_of, refusal, state_array
 from .rules import Rules
 

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from ..checks import InputError, check_version, converted, explaining, one_of, plain, whole_number
+from ..checks import InputError, explaining, one_of, whole_number
 from ..core import CAP, JOKERS, MAX_ROUNDS, ODD_SUMS, PHASES, REROLL_HIGH, REROLL_LOW, STATE, THROW, State, States
 from ..core.engine import ONLY_PASS, add_jokers, busts, halvable, is_sealed, legal_actions, odd_bit, places_after
+from ..json_data import as_json_data, check_version, converted
 from .rules import Rules, new_states
 
 SNAPSHOT_VERSION = 1
@@ -79,7 +80,7 @@ def _bits(flags: list[bool]) -> int:
 
 def from_snapshot(snapshot: Mapping[str, Any]) -> tuple[Rules, States]:
     with explaining("bad snapshot"):
-        data = converted(plain(snapshot), dict[str, Any])
+        data = converted(as_json_data(snapshot), dict[str, Any])
         check_version(data.get("version", SNAPSHOT_VERSION), "snapshot", SNAPSHOT_VERSION)
         given = converted(data, _Snapshot)
         rules = Rules.from_dict(given.rules)

@@ -1,6 +1,6 @@
 """The game as pure functions for `jit`, `vmap` and `scan`, with the names of Pgx. It needs the `jax` extra."""
 
-from ..checks import need_extra
+from ..extras import need_extra
 
 need_extra("jax", "jax")
 

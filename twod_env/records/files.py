@@ -10,7 +10,8 @@ from typing import Any, Self
 
 import msgspec
 
-from ..checks import InputError, brief, check_version, converted
+from ..checks import InputError, brief
+from ..json_data import check_version, converted
 
 PathLike = str | os.PathLike[str]
 MAX_JSON_BYTES = 20_000_000

@@ -6,9 +6,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..checks import InputError, brief, converted, explaining, need_extra, plain, whole_number
+from ..checks import InputError, brief, explaining, whole_number
+from ..extras import need_extra
 from ..game import Game, Rules, checked_rules, game_key
 from ..game.game import legal_action
+from ..json_data import as_json_data, converted
 from ..render import draw_text, picture_of
 from .files import PathLike, Record, check_writable, has_format, read_json, replacing, user_path, write_file
 from .moves import DealtGame, make_move, parse_move, starting_game
@@ -69,7 +71,9 @@ class Replay:
         object.__setattr__(self, "moves", tuple(self.moves))
         for field in ("names", "people", "taken_back", "real_dice", "replaced"):
             with explaining(field):
-                object.__setattr__(self, field, converted(plain(getattr(self, field)), Replay.__annotations__[field]))
+                object.__setattr__(
+                    self, field, converted(as_json_data(getattr(self, field)), Replay.__annotations__[field])
+                )
         if len(self.moves) > MAX_MOVES:
             raise InputError(f"it has {len(self.moves):,} moves, and the limit is {MAX_MOVES:,}")
         if len(self.names) not in (0, self.rules.num_players):

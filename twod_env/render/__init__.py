@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import need_extra
+from ..extras import need_extra
 from .text import *
 from .text import Snapshot
 

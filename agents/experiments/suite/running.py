@@ -5,24 +5,18 @@ import sys
 from collections.abc import Generator, Iterable, Sequence
 
 from twod_env import InputError
-from twod_env.checks import collecting_notes, need_extra, one_of, warn, whole_number
+from twod_env.checks import one_of, whole_number
+from twod_env.extras import need_extra
+from twod_env.notes import collecting_notes, warn
 from twod_env.records import PathLike, check_new_folder, user_path, write_json
 
-from ...evaluation.report.folder import check_json
-from ...evaluation.runner import MAX_GAMES
 from ...jobs import run_jobs, worker_count
-from ...loading.entries import (
-    Entry,
-    Series,
-    distinct,
-    last_of,
-    note_doubtful_seeds,
-    nothing_matches,
-    read_entries,
-    series_of,
-)
-from ...loading.specs import FromCode, Live, parse
+from ...loading.doubts import note_doubtful_seeds
+from ...loading.entries import Entry, Series, distinct, last_of, nothing_matches, read_entries, series_of
+from ...loading.specs import FromCode, FromObject, parse
+from ...matches.match import MAX_GAMES
 from ...output.progress import ProgressBar
+from ...studies.report.files import check_json
 from .scores import FORMAT, Benchmark, summarise, write_report
 from .tasks import SUITES, Task, tasks_of
 from .trial import Trial, Verdict, run_trial
@@ -88,7 +82,7 @@ def benchmark(
                 unmatched[label, task.name] = "" if seeds else f"nothing matches {' or '.join(map(str, entry.members))}"
                 for number, (seed, series) in enumerate(seeds.items()):
                     for steps, spec in series.items():
-                        kept_in = None if cache is None or spec.has(Live) else user_path(cache).resolve()
+                        kept_in = None if cache is None or spec.has(FromObject) else user_path(cache).resolve()
                         terms = (counts.get(task.name, 0), illegal, kept_in)
                         trials.append(Trial(label, task, seed, number, steps, spec, *terms))
         for task in chosen:
@@ -140,18 +134,18 @@ def _seeds_by_task(entry: Entry, tasks: Sequence[Task], suite: int, trust_code: 
         code.run()
 
     def name(place: int, series: Series) -> str:
-        return last_of(series).name + (f" {place}" if last_of(series).has(Live) else "")
+        return last_of(series).name + (f" {place}" if last_of(series).has(FromObject) else "")
 
     return {task: {name(*each): each[1] for each in enumerate(distinct(seeds))} for task, seeds in by_task.items()}
 
 
 def _verdicts(trials: list[Trial], workers: int, scheduler: str | None) -> Generator[tuple[Trial, Verdict], None, None]:
     """Objects are judged in this process, and so is everything if there is no use for a second one."""
-    sent = [trial for trial in trials if not trial.spec.has(Live)]
+    sent = [trial for trial in trials if not trial.spec.has(FromObject)]
     if scheduler is None and min(workers, len(sent)) <= 1:
         sent = []
     with run_jobs(run_trial, sent, workers, scheduler) as ended:
-        yield from ((trial, run_trial(trial)) for trial in trials if not sent or trial.spec.has(Live))
+        yield from ((trial, run_trial(trial)) for trial in trials if not sent or trial.spec.has(FromObject))
         for trial, future in ended:
             try:
                 yield trial, future.result()

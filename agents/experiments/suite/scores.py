@@ -9,12 +9,13 @@ import numpy as np
 
 from twod_env.records import write_json
 
-from ...evaluation.report.folder import write_page
-from ...evaluation.results import sampling
-from ...evaluation.stats import LONE_SEEDS, Difference, Estimate, Interval, Measurement, SeedTally, mean_curve
+from ...matches.intervals import Interval
+from ...matches.results import sampling
 from ...output.charts import draw_bands, figure, fitted, log_scale
-from ...output.tables import ResultTable, Tabular, plain, write_csv
+from ...output.tables import ResultTable, Tabular, without_infinities, write_csv
 from ...storage.run_folder import versions
+from ...studies.report.pages import write_page
+from ...studies.seeds import LONE_SEEDS, Difference, Estimate, Measurement, SeedTally, mean_curve
 from .tasks import SUITES, possible_distances
 from .trial import Trial, Verdict
 
@@ -91,7 +92,7 @@ class Benchmark(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `twod benchmark --json`."""
-        fields = plain(dataclasses.asdict(self))
+        fields = without_infinities(dataclasses.asdict(self))
         return {"format": FORMAT, "version": fields.pop("suite"), **fields}
 
     def _tables(self) -> list[ResultTable]:

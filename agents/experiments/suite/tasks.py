@@ -13,16 +13,17 @@ import gymnasium
 
 import twod_env
 from twod_env import InputError, Rules
-from twod_env.checks import one_of, warn, whole_number
+from twod_env.checks import one_of, whole_number
 from twod_env.game import Agent, Stream, root_key
+from twod_env.notes import warn
 
-from ...evaluation.blocks import Block, play_block
-from ...evaluation.matches import evaluate, exploit
-from ...evaluation.results import best_estimate
-from ...evaluation.stats import Interval, Sample
 from ...loading.specs import Mixture, load, parse
-from ...players.capabilities import training_of
+from ...matches.blocks import Block, play_block
+from ...matches.evaluate import evaluate
+from ...matches.intervals import Interval, Sample
+from ...matches.results import best_estimate
 from ...solver.best_response import exact_share, respond
+from ...studies.shortcuts import exploit
 from ...training.planning import RULE_NAMES, starts_of
 from ...training.run import Run
 from ...training.settings import owners_of
@@ -129,7 +130,7 @@ def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, In
         target, share, (low, high) = _MOST_FROM_STRANGERS, shares.mean, shares.interval()
     else:
         reference = load(task.reference)
-        judge = reference if hasattr(reference, "values") else None
+        judge = reference if reference.offers_values else None
         match = evaluate(agent, reference, rules, **terms, luck_adjusted=judge is not None, judge=judge)
         target, (share, (low, high)) = match.par, best_estimate(match)
     return target - share, (target - high, target - low)
@@ -161,7 +162,7 @@ def _check_unmet(names: Iterable[str]) -> None:
 
 def check_entrant(agent: Agent, rules: Rules) -> None:
     """By what its file says of its training."""
-    for training in map(training_of, agent.members):
+    for training in (member.training for member in agent.members):
         met = [parse(name).own_name(rules) for name in training.get("met") or () if isinstance(name, str)]
         _check_unmet([*met, *starts_of(training, rules)])
 

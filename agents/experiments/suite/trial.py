@@ -12,16 +12,17 @@ from typing import Any
 
 import twod_env
 from twod_env import InputError
-from twod_env.checks import Note, collecting_notes, note_if_it_fails
 from twod_env.game import Agent
+from twod_env.notes import Note, collecting_notes, note_if_it_fails
 from twod_env.records import write_json
 
 from ...loading.specs import FromCode, Spec, digest_of, load, parse
-from ...players.blame import AgentError
-from ...players.capabilities import illegal_answers_of, memory_of, weights_of
+from ...players.probe import memory_of
 from ...solver.best_response import probe_games
 from ...storage.records import DistanceRecord, read_record
 from ...storage.run_folder import versions
+from ...usercode.adapter import illegal_answers_of
+from ...usercode.blame import AgentError
 from .tasks import Task, check_entrant, distance
 
 _PROBED = 2048  # positions, at most
@@ -78,13 +79,13 @@ def _judge(trial: Trial) -> Verdict:
     with collecting_notes(notes := list[str]()):
         agent = load(spec, task.rules, illegal=trial.illegal)
         check_entrant(agent, task.rules)
-        networks = (parse(getattr(weights_of(member), "network", "odds")) for member in agent.members)
+        networks = (parse(getattr(member.model, "network", "odds")) for member in agent.members)
         code = next((each for each in (*spec.parts, *networks) if isinstance(each, FromCode)), None)
         # A file that changed while it was being loaded is neither of its two contents. And no probe reaches a memory.
         is_kept = trial.cache and spec.digest() == content and not (code and memory_of(agent))
         path = _place(trial, agent, content, code) if is_kept else None
         about: dict[str, Any] = {
-            "sampled": getattr(agent, "sample", False),
+            "sampled": agent.samples,
             "kept_for_now": path if code else None,
         }
         with contextlib.suppress(InputError):

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import InputError
-from twod_env.checks import collecting_notes, warn
+from twod_env.notes import collecting_notes, warn
 from twod_env.records import write_json
 
-from ...evaluation.judging import ContradictedError, judge_made_for
-from ...evaluation.matches import exploit, grade
-from ...evaluation.study import Study
+from ...analysis.grades import ContradictedError
+from ...analysis.judges import judge_made_for
 from ...loading.specs import BuiltIn, FromCode, Spec, load, parse
 from ...storage.records import ResultsRecord, RunRecord, SweepInputsRecord, read_record
 from ...storage.run_folder import POLICY_FILE, RUN_FILE, read_run
+from ...studies.shortcuts import exploit, grade
+from ...studies.study import Study
 from ...training.launch import go_on, start
 from ...training.options import INCIDENTAL
 from ...training.planning import settings_in
@@ -100,7 +101,7 @@ def _samples(job: Job, opponent: Spec) -> bool:
     """Whether any policy samples in this match. A method with no such setting leaves that to the opponent."""
     if (chosen := getattr(job.run.settings, "sample", None)) is not None:
         return bool(chosen)
-    return job.run.rules.sealed_exits and getattr(load(opponent, job.run.rules), "sample", False)
+    return job.run.rules.sealed_exits and load(opponent, job.run.rules).samples
 
 
 def _train(job: Job, saved: RunRecord | None) -> None:

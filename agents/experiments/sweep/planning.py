@@ -13,10 +13,9 @@ from twod_env import JOKERS, InputError, Rules
 from twod_env.checks import whole_number
 from twod_env.records import write_json
 
-from ...evaluation.runner import MAX_GAMES
-from ...loading.code import Code
 from ...loading.specs import Spec, load, parse
-from ...solver.tabulation import check_solvable, is_solvable
+from ...matches.match import MAX_GAMES
+from ...solver.solvable import check_solvable, is_solvable
 from ...storage.migrations import FIRST_DEFAULTS
 from ...storage.records import SweepDefaultsRecord, read_record
 from ...storage.run_folder import RUN_FILE
@@ -24,6 +23,7 @@ from ...training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, flag_
 from ...training.planning import RULE_NAMES, Planner
 from ...training.run import Run
 from ...training.settings import DEFAULT_METHOD, METHODS, refuse_other_methods
+from ...usercode.code import Code
 from ..suite.tasks import check_run, with_task
 
 MAX_RUNS = 10_000

@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from twod_env.checks import note_if_it_fails
+from twod_env.notes import note_if_it_fails
 from twod_env.records import write_file, write_json
 
-from ...evaluation.stats import SHARES, Estimate, Interval, Measurement, SeedTally, mean_curve
+from ...matches.intervals import SHARES, Interval
 from ...output.charts import draw_curves
 from ...output.tables import ResultTable, span
 from ...storage.records import SweepRecord
 from ...storage.run_folder import CURVE_FILE, GAP_COLUMNS, SHARE_COLUMNS, versions
+from ...studies.seeds import Estimate, Measurement, SeedTally, mean_curve
 from .job import JUDGED_GAMES, Outcome
 from .planning import Job
 

@@ -14,7 +14,7 @@ from twod_env.core import STATE
 from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
-from ...players.policy import one_blas_thread
+from ...networks.batching import one_blas_thread
 from ...search.network import ValueNetwork, most_jokers
 from ...search.search import LookaheadAgent
 from ...storage.records import LookaheadCheckpointRecord, Progress

@@ -29,8 +29,8 @@ from twod_env.core import (
 )
 from twod_env.game import new_states
 
-from ...players.bots import random_action
-from ...players.mixing import draws_bank, equilibrium, is_matrix_game
+from ...players.bot_kernels import random_action
+from ...players.sealed_kernels import draws_bank, equilibrium, is_matrix_game
 from ...search.network import ValueNetwork
 from ...search.search import Search, new_search, run_search
 

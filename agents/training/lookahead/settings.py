@@ -6,12 +6,14 @@ import math
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import explaining, fits_in_memory
+from twod_env.checks import explaining
 from twod_env.core import STATE
+from twod_env.memory import fits_in_memory
 
-from ...players.capabilities import check_searchable
+from ...players.action_values import check_searchable
 from ...search.features import table_rows
 from ...search.network import most_jokers
+from ...search.search import LookaheadAgent
 from ...storage.weights import hidden_widths
 from ..options import CommonSettings, check_resumable, documented, setting
 
@@ -46,7 +48,7 @@ class LookaheadSettings(CommonSettings):
     softness: float = setting(0.0, "if above 0, the search mixes a seat's moves by a softmax at this temperature", 0, 1)
 
     def shape_of(self, start: Any) -> dict[str, Any]:
-        if not hasattr(start, "network"):
+        if not isinstance(start, LookaheadAgent):
             raise InputError(f"{self.init} is not a trained look-ahead agent")
         return {"hidden": tuple(hidden_widths(start.network.layers))}
 

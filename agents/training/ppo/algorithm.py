@@ -22,7 +22,7 @@ from twod_env.checks import brief
 from twod_env.core import OUTCOMES
 from twod_env.envs import NOBODY
 
-from ...players.blame import place_of
+from ...usercode.blame import source_location
 from ..options import LOWER_THE_RATE
 from .critic import Critic
 from .settings import Settings
@@ -312,12 +312,12 @@ class PPO:
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
             found = f"one of the shape {tuple(loss.shape)}" if isinstance(loss, Tensor) and loss.ndim else brief(loss)
             raise InputError(
-                f"the loss{place_of(self.loss)} must be a tensor of one number with a gradient, not {found}"
+                f"the loss{source_location(self.loss)} must be a tensor of one number with a gradient, not {found}"
             )
         return loss
 
     def _check_finite(self, what: str, found: list[Tensor]) -> None:
         if not math.isfinite(total := torch.stack(found).sum().item()):
-            if place := place_of(self.loss) or place_of(self.network.forward):
+            if place := source_location(self.loss) or source_location(self.network.forward):
                 raise InputError(f"the {what} of the loss is not finite ({total}), with your code{place}")
             raise InputError(f"training diverged: the {what} of the loss is not finite ({total}). {LOWER_THE_RATE}")

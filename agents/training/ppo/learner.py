@@ -10,20 +10,23 @@ import numpy as np
 import torch
 
 from twod_env import InputError
-from twod_env.checks import brief, note_if_it_fails
+from twod_env.checks import brief
 from twod_env.game import Agent, Stream, root_key
+from twod_env.notes import note_if_it_fails
 from twod_env.records import write_file
 
+from ...networks.agreement import probe_observations
 from ...networks.architectures import NETWORKS
 from ...networks.torch_modules import TorchNetwork
-from ...players.blame import blaming, place_of
 from ...players.mixture import MixedAgent
-from ...players.own_network import OwnNetworkPolicy, build_network, probe_observations
-from ...players.policy import Policy, PolicyAgent, PortablePolicy
+from ...players.policy import Policy, PortablePolicy
+from ...players.policy_agent import PolicyAgent, agent_playing
 from ...storage import migrations
 from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE, POLICY_FILE, POLICY_MEMBER, PPO_CHECKPOINT
 from ...storage.weights import read_tensors, unpack_weights, with_members
+from ...usercode.blame import blaming, source_location
+from ...usercode.network import OwnNetworkPolicy, build_network
 from ..actor_critic import computing_on
 from ..checkpoint import Checkpoint, load_checkpoint, resuming_from, save_checkpoint
 from ..options import check_finite
@@ -43,7 +46,7 @@ class Opponents:
     def __init__(self, run: Run, policy: Policy, pool: Iterable[Policy], seed: int, device: torch.device) -> None:
         self._settings = settings = cast(Settings, run.settings)
         self._random = np.random.default_rng(seed)
-        self._present = PolicyAgent("itself", policy, sample=True)
+        self._present = agent_playing("itself", policy, sample=True)
         self._past = collections.deque(map(self._past_self, pool), maxlen=settings.pool_size)
         sizes, self.tables = settings.tables(run.rules), []
         for index, rules in enumerate(sizes):
@@ -56,7 +59,7 @@ class Opponents:
         return [agent.policy for agent in self._past]
 
     def _past_self(self, policy: Policy) -> PolicyAgent:
-        agent = PolicyAgent("a past self", policy, sample=True)
+        agent = agent_playing("a past self", policy, sample=True)
         agent.reseed(int(self._random.integers(2**62)))
         return agent
 
@@ -198,7 +201,7 @@ class PpoLearner:
         return OwnNetworkPolicy.of(self._class, network.state_dict(), self._run.imports_of("network"), **fields)
 
     def agent(self) -> Agent:
-        return PolicyAgent("learner", self._read(self._unchanged.policy) if self._unchanged else self.policy())
+        return agent_playing("learner", self._read(self._unchanged.policy) if self._unchanged else self.policy())
 
     def update(self) -> dict[str, float]:
         settings, progress, done = self._settings, self.progress, self._run.share_done(self.progress)
@@ -208,7 +211,7 @@ class PpoLearner:
         with self._blaming():
             metrics = self.ppo.update(done, (settings.learning_rate or 0) * (1 if is_still else 1 - done))
             if not isinstance(metrics, Mapping):
-                raise InputError(f"update{place_of(self.ppo.update)} must return a dict, not {brief(metrics)}")
+                raise InputError(f"update{source_location(self.ppo.update)} must return a dict, not {brief(metrics)}")
             metrics = {name: float(value) for name, value in metrics.items()}
         progress.steps += sum(table.decisions for table in self.opponents.tables) - before
         progress.updates += 1

@@ -10,8 +10,9 @@ import numpy as np
 from twod_env import InputError
 from twod_env.checks import explaining
 
-from ...players.blame import place_of
-from ...players.own_network import agree, outputs_of, probe_observations
+from ...networks.agreement import agree, probe_observations
+from ...usercode.blame import source_location
+from ...usercode.network import outputs_of
 from ..run import Run, own_randomness
 from .learner import open_learner
 from .settings import Settings
@@ -29,7 +30,7 @@ def rehearse(run: Run) -> None:
             first.update()
             first.save(False)
         name, learner = str(settings.network), f"the learner {settings.learner}"
-        network = f"the network {name}{place_of(first.ppo.network.forward)}"
+        network = f"the network {name}{source_location(first.ppo.network.forward)}"
         with own_randomness(1):
             trained = outputs_of(first.ppo.network, name, probes)
             alone = [outputs_of(first.ppo.network, name, probes[row : row + 2]) for row in (0, 9)]
@@ -49,7 +50,8 @@ def rehearse(run: Run) -> None:
                 for key in then:
                     if not _same(then[key], now.get(key)):
                         raise InputError(
-                            f"its {key} is not put back. Make it in __init__{place_of(type(second.ppo).__init__)}"
+                            f"its {key} is not put back. "
+                            f"Make it in __init__{source_location(type(second.ppo).__init__)}"
                         )
 
 

@@ -15,7 +15,8 @@ from twod_env.game import Agent, Stream, root_key
 
 from ...loading.sb3_zip import from_state_dict
 from ...networks.torch_modules import set_layers
-from ...players.policy import PolicyAgent, PortablePolicy
+from ...players.policy import PortablePolicy
+from ...players.policy_agent import agent_playing
 from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE
 from ...storage.weights import hidden_widths, unpack_weights
@@ -81,11 +82,11 @@ class Sb3Learner:
         )
 
     def agent(self) -> Agent:
-        return PolicyAgent("learner", self.policy())
+        return agent_playing("learner", self.policy())
 
     def update(self) -> dict[str, float]:
         settings, model, done = self._settings, self.model, self._run.share_done(self.progress)
-        self._itself.agent = PolicyAgent("itself", self.policy(), sample=True)
+        self._itself.agent = agent_playing("itself", self.policy(), sample=True)
         self._itself.agent.reseed(root_key(settings.seed, Stream.AGENTS, self.progress.steps))
         # Its own schedules would start over with each call of `learn`.
         model.lr_schedule, model.ent_coef = (

@@ -1,1 +1,0 @@
-"""Matches, their statistics, and reports."""

@@ -1,1 +1,0 @@
-"""A report's tables, pictures and files."""

@@ -1,0 +1,1 @@
+"""Games for people: the table in a terminal or a browser, and reviews of saved games."""

@@ -1,0 +1,240 @@
+"""`Study` checks its arguments, loads the agents, and hands over to a kind of study and to the agent measures."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from twod_env import InputError, Rules
+from twod_env.checks import flag, one_of, whole_number
+from twod_env.game import Agent
+from twod_env.notes import collecting_notes
+from twod_env.records import PathLike
+
+from ..analysis.grades import ContradictedError
+from ..analysis.judges import load_judge
+from ..analysis.replays import REPLAY_OUTCOMES, ReplayChoice
+from ..loading.built_in import BASELINES
+from ..loading.doubts import note_doubtful_seeds
+from ..loading.specs import Spec, load, parse
+from ..matches.match import DEFAULT_GAMES, MatchSettings
+from ..matches.seating import choose_rules
+from ..solver.solvable import is_solvable
+from .agent_measures import AgentMeasure, ExactAnswers, Exploiters, Grades
+from .entrants import Group, load_entrants, read_groups, told_apart
+from .findings import Findings
+from .kinds import KINDS, Field, SeparateMatches
+from .report.files import StudyFiles
+from .runner import Listening, StudyRunner
+
+_KINDS_WITH_OPPONENTS = ("matches", "compare")
+_KINDS_WITHOUT_MATCHES = {"grades": "the judge", "exploited": "their exploiters"}  # with whom the agents play instead
+
+
+class Study:
+    """An evaluation, checked when it is made and played by `run`. The arguments are the flags of `evaluate.py`.
+
+    Args:
+        agents: A list of anything that `load` takes, or of `"LABEL=PATTERN"`, whose matches are the seeds of one
+            method. Or a mapping from labels to lists of agents. Different agents of one name are numbered.
+        against: Their opponents. By default `random`, `hold20`, `odds` and `tactician`.
+        rules: By default those that the agents were trained on, else `Rules()`. A dict changes some fields of those.
+        kind: "matches", "tournament", "payoffs", "lineup" or "compare"; or "grades" or "exploited" for those alone. A
+            tournament of more than two players gives payoffs.
+        games: In each match. All are played to the end.
+        seed: Of the dice and of the agents' own randomness.
+        workers: Processes to play in. The results do not depend on it.
+        sample: As for `load`.
+        exact: Add each agent's exact best response.
+        exploit: Add what the local best response takes from each agent.
+        json: A file for the results, which is written again as each match ends.
+        report: A new folder for tables and pictures.
+        replays: A new folder for saved games.
+        replay_count: How many games to save from each match; by default 10.
+        replay_outcome: Which ones: "lost", which is the default, "won", "tied" or "any".
+        progress: Show a bar on a terminal.
+        grade: Add each agent's gap.
+        luck_adjusted: Also give each share less the luck of the dice, which needs far fewer games.
+        judge: For `grade`, `exploit` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
+        illegal: As for `load`.
+        trust_code: As for `load`.
+        both_ways: After each match, play one of the opponent against copies of the agent.
+        shuffle: A line-up sits in a random order in each game, and not always beside the same neighbours.
+
+    Raises:
+        InputError: An agent cannot be loaded or does not fit the rules, a folder is taken, or arguments do not go
+            together. Nothing has been played then.
+    """
+
+    def __init__(
+        self,
+        agents: Iterable[object],
+        against: Iterable[object] | None = None,
+        rules: Rules | Mapping[str, Any] | None = None,
+        *,
+        kind: str = "matches",
+        games: int = DEFAULT_GAMES,
+        seed: int = 0,
+        workers: int = 1,
+        sample: bool | None = None,
+        exact: bool = False,
+        exploit: bool = False,
+        json: PathLike | None = None,
+        report: PathLike | None = None,
+        replays: PathLike | None = None,
+        replay_count: int | None = None,
+        replay_outcome: str | None = None,
+        progress: bool = True,
+        grade: bool = False,
+        luck_adjusted: bool = False,
+        judge: object = None,
+        illegal: str = "raise",
+        trust_code: bool = False,
+        both_ways: bool = False,
+        shuffle: bool = False,
+    ) -> None:
+        kind = one_of("kind", kind, KINDS)
+        grade = grade or kind == "grades"
+        exploit = flag("exploit", exploit) or kind == "exploited"
+        luck_adjusted = flag("luck_adjusted", luck_adjusted)
+        if judge is not None and not (grade or exploit or luck_adjusted):
+            raise InputError("a judge has nothing to do without --grade, --exploit or --luck-adjusted")
+        writes_files = (json, report, replays) != (None, None, None)
+        _check_kind(
+            kind, both_ways=both_ways, shuffle=shuffle, names_opponents=against is not None, writes_files=writes_files
+        )
+        replay_choice = _replay_choice(replays, replay_count, replay_outcome)
+        self._new_files = functools.partial(StudyFiles, json, report, replays)
+        self._new_files()  # It refuses what could not be written.
+
+        groups = _read_agents(kind, agents, trust_code)
+        opponent_groups = _read_opponents(kind, against, trust_code)
+        judge_spec = None if judge is None else parse(judge, trust_code)
+        self._notes = ["the agents sat in a random order in each game"] if shuffle else []
+        with collecting_notes(self._notes):
+            rules = _rules_of(kind, [*groups, *opponent_groups], rules, judge_spec)
+            self._settings = MatchSettings.checked(rules, games=games, seed=seed, workers=workers, progress=progress)
+            load_agent = functools.partial(load, rules=rules, sample=sample, illegal=illegal)
+            entrants = load_entrants(groups, load_agent)
+            opponents = load_entrants(opponent_groups, load_agent)
+            if both_ways:  # The opponents get results too, so their names must differ from the agents'.
+                opponents = told_apart([*entrants, *opponents])[len(entrants) :]
+            self._kind = KINDS[kind](Field(rules, entrants, opponents, both_ways, shuffle))
+
+            self._judge: Agent | None = None
+            if luck_adjusted or grade:
+                self._judge = load_judge(judge_spec, rules, needs_values=luck_adjusted, needs_action_values=grade)
+            self._grades = Grades(self._judge, judge_spec, rules) if grade and self._judge else None
+            self._agent_measures: list[AgentMeasure] = []
+            if exact:
+                self._agent_measures.append(ExactAnswers(entrants, rules))
+            if exploit:
+                self._agent_measures.append(Exploiters(entrants, rules, judge_spec))
+            if self._grades:
+                self._agent_measures.append(self._grades)
+
+            for group in (*groups, *opponent_groups):
+                note_doubtful_seeds(group.specs)
+            if judge_spec is not None:
+                note_doubtful_seeds([judge_spec])
+
+        has_report = report is not None
+        self._listening = Listening(
+            luck_judge=self._judge if luck_adjusted else None,
+            counts_habits=has_report,
+            habit_reference=load("perfect", rules) if has_report and is_solvable(rules) else None,
+            replays=replay_choice,
+        )
+
+    def run(self) -> Findings:
+        """Play, and write the files.
+
+        Results and replays are saved as each match ends. If an agent or a worker fails, a file cannot be written or
+        Ctrl-C comes, the error that is raised has all that was finished as `findings`.
+        """
+        files = self._new_files()
+        runner = StudyRunner(self._settings, self._listening, files, list(self._notes))
+        failure: BaseException | None = None
+        try:
+            with collecting_notes(runner.notes):
+                self._play(runner)
+            findings = runner.findings()
+        except (Exception, KeyboardInterrupt) as error:
+            failure = error
+            if isinstance(error, ContradictedError):  # The judge's other gaps are no better.
+                runner.grades.clear()
+            findings = runner.findings(unfinished_because=_cause_of(error))
+
+        try:
+            files.finish(findings, runner.habits, self._judge)
+        except KeyboardInterrupt as error:
+            failure = failure or error
+        failure = failure or files.failure
+        if failure is not None:
+            failure.findings = findings  # type: ignore[attr-defined]
+            raise failure
+        return findings
+
+    def _play(self, runner: StudyRunner) -> None:
+        entrants = self._kind.field.entrants
+        self._kind.play(runner, self._grades)
+        for entrant in entrants:
+            for agent_measure in self._agent_measures:
+                agent_measure.measure(entrant, runner)
+                runner.save()
+        has_labels = any(entrant.label for entrant in entrants)
+        if has_labels and isinstance(self._kind, SeparateMatches):
+            runner.groups += [runner.seeds.result(label, measure) for label, measure in runner.seeds.seeds]
+            runner.differences += runner.seeds.differences()
+
+
+def _check_kind(kind: str, *, both_ways: bool, shuffle: bool, names_opponents: bool, writes_files: bool) -> None:
+    """Refuse the arguments that this kind of study has no use for."""
+    if flag("both_ways", both_ways) and kind != "matches":
+        raise InputError(f"--both-ways is for separate matches. Drop it or --{kind}")
+    if flag("shuffle", shuffle) and kind != "lineup":
+        raise InputError("--shuffle changes who sits next to whom, so it needs --lineup")
+    if writes_files and kind in _KINDS_WITHOUT_MATCHES:
+        raise InputError("files are about matches. Use grade=True or exploit=True, with another kind")
+    if names_opponents and kind not in _KINDS_WITH_OPPONENTS:
+        whom = _KINDS_WITHOUT_MATCHES.get(kind, "each other")
+        raise InputError(f"in a {kind} the agents play {whom}. Drop --against")
+
+
+def _replay_choice(folder: PathLike | None, count: int | None, outcome: str | None) -> ReplayChoice | None:
+    if folder is None:
+        if count is not None or outcome is not None:
+            raise InputError("--replay-count and --replay-outcome choose games to save, so they need --replays")
+        return None
+    return ReplayChoice(
+        outcome=one_of("outcome", outcome or "lost", REPLAY_OUTCOMES),
+        count=whole_number("the number of replays", 10 if count is None else count, 1, 10_000),
+    )
+
+
+def _read_agents(kind: str, agents: Iterable[object], trust_code: bool) -> list[Group]:
+    groups = read_groups(agents, trust_code)
+    if kind != "matches" and any(len(group.specs) > 1 for group in groups):
+        raise InputError(f"--{kind} takes one agent a label. Without it, groups get their means and differences")
+    return groups
+
+
+def _read_opponents(kind: str, against: Iterable[object] | None, trust_code: bool) -> list[Group]:
+    if kind not in _KINDS_WITH_OPPONENTS:
+        return []
+    return read_groups(BASELINES if against is None else against, trust_code)
+
+
+def _rules_of(
+    kind: str, groups: list[Group], given: Rules | Mapping[str, Any] | None, judge_spec: Spec | None
+) -> Rules:
+    """The rules of the study. Unless the user says otherwise, a line-up has as many seats as it has agents."""
+    if kind == "lineup" and isinstance(given, Mapping | None):
+        given = {"num_players": len(groups), **(given or {})}
+    specs = [spec for group in groups for spec in group.specs]
+    return choose_rules(specs, given, fallback=judge_spec)
+
+
+def _cause_of(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "it was interrupted"
+    return str(error) or type(error).__name__

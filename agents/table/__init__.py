@@ -1,1 +1,0 @@
-"""A game with people, and its two fronts."""

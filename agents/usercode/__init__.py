@@ -1,0 +1,1 @@
+"""All that runs a user's own code: their file and its neighbours, their agent, their network, and its errors."""
