@@ -14,19 +14,26 @@ class InputError(ValueError):
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
-    """Return `value` as an int between `low` and `high`, inclusive."""
+    """Return `value` as an int from `low` to `high`, inclusive. The error calls the value `name`."""
     if getattr(value, "shape", None) == () and hasattr(value, "item"):  # From NumPy, torch or JAX.
         value = value.item()
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         value = int(value)
         if low <= value and (high is None or value <= high):
             return value
+    raise _not_in_range(name, value, low, high)
+
+
+def _not_in_range(name: str, value: object, low: int, high: int | None) -> InputError:
     allowed = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
-    raise InputError(f"{name} must be a whole number {allowed}, not {brief(value)}")
+    return InputError(f"{name} must be a whole number {allowed}, not {brief(value)}")
 
 
 def whole_numbers(what: str, values: object, shape: tuple[int, ...], low: int, high: int) -> NDArray[np.int64]:
-    """`values` as an array that is safe for compiled code, with a row for each game. `what` names one of them."""
+    """Return `values` as a new int64 array of this shape, with entries from `low` to `high`, for compiled code.
+
+    The array has a row for each game. `what` is the error's word for one entry, such as "action".
+    """
     try:
         array = np.asarray(values)
     except ValueError:
@@ -36,27 +43,33 @@ def whole_numbers(what: str, values: object, shape: tuple[int, ...], low: int, h
     if array.size and array.dtype.kind not in "iu":
         raise InputError(f"{what}s must be integers, not {array.dtype}")
     if array.size and (array.min() < low or array.max() > high):
-        place = tuple(np.argwhere((array < low) | (array > high))[0])
-        whole_number(f"the {what} for game {place[0]}", array[place], low, high)
+        out_of_range = (array < low) | (array > high)
+        index = tuple(np.argwhere(out_of_range)[0])
+        raise _not_in_range(f"the {what} for game {index[0]}", array[index].item(), low, high)
     return np.array(array, np.int64, order="C")
 
 
 def flag(name: str, value: object) -> bool:
+    """Return `value` as a bool. Only True and False are accepted."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {brief(value)}")
     return bool(value)
 
 
 def one_of(kind: str, value: object, known: Collection[str]) -> str:
+    """Return `value` if it is among the `known` names. `kind` is the error's word for such a name, such as "joker"."""
     if not isinstance(value, str) or value not in known:
-        raise InputError(f"unknown {kind} {brief(value)}.{nearest(value, known)} Known: {', '.join(known)}")
+        raise InputError(f"unknown {kind} {brief(value)}.{did_you_mean(value, known)} Known: {', '.join(known)}")
     return value
 
 
-def nearest(value: object, known: Collection[str]) -> str:
-    """A sentence that suggests the closest known name, or nothing."""
+def did_you_mean(value: object, known: Collection[str]) -> str:
+    """A space and a sentence that suggests the known name closest to `value`. Empty if no name is close."""
     close = difflib.get_close_matches(str(value).lower(), known, n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+nearest = did_you_mean  # MOVED
 
 
 def brief(value: object) -> str:

@@ -14,26 +14,29 @@ T = TypeVar("T")
 
 
 def as_json_data(value: Any) -> Any:
-    """With the collections, paths, enums, mixtures and NumPy values in it as JSON has them."""
+    """Return `value` with its collections, paths, enums, mixtures and NumPy values turned into JSON's types."""
     if isinstance(value, Mapping):
         return {key: as_json_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple | Set):
-        return [*map(as_json_data, value)]
+        return [as_json_data(item) for item in value]
     if isinstance(value, os.PathLike):
         return os.path.join(os.curdir, value)  # noqa: PTH118 (The dot tells a folder `odds` from the bot.)
     if isinstance(value, enum.Enum):
         return value.value
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else getattr(value, "twod_spelling", value)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return getattr(value, "twod_spelling", value)  # A mixture of agents is stored as the text that loads it.
 
 
 def converted(data: object, schema: type[T]) -> T:
-    """JSON data as the typed value that `schema` describes."""
+    """Convert JSON data to the type `schema`. Raises `InputError` if the data does not fit the type."""
     try:
         return msgspec.convert(data, schema)
     except msgspec.ValidationError as error:
         raise InputError(f"it is damaged: {error}") from None
 
 
-def check_version(found: object, kind: str, version: int) -> None:
-    if whole_number(f"the {kind}'s version", found, 1) > version:
-        raise InputError(f"the {kind} has version {found}, and this release reads {version}. Upgrade twod_env")
+def check_version(stored: object, kind: str, newest: int) -> None:
+    """Refuse a stored version that is newer than this release reads. `kind` names the format, such as "replay"."""
+    if whole_number(f"the {kind}'s version", stored, 1) > newest:
+        raise InputError(f"the {kind} has version {stored}, and this release reads {newest}. Upgrade twod_env")

@@ -3,9 +3,9 @@
 import contextlib
 from pathlib import Path
 
-from .checks import (
-    InputError,
-)
+from .checks import InputError
+
+_SMALLEST_CHECKED = 100_000_000  # bytes. Less is not worth the time that asking the system takes.
 
 
 def free_memory(groups: Path = Path("/sys/fs/cgroup")) -> int:
@@ -13,15 +13,21 @@ def free_memory(groups: Path = Path("/sys/fs/cgroup")) -> int:
     import psutil
 
     free = psutil.virtual_memory().available
-    for limit in ("memory.max", "memory/memory.limit_in_bytes"):  # cgroup versions 2 and 1
+    for limit_file in ("memory.max", "memory/memory.limit_in_bytes"):  # cgroup versions 2 and 1
         with contextlib.suppress(OSError, ValueError):  # There is no such file, or it says "max".
-            free = min(free, int((groups / limit).read_text()) - psutil.Process().memory_info().rss)
+            limit = int((groups / limit_file).read_text())
+            used = psutil.Process().memory_info().rss
+            free = min(free, limit - used)
     return max(free, 0)
 
 
-def fits_in_memory(what: str, size: int) -> None:
+def check_fits_in_memory(what: str, size: int) -> None:
     """Refuse work that needs more bytes than the machine has free, before the system kills us for it."""
-    if size < 100_000_000:
+    if size < _SMALLEST_CHECKED:
         return
-    if size > (free := free_memory()):
+    free = free_memory()
+    if size > free:
         raise InputError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free")
+
+
+fits_in_memory = check_fits_in_memory  # MOVED

@@ -5,6 +5,7 @@ import contextvars
 import warnings
 from collections.abc import Iterator
 
+# The lists of all the `collecting_notes` blocks that are open.
 _collectors = contextvars.ContextVar[tuple[list[str], ...]]("collectors", default=())
 
 
@@ -13,6 +14,7 @@ class Note(UserWarning):
 
 
 def warn(message: str) -> None:
+    """Give a `Note` as a warning, and add its message to every list that is collecting notes."""
     for notes in _collectors.get():
         if message not in notes:
             notes.append(message)
@@ -31,8 +33,9 @@ def collecting_notes(notes: list[str]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def note_if_it_fails(what: str) -> Iterator[None]:
-    """For work on the side, whose failure must not end the main work."""
+    """Turn an exception inside into a note, so that a side product such as a plot cannot end the main work."""
     try:
         yield
     except Exception as error:
-        warn(f"could not make {what}: {type(error).__name__}: {' '.join(str(error).split())[:200]}")
+        one_line = " ".join(str(error).split())
+        warn(f"could not make {what}: {type(error).__name__}: {one_line[:200]}")

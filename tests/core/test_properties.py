@@ -13,7 +13,8 @@ from oracle import Oracle
 
 from twod_env import JOKERS, Game, Games, feature_names
 from twod_env.envs.base import observation_box
-from twod_env.records.moves import DealtGame, parse_move
+from twod_env.records.dealt_game import DealtGame
+from twod_env.records.notation import parse_move
 
 
 @given(any_rules, seeds)

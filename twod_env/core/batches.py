@@ -52,6 +52,6 @@ def win_shares(states: States, players: int) -> Doubles:
 def first_illegal(legal: NDArray[np.int32], actions: Ints) -> int:
     """The first index whose action is not among its bits of `legal`, or -1."""
     for index in range(len(actions)):
-        if not legal[index] >> actions[index] & 1:
+        if not (legal[index] >> actions[index]) & 1:
             return index
     return -1

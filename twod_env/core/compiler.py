@@ -52,7 +52,7 @@ def batch_kernel(function: F) -> F:
 
 @intrinsic
 def pointer_to(_context: Any, address: Any) -> Any:
-    """An address in the form that `numba.carray` takes."""
+    """Turn an integer address into the pointer that `numba.carray` takes."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], ir.IntType(8).as_pointer())
@@ -67,48 +67,75 @@ def borrowed(array: Any) -> Any:
 
 
 def _compile(function: F, nogil: bool) -> F:
-    folder = _cache_folder(function.__module__.partition(".")[0])
+    package = function.__module__.partition(".")[0]
+    folder = _cache_folder(package)
     # Numba reads this setting as it decorates, so other libraries' code keeps its own folder.
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
+    previous_setting = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = "" if folder is None else str(folder)
     try:
         return cast(F, numba.njit(nogil=nogil, error_model="numpy", cache=folder is not None)(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        numba.config.CACHE_DIR = previous_setting
 
 
 def compiled_sources(package: str) -> list[Path]:
+    """The files of a package that its machine code may depend on: all of `core`, and any file with a kernel."""
     files = sorted(file for folder in sys.modules[package].__path__ for file in Path(folder).rglob("[!.]*.py"))
     return [file for file in files if file.parent == _CORE or _DECORATOR.search(file.read_bytes())]
 
 
 @functools.cache
 def _digest(package: str) -> str:
-    """Of all that the package's machine code depends on, and that Numba does not look at."""
-    settings = (np.__version__, numba.config.BOUNDSCHECK, int(numba.config.OPT))
-    beneath = repr(settings) if package == "twod_env" else _digest("twod_env")
+    """A digest of all that the package's machine code depends on and that Numba's cache does not look at."""
+    if package == "twod_env":
+        settings = (np.__version__, numba.config.BOUNDSCHECK, int(numba.config.OPT))
+        dependencies = repr(settings)
+    else:
+        dependencies = _digest("twod_env")
     sources = b"".join(file.read_bytes() for file in compiled_sources(package))
-    return hashlib.sha256(beneath.encode() + sources).hexdigest()[:16]
+    return hashlib.sha256(dependencies.encode() + sources).hexdigest()[:16]
 
 
 @functools.cache
 def _cache_folder(package: str) -> Path | None:
-    """The first place that can be written, or None to compile in memory.
+    """The folder for the package's machine code, or None to compile in memory because no folder can be written.
 
-    It has the package's name too, since machine code imports its module by name and one folder can go by two.
+    The path holds the package's name, because machine code imports its module by name, and the same sources can be
+    imported under two names.
     """
-    if not IS_COMPILED or not hasattr(sys.modules.get(package), "__path__") or not _CORE.is_dir():
+    is_package = hasattr(sys.modules.get(package), "__path__")
+    if not IS_COMPILED or not is_package or not _CORE.is_dir():
         return None  # There is nothing to keep, or no folder of sources to digest.
+    for root in _cache_roots(package):
+        folder = Path(root, "twod-kernels", package, _digest(package)).absolute()
+        if _make_writable_folder(folder):
+            _remove_old_folders(folder.parent)
+            return folder
+    return None
+
+
+def _cache_roots(package: str) -> list[Path]:
+    """Where the cache may go, best first: the folder that the user chose, beside the source, or the user's cache."""
     beside_the_source = Path(sys.modules[package].__path__[0], "__pycache__")
     at_home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path's can raise)
-    for place in filter(None, (numba.config.CACHE_DIR, beside_the_source, at_home)):
-        folder = Path(place, "twod-kernels", package, _digest(package)).absolute()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.NamedTemporaryFile(dir=folder).close()
-        except OSError:
-            continue
-        with contextlib.suppress(OSError):  # Another process may be clearing up too.
-            for old in sorted(folder.parent.iterdir(), key=os.path.getmtime)[:-_KEPT_FOLDERS]:
-                shutil.rmtree(old)
-        return folder
-    return None
+    roots = [beside_the_source, Path(at_home)]
+    if numba.config.CACHE_DIR:
+        roots.insert(0, Path(numba.config.CACHE_DIR))
+    return roots
+
+
+def _make_writable_folder(folder: Path) -> bool:
+    """Make the folder if it is missing, and return whether a file can be written in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.NamedTemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def _remove_old_folders(parent: Path) -> None:
+    with contextlib.suppress(OSError):  # Another process may be clearing up too.
+        oldest_first = sorted(parent.iterdir(), key=os.path.getmtime)
+        for folder in oldest_first[:-_KEPT_FOLDERS]:
+            shutil.rmtree(folder)

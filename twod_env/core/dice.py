@@ -1,4 +1,8 @@
-"""Keyed dice. A throw depends on the seed, game number, round, roll and reroll, and on nothing else."""
+"""Keyed dice. A throw depends on the seed, game number, round, roll and reroll, and on nothing else.
+
+Each game has a key, a number made from the seed and the game's number. A throw is a hash of that key and of the
+throw's position in the game, so there is no generator whose state must be kept.
+"""
 
 import numpy as np
 
@@ -7,13 +11,14 @@ from .constants import THROW
 from .engine import play, show_faces, start_game
 from .state import State
 
+# The constants of SplitMix64.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND = np.uint64(0x94D049BB133111EB)
 
 
 @inlined
-def mix(key: int, counter: int) -> int:
+def splitmix(key: int, counter: int) -> int:
     """63 random bits: output `counter` of the SplitMix64 generator that starts at `key`."""
     # All uint64, and ufuncs where it overflows, so that it runs alike with the compiler off.
     bits = np.add(np.uint64(key), np.multiply(np.uint64(counter), _GOLDEN))
@@ -24,22 +29,26 @@ def mix(key: int, counter: int) -> int:
 
 @kernel
 def subkey(key: int, counter: int) -> int:
-    """`mix`, for calls from Python."""
-    return mix(key, counter)
+    """Derive a key from another, such as a game's key from its seed's. This is `splitmix`, compiled for Python."""
+    return splitmix(key, counter)
 
 
 @inlined
-def below(bits: int, bound: int) -> int:
-    """A uniform number from 0 to bound - 1, for a bound up to 63."""
-    return (bits >> 6) * bound >> 57
+def uniform_below(bits: int, bound: int) -> int:
+    """Turn 63 random bits into a uniform number from 0 to `bound` - 1, for a bound up to 63."""
+    return ((bits >> 6) * bound) >> 57
 
 
 @inlined
 def due_faces(state: State, key: int) -> tuple[int, int]:
     """The faces of the throw that is due in the game with this key."""
     reroll = int(state.rerolls) + 1 if state.rerolling else 0
-    bits = mix(key, int(state.round_number) << 56 | int(state.rolls) << 28 | reroll)
-    return below(bits, 6) + 1, below(bits, 36) - 6 * below(bits, 6) + 1
+    throw_number = (int(state.round_number) << 56) | (int(state.rolls) << 28) | reroll
+    bits = splitmix(key, throw_number)
+    # The two dice are the digits, in base 6, of one number below 36.
+    first = uniform_below(bits, 6)
+    second = uniform_below(bits, 36) - 6 * first
+    return first + 1, second + 1
 
 
 @inlined

@@ -1,6 +1,10 @@
 """The rules of 2D, as one state machine. It holds no randomness and checks nothing.
 
-`play` and `show_faces` each run on to the next decision or throw, and stop there.
+`play` and `show_faces` each run on to the next decision or throw, and stop there. docs/rules.md has the rules in
+words, and state.py the fields of a `State`.
+
+A set of seats, actions or odd sums is an integer with a bit for each member. Fields are small integers, which are
+wrapped in `int` so that arithmetic cannot overflow when the compiler is off.
 """
 
 from typing import Any
@@ -39,14 +43,19 @@ from .constants import (
 )
 from .state import Ints, State
 
-ONLY_PASS = 1 << PASS
+
+def _count_bust_ways(odds_seen: int) -> int:
+    seen = [total for bit, total in enumerate(ODD_SUMS) if odds_seen >> bit & 1]
+    return sum(6 - abs(total - 7) for total in seen)
+
+
+ONLY_PASS = 1 << PASS  # the legal actions of a seat that has no choice
 # Ways out of 36 to bust, for each value of `odds_seen`.
-BUST_WAYS = np.array(
-    [sum(6 - abs(total - 7) for bit, total in enumerate(ODD_SUMS) if seen >> bit & 1) for seen in range(32)]
-)
+BUST_WAYS = np.array([_count_bust_ways(odds_seen) for odds_seen in range(32)])
 _JOKER_OF = np.array(JOKER_OF)
+# The index of the lowest bit that is set in each byte, or MAX_PLAYERS if no bit is set.
 _LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 if bits else MAX_PLAYERS for bits in range(256)], np.int8)
-# By the number of players and the round: looking it up is quicker than dividing.
+# The first roller of a round, by the number of players and the round. Looking it up is quicker than dividing.
 _OPENER = np.array([np.arange(MAX_ROUNDS + 1) % max(players, 1) for players in range(MAX_PLAYERS + 1)], np.int8)
 
 
@@ -57,18 +66,22 @@ _OPENER = np.array([np.arange(MAX_ROUNDS + 1) % max(players, 1) for players in r
 def wrap(seat: int, players: int) -> int:
     """A seat number from one that may have gone once round the table."""
     # The mask changes nothing, but shows the compiler that no index is negative.
-    return (seat - players * int(seat >= players)) & MAX_PLAYERS - 1
+    return (seat - players * int(seat >= players)) & (MAX_PLAYERS - 1)
 
 
 @inlined
 def seat_after(state: State, seat: int, places: int) -> int:
+    """The seat that sits so many places after `seat`, for up to one round of the table."""
     return wrap(int(seat) + places, int(state.num_players))
 
 
 @inlined
 def places_to_first(state: State, seat: int, seats: int) -> int:
-    """How many places from `seat` to the first of these seats, a bit each. At least n if there is none."""
-    return int(_LOWEST_BIT[(int(seats) | int(seats) << int(state.num_players)) >> int(seat) & 255])
+    """How many places after `seat` the first member of the set `seats` sits. At least `num_players` if it is empty."""
+    # With the set written twice in a row, a shift goes round the table, and no loop is needed.
+    twice = int(seats) | (int(seats) << int(state.num_players))
+    from_seat = (twice >> int(seat)) & 255
+    return int(_LOWEST_BIT[from_seat])
 
 
 @inlined
@@ -80,6 +93,8 @@ def places_after(state: State, seat: int, other: int) -> int:
 
 @inlined
 def opener_of(state: State, round_number: int) -> int:
+    """The seat that rolls first in this round."""
+    # The masks change nothing, but show the compiler that no index is negative.
     return int(_OPENER[state.num_players & 15, round_number & 127])
 
 
@@ -91,7 +106,7 @@ def aim(action: int, places: int) -> int:
 
 @inlined
 def is_in(state: State, seat: int) -> bool:
-    return int(state.in_round) >> int(seat) & 1 == 1
+    return (int(state.in_round) >> int(seat)) & 1 == 1
 
 
 @inlined
@@ -104,7 +119,9 @@ def pass_dice(state: State, at_least: int) -> None:
 @inlined
 def odd_bit(total: int) -> int:
     """The sum's bit in `odds_seen`, or 0 for an even sum."""
-    return (total & 1) << (total >> 1) >> 1
+    # 3 has bit 0, 5 has bit 1, and so on. There is no branch, since no processor can predict the dice.
+    is_odd = total & 1
+    return (is_odd << (total >> 1)) >> 1
 
 
 @inlined
@@ -146,7 +163,8 @@ def start_game(state: State) -> None:
     clear_table(state)
     state.round_number = 0
     start_round(state)
-    state.phase, state.legal = THROW, 0  # Nobody holds a joker yet.
+    state.phase = THROW  # Nobody holds a joker yet, so nobody is asked before the roll.
+    state.legal = 0
 
 
 @inlined
@@ -159,12 +177,14 @@ def discard_jokers(state: State) -> None:
 
 @inlined
 def add_jokers(state: State, seat: int, joker: int, count: int) -> None:
+    """Give the seat `count` jokers of one kind, or take them with a negative count."""
     held = state.jokers[seat]
     held[joker] += count
-    before = int(held[HALVE_JOKER] | held[EJECT_JOKER] | held[DOUBLE_JOKER] != 0)
-    after = int(held[REROLL_JOKER] | held[TRIPLE_JOKER] | held[CANCEL_JOKER] != 0)
-    state.armed_before = int(state.armed_before) & ~(1 << seat) | before << seat
-    state.armed_after = int(state.armed_after) & ~(1 << seat) | after << seat
+    is_armed_before = (held[HALVE_JOKER] | held[EJECT_JOKER] | held[DOUBLE_JOKER]) != 0
+    is_armed_after = (held[REROLL_JOKER] | held[TRIPLE_JOKER] | held[CANCEL_JOKER]) != 0
+    other_seats = ~(1 << seat)
+    state.armed_before = (int(state.armed_before) & other_seats) | (int(is_armed_before) << seat)
+    state.armed_after = (int(state.armed_after) & other_seats) | (int(is_armed_after) << seat)
 
 
 @inlined
@@ -189,7 +209,7 @@ def start_round(state: State) -> None:
 
 @inlined
 def end_round(state: State) -> None:
-    """Whatever is still at stake is lost."""
+    """End the round, and start the next or end the game. Whatever is still at stake is lost."""
     clear_table(state)
     if not state.carry_jokers:
         discard_jokers(state)
@@ -210,6 +230,7 @@ def next_turn(state: State, keep_dice: bool) -> None:
 
 @inlined
 def resolve(state: State) -> None:
+    """Give the dice on the table their effect, and go on to the next turn or round."""
     total = int(state.low) + int(state.high)
     if busts(state.odds_seen, total):
         end_round(state)
@@ -238,12 +259,14 @@ def open_window(state: State, window: int) -> None:
 
 @inlined
 def poll_on(state: State, places: int) -> None:
+    """Move the open window on by so many seats."""
     state.polled = seat_after(state, state.polled, places)
     state.to_poll -= places
 
 
 @inlined
 def is_sealed(state: State) -> bool:
+    """Whether an exit window with sealed answers is open."""
     return state.sealed_exits and state.phase == EXIT
 
 
@@ -251,7 +274,8 @@ def is_sealed(state: State) -> bool:
 def reopen_sealed(state: State) -> None:
     """Take back the answers of a sealed window, for a search that must imagine them."""
     open_window(state, EXIT)
-    state.leaving, state.legal = 0, ONLY_PASS | 1 << BANK
+    state.leaving = 0
+    state.legal = ONLY_PASS | (1 << BANK)
 
 
 @inlined
@@ -292,7 +316,7 @@ def legal_actions(state: State, seat: int) -> int:
 
 @inlined
 def ask_next(state: State, candidates: int) -> bool:
-    """Poll on to the next of these seats that has a choice. False if the window runs out first."""
+    """Poll on to the next seat of the set `candidates` that has a choice. False if the window closes first."""
     while candidates:
         places = places_to_first(state, state.polled, candidates)
         if places >= state.to_poll:
@@ -342,11 +366,13 @@ def leave(state: State, seat: int, keep_stake: bool) -> None:
 @subroutine
 def leave_together(state: State) -> None:
     """Once the last sealed answer is given, all who chose BANK leave."""
-    if places_to_first(state, state.polled, state.in_round) >= state.to_poll:
-        leaving, state.leaving = int(state.leaving), 0
-        for each in range(state.num_players):
-            if leaving >> each & 1:
-                leave(state, each, True)
+    all_have_answered = places_to_first(state, state.polled, state.in_round) >= state.to_poll
+    if all_have_answered:
+        leaving = int(state.leaving)
+        state.leaving = 0
+        for seat in range(state.num_players):
+            if leaving >> seat & 1:
+                leave(state, seat, keep_stake=True)
 
 
 @inlined
@@ -379,10 +405,10 @@ def play_joker(state: State, seat: int, action: int) -> None:
     elif joker == TRIPLE_JOKER:
         state.multiplier = min(3 * int(state.multiplier), CAP)
     elif joker == CANCEL_JOKER:
-        next_turn(state, False)
+        next_turn(state, keep_dice=False)
     elif joker == DOUBLE_JOKER:
-        for each in range(state.num_players):
-            state.stakes[each] = min(2 * int(state.stakes[each]), CAP)
+        for target in range(state.num_players):
+            state.stakes[target] = min(2 * int(state.stakes[target]), CAP)
     elif joker == HALVE_JOKER:
         halve(state, target_of(state, seat, action))
     else:
@@ -391,6 +417,7 @@ def play_joker(state: State, seat: int, action: int) -> None:
 
 @inlined
 def target_of(state: State, seat: int, action: int) -> int:
+    """The seat at which `seat` aims with a HALVE or EJECT action."""
     return seat_after(state, seat, (action - HALVE) // 2 + 1)
 
 
@@ -402,7 +429,7 @@ def play(state: State, action: int) -> None:
     if action == BANK and state.sealed_exits:
         state.leaving = int(state.leaving) | 1 << seat
     elif action == BANK:
-        leave(state, seat, True)
+        leave(state, seat, keep_stake=True)
     elif action != PASS:
         play_joker(state, seat, action)
     if state.leaving:
@@ -421,7 +448,8 @@ def show_faces(state: State, first: int, second: int) -> None:
     else:
         state.rolls += 1
         open_window(state, AFTER_ROLL)
-    state.low, state.high = min(first, second), max(first, second)
+    state.low = min(first, second)
+    state.high = max(first, second)
     run_on(state)
 
 
@@ -441,15 +469,21 @@ def win_share(state: State, seat: int) -> float:
 
 @inlined
 def win_reward(state: State, seat: int) -> float:
+    """The seat's share of the win as a zero-sum reward: 1 for a lone winner, and 0 for an even share."""
     players = int(state.num_players)
     return (players * win_share(state, seat) - 1) / (players - 1)
 
 
 @inlined
 def pay(state: State, for_points: bool, paid: Ints, rewards: NDArray[Any]) -> None:
-    """Each seat's reward since the last call: the change of its score from `paid`, or else the win, at the end."""
+    """Write each seat's reward since the last call into `rewards`.
+
+    With `for_points` the reward is the change of the seat's score since `paid`, which is brought up to date.
+    Otherwise it is the seat's `win_reward` once the game is over, and 0 until then.
+    """
     for seat in range(state.num_players):
         if for_points:
-            rewards[seat], paid[seat] = state.scores[seat] - paid[seat], state.scores[seat]
+            rewards[seat] = state.scores[seat] - paid[seat]
+            paid[seat] = state.scores[seat]
         else:
             rewards[seat] = win_reward(state, seat) if state.phase == OVER else 0.0

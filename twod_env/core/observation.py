@@ -20,6 +20,7 @@ from .state import Bools, Floats, State
 
 OBSERVATION_VERSION = 0
 
+# An observation is the table's features, and then the features of each seat, starting with the observer.
 TABLE_FEATURES = (
     *("exit_window", "before_roll_window", "after_roll_window", "dice_due", "rerolling", "exit_locked"),
     *("rounds_left", "last_round", "multiplier", "roll_points", "expected_loss"),
@@ -32,8 +33,9 @@ SEAT_FEATURES = (
     *("lead", "lead_sign", "lead_if_all_bank", "lead_if_all_bank_sign", "lead_if_others_bust"),
     *(f"{joker}_jokers" for joker in JOKERS),
 )
-_TABLE_SIZE, _SEAT_SIZE = len(TABLE_FEATURES), len(SEAT_FEATURES)
-POINTS_SCALE = 32
+_TABLE_SIZE = len(TABLE_FEATURES)
+_SEAT_SIZE = len(SEAT_FEATURES)
+POINTS_SCALE = 32  # So many points are shown as 0.5.
 
 
 def observation_size(num_players: int) -> int:
@@ -53,7 +55,7 @@ def _ratio(part: int, whole: int) -> np.float32:
 
 @inlined
 def _lead(points: int, best: int, second: int) -> int:
-    """Over the best of the other seats, given the two best of all."""
+    """A seat's lead over the best of the other seats, given the two best `points` of all seats."""
     return points - (second if points == best else best)
 
 
@@ -64,6 +66,7 @@ def _sign(value: int) -> int:
 
 @inlined
 def shown_banked(state: State, seat: int) -> int:
+    """The points that the seat banked in this round, or 0 if HALVE is not in play."""
     # Without HALVE nothing can touch banked points, and leaving them out keeps that game small enough to solve.
     return int(state.banked[seat]) * (int(state.jokers_in_play) >> HALVE_JOKER & 1)
 
@@ -80,8 +83,14 @@ def observe(state: State, observer: int, out: Floats) -> None:
 
 @inlined
 def _write_table(state: State, observer: int, out: Floats) -> None:
-    low, high, seen, multiplier = int(state.low), int(state.high), int(state.odds_seen), int(state.multiplier)
-    total, rounds_left = low + high, int(state.rounds) - 1 - int(state.round_number)
+    """Write TABLE_FEATURES, in their order, at the start of `out`."""
+    low = int(state.low)
+    high = int(state.high)
+    total = low + high
+    seen = int(state.odds_seen)
+    multiplier = int(state.multiplier)
+    rounds_left = int(state.rounds) - 1 - int(state.round_number)
+
     out[0] = state.phase == EXIT
     out[1] = state.phase == BEFORE_ROLL
     out[2] = state.phase == AFTER_ROLL
@@ -91,11 +100,13 @@ def _write_table(state: State, observer: int, out: Floats) -> None:
     out[6] = _squash(rounds_left, 4)
     out[7] = rounds_left == 0
     out[8] = _squash(multiplier - 1, 4)
-    out[9] = _squash(total * multiplier * (total % 2 == 0), POINTS_SCALE)
-    out[10] = _squash(int(state.stakes[observer]) * BUST_WAYS[seen], 36 * 4)
+    out[9] = _squash(total * multiplier * (total % 2 == 0), POINTS_SCALE)  # roll_points
+    out[10] = _squash(int(state.stakes[observer]) * BUST_WAYS[seen], 36 * 4)  # expected_loss
     for bit in range(len(ODD_SUMS)):
         out[11 + bit] = seen >> bit & 1
-    out[16] = _ratio(BUST_WAYS[seen], 36)
+    out[16] = _ratio(BUST_WAYS[seen], 36)  # bust_chance
+
+    # The other features describe the dice on the table, and are 0 while there are none.
     for index in range(17, _TABLE_SIZE):
         out[index] = 0
     if low:
@@ -104,19 +115,25 @@ def _write_table(state: State, observer: int, out: Floats) -> None:
         out[19] = total % 2 == 0
         out[20] = low == high
         out[21] = busts(seen, total)
-        out[22] = _ratio(bust_faces(seen, high), 6)
-        out[23] = _ratio(bust_faces(seen, low), 6)
+        out[22] = _ratio(bust_faces(seen, high), 6)  # reroll_low_bust_chance
+        out[23] = _ratio(bust_faces(seen, low), 6)  # reroll_high_bust_chance
 
 
 @inlined
 def _write_seats(state: State, observer: int, players: int, out: Floats) -> None:
+    """Write SEAT_FEATURES, in their order, for each seat from the observer on."""
+    # The two best scores, and the two best totals of score and stake.
     best = second = best_total = second_total = 0
     for seat in range(players):
         score = int(state.scores[seat])
         total = score + int(state.stakes[seat])
-        best, second = max(best, score), max(second, min(best, score))
-        best_total, second_total = max(best_total, total), max(second_total, min(best_total, total))
-    phase, next_round = int(state.phase), int(state.round_number) + 1
+        second = max(second, min(best, score))
+        best = max(best, score)
+        second_total = max(second_total, min(best_total, total))
+        best_total = max(best_total, total)
+
+    phase = int(state.phase)
+    next_round = int(state.round_number) + 1
     roller = state.roller if phase != OVER else -1
     actor = state.polled if phase < THROW else -1
     opener = opener_of(state, next_round) if next_round < state.rounds else -1
@@ -124,27 +141,30 @@ def _write_seats(state: State, observer: int, players: int, out: Floats) -> None
 
     for places in range(players):
         seat = seat_after(state, observer, places)
-        score, stake = int(state.scores[seat]), int(state.stakes[seat])
-        lead, lead_if_all_bank = _lead(score, best, second), _lead(score + stake, best_total, second_total)
-        at = _TABLE_SIZE + places * _SEAT_SIZE
-        out[at + 0] = is_in(state, seat)
-        out[at + 1] = seat == roller
-        out[at + 2] = seat == actor
-        out[at + 3] = _ratio(max(to_poll - places_after(state, state.polled, seat), 0), players)
-        out[at + 4] = seat == opener
-        out[at + 5] = _squash(stake, POINTS_SCALE)
-        out[at + 6] = _squash(shown_banked(state, seat), POINTS_SCALE)
-        out[at + 7] = _squash(lead, POINTS_SCALE)
-        out[at + 8] = _sign(lead)
-        out[at + 9] = _squash(lead_if_all_bank, POINTS_SCALE)
-        out[at + 10] = _sign(lead_if_all_bank)
-        out[at + 11] = _squash(lead + stake, POINTS_SCALE)
+        score = int(state.scores[seat])
+        stake = int(state.stakes[seat])
+        lead = _lead(score, best, second)
+        lead_if_all_bank = _lead(score + stake, best_total, second_total)
+        start = _TABLE_SIZE + places * _SEAT_SIZE
+        out[start + 0] = is_in(state, seat)
+        out[start + 1] = seat == roller
+        out[start + 2] = seat == actor
+        out[start + 3] = _ratio(max(to_poll - places_after(state, state.polled, seat), 0), players)  # to_be_polled
+        out[start + 4] = seat == opener
+        out[start + 5] = _squash(stake, POINTS_SCALE)
+        out[start + 6] = _squash(shown_banked(state, seat), POINTS_SCALE)
+        out[start + 7] = _squash(lead, POINTS_SCALE)
+        out[start + 8] = _sign(lead)
+        out[start + 9] = _squash(lead_if_all_bank, POINTS_SCALE)
+        out[start + 10] = _sign(lead_if_all_bank)
+        out[start + 11] = _squash(lead + stake, POINTS_SCALE)  # lead_if_others_bust
         for joker in range(len(JOKERS)):
-            out[at + 12 + joker] = _squash(state.jokers[seat, joker], 1)
+            out[start + 12 + joker] = _squash(state.jokers[seat, joker], 1)
 
 
 @inlined
 def write_mask(legal: int, out: Bools) -> None:
+    """Fill `out` with a flag for each action, from the bits of `legal`."""
     for action in range(9):  # Every game has these, and a fixed count needs no loop.
         out[action] = legal >> action & 1
     for action in range(9, len(out)):

@@ -19,14 +19,15 @@ _FIELDS = [
     ("round_number", "i1"),
     ("roller", "i1"),
     ("polled", "i1"),  # the seat that a window has reached
-    ("to_poll", "i1"),  # the seats, that one included, that must pass before the window closes
+    ("to_poll", "i1"),  # how many seats, the polled seat included, must pass before the window closes
     ("odds_seen", "i1"),  # a bit for each odd sum
     ("low", "i1"),  # the dice, or 0 when none lie on the table
     ("high", "i1"),
     ("rerolling", "i1"),  # REROLL_LOW or REROLL_HIGH while that die is due, else 0
-    ("exit_locked", "?"),
+    ("exit_locked", "?"),  # the next turn skips its exit window
     ("leaving", "u1"),  # a bit for each seat that has answered BANK in the sealed window that is open
-    # A bit for each seat that holds a joker of that window. Most windows have nobody to ask.
+    # A bit for each seat that holds a joker for the window before a roll, or after it. These repeat what `jokers`
+    # says, so that the many windows with nobody to ask are skipped at once.
     ("armed_before", "u1"),
     ("armed_after", "u1"),
     ("in_round", "i2"),  # a bit for each seat
@@ -55,13 +56,14 @@ def copy_of(states: States) -> States:
 
 
 def handle_of(states: States) -> Any:
-    """What a kernel takes to work on the first of these states, which the caller must keep alive.
+    """A handle by which a kernel reaches the first of these states. The caller must keep the array alive.
 
-    It is an address, since Numba takes longer to check an array's type than to play a move.
+    The handle is an address, since Numba takes longer to check an array's type than to play a move.
     """
     return states.ctypes.data if IS_COMPILED else states
 
 
 @inlined
 def state_at(handle: Any) -> State:
+    """The state that a handle from `handle_of` points to."""
     return numba.carray(pointer_to(handle), 1, STATE)[0] if IS_COMPILED else handle[0]

@@ -1,7 +1,30 @@
-"""The checked views on the engine. The rest of the two packages may use what is imported here."""
+"""`Rules`, `Game` and `Positions`, which check their input before it reaches the engine, and `Agent`.
+
+The rest of twod_env and twod_agents may use the names in `__all__`.
+"""
 
 from .agent import Agent, CompiledBot
 from .game import Game
 from .positions import Games, Positions, checked_moves, games_of, hide_sealed_answers, positions_of, states_of
 from .rules import Rules, checked_rules, feature_names, new_states
 from .seeds import Stream, game_key, root_key
+
+__all__ = [
+    "Agent",
+    "CompiledBot",
+    "Game",
+    "Games",
+    "Positions",
+    "Rules",
+    "Stream",
+    "checked_moves",
+    "checked_rules",
+    "feature_names",
+    "game_key",
+    "games_of",
+    "hide_sealed_answers",
+    "new_states",
+    "positions_of",
+    "root_key",
+    "states_of",
+]

@@ -9,83 +9,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import InputError, brief, whole_number
-from ..core import ACTION_NAMES, BANK, JOKER_OF, JOKERS, THROW, THROWS, State, States, inlined, kernel, observation_size
+from ..core import ACTION_NAMES, BANK, JOKER_OF, JOKERS, THROWS, States, observation_size
 from ..core.batches import win_shares
-from ..core.dice import throw_while_due
-from ..core.engine import dice_due, play, show_faces
-from ..core.observation import observe
-from ..core.state import copy_of, handle_of, state_at
+from ..core.state import copy_of, handle_of
 from ..core.tree import position_keys
 from ..render import draw_text
+from .kernels import STATUSES, observe_at, play_at, play_keyed_at, status_at, throw_at
 from .rules import Rules, checked_rules, new_states
 from .snapshot import from_snapshot, to_snapshot
 
-_FLOAT32 = np.dtype(np.float32)
+_FLOAT32 = np.dtype(np.float32)  # `np.empty` is quicker with a dtype that is already made.
 _ID_RANGES = itertools.count(1)
-# The window of each joker, and what else can bar it.
-_CONDITIONS = {
-    "reroll": ("after_roll", "the dice are equal, so use reroll_low"),
-    "halve": ("before_roll", "its target has no points that can be halved"),
-    "triple": ("after_roll", "the sum is odd"),
-    "cancel": ("after_roll", ""),
-    "eject": ("before_roll", "its target is already out"),
-    "double": ("before_roll", "every stake is 0"),
+_JOKER_WINDOWS = {
+    "reroll": "after_roll",
+    "halve": "before_roll",
+    "triple": "after_roll",
+    "cancel": "after_roll",
+    "eject": "before_roll",
+    "double": "before_roll",
+}
+# Why a joker can be illegal although the seat holds it and its window is open. Nothing bars cancel then.
+_JOKER_OBSTACLES = {
+    "reroll": "the dice are equal, so use reroll_low",
+    "halve": "its target has no points that can be halved",
+    "triple": "the sum is odd",
+    "eject": "its target is already out",
+    "double": "every stake is 0",
 }
 
 
 def fresh_ids() -> int:
-    """The first of four billion numbers that no game of this process has yet. They say nothing about the dice."""
+    """Reserve four billion consecutive ids that no game of this process has, and return the first.
+
+    An id says nothing about the dice.
+    """
     return next(_ID_RANGES) << 32
-
-
-@inlined
-def _status(state: State) -> int:
-    """All that Python asks between moves, in one number: reading fields one by one costs more than a move."""
-    polled = int(state.polled) if state.phase < THROW else 0
-    return int(state.legal) << 5 | polled << 2 | dice_due(state)
-
-
-class _Statuses(dict[int, tuple[int | None, int, tuple[int, ...]]]):
-    """From a status to the seat to act, the dice due and the legal actions."""
-
-    def __missing__(self, status: int) -> tuple[int | None, int, tuple[int, ...]]:
-        legal = tuple(action for action in range(status.bit_length()) if status >> 5 + action & 1)
-        self[status] = (status >> 2 & 7 if legal else None, status & 3, legal)
-        return self[status]
-
-
-_STATUSES = _Statuses()
-
-
-@kernel
-def _read_status(handle: Any) -> int:
-    return _status(state_at(handle))
-
-
-@kernel
-def _play(handle: Any, action: int) -> int:
-    play(state_at(handle), action)
-    return _status(state_at(handle))
-
-
-@kernel
-def _throw(handle: Any, first: int, second: int) -> int:
-    show_faces(state_at(handle), first, second)
-    return _status(state_at(handle))
-
-
-@kernel
-def _play_on(handle: Any, action: int, key: int) -> int:
-    state = state_at(handle)
-    if action >= 0:
-        play(state, action)
-    throw_while_due(state, key)
-    return _status(state)
-
-
-@kernel
-def _observe(handle: Any, seat: int, out: NDArray[np.float32]) -> None:
-    observe(state_at(handle), seat, out)
 
 
 class Game:
@@ -103,18 +61,22 @@ class Game:
         rules = checked_rules(rules)
         self._adopt(rules, new_states(rules, 1))
 
-    def _adopt(self, rules: Rules, states: States, identity: int | None = None) -> "Game":
-        self._rules, self._states, self._id = rules, states, identity
+    def _adopt(self, rules: Rules, states: States, game_id: int | None = None) -> "Game":
+        """Make this object the game in `states`, an array of one state, which it owns from now on."""
+        self._rules = rules
+        self._states = states
+        self._id = game_id
         self._handle = handle_of(states)
         self._players = rules.num_players
         self._size = observation_size(rules.num_players)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_read_status(self._handle)]
+        self._to_act, self._dice_due, self._legal = STATUSES[status_at(self._handle)]
         return self
 
     @classmethod
     def from_snapshot(cls, snapshot: Mapping[str, Any]) -> "Game":
         """The game whose `snapshot()` this is. Raises `InputError` if it is damaged or contradicts itself."""
-        return cls.__new__(cls)._adopt(*from_snapshot(snapshot))  # noqa: SLF001
+        rules, states = from_snapshot(snapshot)
+        return cls.__new__(cls)._adopt(rules, states)  # noqa: SLF001
 
     @property
     def rules(self) -> Rules:
@@ -123,8 +85,12 @@ class Game:
 
     @property
     def id(self) -> int:
-        """The same whenever an agent is handed this game, and no other game's in this process. A copy has its own."""
-        self._id = self._id or fresh_ids()
+        """A number that tells this game from all others in this process. It is the same at every move.
+
+        A copy of the game has another id.
+        """
+        if self._id is None:
+            self._id = fresh_ids()
         return self._id
 
     @property
@@ -174,9 +140,10 @@ class Game:
         Raises:
             InputError: The action is illegal, or nobody is to act.
         """
+        # A legal, plain int skips the full check, which takes longer than the move.
         if type(action) is not int or action not in self._legal:
             action = legal_action(self, action)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_play(self._handle, action)]
+        self._to_act, self._dice_due, self._legal = STATUSES[play_at(self._handle, action)]
 
     def throw(self, *faces: int) -> None:
         """Give the dice that are due.
@@ -188,12 +155,16 @@ class Game:
             InputError: These are not the dice that are due.
         """
         if len(faces) != self._dice_due or not faces:
-            due = ("no dice are", "1 die is", "2 dice are")[self._dice_due]
-            raise InputError(f"cannot throw {brief(faces)}: {'the game is over' if self.is_over else f'{due} due'}")
-        first, second = faces[0], faces[-1]
+            dice_due = ("no dice are due", "1 die is due", "2 dice are due")[self._dice_due]
+            reason = "the game is over" if self.is_over else dice_due
+            raise InputError(f"cannot throw {brief(faces)}: {reason}")
+        first = faces[0]
+        second = faces[-1]
+        # Plain ints in range skip the full check, which takes longer than the throw.
         if not (type(first) is type(second) is int and 0 < first < 7 and 0 < second < 7):
-            first, second = whole_number("a die", first, 1, 6), whole_number("a die", second, 1, 6)
-        self._to_act, self._dice_due, self._legal = _STATUSES[_throw(self._handle, first, second)]
+            first = whole_number("a die", first, 1, 6)
+            second = whole_number("a die", second, 1, 6)
+        self._to_act, self._dice_due, self._legal = STATUSES[throw_at(self._handle, first, second)]
 
     def observation(self, seat: int) -> NDArray[np.float32]:
         """The table as a seat sees it, at any time: 24 + 18 x players float32 numbers, which `feature_names` names.
@@ -204,7 +175,7 @@ class Game:
         if type(seat) is not int or not 0 <= seat < self._players:
             seat = whole_number("the seat", seat, 0, self._players - 1)
         out = np.empty(self._size, _FLOAT32)
-        _observe(self._handle, seat, out)
+        observe_at(self._handle, seat, out)
         return out
 
     def copy(self) -> "Game":
@@ -241,31 +212,38 @@ class Game:
         return f"<Game {shown}>"
 
 
-# What the rest of the two packages may do with a Game, and users may not: none of it is checked.
+# The functions below are for twod_env and twod_agents, and not for users. The first four check nothing.
 
 
-def game_of(rules: Rules, states: States, identity: int | None = None) -> Game:
+def game_of(rules: Rules, states: States, game_id: int | None = None) -> Game:
     """A Game that owns this array of one state."""
-    return Game.__new__(Game)._adopt(rules, states, identity)  # noqa: SLF001
+    return Game.__new__(Game)._adopt(rules, states, game_id)  # noqa: SLF001
 
 
 def state_array(game: Game) -> States:
+    """The game's own array of one state, and not a copy."""
     return game._states  # noqa: SLF001
 
 
-def turn_of(game: Game) -> tuple[int | None, tuple[int, ...]]:
+def decision_of(game: Game) -> tuple[int | None, tuple[int, ...]]:
     """The seat to act and its legal actions, in one call and without a copy."""
     return game._to_act, game._legal  # noqa: SLF001
 
 
+turn_of = decision_of  # MOVED
+
+
 def play_keyed(game: Game, action: int, key: int) -> int | None:
-    """Take a legal action (none if negative), throw keyed dice while any are due, and give the seat to act."""
-    game._to_act, game._dice_due, game._legal = _STATUSES[_play_on(game._handle, action, key)]  # noqa: SLF001
+    """Take a legal action, throw the dice of this `key` while any are due, and return the seat to act.
+
+    With a negative `action` only the dice are thrown.
+    """
+    game._to_act, game._dice_due, game._legal = STATUSES[play_keyed_at(game._handle, action, key)]  # noqa: SLF001
     return game._to_act  # noqa: SLF001
 
 
 def legal_action(game: Game, action: object) -> int:
-    """`action` as an int, if the seat to act may take it."""
+    """Return `action` as an int. Raises `InputError` unless the seat to act may take it."""
     number = checked_action(action, game.rules)
     if number not in game.legal_actions():
         raise InputError(refusal(game, number))
@@ -273,22 +251,25 @@ def legal_action(game: Game, action: object) -> int:
 
 
 def checked_action(action: object, rules: Rules) -> int:
-    """`action` as an int, if it is an action at all under these rules."""
+    """Return `action` as an int. Raises `InputError` unless these rules have such an action, legal now or not."""
     return whole_number("an action", action, 0, rules.num_actions - 1)
 
 
 def refusal(game: Game, action: int) -> str:
-    """Why the engine does not allow this action in this position."""
-    seat, snapshot = game.to_act, game.snapshot()
+    """The error message for an action that the engine does not allow in this position."""
+    seat = game.to_act
     if seat is None:
         return "the game is over" if game.is_over else "nobody is to act: dice are due"
-    joker = JOKER_OF[action]
-    window, otherwise = ("exit", "") if action == BANK else _CONDITIONS[JOKERS[joker]]
-    if snapshot["phase"] != window:
-        reason = f"it belongs in the {window} window, and this is the {snapshot['phase']} window"
-    elif not snapshot["jokers"][seat][joker]:
-        reason = f"the seat holds no {JOKERS[joker]} joker"
-    else:
-        reason = otherwise
-    choices = ", ".join(f"{each} ({ACTION_NAMES[each]})" for each in game.legal_actions())
+    reason = _why_illegal(game.snapshot(), seat, action)
+    choices = ", ".join(f"{legal} ({ACTION_NAMES[legal]})" for legal in game.legal_actions())
     return f"illegal action {action} ({ACTION_NAMES[action]}) for seat {seat}: {reason}. Legal: {choices}"
+
+
+def _why_illegal(snapshot: Mapping[str, Any], seat: int, action: int) -> str:
+    joker = JOKER_OF[action]
+    window = "exit" if action == BANK else _JOKER_WINDOWS[JOKERS[joker]]
+    if snapshot["phase"] != window:
+        return f"it belongs in the {window} window, and this is the {snapshot['phase']} window"
+    if not snapshot["jokers"][seat][joker]:
+        return f"the seat holds no {JOKERS[joker]} joker"
+    return _JOKER_OBSTACLES[JOKERS[joker]]

@@ -11,7 +11,7 @@ from ..core import OVER, STATE, THROW, Bools, Doubles, Floats, Ints, States, obs
 from ..core.batches import first_illegal, mask_all, observe_all, play_all, throw_all, win_shares
 from ..core.state import copy_of
 from ..core.tree import count_all_children, expand_all, position_keys
-from ..memory import fits_in_memory
+from ..memory import check_fits_in_memory
 from .game import Game, fresh_ids, game_of, refusal, state_array
 from .rules import Rules
 
@@ -46,19 +46,24 @@ class Positions:
 
     _rules: Rules
     _states: States
-    _ids: Ints | None = None  # until somebody asks
+    _ids: Ints | None = None  # None until somebody asks for the ids
 
     def __init__(self, games: Iterable[Game]) -> None:
         if isinstance(games, Positions):
-            self._rules, self._states, self._ids = games.rules, states_of(games), games.ids
+            self._rules = games.rules
+            self._states = states_of(games)
+            self._ids = games.ids
             return
         games = list(games) if isinstance(games, Iterable) else []
-        if not games or not all(isinstance(game, Game) and game.rules == games[0].rules for game in games):
+        are_alike = all(isinstance(game, Game) and game.rules == games[0].rules for game in games)
+        if not games or not are_alike:
             raise InputError(
                 f"{type(self).__name__} needs a list of one or more Game objects, all under the same rules"
             )
-        self._rules, self._ids = games[0].rules, np.array([game.id for game in games])
-        self._states = np.frombuffer(bytearray().join(state_array(game).tobytes() for game in games), STATE)
+        self._rules = games[0].rules
+        self._ids = np.array([game.id for game in games])
+        state_bytes = bytearray().join(state_array(game).tobytes() for game in games)
+        self._states = np.frombuffer(state_bytes, STATE)
 
     @property
     def rules(self) -> Rules:
@@ -68,9 +73,9 @@ class Positions:
     @property
     def ids(self) -> Ints:
         """`Game.id` of each game, for an agent to key its memory on."""
-        return self._own_ids().copy()
+        return self._assigned_ids().copy()
 
-    def _own_ids(self) -> Ints:
+    def _assigned_ids(self) -> Ints:
         if self._ids is None:
             self._ids = fresh_ids() + np.arange(len(self))
         return self._ids
@@ -83,7 +88,8 @@ class Positions:
     @property
     def dice_due(self) -> Ints:
         """2 for a roll, 1 for a reroll, else 0."""
-        return (self._states["phase"] == THROW) * np.where(self._states["rerolling"], 1, 2)
+        dice_in_throw = np.where(self._states["rerolling"], 1, 2)
+        return np.where(self._states["phase"] == THROW, dice_in_throw, 0)
 
     @property
     def is_over(self) -> Bools:
@@ -100,10 +106,12 @@ class Positions:
             InputError: There is no such seat, or none is named and some game has nobody to act.
         """
         if seats is None:
-            seats = self._needing_a_seat("name the seats to observe").to_act
+            self._require_seats_to_act("name the seats to observe")
+            seats = self.to_act
         else:
-            each = seats if isinstance(seats, list | tuple) or np.ndim(seats) else np.full(len(self), seats)
-            seats = whole_numbers("seat", each, (len(self),), 0, self._rules.num_players - 1)
+            if not _is_sequence(seats):
+                seats = np.full(len(self), seats)
+            seats = whole_numbers("seat", seats, (len(self),), 0, self._rules.num_players - 1)
         out = np.empty((len(self), observation_size(self._rules.num_players)), np.float32)
         observe_all(self._states, seats, out)
         return out
@@ -121,7 +129,8 @@ class Positions:
     def keys(self) -> list[bytes]:
         """`Game.key()` of each game."""
         keys = position_keys(self._states, self._rules.num_players)
-        return keys.view(f"V{8 * keys.shape[1]}").ravel().tolist()
+        row_as_bytes = np.dtype((np.void, keys.itemsize * keys.shape[1]))
+        return keys.view(row_as_bytes).ravel().tolist()
 
     def play(self, actions: Any) -> "Positions":
         """New `Positions`, after one action in each game.
@@ -129,7 +138,8 @@ class Positions:
         Args:
             actions: A whole number for each game. Raises `InputError` if one is illegal.
         """
-        chosen, states = checked_moves(self, actions), copy_of(self._states)
+        chosen = checked_moves(self, actions)
+        states = copy_of(self._states)
         play_all(states, chosen)
         return positions_of(self._rules, states)
 
@@ -145,12 +155,7 @@ class Positions:
         due = self.dice_due
         if not due.all():
             raise InputError(f"game {due.argmin()}: no dice are due")
-        if isinstance(faces, list | tuple) or np.shape(faces) in ((len(self),), (len(self), 1)):
-            faces = [_two_faces(row) for row in faces]
-        faces = whole_numbers("face", faces if len(self) else np.empty((0, 2)), (len(self), 2), 0, 6)
-        if (missing := (faces[:, 0] == 0) | ((faces[:, 1] == 0) & (due == 2))).any():
-            index = missing.argmax()
-            raise InputError(f"game {index}: {('one face', 'two faces')[due[index] - 1]} from 1 to 6 must be given")
+        faces = _checked_faces(faces, due)
         states = copy_of(self._states)
         throw_all(states, faces)
         return positions_of(self._rules, states)
@@ -164,15 +169,20 @@ class Positions:
         counts = np.empty(len(self), np.int64)
         count_all_children(self._states, counts)
         total = int(counts.sum())
-        fits_in_memory(f"{total:,} children", total * (STATE.itemsize + 24))
-        states, actions, chances = np.empty(total, STATE), np.empty(total, np.int64), np.empty(total)
+        bytes_per_child = STATE.itemsize + 3 * 8  # its state, parent, action and probability
+        check_fits_in_memory(f"{total:,} children", total * bytes_per_child)
+        states = np.empty(total, STATE)
+        actions = np.empty(total, np.int64)
+        chances = np.empty(total)
         expand_all(self._states, states, actions, chances)
-        return Children(positions_of(self._rules, states), np.arange(len(self)).repeat(counts), actions, chances)
+        parents = np.arange(len(self)).repeat(counts)
+        return Children(positions_of(self._rules, states), parents, actions, chances)
 
-    def _needing_a_seat(self, advice: str) -> Self:
-        if not (legal := self._states["legal"]).all():
+    def _require_seats_to_act(self, advice: str) -> None:
+        """Raise `InputError`, with this advice at its end, unless every game has a seat to act."""
+        legal = self._states["legal"]
+        if not legal.all():
             raise InputError(f"game {legal.argmin()} has dice due or is over, so {advice}")
-        return self
 
     def __len__(self) -> int:
         return len(self._states)
@@ -186,11 +196,11 @@ class Positions:
     def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> Self: ...
     def __getitem__(self, index: Any) -> Game | Self:
         if isinstance(index, int | np.integer) and not isinstance(index, bool):
-            return game_of(self._rules, copy_of(self._states[index, None]), int(self._own_ids()[index]))
+            return game_of(self._rules, copy_of(self._states[index, None]), int(self._assigned_ids()[index]))
         chosen = np.arange(len(self))[index]
         if chosen.ndim != 1:
             raise IndexError(f"an index must be an int, a slice or a flat array, not {brief(index)}")
-        return _batch_of(type(self), self._rules, self._states.take(chosen), self._own_ids()[chosen])
+        return _batch_of(type(self), self._rules, self._states.take(chosen), self._assigned_ids()[chosen])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} of {self._rules}>"
@@ -205,42 +215,72 @@ class Games(Positions):
 
     def __init__(self, games: Iterable[Game]) -> None:
         super().__init__(games)
-        self._needing_a_seat("it has no seat to act. Positions holds such games")
+        self._require_seats_to_act("it has no seat to act. Positions holds such games")
 
 
-def _two_faces(row: Any) -> Any:
-    faces = [*row] if isinstance(row, list | tuple) or np.ndim(row) else [row]
+def _is_sequence(value: Any) -> bool:
+    """Whether `value` is a list, a tuple or an array, and not a single number."""
+    return isinstance(value, list | tuple) or np.ndim(value) > 0
+
+
+def _checked_faces(faces: Any, dice_due: Ints) -> Ints:
+    """Return a user's faces as an array of games x 2, in which a reroll's unused second face may be 0."""
+    count = len(dice_due)
+    if isinstance(faces, list | tuple) or np.shape(faces) in ((count,), (count, 1)):
+        faces = [_padded_to_two(row) for row in faces]
+    if count == 0:
+        faces = np.empty((0, 2))
+    checked = whole_numbers("face", faces, (count, 2), 0, 6)
+    lacks_first = checked[:, 0] == 0
+    lacks_second = (checked[:, 1] == 0) & (dice_due == 2)
+    lacks_a_face = lacks_first | lacks_second
+    if lacks_a_face.any():
+        index = lacks_a_face.argmax()
+        needed = "two faces" if dice_due[index] == 2 else "one face"
+        raise InputError(f"game {index}: {needed} from 1 to 6 must be given")
+    return checked
+
+
+def _padded_to_two(row: Any) -> list[Any]:
+    faces = list(row) if _is_sequence(row) else [row]
     return faces + [0] * (2 - len(faces))
 
 
 def checked_actions(actions: object, count: int, rules: Rules) -> Ints:
+    """Return one action for each of `count` games as an array. The actions exist, but need not be legal."""
     return whole_numbers("action", actions, (count,), 0, rules.num_actions - 1)
 
 
 def checked_moves(positions: Positions, actions: object) -> Ints:
-    """`actions` as an array that is safe for compiled code, if each is legal in its game."""
+    """Return `actions` as an array for compiled code. Raises `InputError` unless each is legal in its game."""
     chosen = checked_actions(actions, len(positions), positions.rules)
-    if (index := first_illegal(states_of(positions)["legal"].copy(), chosen)) >= 0:
+    legal = states_of(positions)["legal"].copy()  # The copy is contiguous, so one compiled version serves all calls.
+    index = first_illegal(legal, chosen)
+    if index >= 0:
         raise InputError(f"{refusal(positions[index], chosen[index])} (game {index})")
     return chosen
 
 
-# What the rest of the two packages may do with a batch, and users may not: none of it is checked.
+# The functions below are for twod_env and twod_agents, and not for users. They check nothing.
 
 Batch = TypeVar("Batch", bound=Positions)
 
 
 def _batch_of(kind: type[Batch], rules: Rules, states: States, ids: Ints | None = None) -> Batch:
     batch = kind.__new__(kind)
-    batch._rules, batch._states, batch._ids = rules, states, ids  # noqa: SLF001
+    batch._rules = rules  # noqa: SLF001
+    batch._states = states  # noqa: SLF001
+    batch._ids = ids  # noqa: SLF001
     return batch
 
 
 def positions_of(rules: Rules, states: States) -> Positions:
+    """Wrap an array of states as `Positions`, without a copy."""
     return _batch_of(Positions, rules, states)
 
 
 def games_of(rules: Rules, states: States, ids: Ints | None = None) -> Games:
+    """Wrap an array of states, each with a seat to act, as `Games`, without a copy."""
     return _batch_of(Games, rules, states, ids)
 
 
@@ -253,6 +293,6 @@ def hide_sealed_answers(batch: Batch) -> Batch:
     """The batch as the seats may see it, with every sealed answer reading as "stays"."""
     if not (batch.rules.sealed_exits and states_of(batch)["leaving"].any()):
         return batch
-    hidden = batch[:]
+    hidden = batch[:]  # Indexing copies the states and keeps the ids.
     states_of(hidden)["leaving"] = 0
     return hidden

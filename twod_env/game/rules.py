@@ -48,10 +48,11 @@ class Rules:
             "num_players": whole_number("the number of players", self.num_players, MIN_PLAYERS, MAX_PLAYERS),
             "rounds": whole_number("the number of rounds", self.rounds, 1, MAX_ROUNDS),
             "jokers": joker_names(self.jokers),
-            **{name: flag(name, getattr(self, name)) for name in VARIANTS},
         }
+        for name, is_on in variants_of(self).items():
+            checked[name] = flag(name, is_on)
         for name, value in checked.items():
-            object.__setattr__(self, name, value)
+            object.__setattr__(self, name, value)  # The dataclass is frozen.
 
     @property
     def num_actions(self) -> int:
@@ -66,33 +67,65 @@ class Rules:
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain JSON data. `sealed_exits` is left out unless it is set."""
         fields = {**vars(self), "jokers": list(self.jokers)}
-        return {name: value for name, value in fields.items() if value or name != "sealed_exits"}
+        if not self.sealed_exits:
+            del fields["sealed_exits"]
+        return fields
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rules":
         """Like `Rules(**fields)`, but an unknown name raises an `InputError` that suggests the right one."""
         if not isinstance(fields, Mapping):
             raise InputError(f"rules must be a mapping of options, not {brief(fields)}")
+        known = [field.name for field in dataclasses.fields(cls)]
         for name in fields:
-            one_of("rule", name, [field.name for field in dataclasses.fields(cls)])
+            one_of("rule", name, known)
         return cls(**fields)
 
     def __str__(self) -> str:
-        jokers = "all" if self.jokers == JOKERS else "+".join(self.jokers) or "no"
-        changed = [f"{v}={getattr(self, v)}" for v in VARIANTS if getattr(self, v) != getattr(Rules, v)]
+        if self.jokers == JOKERS:
+            jokers = "all"
+        elif self.jokers:
+            jokers = "+".join(self.jokers)
+        else:
+            jokers = "no"
+        changed = [f"{name}={is_on}" for name, is_on in changed_variants(self).items()]
         rounds = "1 round" if self.rounds == 1 else f"{self.rounds} rounds"
         return ", ".join([f"{self.num_players} players", rounds, f"{jokers} jokers", *changed])
+
+
+def variants_of(rules: Rules) -> dict[str, bool]:
+    """Whether each variant is on, by its name."""
+    return {name: getattr(rules, name) for name in VARIANTS}
+
+
+def changed_variants(rules: Rules) -> dict[str, bool]:
+    """The variants in which `rules` differs from the default game, each with its value."""
+    return {name: is_on for name, is_on in variants_of(rules).items() if is_on != _DEFAULT_VARIANTS[name]}
+
+
+_DEFAULT_VARIANTS = {field.name: field.default for field in dataclasses.fields(Rules) if field.name in VARIANTS}
 
 
 def joker_names(jokers: object) -> tuple[str, ...]:
     """The jokers that a user named, in the order of the doubles."""
     if isinstance(jokers, str):
-        words = jokers.lower().replace(",", " ").split()
-        jokers = JOKERS if words == ["all"] else () if words == ["none"] else words
+        jokers = _split_jokers(jokers)
     if not isinstance(jokers, Iterable):
         raise InputError(f"jokers must be names, 'all' or 'none', not {brief(jokers)}")
-    named = {one_of("joker", name.strip().lower() if isinstance(name, str) else name, JOKERS) for name in jokers}
+    named = set()
+    for name in jokers:
+        cleaned = name.strip().lower() if isinstance(name, str) else name
+        named.add(one_of("joker", cleaned, JOKERS))
     return tuple(name for name in JOKERS if name in named)
+
+
+def _split_jokers(text: str) -> list[str]:
+    words = text.lower().replace(",", " ").split()
+    if words == ["all"]:
+        return list(JOKERS)
+    if words == ["none"]:
+        return []
+    return words
 
 
 def checked_rules(rules: object) -> Rules:
@@ -105,15 +138,18 @@ def checked_rules(rules: object) -> Rules:
 
 
 def new_states(rules: Rules, count: int) -> States:
-    """`count` games, each before its first roll."""
-    return np.frombuffer(_opening(rules) * count, STATE)
+    """An array of `count` new games, each before its first roll."""
+    return np.frombuffer(_opening_state(rules) * count, STATE)
 
 
 @functools.lru_cache(maxsize=256)
-def _opening(rules: Rules) -> bytearray:
+def _opening_state(rules: Rules) -> bytearray:
+    """The bytes of one state at the start of a game."""
     states = np.zeros(1, STATE)
-    for name in ("num_players", "rounds", *VARIANTS):
-        states[name] = getattr(rules, name)
+    states["num_players"] = rules.num_players
+    states["rounds"] = rules.rounds
+    for name, is_on in variants_of(rules).items():
+        states[name] = is_on
     states["jokers_in_play"] = sum(1 << JOKERS.index(name) for name in rules.jokers)
     start_game(states[0])
     return bytearray(states.tobytes())
@@ -126,4 +162,5 @@ def feature_names(num_players: int = 2) -> tuple[str, ...]:
         num_players: 2 to 8. Raises `InputError` otherwise.
     """
     players = whole_number("the number of players", num_players, MIN_PLAYERS, MAX_PLAYERS)
-    return (*TABLE_FEATURES, *(f"seat{k}.{name}" for k in range(players) for name in SEAT_FEATURES))
+    seat_features = [f"seat{places}.{name}" for places in range(players) for name in SEAT_FEATURES]
+    return (*TABLE_FEATURES, *seat_features)

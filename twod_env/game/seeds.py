@@ -21,7 +21,10 @@ class Stream(enum.IntEnum):
 
 
 def root_key(seed: int | None, stream: Stream, *path: int) -> int:
-    """A 63-bit key for one use of a seed. Without a seed it comes from the operating system."""
+    """A 63-bit key for one use of a seed. Without a seed the key comes from the operating system.
+
+    Each `path` of further numbers, such as an agent's index, gives an independent key.
+    """
     entropy = None if seed is None else whole_number("the seed", seed, 0)
     sequence = np.random.SeedSequence(entropy, spawn_key=(int(stream), *path))
     return int(sequence.generate_state(1, np.uint64)[0]) >> 1

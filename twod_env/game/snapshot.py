@@ -24,7 +24,7 @@ class _Reroll(msgspec.Struct):
 
 
 class _Snapshot(msgspec.Struct):
-    """docs/formats.md explains the fields. The limits that depend on the rules are checked as it is read."""
+    """A snapshot's fields, which docs/formats.md explains. `from_snapshot` checks what depends on the rules."""
 
     version: int
     rules: dict[str, Any]
@@ -49,50 +49,72 @@ class _Snapshot(msgspec.Struct):
 
 
 def to_snapshot(rules: Rules, states: States) -> dict[str, Any]:
+    """The first of these states as plain JSON data."""
+    # One call turns all fields into Python's types, which is quicker than reading them one by one.
     state = dict(zip(STATE.names or (), states[0].item(), strict=True))
-    players, phase, rerolling = rules.num_players, state["phase"], state["rerolling"]
-    return {
+    players = rules.num_players
+    phase = PHASES[state["phase"]]
+    to_act = state["polled"] if state["phase"] < THROW else None
+    dice = [state["low"], state["high"]] if state["low"] else None
+    odds_seen = [total for total in ODD_SUMS if busts(state["odds_seen"], total)]
+    passes = players - state["to_poll"] if phase in ("before_roll", "after_roll") else 0
+    reroll = None
+    if state["rerolling"]:
+        reroll = {"die": _DIE_NAMES[state["rerolling"]], "polled_next": state["polled"]}
+    snapshot = {
         "version": SNAPSHOT_VERSION,
         "rules": rules.to_dict(),
-        "phase": PHASES[phase],
+        "phase": phase,
         "round": state["round_number"],
         "roller": state["roller"],
-        "to_act": state["polled"] if phase < THROW else None,
-        "dice": [state["low"], state["high"]] if state["low"] else None,
+        "to_act": to_act,
+        "dice": dice,
         "multiplier": state["multiplier"],
-        "odds_seen": [total for total in ODD_SUMS if busts(state["odds_seen"], total)],
-        **{key: state[key][:players].tolist() for key in ("scores", "stakes", "banked", "jokers")},
-        "in_round": _flags(state["in_round"], players),
-        "passes": players - state["to_poll"] if PHASES[phase] in ("before_roll", "after_roll") else 0,
-        "reroll": {"die": _DIE_NAMES[rerolling], "polled_next": state["polled"]} if rerolling else None,
-        **{key: state[key] for key in ("exit_locked", "rolls", "rerolls")},
-        **({"leaving": _flags(state["leaving"], players)} if rules.sealed_exits else {}),
+        "odds_seen": odds_seen,
+        "scores": state["scores"][:players].tolist(),
+        "stakes": state["stakes"][:players].tolist(),
+        "banked": state["banked"][:players].tolist(),
+        "jokers": state["jokers"][:players].tolist(),
+        "in_round": _seat_flags(state["in_round"], players),
+        "passes": passes,
+        "reroll": reroll,
+        "exit_locked": state["exit_locked"],
+        "rolls": state["rolls"],
+        "rerolls": state["rerolls"],
     }
+    if rules.sealed_exits:
+        snapshot["leaving"] = _seat_flags(state["leaving"], players)
+    return snapshot
 
 
-def _flags(bits: int, players: int) -> list[bool]:
-    return [bits >> seat & 1 == 1 for seat in range(players)]
+def _seat_flags(bits: int, players: int) -> list[bool]:
+    return [(bits >> seat) & 1 == 1 for seat in range(players)]
 
 
-def _bits(flags: list[bool]) -> int:
-    return sum(each << seat for seat, each in enumerate(flags))
+def _seat_bits(flags: list[bool]) -> int:
+    return sum(is_set << seat for seat, is_set in enumerate(flags))
 
 
 def from_snapshot(snapshot: Mapping[str, Any]) -> tuple[Rules, States]:
+    """The rules of a snapshot, and its position as an array of one state. Raises `InputError` if it is damaged."""
     with explaining("bad snapshot"):
         data = converted(as_json_data(snapshot), dict[str, Any])
         check_version(data.get("version", SNAPSHOT_VERSION), "snapshot", SNAPSHOT_VERSION)
         given = converted(data, _Snapshot)
         rules = Rules.from_dict(given.rules)
         states = new_states(rules, 1)
-        for read in (_read_seats, _read_table, _read_window, _read_answers):
-            read(given, rules, states[0])
+        state = states[0]
+        # Each step relies on the fields of `state` that the steps before it have filled.
+        _read_seats(given, rules, state)
+        _read_table(given, rules, state)
+        _read_window(given, rules, state)
+        _read_sealed_answers(given, state)
     return rules, states
 
 
-def _require(condition: object, otherwise: str) -> None:
+def _require(condition: object, problem: str) -> None:
     if not condition:
-        raise InputError(otherwise)
+        raise InputError(problem)
 
 
 def _read_seats(given: _Snapshot, rules: Rules, state: State) -> None:
@@ -100,8 +122,10 @@ def _read_seats(given: _Snapshot, rules: Rules, state: State) -> None:
     for key in ("scores", "stakes", "banked", "jokers", "in_round", "leaving"):
         entries = getattr(given, key)
         _require(entries is None or len(entries) == players, f"{key} must be a list of {players}")
-    state.scores[:players], state.stakes[:players], state.banked[:players] = given.scores, given.stakes, given.banked
-    state.in_round = _bits(given.in_round)
+    state.scores[:players] = given.scores
+    state.stakes[:players] = given.stakes
+    state.banked[:players] = given.banked
+    state.in_round = _seat_bits(given.in_round)
     for seat, held in enumerate(given.jokers):
         for joker, count in enumerate(held):
             if count:
@@ -116,13 +140,15 @@ def _read_table(given: _Snapshot, rules: Rules, state: State) -> None:
     state.phase = PHASES.index(one_of("phase", given.phase, PHASES))
     state.round_number = whole_number("round", given.round, 0, rules.rounds - 1)
     state.roller = whole_number("roller", given.roller, 0, rules.num_players - 1)
-    state.multiplier, state.exit_locked = given.multiplier, given.exit_locked
-    state.rolls, state.rerolls = given.rolls, given.rerolls
-    state.odds_seen = sum(map(odd_bit, set(given.odds_seen)))
+    state.multiplier = given.multiplier
+    state.exit_locked = given.exit_locked
+    state.rolls = given.rolls
+    state.rerolls = given.rerolls
+    state.odds_seen = sum(odd_bit(total) for total in set(given.odds_seen))
     state.low, state.high = sorted(given.dice or (0, 0))
     _require(any(given.in_round) == (given.phase != "over"), "some seat is in until the game is over, then none")
-    may_be_out = given.phase in ("exit", "over") and not is_sealed(state)
-    _require(may_be_out or given.in_round[given.roller], "the roller is out of the round")
+    roller_may_be_out = given.phase in ("exit", "over") and not is_sealed(state)
+    _require(roller_may_be_out or given.in_round[given.roller], "the roller is out of the round")
 
 
 def _read_window(given: _Snapshot, rules: Rules, state: State) -> None:
@@ -145,9 +171,11 @@ def _read_window(given: _Snapshot, rules: Rules, state: State) -> None:
     _require(state.legal != ONLY_PASS, f"seat {state.polled} is to act but has no choice")
 
 
-def _read_answers(given: _Snapshot, _rules: Rules, state: State) -> None:
-    state.leaving = _bits(given.leaving or [])
-    for seat, leaves in enumerate(given.leaving or []):
+def _read_sealed_answers(given: _Snapshot, state: State) -> None:
+    if given.leaving is None:
+        return
+    state.leaving = _seat_bits(given.leaving)
+    for seat, leaves in enumerate(given.leaving):
         is_earlier = places_after(state, state.roller, seat) < places_after(state, state.roller, state.polled)
         has_answered = is_sealed(state) and given.in_round[seat] and is_earlier
         _require(has_answered or not leaves, f"seat {seat} is leaving, but has given no sealed answer")

@@ -1,7 +1,51 @@
-"""Games as moves, and the handling of files. The rest of the two packages may use what is imported here."""
+"""Games as written moves, replays and words, and the handling of files.
 
-from .files import *
-from .moves import action_move, keyed_faces, parse_move, throw_move
-from .prose import VARIANT_WORDS, describe, effect_of, explain, joker_effects, offer, offers_in, read_move, summarise
-from .replay import Replay, narrator_of, write_gif
+The rest of twod_env and twod_agents may use the names in `__all__`.
+"""
+
+from .choices import action_label, actions_by_label, effect_of
+from .dealt_game import keyed_faces
+from .files import PathLike, check_new_folder, check_writable, replacing, user_path, write_file
+from .gif import write_gif
+from .json_files import Record, has_format, parse_json, read_json, write_json
+from .notation import action_move, parse_move, throw_move
+from .prompts import describe, read_move
+from .replay import Replay, narrator_of
+from .rulebook import VARIANT_WORDS, explain_rules, joker_effects, summarise_rules
 from .story import Narrator
+
+__all__ = [
+    "VARIANT_WORDS",
+    "Narrator",
+    "PathLike",
+    "Record",
+    "Replay",
+    "action_label",
+    "action_move",
+    "actions_by_label",
+    "check_new_folder",
+    "check_writable",
+    "describe",
+    "effect_of",
+    "explain_rules",
+    "has_format",
+    "joker_effects",
+    "keyed_faces",
+    "narrator_of",
+    "parse_json",
+    "parse_move",
+    "read_json",
+    "read_move",
+    "replacing",
+    "summarise_rules",
+    "throw_move",
+    "user_path",
+    "write_file",
+    "write_gif",
+    "write_json",
+]
+
+offer = action_label  # MOVED
+offers_in = actions_by_label  # MOVED
+explain = explain_rules  # MOVED
+summarise = summarise_rules  # MOVED

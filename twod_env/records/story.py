@@ -1,20 +1,51 @@
 """Moves told in words, with all that the engine did on its own after each."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..core import JOKERS
 from ..game import Game, Rules
-from ..render import RECENT_EVENTS, Snapshot, asked_in_order, in_words, is_sealed_window, round_phrase, seat_names
-from .moves import make_move, parse_move, starting_game
+from ..render import RECENT_EVENTS, Snapshot, asked_in_order, is_sealed_window, join_with_and, round_phrase, seat_names
+from .notation import make_move, parse_move, starting_game
+
+_FIXED_EFFECTS = {
+    "triple": "the roll's points triple",
+    "cancel": "the roll has no effect",
+    "double": "every stake doubles",
+}
+
+
+class Scene(NamedTuple):
+    """The arguments of `draw_text` and `picture_of` for one moment of a game.
+
+    Attributes:
+        position: The snapshot, with the dice that were thrown last under "last_dice".
+        names: The name of each seat.
+        events: The latest sentences of the story.
+    """
+
+    position: Snapshot
+    names: list[str]
+    events: list[str]
 
 
 class Narrator:
-    """Follows a game move by move.
+    """Follows a game move by move, and tells each move in sentences.
+
+    Args:
+        rules: The rules of the game.
+        start: The snapshot that the moves start from, or None for a new game.
+        names: Who holds each seat at the end of the record, or no names at all.
+        replaced: The players who gave up a seat, each as (the number of moves by then, the seat, their name).
 
     Attributes:
-        names: Of those who hold the seats at this point.
+        game: The game after the moves so far.
+        position: The snapshot of `game`.
+        moves: The moves so far.
+        names: Who holds each seat at this point.
         event: What the last move brought about: "bust", "bank", a joker's name, "roll", or "" for nothing.
-        dice, fate: The last dice, and "bust" or "cancel" if that is how their roll ended.
+        dice: The dice that were thrown last, lower die first. None before the first roll.
+        fate: "bust" or "cancel" if that is how the roll of `dice` ended, else "".
     """
 
     def __init__(
@@ -22,111 +53,175 @@ class Narrator:
     ) -> None:
         self.game: Game = starting_game(rules, start)
         self.position = self.game.snapshot()
-        self._last_names, self._replaced = names or [""] * rules.num_players, replaced
-        self.names = self._names_after(0)
         self.moves: list[str] = []
-        self._events: list[str] = []
-        self.dice, self.fate, self.event = self.position["dice"], "", ""
-
-    def _names_after(self, count: int) -> list[str]:
-        former = {seat: name for until, seat, name in reversed(self._replaced) if until > count}
-        return seat_names(self.position, [former.get(seat, name) for seat, name in enumerate(self._last_names)])
-
-    def holders(self) -> list[str]:
-        """For each seat, all who hold it during the game."""
-        holders = [[name] for name in seat_names(self.position, self._last_names)]
-        for count, seat, _ in reversed(self._replaced):
-            holders[seat].insert(0, self._names_after(count - 1)[seat])
-        return [", then ".join(dict.fromkeys(names)) for names in holders]
+        self._final_names = names or [""] * rules.num_players
+        self._replaced = replaced
+        self.names = self._names_after(0)
+        self.event = ""
+        self.dice = self.position["dice"]
+        self.fate = ""
+        self._recent_lines: list[str] = []
 
     def follow(self, move: str, tell_passes: bool = False) -> list[str]:
-        """Make a move, and return its sentences. Passing in a joker window gets one only on request."""
+        """Make a move, and return its sentences. A pass in a joker window gets a sentence only with `tell_passes`."""
+        before = self.position
         make_move(self.game, move)
-        before, self.position = self.position, self.game.snapshot()
-        faces, seat, action = parse_move(move)
-        if faces and before["reroll"]:
-            self.dice = sorted([faces[0], before["dice"][before["reroll"]["die"] == "low"]])
-            lines = [f"The die shows {faces[0]}: the dice are {self.dice[0]} and {self.dice[1]}."]
-        elif seat is None:
-            self.dice, self.fate = sorted(faces), ""
-            lines = [f"{self.names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
-        elif is_sealed_window(before):
-            lines = _tell_sealed(before, seat, action, self.position, self.names)
-        elif action == "pass" and before["phase"] != "exit":
-            lines = [f"{self.names[seat]} plays no joker."] if tell_passes else []
+        self.position = self.game.snapshot()
+        self.moves.append(move)
+
+        faces, seat, action_name = parse_move(move)
+        self.event = _event_of(before, action_name, self.position)
+        if seat is None:
+            lines = self._follow_throw(before, faces)
         else:
-            lines = tell_action(before, seat, action, self.position, self.names)
-        self.event = _event(before, action, self.position)
-        if action == "cancel":
-            self.fate = action
-        elif (faces or before["dice"]) and not self.position["dice"]:
-            lines += _tell_resolution(before, self.dice, self.position, self.names)
-            if sum(self.dice) in before["odds_seen"]:
-                self.event = self.fate = "bust"
+            lines = self._tell_decision(before, seat, action_name, tell_passes)
+
+        had_dice = bool(faces or before["dice"])
+        if action_name == "cancel":
+            self.fate = "cancel"
+        elif had_dice and not self.position["dice"]:
+            lines += self._follow_resolution(before)
         if self.position["round"] != before["round"]:
             lines.append(f"{round_phrase(self.position)} begins.")
-        self.moves.append(move)
-        if any(count == len(self.moves) for count, *_ in self._replaced):
-            self.names = self._names_after(len(self.moves))
-            lines.append(f"At the table from here on: {', '.join(self.names)}.")
-        self._events = [*self._events, *lines][-RECENT_EVENTS:]
+        lines += self._follow_replacements()
+        self._recent_lines = [*self._recent_lines, *lines][-RECENT_EVENTS:]
         return lines
 
-    def scene(self) -> tuple[Snapshot, list[str], list[str]]:
-        """What the text view and the picture take: the position, the names and what just happened."""
-        return {**self.position, "last_dice": None if self.fate == "cancel" else self.dice}, self.names, self._events
+    def scene(self) -> Scene:
+        """The present moment, for the text view or the picture."""
+        last_dice = None if self.fate == "cancel" else self.dice
+        return Scene({**self.position, "last_dice": last_dice}, self.names, self._recent_lines)
+
+    def holders(self) -> list[str]:
+        """For each seat, all who hold it during the game, such as "Ann, then odds"."""
+        holders = [[name] for name in seat_names(self.position, self._final_names)]
+        for num_moves, seat, _name in reversed(self._replaced):
+            holders[seat].insert(0, self._names_after(num_moves - 1)[seat])
+        return [", then ".join(dict.fromkeys(names)) for names in holders]
+
+    def _names_after(self, num_moves: int) -> list[str]:
+        """Who holds each seat after so many moves."""
+        names = list(self._final_names)
+        for held_until, seat, name in reversed(self._replaced):
+            if held_until > num_moves:
+                names[seat] = name
+        return seat_names(self.position, names)
+
+    def _follow_throw(self, before: Snapshot, faces: tuple[int, ...]) -> list[str]:
+        if before["reroll"]:
+            low, high = before["dice"]
+            kept = high if before["reroll"]["die"] == "low" else low
+            self.dice = sorted([faces[0], kept])
+            return [f"The die shows {faces[0]}: the dice are {self.dice[0]} and {self.dice[1]}."]
+        self.dice = sorted(faces)
+        self.fate = ""
+        return [f"{self.names[before['roller']]} rolls {faces[0]} and {faces[1]}."]
+
+    def _tell_decision(self, before: Snapshot, seat: int, action_name: str, tell_passes: bool) -> list[str]:
+        if is_sealed_window(before):
+            return _tell_sealed_answer(before, seat, action_name, self.position, self.names)
+        if action_name == "pass" and before["phase"] != "exit":
+            return [f"{self.names[seat]} plays no joker."] if tell_passes else []
+        return [_tell_action(before, seat, action_name, self.position, self.names)]
+
+    def _follow_resolution(self, before: Snapshot) -> list[str]:
+        total = sum(self.dice)
+        if total in before["odds_seen"]:
+            self.event = "bust"
+            self.fate = "bust"
+            return [_tell_bust(before, total, self.names)]
+        if total % 2 == 1:
+            return [f"{total} is odd and new: the next {total} busts."]
+        return _tell_even_roll(before, self.dice, self.position, self.names)
+
+    def _follow_replacements(self) -> list[str]:
+        """Update `names` if a seat changes hands after the last move, and tell of it."""
+        num_moves = len(self.moves)
+        if not any(held_until == num_moves for held_until, _seat, _name in self._replaced):
+            return []
+        self.names = self._names_after(num_moves)
+        return [f"At the table from here on: {', '.join(self.names)}."]
 
 
-def _event(before: Snapshot, action: str, after: Snapshot) -> str:
+def _event_of(before: Snapshot, action_name: str, after: Snapshot) -> str:
+    """The `Narrator.event` of a move, unless the move ends in a bust. A throw has an empty `action_name`."""
+    if not action_name:
+        return "roll"
     if is_sealed_window(before):
-        return "bank" if after["phase"] != "exit" and (action == "bank" or any(before["leaving"])) else ""
-    return next((name for name in ("bank", *JOKERS) if action.startswith(name)), "" if action else "roll")
+        has_closed = after["phase"] != "exit"
+        somebody_banks = action_name == "bank" or any(before["leaving"])
+        return "bank" if has_closed and somebody_banks else ""
+    for event in ("bank", *JOKERS):
+        if action_name.startswith(event):
+            return event
+    return ""
 
 
-def aimed_at(snapshot: Snapshot, seat: int, action: str) -> int:
-    """The seat that an action such as `halve2` aims at."""
-    return (seat + int(action[-1])) % len(snapshot["scores"])
+def aimed_at(snapshot: Snapshot, seat: int, action_name: str) -> int:
+    """The seat at which `seat` aims with an action such as `halve2`."""
+    places = int(action_name[-1])
+    return (seat + places) % len(snapshot["scores"])
 
 
-def tell_action(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
-    who = names[seat]
-    if action == "pass":
-        return [f"{who} stays in."]
-    if action == "bank":
-        return [f"{who} banks {before['stakes'][seat]:,}."]
-    if action.startswith("reroll"):
-        return [f"{who} plays reroll on the {before['dice'][action == 'reroll_high']}."]
-    if action in ("triple", "cancel", "double"):
-        effect = {"triple": "the roll's points triple", "cancel": "the roll has no effect"}
-        return [f"{who} plays {action}: {effect.get(action, 'every stake doubles')}."]
-    target = aimed_at(before, seat, action)
-    if action.startswith("eject"):
-        fate = "loses" if before["rules"]["eject_forfeits"] else "banks"
-        return [f"{who} plays eject: {names[target]} {fate} {before['stakes'][target]:,} and is out."]
-    key, what = ("stakes", "stake") if before["in_round"][target] else ("scores", "score")
-    return [f"{who} plays halve: the {what} of {names[target]} falls to {after[key][target]:,}."]
+def _tell_action(before: Snapshot, seat: int, action_name: str, after: Snapshot, names: Sequence[str]) -> str:
+    actor = names[seat]
+    if action_name == "pass":
+        return f"{actor} stays in."
+    if action_name == "bank":
+        return f"{actor} banks {before['stakes'][seat]:,}."
+    if action_name.startswith("reroll"):
+        low, high = before["dice"]
+        return f"{actor} plays reroll on the {high if action_name == 'reroll_high' else low}."
+    if action_name in _FIXED_EFFECTS:
+        return f"{actor} plays {action_name}: {_FIXED_EFFECTS[action_name]}."
+    target = aimed_at(before, seat, action_name)
+    if action_name.startswith("eject"):
+        return f"{actor} plays eject: {tell_eject(before, target, names)}"
+    return f"{actor} plays halve: {tell_halve(before, target, after, names)}"
 
 
-def _tell_sealed(before: Snapshot, seat: int, action: str, after: Snapshot, names: Sequence[str]) -> list[str]:
+def tell_eject(before: Snapshot, target: int, names: Sequence[str]) -> str:
+    """What EJECT does to its target, such as "Ann banks 12 and is out."."""
+    verb = "loses" if before["rules"]["eject_forfeits"] else "banks"
+    return f"{names[target]} {verb} {before['stakes'][target]:,} and is out."
+
+
+def tell_halve(before: Snapshot, target: int, after: Snapshot, names: Sequence[str]) -> str:
+    """What HALVE does to its target, such as "the stake of Ann falls to 6."."""
+    if before["in_round"][target]:
+        return f"the stake of {names[target]} falls to {after['stakes'][target]:,}."
+    return f"the score of {names[target]} falls to {after['scores'][target]:,}."
+
+
+def _tell_sealed_answer(
+    before: Snapshot, seat: int, action_name: str, after: Snapshot, names: Sequence[str]
+) -> list[str]:
+    """Tell only that the seat has answered, or all the answers if the window has now closed."""
     if after["phase"] == "exit":
         return [f"{names[seat]} has answered."]
     answers = ["bank" if leaves else "pass" for leaves in before["leaving"]]
-    answers[seat] = action
-    return [line for each in asked_in_order(before) for line in tell_action(before, each, answers[each], after, names)]
+    answers[seat] = action_name
+    return [_tell_action(before, asked, answers[asked], after, names) for asked in asked_in_order(before)]
 
 
-def _tell_resolution(before: Snapshot, dice: Sequence[int], after: Snapshot, names: Sequence[str]) -> list[str]:
-    total = sum(dice)
-    inside = [seat for seat, is_in in enumerate(before["in_round"]) if is_in]
-    if total in before["odds_seen"]:
-        losses = [f"{names[seat]} loses {before['stakes'][seat]:,}" for seat in inside if before["stakes"][seat]]
-        summary = in_words(losses) if 0 < len(losses) <= 2 else f"{len(losses) or 'no'} stakes are lost"
-        return [f"Bust: {total} has come up before, so {summary}."]
-    if total % 2:
-        return [f"{total} is odd and new: the next {total} busts."]
-    gain = max(after["stakes"][seat] - before["stakes"][seat] for seat in inside)
-    whose = f"the stake of {names[inside[0]]}" if len(inside) == 1 else "every stake still in"
-    lines = [f"{total} is even: {whose} grows by {gain:,}."]
-    if dice[0] == dice[1] and JOKERS[dice[0] - 1] in before["rules"]["jokers"]:
-        lines.append(f"{names[before['roller']]} earns the joker {JOKERS[dice[0] - 1]}.")
+def _tell_bust(before: Snapshot, total: int, names: Sequence[str]) -> str:
+    losses = [f"{names[seat]} loses {stake:,}" for seat, stake in enumerate(before["stakes"]) if stake]
+    if not losses:
+        summary = "no stakes are lost"
+    elif len(losses) <= 2:
+        summary = join_with_and(losses)
+    else:
+        summary = f"{len(losses)} stakes are lost"
+    return f"Bust: {total} has come up before, so {summary}."
+
+
+def _tell_even_roll(before: Snapshot, dice: Sequence[int], after: Snapshot, names: Sequence[str]) -> list[str]:
+    low, high = dice
+    seats_in = [seat for seat, is_in in enumerate(before["in_round"]) if is_in]
+    gain = max(after["stakes"][seat] - before["stakes"][seat] for seat in seats_in)
+    stakes = f"the stake of {names[seats_in[0]]}" if len(seats_in) == 1 else "every stake still in"
+    lines = [f"{low + high} is even: {stakes} grows by {gain:,}."]
+    joker = JOKERS[low - 1]
+    if low == high and joker in before["rules"]["jokers"]:
+        lines.append(f"{names[before['roller']]} earns the joker {joker}.")
     return lines

@@ -1,4 +1,7 @@
-"""A snapshot as text and as a picture. The rest of the two packages may use what is imported here."""
+"""A snapshot as text and as a picture.
+
+The rest of twod_env and twod_agents may use the names in `__all__`. They are not part of the public interface.
+"""
 
 from collections.abc import Sequence
 
@@ -6,12 +9,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..extras import need_extra
-from .text import *
-from .text import Snapshot
+from .names import printable, seat_names
+from .phrases import (
+    RECENT_EVENTS,
+    Snapshot,
+    asked_in_order,
+    bust_ways,
+    is_sealed_window,
+    join_with_and,
+    round_phrase,
+    seat_status,
+    turn_phrase,
+)
+from .text import WIDTH, draw_text, wrap_text
+
+__all__ = [
+    "RECENT_EVENTS",
+    "WIDTH",
+    "Snapshot",
+    "asked_in_order",
+    "bust_ways",
+    "draw_text",
+    "is_sealed_window",
+    "join_with_and",
+    "picture_of",
+    "printable",
+    "round_phrase",
+    "seat_names",
+    "seat_status",
+    "turn_phrase",
+    "wrap_text",
+]
+
+in_words = join_with_and  # MOVED
+standing = seat_status  # MOVED
 
 
 def picture_of(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:
-    """Rows x columns x RGB. It needs the `render` extra, which is imported only now."""
+    """The table as an array of rows x columns x RGB. This needs the `render` extra, which is imported only now."""
     need_extra("render", "pygame")
     from .picture import draw_picture
 
