@@ -10,7 +10,8 @@ CAP = 10**9
 
 class Oracle:
     def __init__(self, rules):
-        self.rules, self.n = rules, rules.num_players
+        self.rules = rules
+        self.n = rules.num_players
         self.scores = [0] * self.n
         self.jokers = [[] for _ in range(self.n)]
 
@@ -26,14 +27,17 @@ class Oracle:
 
     def run(self):
         for number in range(self.rules.rounds):
-            self.stakes, self.banked, self.roller = dict.fromkeys(range(self.n), 0), {}, number % self.n
+            self.stakes = dict.fromkeys(range(self.n), 0)
+            self.banked = {}
+            self.roller = number % self.n
             yield from self.round()
             self.stakes = {}
             if not self.rules.carry_jokers:
                 self.jokers = [[] for _ in range(self.n)]
 
     def round(self):
-        seen, skip_exit = set(), True
+        seen = set()
+        skip_exit = True
         while True:
             sealed = []
             for seat in [] if skip_exit else self.order(self.roller):
@@ -46,10 +50,12 @@ class Oracle:
                 yield from self.poll(self.before_roll)
             if not self.stakes:
                 return
-            self.dice, self.multiplier = sorted((yield 2)), 1
+            self.dice = sorted((yield 2))
+            self.multiplier = 1
             spent = yield from self.poll(self.after_roll)
             skip_exit = bool(spent) and self.rules.lock_exit_after_any_joker
-            total, keeps = sum(self.dice), False
+            total = sum(self.dice)
+            keeps = False
             if "cancel" in spent:
                 pass
             elif total % 2 == 0:
@@ -76,7 +82,9 @@ class Oracle:
         yield from ["reroll_high"] * (self.dice[0] != self.dice[1]) + ["triple"] * (sum(self.dice) % 2 == 0)
 
     def poll(self, window):
-        seat, passes, spent = self.roller, 0, []
+        seat = self.roller
+        passes = 0
+        spent = []
         while passes < self.n and self.stakes and "cancel" not in spent:
             moves = {move for move in window(seat) if move.startswith(tuple(self.jokers[seat]))}
             move = (yield seat, moves | {"pass"}) if moves else "pass"

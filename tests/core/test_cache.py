@@ -82,21 +82,34 @@ def test_a_chosen_folder_is_used_kept_small_and_left_to_other_libraries_as_it_wa
 
 def test_it_moves_home_and_then_into_memory_where_folders_cannot_be_written(probe):
     # Permissions do not stop root, but a file in the place of a folder stops everyone.
-    Path("mine/__pycache__").touch(), Path("locked").touch()
+    Path("mine/__pycache__").touch()
+    Path("locked").touch()
     assert probe(XDG_CACHE_HOME=str(Path("locked").resolve())) == "14 False" and not list(Path().rglob("*.nbc"))
     assert probe(XDG_CACHE_HOME=str(Path("home").resolve())) == "14 False" and list(Path("home").rglob("*.nbc"))
 
 
-def test_compiled_code_takes_constants_only_from_files_that_the_digest_covers():
-    packages = [importlib.import_module(name) for name in ("twod_env", "twod_agents")]
-    covered = {file.resolve(): file.read_text() for each in packages for file in compiled_sources(each.__name__)}
-    assigned = " ".join(re.findall(r"^([\w, ]+)(?::.*)? = ", "\n".join(covered.values()), re.M))
+def constants_used_by_kernels(module_name, source):
+    """The names of the numbers, tuples and arrays that the module's compiled functions take from its globals."""
     used = set()
-    for package in packages:
-        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            source = Path(found.module_finder.find_spec(found.name).origin).resolve()
-            for name in re.findall(r"^@(?:\w*kernel|inlined|subroutine)\ndef (\w+)", covered.get(source, ""), re.M):
-                scope = vars(importlib.import_module(found.name))
-                names = getattr(scope[name], "py_func", scope[name]).__code__.co_names
-                used |= {each for each in names if isinstance(scope.get(each), int | float | tuple | np.ndarray)}
-    assert {"CAP", "NOBODY"} <= used and used - set(re.findall(r"\w+", assigned)) == set()
+    for function_name in re.findall(r"^@(?:\w*kernel|inlined|subroutine)\ndef (\w+)", source, re.M):
+        scope = vars(importlib.import_module(module_name))
+        function = getattr(scope[function_name], "py_func", scope[function_name])
+        for name in function.__code__.co_names:
+            if isinstance(scope.get(name), int | float | tuple | np.ndarray):
+                used.add(name)
+    return used
+
+
+def test_compiled_code_takes_constants_only_from_files_that_the_digest_covers():
+    covered = {}
+    used = set()
+    for package_name in ("twod_env", "twod_agents"):
+        package = importlib.import_module(package_name)
+        covered |= {file.resolve(): file.read_text() for file in compiled_sources(package_name)}
+        for module in pkgutil.walk_packages(package.__path__, f"{package_name}."):
+            file = Path(module.module_finder.find_spec(module.name).origin).resolve()
+            used |= constants_used_by_kernels(module.name, covered.get(file, ""))
+    assignment_targets = re.findall(r"^([\w, ]+)(?::.*)? = ", "\n".join(covered.values()), re.M)
+    assigned = set(re.findall(r"\w+", " ".join(assignment_targets)))
+    assert {"CAP", "NOBODY"} <= used
+    assert used - assigned == set()

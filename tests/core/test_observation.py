@@ -10,10 +10,14 @@ from twod_env import JOKERS, BatchEnv, feature_names
 
 def described(snapshot, observer):
     """The observation as docs/environments.md defines it."""
-    rules, phase, reroll = snapshot["rules"], snapshot["phase"], snapshot["reroll"]
-    n, seen = rules["num_players"], snapshot["odds_seen"]
+    rules = snapshot["rules"]
+    phase = snapshot["phase"]
+    reroll = snapshot["reroll"]
+    n = rules["num_players"]
+    seen = snapshot["odds_seen"]
     low, high = snapshot["dice"] or (0, 0)
-    ways, left = sum(6 - abs(total - 7) for total in seen), rules["rounds"] - 1 - snapshot["round"]
+    ways = sum(6 - abs(total - 7) for total in seen)
+    left = rules["rounds"] - 1 - snapshot["round"]
 
     def squash(x, half=32):
         return x / (abs(x) + half)
@@ -105,9 +109,10 @@ def test_the_variants_themselves_are_not_shown():
 @pytest.mark.parametrize(("players", "digest"), [(2, "db238f83c4019388"), (5, "7ab3f0659a2e7300")])
 def test_the_dice_and_observations_of_v0_are_pinned(players, digest):
     """It holds with the compiler on and off. If it fails, every saved policy and seed has changed its meaning."""
-    env, found = BatchEnv(4, seed=7, num_players=players), hashlib.sha256()
+    env = BatchEnv(4, seed=7, num_players=players)
+    hasher = hashlib.sha256()
     step = env.reset()
     for turn in range(120):
-        found.update(step.observations.tobytes() + step.rewards.tobytes())
+        hasher.update(step.observations.tobytes() + step.rewards.tobytes())
         step = env.step([np.flatnonzero(mask)[-1] if turn % 4 == 3 else 0 for mask in step.action_masks])
-    assert found.hexdigest()[:16] == digest
+    assert hasher.hexdigest()[:16] == digest

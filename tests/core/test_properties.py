@@ -40,7 +40,8 @@ def test_the_mask_is_the_set_of_accepted_actions(rules, seed):
     for index, (game, _) in enumerate(lively_game(rules, seed)):
         if index % 5:
             continue
-        before, accepted = game.snapshot(), []
+        before = game.snapshot()
+        accepted = []
         for action in range(rules.num_actions):
             trial = game.copy()
             try:
@@ -56,7 +57,8 @@ def test_the_mask_is_the_set_of_accepted_actions(rules, seed):
 @given(any_rules, seeds)
 def test_jokers_come_from_resolved_doubles_and_go_by_being_played(rules, seed):
     for game, move in lively_game(rules, seed):
-        before, after = game.snapshot(), go(game.copy(), move).snapshot()
+        before = game.snapshot()
+        after = go(game.copy(), move).snapshot()
         expected = np.array(before["jokers"])
         faces, seat, action = parse_move(move)
         if action not in ("", "pass", "bank"):
@@ -100,12 +102,14 @@ def test_snapshots_and_copies_go_on_like_the_original(rules, seed):
 
 @given(any_rules, seeds)
 def test_each_seat_sees_the_table_from_its_own_side(rules, seed):
-    players, box = rules.num_players, observation_box(rules)
+    players = rules.num_players
+    box = observation_box(rules)
     names = feature_names(players)
     table = names.index("seat0.in_round")
     shared = [index for index in range(table) if names[index] != "expected_loss"]
     for index, (game, _) in enumerate(lively_game(rules, seed)):
-        first, seat = game.observation(0), index % players
+        first = game.observation(0)
+        seat = index % players
         seen = game.observation(seat)
         assert box.contains(seen) and np.array_equal(seen[shared], first[shared])
         assert np.array_equal(seen[table:].reshape(players, -1), np.roll(first[table:].reshape(players, -1), -seat, 0))

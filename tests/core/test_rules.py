@@ -33,7 +33,8 @@ def test_a_round_starts_with_everyone_in_and_no_exit_window(players):
 
 
 def test_round_r_is_opened_by_seat_r_mod_n():
-    game, openers = Game(Rules(3, 7)), []
+    game = Game(Rules(3, 7))
+    openers = []
     while not game.is_over:
         openers.append(game.snapshot()["roller"])
         go(game, "1-2")

@@ -14,10 +14,12 @@ from twod_env.core import VARIANTS
 def children_of(game):
     """(child, action, probability), by the plain loop."""
     for faces, chance in game.chance_outcomes():
-        (child := game.copy()).throw(*faces)
+        child = game.copy()
+        child.throw(*faces)
         yield child, -1, chance
     for action in game.legal_actions():
-        (child := game.copy()).play(action)
+        child = game.copy()
+        child.play(action)
         yield child, action, 1
 
 
@@ -35,21 +37,23 @@ def test_expand_agrees_with_game(rules, seed):
     games = some_positions(rules, seed)
     children = Positions(games).expand()
     expected = [(parent, *child) for parent, game in enumerate(games) for child in children_of(game)]
-    found = zip(children.parents, children.positions, children.actions, children.probabilities, strict=True)
-    assert [(p, g.snapshot(), a, c) for p, g, a, c in found] == [(p, g.snapshot(), a, c) for p, g, a, c in expected]
+    expanded = zip(children.parents, children.positions, children.actions, children.probabilities, strict=True)
+    assert [(p, g.snapshot(), a, c) for p, g, a, c in expanded] == [(p, g.snapshot(), a, c) for p, g, a, c in expected]
 
 
 @given(any_rules, seeds)
 def test_every_view_agrees_with_game(rules, seed):
     games = some_positions(rules, seed)
-    positions, seats = Positions(games), np.arange(len(games)) % rules.num_players
+    positions = Positions(games)
+    seats = np.arange(len(games)) % rules.num_players
     assert positions.to_act.tolist() == [-1 if game.to_act is None else game.to_act for game in games]
     assert positions.dice_due.tolist() == [game.dice_due for game in games]
     assert positions.is_over.tolist() == [game.is_over for game in games]
     assert [np.flatnonzero(row).tolist() for row in positions.action_masks()] == [g.legal_actions() for g in games]
     assert np.array_equal(positions.observations(seats), [g.observation(s) for g, s in zip(games, seats, strict=True)])
     assert np.array_equal(positions.observations(1), [game.observation(1) for game in games])
-    assert positions.keys() == [game.key() for game in games] and snapshots(positions) == snapshots(games)
+    assert positions.keys() == [game.key() for game in games]
+    assert snapshots(positions) == snapshots(games)
     winners = np.equal(games[-1].scores, max(games[-1].scores))
     assert positions.win_shares()[-1].tolist() == games[-1].win_shares() == (winners / winners.sum()).tolist()
     assert np.isnan(positions.win_shares()[~positions.is_over]).all()
@@ -58,18 +62,25 @@ def test_every_view_agrees_with_game(rules, seed):
 @given(any_rules, seeds)
 def test_play_and_throw_make_new_positions(rules, seed):
     positions = Positions(some_positions(rules, seed, 3))
-    before, deciding, due = positions.keys(), positions[positions.to_act >= 0], positions[positions.dice_due > 0]
+    before = positions.keys()
+    deciding = positions[positions.to_act >= 0]
+    due = positions[positions.dice_due > 0]
     last = [game.legal_actions()[-1] for game in deciding]
     assert snapshots(deciding.play(last)) == [[*children_of(game)][-1][0].snapshot() for game in deciding]
     thrown = [go(game, "5-2" if game.dice_due == 2 else "5").snapshot() for game in due]
     assert snapshots(due.throw([(5, 2)[:count] for count in due.dice_due])) == thrown
-    assert snapshots(due.throw(np.tile([5, 2], (len(due), 1)))) == thrown and positions.keys() == before
+    assert snapshots(due.throw(np.tile([5, 2], (len(due), 1)))) == thrown
+    assert positions.keys() == before
 
 
 @given(any_rules, seeds)
 def test_keys_differ_exactly_where_the_positions_do(rules, seed):
     def essence(game):
-        unseen = {"rolls", "rerolls", *["roller"] * game.is_over, *["banked"] * ("halve" not in rules.jokers)}
+        unseen = {"rolls", "rerolls"}
+        if game.is_over:
+            unseen.add("roller")
+        if "halve" not in rules.jokers:
+            unseen.add("banked")
         return json.dumps({key: value for key, value in game.snapshot().items() if key not in unseen})
 
     games = [*Positions(some_positions(rules, seed)).expand().positions]
@@ -80,7 +91,8 @@ def test_keys_differ_exactly_where_the_positions_do(rules, seed):
 
 def test_other_ways_to_the_same_position_have_the_same_key():
     assert played("2-6 1:pass 0:pass 1-3").key() == played("1-3 1:pass 0:pass 3-5").key()
-    long, short = "1-3 1:pass 0:pass 1-3 0:pass 1:pass 1-3", "6-6"
+    long = "1-3 1:pass 0:pass 1-3 0:pass 1:pass 1-3"
+    short = "6-6"
     assert played(long, jokers=()).key() == played(short, jokers=()).key()
 
 

@@ -19,7 +19,8 @@ SAVED = FIXTURES / "replay-v1.json"
 
 @given(any_rules, seeds)
 def test_a_saved_replay_reproduces_every_snapshot(rules, seed):
-    moves, snapshots = [], []
+    moves = []
+    snapshots = []
     for game, move in lively_game(rules, seed):
         moves.append(move)
         snapshots.append(game.snapshot())
@@ -36,7 +37,8 @@ def test_a_saved_replay_reproduces_every_snapshot(rules, seed):
 
 @given(any_rules, seeds)
 def test_an_environments_replay_ends_where_it_stands(rules, seed):
-    env, chooser = twod_env.raw_env(rules=rules), np.random.default_rng(seed)
+    env = twod_env.raw_env(rules=rules)
+    chooser = np.random.default_rng(seed)
     env.reset(seed=seed, options={"dice": [1, 1, 3, 3, 2]})
     while not env.game.is_over:
         env.step(chooser.choice(env.game.legal_actions()))
@@ -87,7 +89,9 @@ def test_a_file_that_an_editor_saved_again_opens(encoding):
 )
 def test_a_bad_replay_is_refused_with_the_place_named(change, message, refused):
     Path("bad.json").write_text(json.dumps(json.loads(SAVED.read_text()) | change))
-    assert message in (line := refused("replay", "bad.json")) and "bad.json" in line
+    line = refused("replay", "bad.json")
+    assert message in line
+    assert "bad.json" in line
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,8 @@ def test_annotations_account_for_the_whole_result(twod):
     replay = Replay(rules, [move for _, move in lively_game(rules, 4)], ("Ana", "Bo"))
     replay.save("game.json")
     review = review_game(replay, twod_agents.load("perfect", rules))
-    luck, costs = review.luck[:, 0].sum(), review.costs_by_seat()
+    luck = review.luck[:, 0].sum()
+    costs = review.costs_by_seat()
     assert costs.min() > 0 and 0.5 + luck - costs[0] + costs[1] == pytest.approx(
         replay.game().win_shares()[0], abs=1e-6
     )

@@ -32,7 +32,8 @@ def test_pettingzoos_render_test_passes(players, monkeypatch):
 
 def test_the_window_shows_the_picture_and_can_be_closed(monkeypatch):
     monkeypatch.setitem(twod_env.raw_env.metadata, "render_fps", 1000)
-    window, picture = twod_env.env(render_mode="human"), twod_env.env(render_mode="rgb_array")
+    window = twod_env.env(render_mode="human")
+    picture = twod_env.env(render_mode="rgb_array")
     window.reset(seed=0), picture.reset(seed=0)
     assert np.array_equal(pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1), picture.render())
     pygame.event.post(pygame.event.Event(pygame.QUIT))
@@ -95,7 +96,8 @@ def test_the_text_view_shows_the_whole_table():
 def test_the_story_tells_every_throw_joker_and_round_end(rules, seed):
     narrator = Narrator(rules, None, ())
     for _, move in lively_game(rules, seed):
-        before, told = narrator.position, " ".join(narrator.follow(move))
+        before = narrator.position
+        told = " ".join(narrator.follow(move))
         after = narrator.position
         assert told or (move.endswith("pass") and before["phase"] != "exit")
         ended = after["round"] > before["round"] or after["phase"] == "over"
