@@ -129,7 +129,7 @@ class Positions:
     def keys(self) -> list[bytes]:
         """`Game.key()` of each game."""
         keys = position_keys(self._states, self._rules.num_players)
-        row_as_bytes = np.dtype((np.void, keys.itemsize * keys.shape[1]))
+        row_as_bytes = f"V{keys.itemsize * keys.shape[1]}"  # NumPy's dtype of so many raw bytes
         return keys.view(row_as_bytes).ravel().tolist()
 
     def play(self, actions: Any) -> "Positions":

@@ -16,10 +16,11 @@ _HARMLESS = "\u200c\u200d" + _LEFT_TO_RIGHT  # Some scripts and emoji are spelle
 
 def printable(text: str) -> str:
     """Return `text` with "?" in place of each character that a terminal would obey."""
-    return "".join(
-        "?" if unicodedata.category(letter) in _UNSAFE_CATEGORIES and letter not in _HARMLESS else letter
-        for letter in text
-    )
+    return "".join("?" if _is_unsafe(letter) else letter for letter in text)
+
+
+def _is_unsafe(letter: str) -> bool:
+    return unicodedata.category(letter) in _UNSAFE_CATEGORIES and letter not in _HARMLESS
 
 
 def seat_names(snapshot: Snapshot, names: Sequence[str] = (), longest: int = 22) -> list[str]:
