@@ -1,3 +1,4 @@
+import cProfile
 import dataclasses
 import io
 import json
@@ -21,8 +22,9 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 import twod_agents
-from twod_agents.loading.built_in import BUILT_IN, SHIPPED
-from twod_agents.loading.specs import parse
+from twod_agents.loading.built_in import BOTS, SHIPPED
+from twod_agents.loading.parsing import parse
+from twod_agents.loading.rules import rules_for
 from twod_agents.networks.activations import ACTIVATIONS
 from twod_agents.players.bot_kernels import HOLD
 from twod_agents.players.bots import Bot
@@ -127,7 +129,8 @@ def test_an_agent_refuses_a_game_with_nobody_to_act_or_other_players():
 
 
 def test_a_policy_is_greedy_unless_asked_to_sample():
-    games, greedy = some_games(), twod_agents.load(FIRST_DEMO)
+    games = some_games()
+    greedy = twod_agents.load(FIRST_DEMO)
     assert np.array_equal(greedy.act(games), twod_agents.load(FIRST_DEMO, seed=9).act(games))
     sampled = twod_agents.load(greedy, sample=True).act(games)
     assert games.action_masks()[np.arange(len(games)), sampled].all() and (sampled != greedy.act(games)).any()
@@ -138,7 +141,8 @@ def test_a_users_zip_plays_as_stable_baselines_would(activation):
     options = (
         {"activation_fn": getattr(torch.nn, activation), "net_arch": {"pi": [8, 9, 7], "vf": []}} if activation else {}
     )
-    model, games = stock_model(**options), some_games(3)
+    model = stock_model(**options)
+    games = some_games(3)
     model.save("mine.zip")
     expected, _ = model.predict(games.observations(), action_masks=games.action_masks(), deterministic=True)
     agent = twod_agents.load("mine.zip")
@@ -180,7 +184,8 @@ def test_loading_a_zip_runs_none_of_its_code_and_reseeds_nothing(refused):
     before = np.random.get_state()[1].copy(), torch.get_rng_state()
     twod_agents.load("pickled.zip")
     assert np.array_equal(np.random.get_state()[1], before[0]) and torch.equal(torch.get_rng_state(), before[1])
-    torch.save({"action_net.weight": Trap()}, weights := io.BytesIO())
+    weights = io.BytesIO()
+    torch.save({"action_net.weight": Trap()}, weights)
     for content in (weights.getvalue(), pickle.dumps(Trap())):
         rewrite_zip("pickled.zip", "policy.pth", content)
         assert "never run" in refused("evaluate", "pickled.zip")
@@ -209,7 +214,7 @@ def test_damaged_and_foreign_policy_files_are_refused(refused):
         assert reason in refused("evaluate", "bad.safetensors")
 
 
-@pytest.mark.parametrize("name", [name for name, row in BUILT_IN.items() if row is SHIPPED and name.startswith("ppo")])
+@pytest.mark.parametrize("name", [name for name in SHIPPED if name.startswith("ppo")])
 def test_shipped_agents_are_small_strong_and_met_no_bot(name):
     policy = load_policy(name)
     assert len(policy.to_bytes()) < 1_000_000 and policy.training["met"] == ["itself"]
@@ -222,10 +227,19 @@ def test_ppo_2p_beats_the_first_demo_policy():
 
 
 def test_a_new_bot_takes_one_row(monkeypatch):
-    monkeypatch.setitem(BUILT_IN, "timid", lambda name, rules: Bot(name, HOLD, 0))
-    assert dataclasses.replace(twod_agents.evaluate("Timid", games=50), agent="hold0") == twod_agents.evaluate(
-        "hold0", games=50
-    )
+    monkeypatch.setitem(BOTS, "timid", lambda request: Bot(request.name, HOLD, 0))
+    timid = twod_agents.evaluate("Timid", games=50)
+    assert dataclasses.replace(timid, agent="hold0") == twod_agents.evaluate("hold0", games=50)
+
+
+def test_a_spec_is_not_parsed_again():
+    spec = parse('mix("odds", "ppo-3p")')
+    with cProfile.Profile() as profile:
+        agent = twod_agents.load(spec, rules_for([spec]))
+    called = {entry.code for entry in profile.getstats()}
+    assert [member.name for member in agent.members] == ["odds", "ppo-3p"]
+    assert rules_for.__code__ in called
+    assert parse.__code__ not in called
 
 
 @pytest.mark.parametrize(
@@ -239,11 +253,17 @@ def test_a_new_bot_takes_one_row(monkeypatch):
 )
 def test_a_command_reads_a_checkpoint_once(arguments, twod, monkeypatch):
     shutil.copy(FIRST_DEMO, "a.safetensors")
-    read, read_bytes = [], Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or read_bytes(path))
+    names_read = []
+    read_bytes = Path.read_bytes
+
+    def noting_read_bytes(path):
+        names_read.append(path.name)
+        return read_bytes(path)
+
+    monkeypatch.setattr(Path, "read_bytes", noting_read_bytes)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     twod(*arguments.split())
-    assert read.count("a.safetensors") == 1
+    assert names_read.count("a.safetensors") == 1
 
 
 @pytest.mark.parametrize("scaling", ["observations", "rewards", "wrapper", "0 to 1", "-1 to 1"])
@@ -266,7 +286,8 @@ def test_a_zip_that_was_trained_on_scaled_observations_is_refused(scaling, refus
 
 
 def test_a_model_plays_as_its_own_predict_whatever_it_was_loaded_with_and_its_options_say():
-    env, games = gymnasium.make("twod_env/twod-v0"), some_games()
+    env = gymnasium.make("twod_env/twod-v0")
+    games = some_games()
     with warnings.catch_warnings(action="ignore"):
         DQN("MlpPolicy", env, buffer_size=99, seed=0).learn(8).save("dqn")
     DQN.load("dqn", env=env).save("again")
@@ -316,14 +337,16 @@ def test_a_digest_of_code_takes_in_its_imports_and_the_files_that_it_is_given():
 @pytest.mark.parametrize("kind", [PPO, A2C, DQN, MaskablePPO])
 def test_checkpoints_and_live_models_play_as_they_did_in_training(kind):
     small = {"buffer_size": 99} if kind is DQN else {"n_steps": 64}
-    model, games = kind("MlpPolicy", gymnasium.make("twod_env/twod-v0"), seed=0, **small).learn(8), some_games()
+    model = kind("MlpPolicy", gymnasium.make("twod_env/twod-v0"), seed=0, **small).learn(8)
+    games = some_games()
     model.save("mine")
     Path("mine.py").write_text(
         f"from {kind.__module__} import {kind.__name__} as Kind\ndef make(path): return Kind.load(path)"
     )
     seen = torch.from_numpy(games.observations())
     scores = model.q_net(seen) if kind is DQN else model.policy.get_distribution(seen).distribution.logits
-    masks, scores = games.action_masks(), scores.detach().numpy()
+    scores = scores.detach().numpy()
+    masks = games.action_masks()
     asked = np.where(masks | (kind is not MaskablePPO), scores, -np.inf).argmax(axis=1)
     expected = np.where(masks[np.arange(len(games)), asked], asked, 0)
     assert (expected != asked).any() == (kind is not MaskablePPO)
@@ -350,7 +373,8 @@ def test_a_policy_file_needs_only_an_actor():
 def test_a_model_is_measured_under_the_rules_of_its_environment(batched):
     rules = Rules(3, rounds=2, jokers="cancel", sealed_exits=True)
     env = SeatVecEnv(2, rules=rules) if batched else gymnasium.make("twod_env/twod-v0", rules=rules)
-    (model := MaskablePPO("MlpPolicy", env)).save("mine")
+    model = MaskablePPO("MlpPolicy", env)
+    model.save("mine")
     for agent in (model, "mine", MaskablePPO.load("mine")):
         found = twod_agents.evaluate(agent, games=3)
         assert (found.rules, found.notes) == (rules, ())

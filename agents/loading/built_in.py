@@ -1,110 +1,158 @@
-"""The bots and the shipped agents, by name."""
+"""The agents that have a name of their own: the bots, and the trained agents that ship with the package."""
 
 import copy
-import dataclasses
 import filecmp
 import functools
-import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from twod_env import InputError, Rules
-from twod_env.core import VARIANTS
 from twod_env.game import Agent, checked_rules
 from twod_env.notes import warn
 
 from ..players.bot_kernels import HOLD, ODDS, RANDOM, TACTICIAN
 from ..players.bots import Bot, RolloutBot
+from . import suitability
 from .checkpoints import read_agent
+from .suitability import how_to_train, is_made_for  # noqa: F401 MOVED
 
-BASELINES = ("random", "hold20", "odds", "tactician")
-_SHIPPED_FOLDER = Path(__file__).parents[1] / "pretrained"
-SHIPPED = None
 
-# Every built-in name, with what makes its agent from the name as it was given, the rules and the N of the name.
-# A SHIPPED agent is the file of that name in pretrained/, or a search over one.
-BUILT_IN: dict[str, Callable[..., Agent] | None] = {
-    "random": lambda name, rules: Bot(name, RANDOM),
-    "holdN": lambda name, rules, n: Bot(name, HOLD, n),
-    "odds": lambda name, rules: Bot(name, ODDS),
-    "tactician": lambda name, rules: Bot(name, TACTICIAN),
-    "rollout": lambda name, rules: RolloutBot(name),
-    "rolloutN": lambda name, rules, n: RolloutBot(name, n),
-    "perfect": lambda name, rules: _perfect(rules),
-    "ppo-2p": SHIPPED,
-    "ppo-3p": SHIPPED,
-    "ppo-4p": SHIPPED,
-    "ppo-nojokers": SHIPPED,
-    "champion": lambda name, rules: shipped(champion_of(checked_rules(rules))),
-    "champion-2p": SHIPPED,
-    "champion-many": SHIPPED,
-    "champion-search": SHIPPED,
+class BotRequest(NamedTuple):
+    """What a bot is made from.
+
+    Attributes:
+        name: The name that was asked for, such as "hold20".
+        number: The number at the end of that name, such as 20. It is 0 if the name has none.
+        rules: The rules that the bot will play under, if they are known yet.
+    """
+
+    name: str
+    number: int
+    rules: Rules | None
+
+
+def _make_perfect(request: BotRequest) -> Agent:
+    from ..solver.solution import Perfect  # Imported here, so that other agents load no solver.
+
+    return Perfect(request.rules)
+
+
+# To add a bot, add a row with its name in lower case and a function that makes it.
+# An N at the end of a name stands for any whole number, so the row "holdN" serves "hold20".
+BOTS: dict[str, Callable[[BotRequest], Agent]] = {
+    "random": lambda request: Bot(request.name, RANDOM),
+    "holdN": lambda request: Bot(request.name, HOLD, request.number),
+    "odds": lambda request: Bot(request.name, ODDS),
+    "tactician": lambda request: Bot(request.name, TACTICIAN),
+    "rollout": lambda request: RolloutBot(request.name),
+    "rolloutN": lambda request: RolloutBot(request.name, request.number),
+    "perfect": _make_perfect,
 }
 
+# To ship a trained agent, put NAME.safetensors in the folder pretrained/, and add NAME here.
+SHIPPED = (
+    "ppo-2p",
+    "ppo-3p",
+    "ppo-4p",
+    "ppo-nojokers",
+    "champion",  # has no file: it stands for champion-2p or champion-many, by the number of players
+    "champion-2p",
+    "champion-many",
+    "champion-search",  # has no file: it is a search over champion-many
+)
+_SHIPPED_FOLDER = Path(__file__).parents[1] / "pretrained"
 
-def row_of(name: str) -> tuple[str, tuple[int, ...]]:
-    """Where the table would have this name, and its N if it has one."""
-    numbered = None if name in BUILT_IN else re.fullmatch(r"([a-z]+)([0-9]{1,20})", name)
-    return (f"{numbered[1]}N", (int(numbered[2]),)) if numbered else (name, ())
+# The opponents that an agent is evaluated against when none are named.
+BASELINES = ("random", "hold20", "odds", "tactician")
 
 
-def _perfect(rules: Rules | None) -> Agent:
-    from ..solver.solution import Perfect  # only now, so that other agents load no solver
+def built_in_names() -> list[str]:
+    """The names of all bots and shipped agents, with an N where a name takes a number."""
+    return [*BOTS, *SHIPPED]
 
-    return Perfect(rules)
+
+def is_built_in(name: str) -> bool:
+    """Whether a name in lower case is the name of a bot or of a shipped agent."""
+    row, _ = _bot_row_and_number(name)
+    return row in BOTS or name in SHIPPED
 
 
-def shipped(name: str) -> Agent:
+def make_built_in(name: str, rules: Rules | None) -> Agent:
+    """Make the bot or the shipped agent of this name."""
+    if name in SHIPPED:
+        agent = _shipped_agent_under(name, rules)
+    else:
+        row, number = _bot_row_and_number(name)
+        make_bot = BOTS[row]
+        agent = make_bot(BotRequest(name, number, rules))
+    agent.name = name
+    return agent
+
+
+def _bot_row_and_number(name: str) -> tuple[str, int]:
+    """Split "hold20" into its key in `BOTS` and its number: ("holdN", 20). "odds" gives ("odds", 0)."""
+    numbered = re.fullmatch(r"(?P<word>[a-z]+)(?P<number>[0-9]{1,20})", name)
+    if name in BOTS or numbered is None:
+        return name, 0
+    return f"{numbered['word']}N", int(numbered["number"])
+
+
+def _shipped_agent_under(name: str, rules: Rules | None) -> Agent:
+    """The shipped agent that a name stands for under these rules."""
+    if name == "champion":
+        name = champion_of(checked_rules(rules))
+    agent = shipped_agent(name)
+    if rules is not None and name in ("champion-many", "champion-search"):
+        _check_champion_of_many(agent, rules)
+    return agent
+
+
+def _check_champion_of_many(champion: Agent, rules: Rules) -> None:
+    """Refuse a game of two players, and warn of other rules than the champion was trained on."""
+    if rules.num_players == 2:
+        raise InputError(f"{champion.name} is for 3 to 8 players. With 2, use champion-2p")
+    if not suitability.is_made_for(champion, rules):
+        advice = suitability.how_to_train(rules)
+        warn(f"{champion.name} was trained on the default rules, so it is weaker under these. {advice}")
+
+
+def shipped_agent(name: str) -> Agent:
+    """A new copy of a shipped agent. The name may be any in `SHIPPED` but "champion"."""
     return copy.copy(_read_shipped(name))
 
 
 @functools.cache
 def _read_shipped(name: str) -> Agent:
     if name == "champion-search":
-        from ..search.window import WindowSearch  # only now, so that other agents load no search
+        from ..search.window import WindowSearch  # Imported here, so that other agents load no search.
 
-        return WindowSearch(name, shipped("champion-many"))
+        return WindowSearch(name, shipped_agent("champion-many"))
     return read_agent(_SHIPPED_FOLDER / f"{name}.safetensors")
 
 
-def original_of(file: Path) -> str | None:
-    """The name of the shipped agent that this file is a copy of."""
-    files = _SHIPPED_FOLDER.glob("*.safetensors")
-    return next((each.stem for each in files if filecmp.cmp(file, each, shallow=False)), None)
+def shipped_name_of(file: Path) -> str | None:
+    """The name of the shipped agent that this file is a copy of, or None if it is a copy of none."""
+    for shipped_file in _SHIPPED_FOLDER.glob("*.safetensors"):
+        if filecmp.cmp(file, shipped_file, shallow=False):
+            return shipped_file.stem
+    return None
 
 
-def shipped_for(rules: Rules) -> str | None:
-    """The shipped policy that suits these rules best."""
-    name = "ppo-nojokers" if rules.num_players == 2 and not rules.jokers else f"ppo-{rules.num_players}p"
-    return name if name in BUILT_IN else None
+def shipped_policy_for(rules: Rules) -> str | None:
+    """The name of the shipped PPO policy that suits these rules best. None if none has their number of players."""
+    if rules.num_players == 2 and not rules.jokers:
+        return "ppo-nojokers"
+    name = f"ppo-{rules.num_players}p"
+    return name if name in SHIPPED else None
 
 
 def champion_of(rules: Rules) -> str:
+    """The name of the shipped agent that "champion" stands for under these rules."""
     return "champion-2p" if rules.num_players == 2 else "champion-many"
 
 
-def check_champion_many(champion: Agent, rules: Rules) -> None:
-    if rules.num_players == 2:
-        raise InputError(f"{champion.name} is for 3 to 8 players. With 2, use champion-2p")
-    if not is_made_for(champion, rules):
-        warn(f"{champion.name} was trained on the default rules, so it is weaker under these. {how_to_train(rules)}")
-
-
-def is_made_for(agent: Agent, rules: Rules) -> bool:
-    """One that plays at any size gets a note of its own about that."""
-    size: dict[str, Any] = {"num_players": rules.num_players} if agent.plays_any_size else {}
-    return agent.rules is None or dataclasses.replace(agent.rules, **size) == rules
-
-
-def how_to_train(rules: Rules) -> str:
-    """A sentence with the command that trains a judge for these rules: a look-ahead agent for two, and PPO for more."""
-    flags = {"--players": rules.num_players, "--rounds": rules.rounds, "--jokers": ",".join(rules.jokers) or "none"}
-    changed = [rules.num_players != Rules.num_players, rules.rounds != Rules.rounds, rules.jokers != Rules.jokers]
-    words = [f"{flag} {value}" for flag, value in itertools.compress(flags.items(), changed)]
-    for name in VARIANTS:
-        if getattr(rules, name) != getattr(Rules, name):
-            words.append(f"--{'' if getattr(rules, name) else 'no-'}{name.replace('_', '-')}")
-    command = "python train.py --method lookahead" if rules.num_players == 2 else "python train.py"
-    return f"Train one with `{' '.join([command, *words])}`"
+BUILT_IN = SHIPPED  # MOVED
+shipped = shipped_agent  # MOVED
+shipped_for = shipped_policy_for  # MOVED

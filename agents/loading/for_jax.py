@@ -12,8 +12,10 @@ from twod_env.game import checked_rules
 
 from ..networks.architectures import NETWORKS, Array
 from ..players.policy import PortablePolicy
-from ..storage.weights import tensors_of
-from .specs import load
+from ..storage.layers import Layers, tensors_of
+from .load import load
+
+_OUTPUT_SCALE = 0.05  # of the first weights of an output layer, so that a new policy is close to uniform
 
 
 def jax_policy(agent: object) -> Callable[[Array], tuple[Array, Array | None]]:
@@ -25,22 +27,32 @@ def jax_policy(agent: object) -> Callable[[Array], tuple[Array, Array | None]]:
     Args:
         agent: A shipped policy, a run or a file. Raises `InputError` for a bot, a search or your own torch network.
     """
-    jax, loaded = need_extra("jax", "jax"), load(agent)
-    if not isinstance(policy := loaded.model, PortablePolicy):
+    jax = need_extra("jax", "jax")
+    loaded = load(agent)
+    policy = loaded.model
+    if not isinstance(policy, PortablePolicy):
         raise InputError(f"{loaded.name} is no policy with an mlp or seats network, such as ppo-2p or champion-many")
-    activation = getattr(jax.nn, policy.activation.lower().replace("leaky", "leaky_"))
-    network = NETWORKS[policy.network].of(policy.layers, activation, jax.numpy)
-    tables = range(MIN_PLAYERS, MAX_PLAYERS + 1) if policy.plays_any_size else [policy.rules.num_players]
+    activation_name = policy.activation.lower().replace("leaky", "leaky_")  # JAX calls LeakyReLU `leaky_relu`.
+    network = NETWORKS[policy.network].of(policy.layers, getattr(jax.nn, activation_name), jax.numpy)
+    readable_sizes = _observation_sizes_of(policy)
 
-    def function(observations: Array) -> tuple[Array, Array | None]:
-        *batch, size = observations.shape
-        if size not in (sizes := [*map(observation_size, tables)]):
-            raise InputError(f"{loaded.name} reads observations of {' or '.join(map(str, sizes))} features, not {size}")
+    def logits_and_values(observations: Array) -> tuple[Array, Array | None]:
+        *batch_shape, size = observations.shape
+        if size not in readable_sizes:
+            sizes = " or ".join(str(readable_size) for readable_size in readable_sizes)
+            raise InputError(f"{loaded.name} reads observations of {sizes} features, not {size}")
         rows = observations.reshape(-1, size)
         outputs = network.forward(rows)[:2] if policy.critic else (network.logits(rows), None)
-        return jax.tree.map(lambda each: each.reshape(*batch, each.shape[1]), outputs)
+        return jax.tree.map(lambda output: output.reshape(*batch_shape, output.shape[1]), outputs)
 
-    return jax.jit(function)
+    return jax.jit(logits_and_values)
+
+
+def _observation_sizes_of(policy: PortablePolicy) -> list[int]:
+    """The numbers of features that the policy can read."""
+    if policy.plays_any_size:
+        return [observation_size(players) for players in range(MIN_PLAYERS, MAX_PLAYERS + 1)]
+    return [observation_size(policy.rules.num_players)]
 
 
 def jax_network(
@@ -57,20 +69,43 @@ def jax_network(
         hidden: The widths of the hidden layers.
         seed: Of the first weights.
     """
-    jax, kind = need_extra("jax", "jax"), NETWORKS[one_of("network", network, NETWORKS)]
-    widths = [whole_number("a hidden width", width, 1) for width in np.atleast_1d(hidden).tolist() or [None]]
-    shapes = kind.shapes(widths, checked_rules(rules))
-    random, first = np.random.default_rng(whole_number("the seed", seed, 0)), dict[str, Array]()
-    for stack, sizes in shapes.items():
-        matrices = [random.standard_normal(size, np.float32) / size[0] ** 0.5 for size in sizes]
-        matrices[-1] *= 0.05 if stack in kind.outputs else 1
-        first |= tensors_of(stack, [(matrix, np.zeros_like(matrix[0])) for matrix in matrices])
+    jax = need_extra("jax", "jax")
+    architecture = NETWORKS[one_of("network", network, NETWORKS)]
+    shapes_by_stack = architecture.shapes(_checked_widths(hidden), checked_rules(rules))
+    random = np.random.default_rng(whole_number("the seed", seed, 0))
+
+    first_weights: dict[str, Array] = {}
+    for stack, shapes in shapes_by_stack.items():
+        layers = _random_layers(shapes, random, ends_in_output=stack in architecture.outputs)
+        first_weights |= tensors_of(stack, layers)
 
     def forward(weights: Mapping[str, Array], observations: Array) -> tuple[Array, Array, Array]:
-        layers = {
-            stack: [(weights[f"{stack}.{k}.weight"], weights[f"{stack}.{k}.bias"]) for k in range(len(sizes))]
-            for stack, sizes in shapes.items()
-        }
-        return kind.of(layers, jax.nn.relu, jax.numpy).forward(jax.numpy.asarray(observations))
+        layers_by_stack = {stack: _stack_in(weights, stack, len(shapes)) for stack, shapes in shapes_by_stack.items()}
+        bound_network = architecture.of(layers_by_stack, jax.nn.relu, jax.numpy)
+        return bound_network.forward(jax.numpy.asarray(observations))
 
-    return jax.device_put(first), forward
+    return jax.device_put(first_weights), forward
+
+
+def _checked_widths(hidden: Sequence[int]) -> list[int]:
+    """The hidden widths as a list. A single number is one layer."""
+    widths = np.atleast_1d(hidden).tolist()
+    if not widths:
+        widths = [None]  # No width at all is refused like a bad one.
+    return [whole_number("a hidden width", width, 1) for width in widths]
+
+
+def _random_layers(shapes: Sequence[tuple[int, int]], random: np.random.Generator, ends_in_output: bool) -> Layers:
+    """New layers with these shapes of inputs x outputs: LeCun normal weights, and biases of 0."""
+    weights = []
+    for inputs, outputs in shapes:
+        weights.append(random.standard_normal((inputs, outputs), np.float32) / inputs**0.5)
+    if ends_in_output:
+        weights[-1] *= _OUTPUT_SCALE
+    return [(weight, np.zeros_like(weight[0])) for weight in weights]
+
+
+def _stack_in(weights: Mapping[str, Array], stack: str, layer_count: int) -> list[tuple[Array, Array]]:
+    """The weight and the bias of each layer of one stack. They stay JAX arrays, so that gradients reach them."""
+    names = [f"{stack}.{index}" for index in range(layer_count)]
+    return [(weights[f"{name}.weight"], weights[f"{name}.bias"]) for name in names]

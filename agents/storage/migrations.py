@@ -1,17 +1,21 @@
-"""Files of earlier versions, as the newest version has them. docs/formats.md says what each version changed."""
+"""Bringing the files of earlier versions up to date. docs/formats.md says what each version changed.
+
+Each `upgrade_` function takes the JSON data of any version, and returns that data as the newest version would have it.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .weights import read_tensors
+from .weight_files import read_tensors
 
-Data = dict[str, Any]
+JsonObject = dict[str, Any]
 
-# What the PPO of runs 1 and 2 did, in settings that it did not have. Only the optimiser is today's.
-_UNSAID: Data = {"network": "mlp", "sample": False, "weight_decay": 0.0, "optimizer": "soap"}
-# The defaults of a sweep that has runs but no defaults.json.
-FIRST_DEFAULTS: Data = _UNSAID | {
+# Settings that PPO did not have yet in versions 1 and 2 of run.json, with the values that say what it did then.
+# The optimiser is the exception: such a run goes on with the present one.
+_LATER_PPO_SETTINGS: JsonObject = {"network": "mlp", "sample": False, "weight_decay": 0.0, "optimizer": "soap"}
+# PPO's defaults in version 1 of run.json. They are also the defaults of a sweep that has runs but no defaults.json.
+FIRST_DEFAULTS: JsonObject = _LATER_PPO_SETTINGS | {
     "luck": "keep",
     "steps": 16_000_000,
     "hidden": (64, 64),
@@ -28,33 +32,47 @@ FIRST_DEFAULTS: Data = _UNSAID | {
 }
 
 
-def training(record: Data) -> Data:
-    """A record of training. One without `starts` names its start among its settings alone."""
-    start = settings.get("init") if isinstance(settings := record.get("settings"), dict) else None
-    record = {"starts": [start], **record} if start else dict(record)
+def upgrade_training(training: JsonObject) -> JsonObject:
+    """Upgrade what a run or an agent's file says about its training. This part has no version of its own."""
+    training = dict(training)
+    settings = training.get("settings")
+    if isinstance(settings, dict) and settings.get("init"):  # Before `starts`, only this setting named the start.
+        training = {"starts": [settings["init"]], **training}
     for key in ("met", "starts"):
-        if isinstance(record.get(key), list):  # The bare name is from when there was one champion.
-            record[key] = ["champion-2p" if name == "champion" else name for name in record[key]]
-    return record
+        names = training.get(key)
+        if isinstance(names, list):  # The bare name "champion" is from when there was only one.
+            training[key] = ["champion-2p" if name == "champion" else name for name in names]
+    return training
 
 
-def policy(data: Data) -> Data:
+def upgrade_policy(data: JsonObject) -> JsonObject:
+    """Upgrade the metadata of a policy file."""
     if data["version"] > 1:
         return data
-    # Its other keys and tensors meant nothing, and were the writer's to use.
-    kept = {key: value for key, value in data.items() if key not in ("network", "table_sizes", "critic")}
-    return kept | {"stacks": ["actor", "critic"]}
+    # In version 1 these keys, and all stacks but two, meant nothing to us. A writer may have used them for anything.
+    later_keys = ("network", "table_sizes", "critic")
+    upgraded = {key: value for key, value in data.items() if key not in later_keys}
+    upgraded["stacks"] = ["actor", "critic"]
+    return upgraded
 
 
-def run(data: Data) -> Data:
-    if data["version"] >= 4 or not isinstance(data.get("settings"), dict):
+def upgrade_run(data: JsonObject) -> JsonObject:
+    """Upgrade a run.json."""
+    version = data["version"]
+    if version >= 4 or not isinstance(data.get("settings"), dict):
         return data
-    data = {"method": "ppo", **training(data)}
-    settings, earlier_steps = data["settings"], data.get("earlier_steps")
-    if data["version"] < 3 and data["method"] == "ppo":
-        settings, earlier_steps = (FIRST_DEFAULTS if data["version"] == 1 else _UNSAID) | settings, data.get("steps")
-    if settings.get("minutes"):  # Its steps were no limit then.
+    data = {"method": "ppo", **upgrade_training(data)}
+    settings = data["settings"]
+
+    # The PPO of versions 1 and 2 was another learner. Version 3 records how many of its steps that learner took.
+    earlier_steps = data.get("earlier_steps")
+    if version < 3 and data["method"] == "ppo":
+        missing_settings = FIRST_DEFAULTS if version == 1 else _LATER_PPO_SETTINGS
+        settings = missing_settings | settings
+        earlier_steps = data.get("steps")
+    if settings.get("minutes"):  # Before version 4, a run with a limit of time ignored its limit of steps.
         settings = settings | {"steps": None}
+
     notes = []
     if earlier_steps and isinstance(earlier_steps, int):
         notes.append(
@@ -64,22 +82,32 @@ def run(data: Data) -> Data:
     return data | {"settings": settings, "notes": notes}
 
 
+def upgrade_sweep_defaults(data: JsonObject) -> JsonObject:
+    """Upgrade a sweep's defaults.json."""
+    version = data["version"]
+    if version >= 3:
+        return data
+    # Before version 3, each method was a key at the top.
+    methods = {key: data[key] for key in data.keys() - {"format", "version"}}
+    if version == 1 and isinstance(methods.get("ppo"), dict):
+        methods["ppo"] = _LATER_PPO_SETTINGS | methods["ppo"]
+    return {"format": data["format"], "methods": methods}
+
+
 def ppo_checkpoint(path: Path) -> Path:
-    """Before version 3, the checkpoint of our own networks was the run's model.zip."""
-    return path if path.exists() or not path.with_name("model.zip").exists() else path.with_name("model.zip")
+    """The file to resume our PPO from: `path`, or else the model.zip that was the checkpoint before version 3."""
+    old_path = path.with_name("model.zip")
+    if not path.exists() and old_path.exists():
+        return old_path
+    return path
 
 
-def learner_state(members: Mapping[str, bytes]) -> Data:
-    """Version 2 of the checkpoint has the optimiser alone, and version 1 nothing of this learner."""
+def learner_state(members: Mapping[str, bytes]) -> dict[str, Any]:
+    """What the members of a checkpoint from before version 3 hold of our PPO's state.
+
+    Version 2 has only the optimiser. Version 1 has nothing that the present learner can use.
+    """
     if "twod/optimizer.pt" not in members:
         return {}
     saved = read_tensors(members["twod/optimizer.pt"])
     return {"optimizer": saved["optimizer"], "optimizer_updates": saved["updates"]}
-
-
-def sweep_defaults(data: Data) -> Data:
-    if data["version"] == 1 and isinstance(data.get("ppo"), dict):
-        data = data | {"ppo": _UNSAID | data["ppo"]}
-    if data["version"] < 3:
-        return {"format": data["format"], "methods": {key: data[key] for key in data.keys() - {"format", "version"}}}
-    return data

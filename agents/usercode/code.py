@@ -1,7 +1,13 @@
-"""Users' code, named as `module:name`, `file.py:name` or `file.py:name(literal, ...)`."""
+"""A user's code, spelled as `module:name`, `file.py:name` or `file.py:name(literal, ...)`.
+
+Using such code takes three steps:
+
+    code = Code.parse("mine.py:make(3)")  # runs nothing
+    program = code.run()                  # runs mine.py
+    value = code.value_in(program)        # calls make(3)
+"""
 
 import ast
-import contextlib
 import contextvars
 import dataclasses
 import importlib
@@ -17,14 +23,18 @@ from twod_env.checks import brief, nearest
 from twod_env.records import user_path
 
 from .blame import blaming
+from .dependencies import file_and_its_imports, files_named_by
 from .neighbours import Neighbours
 
-_SPELLING = re.compile(r"(.*?\.py|[^\W\d]\w*(?:\.[^\W\d]\w*)*):([^\W\d]\w*)(\(.*\))?", re.DOTALL)
-_running_a_file = contextvars.ContextVar("running_a_file", default=False)
+_IDENTIFIER = r"[^\W\d]\w*"
+_MODULE = rf"{_IDENTIFIER}(?:\.{_IDENTIFIER})*"
+_SPELLING = re.compile(rf"(?P<file_or_module>.*?\.py|{_MODULE}):(?P<name>{_IDENTIFIER})(?P<call>\(.*\))?", re.DOTALL)
+
+_is_running_user_file = contextvars.ContextVar("is_running_user_file", default=False)
 
 
 class Program(NamedTuple):
-    """A file that has been run."""
+    """A user's file or module that has been run, with the modules that it imported from its own folder."""
 
     module: ModuleType
     neighbours: Neighbours
@@ -32,9 +42,17 @@ class Program(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Code:
-    """A name in a file or a module, and the arguments that it is called with if `call` has any brackets."""
+    """A parsed spelling of a user's code, such as `mine.py:make(3, deep=True)`.
 
-    where: Path | str
+    Attributes:
+        file_or_module: The absolute path of a file, or the dotted name of a module.
+        name: The name to look up in that file or module, such as "make".
+        call: The brackets after the name as they were written, such as "(3, deep=True)". It is "" if there are none.
+        arguments: The positional arguments in `call`.
+        keywords: The keyword arguments in `call`.
+    """
+
+    file_or_module: Path | str
     name: str
     call: str
     arguments: tuple[Any, ...] = dataclasses.field(compare=False)
@@ -42,112 +60,155 @@ class Code:
 
     @classmethod
     def parse(cls, spelling: str) -> "Code | None":
-        """None unless it spells code. Nothing in it is run."""
-        if (match := _SPELLING.fullmatch(spelling)) is None:
+        """Parse a spelling without running anything. None if it is not a spelling of code."""
+        match = _SPELLING.fullmatch(spelling)
+        if match is None:
             return None
-        where, name, call = match.groups("")
-        return cls(user_path(where).resolve() if where.endswith(".py") else where, name, call, *literals(call or "()"))
+        written = match["file_or_module"]
+        file_or_module = user_path(written).resolve() if written.endswith(".py") else written
+        call = match["call"] or ""
+        arguments, keywords = parse_arguments(call or "()")
+        return cls(file_or_module, match["name"], call, arguments, keywords)
 
     def __str__(self) -> str:
-        return f"{self.where}:{self.name}{self.call}"
+        return f"{self.file_or_module}:{self.name}{self.call}"
 
     def run(self) -> Program:
-        """Run the file anew, as a new process would."""
-        where = self.where
-        if isinstance(where, Path) and not where.is_file():
-            raise InputError(f"there is no file {where.name} in {where.parent}")
-        neighbours = Neighbours(where.parent if isinstance(where, Path) else Path.cwd())
+        """Run the file anew, as a new process would, or import the module. Raises `InputError` if it lacks the name."""
+        neighbours = Neighbours(self._folder())
         importlib.invalidate_caches()
-        with neighbours.importable(), blaming(f"cannot import {Path(where).name}"):
-            token = _running_a_file.set(True)
-            try:
-                module = _run_file(where, neighbours) if isinstance(where, Path) else importlib.import_module(where)
-            finally:
-                _running_a_file.reset(token)
+        with neighbours.importable(), blaming(f"cannot import {self._short_name}"):
+            module = self._execute(neighbours)
         if not hasattr(module, self.name):
-            raise InputError(f"{Path(where).name} has nothing called {self.name!r}.{nearest(self.name, dir(module))}")
+            raise InputError(f"{self._short_name} has nothing called {self.name!r}.{nearest(self.name, dir(module))}")
         return Program(module, neighbours)
 
     def value_in(self, program: Program) -> Any:
-        """What the name stands for, or what calling that returns."""
-        with program.neighbours.importable(), blaming(f"{Path(self.where).name}:{self.name}{self.call} failed"):
-            found = getattr(program.module, self.name)
-            return found(*self.arguments, **self.keywords) if self.call else found
+        """What the name stands for in the program, or the result of calling that if the spelling has brackets."""
+        with program.neighbours.importable(), blaming(f"{self._short_name}:{self.name}{self.call} failed"):
+            value = getattr(program.module, self.name)
+            if self.call:
+                return value(*self.arguments, **self.keywords)
+            return value
 
     def files(self) -> list[Path]:
-        """The code's own file, those beside it that it imports, and those that its arguments name."""
-        own = self.where if isinstance(self.where, Path) else getattr(self.run().module, "__file__", None)
-        files = _with_its_imports(Path(own)) if own else []
-        for value in (*self.arguments, *self.keywords.values()):
-            with contextlib.suppress(OSError, InputError):  # Not every text is a path.
-                if isinstance(value, str) and value.strip("./"):
-                    files += [each for each in (user_path(value), user_path(f"{value}.zip")) if each.is_file()]
-                    files += sorted(each for each in user_path(value).glob("*") if each.is_file())
+        """The code's own file, the files beside it that it imports, and the files that its arguments name."""
+        own_file = self._own_file()
+        files = [] if own_file is None else file_and_its_imports(own_file)
+        for argument in (*self.arguments, *self.keywords.values()):
+            files += files_named_by(argument)
         return files
 
+    @property
+    def _short_name(self) -> str:
+        """The name of the module, or of the file without its folders."""
+        return Path(self.file_or_module).name
 
-def literals(call: str) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def _folder(self) -> Path:
+        """The folder that the code imports its neighbours from. For a module, that is the working folder."""
+        file = self.file_or_module
+        if not isinstance(file, Path):
+            return Path.cwd()
+        if not file.is_file():
+            raise InputError(f"there is no file {file.name} in {file.parent}")
+        return file.parent
+
+    def _execute(self, neighbours: Neighbours) -> ModuleType:
+        token = _is_running_user_file.set(True)
+        try:
+            if isinstance(self.file_or_module, Path):
+                return _run_file(self.file_or_module, neighbours)
+            return importlib.import_module(self.file_or_module)
+        finally:
+            _is_running_user_file.reset(token)
+
+    def _own_file(self) -> Path | None:
+        """The file that holds the code. A module is imported to find out, and may have no file."""
+        if isinstance(self.file_or_module, Path):
+            return self.file_or_module
+        file = _file_of(self.run().module)
+        return Path(file) if file else None
+
+    @property
+    def where(self) -> Path | str:  # MOVED to file_or_module
+        return self.file_or_module
+
+
+def parse_arguments(call: str) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The positional and the keyword arguments in a text such as `(3, deep=True)`. All must be Python literals."""
     try:
-        node: Any = ast.parse(f"_{call}", mode="eval").body
-        if not isinstance(node.func, ast.Name) or not all(each.arg for each in node.keywords):
-            raise ValueError
-        keywords = {each.arg: ast.literal_eval(each.value) for each in node.keywords}
-        return tuple(map(ast.literal_eval, node.args)), keywords
-    except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
+        node = ast.parse(f"function{call}", mode="eval").body
+        if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
+            raise ValueError("it is not a single call")
+        keywords = {}
+        for keyword in node.keywords:
+            if keyword.arg is None:
+                raise ValueError("it unpacks a dict with **")
+            keywords[keyword.arg] = ast.literal_eval(keyword.value)
+        arguments = tuple(ast.literal_eval(argument) for argument in node.args)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         raise InputError(
             f"the arguments {brief(call)} must be literals. Put a path in quotes, as in 'file.py:make(\"runs/a\")'"
         ) from None
+    return arguments, keywords
 
 
 def _run_file(path: Path, neighbours: Neighbours) -> ModuleType:
-    main = sys.modules["__main__"]
-    if path == Path(getattr(main, "__file__", None) or "").resolve():  # It is running now.
-        return main
+    """Run a file as a new module with a unique name. The script that is running right now is not run again."""
+    main_module = sys.modules["__main__"]
+    if path == Path(_file_of(main_module)).resolve():
+        return main_module
     module = ModuleType(f"twod_user_{uuid.uuid4().hex}")
     module.__file__ = str(path)
-    sys.modules[module.__name__] = neighbours.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    sys.modules[module.__name__] = module
+    neighbours.modules[module.__name__] = module
+    compiled = compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
+    exec(compiled, module.__dict__)
     return module
 
 
-def _with_its_imports(file: Path) -> list[Path]:
-    """By reading them, since an import inside a function may not have run yet."""
-    files = [file]
-    for each in files:
-        with contextlib.suppress(SyntaxError, ValueError):  # It is compiled code, or running it will say why not.
-            for node in ast.walk(ast.parse(each.read_bytes())):
-                if isinstance(node, ast.Import | ast.ImportFrom):
-                    base = each.resolve().parents[level - 1] if (level := getattr(node, "level", 0)) else file.parent
-                    for alias in node.names:
-                        words = f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
-                        for stem in (base.joinpath(*words[: count + 1]) for count in range(len(words))):
-                            found = (Path(f"{stem}.py"), stem / "__init__.py")
-                            files += [path for path in found if path.is_file() and path not in files]
-    return files
+def _file_of(module: ModuleType | None) -> str:
+    """The path of a module's file, or "" if it has none."""
+    return getattr(module, "__file__", None) or ""
 
 
-def spelling_of(kind: Any) -> str:
-    """How another process would name this class. Only one at the top of a file or a module can be found by it."""
-    name, module = getattr(kind, "__name__", ""), getattr(kind, "__module__", "")
+def spelling_of(user_class: Any) -> str:
+    """The spelling by which another process finds a class. It works only for a class at the top level of its file."""
+    name = getattr(user_class, "__name__", "")
     if not name.isidentifier():
-        raise InputError(f"a class is needed here, not {brief(kind)}")
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    if file.endswith(".py") and (module == "__main__" or not sys.modules[module].__package__):
-        return f"{Path(file).resolve()}:{name}"
-    return f"{module if _SPELLING.fullmatch(f'{module}:{name}') else '__main__'}:{name}"
+        raise InputError(f"a class is needed here, not {brief(user_class)}")
+    module_name = getattr(user_class, "__module__", "")
+    file = _file_of(sys.modules.get(module_name))
+    if file.endswith(".py"):
+        is_in_a_package = module_name != "__main__" and sys.modules[module_name].__package__
+        if not is_in_a_package:
+            return f"{Path(file).resolve()}:{name}"
+    spelling = f"{module_name}:{name}"
+    return spelling if _SPELLING.fullmatch(spelling) else f"__main__:{name}"
 
 
 def refuse_while_loading() -> None:
-    """A script that defines a network and trains it must not train again when that network is loaded."""
-    if _running_a_file.get():
+    """Raise `InputError` if `Code.run` is running a user's file.
+
+    Training calls this, so that a script which defines a network and trains it does not train again whenever that
+    network is loaded.
+    """
+    if _is_running_user_file.get():
         raise InputError('it trains when it is imported. Put that under: if __name__ == "__main__":')
 
 
-def found_again(code: Code, folder: Path) -> Code:
-    """A file that is no longer where it was is looked for in a run's `folder`, and then in the working folder."""
-    if not isinstance(code.where, Path):
+def locate_file(code: Code, folder: Path) -> Code:
+    """The code that a run recorded, with the path that its file has now.
+
+    The file is looked for where it was, then in the run's `folder`, and last in the working folder.
+    """
+    old_path = code.file_or_module
+    if not isinstance(old_path, Path):
         return code
-    for place in (code.where, folder / code.where.name, Path(code.where.name)):
-        if place.is_file():
-            return dataclasses.replace(code, where=place.resolve())
-    raise InputError(f"there is no file {code.where.name} where it was. Put it in {folder} or in the working folder")
+    for path in (old_path, folder / old_path.name, Path(old_path.name)):
+        if path.is_file():
+            return dataclasses.replace(code, file_or_module=path.resolve())
+    raise InputError(f"there is no file {old_path.name} where it was. Put it in {folder} or in the working folder")
+
+
+found_again = locate_file  # MOVED

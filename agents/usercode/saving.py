@@ -1,7 +1,8 @@
 """Saving a user's torch actor, or arrays of weights, as a portable policy."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from twod_env import InputError, Rules
@@ -15,12 +16,14 @@ from ..networks.activations import ACTIVATIONS
 from ..networks.agreement import agree, probe_observations
 from ..networks.architectures import NETWORKS
 from ..players.policy import PortablePolicy
+from ..storage.layers import Layers, numbered_layers, tensors_of
 from ..storage.records import PolicyRecord
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
-from ..storage.weights import numbered_layers, tensors_of
+from ..storage.weight_files import header_end
 from .blame import blaming
 
-_IDLE = ("Identity", "Flatten", "Dropout")  # These do nothing to a batch of observations in play.
+# The names of torch modules that do nothing to a batch of observations in play, and so are left out of the file.
+_SKIPPED_MODULES = ("Identity", "Flatten", "Dropout")
 
 
 def save_policy(
@@ -47,71 +50,130 @@ def save_policy(
     Raises:
         InputError: The actor has other layers or sizes, or the file would not give the actor's own logits.
     """
-    rules, target = checked_rules(rules), check_writable(path, _is_policy)
+    rules = checked_rules(rules)
+    target = check_writable(path, _is_policy_file)
     with explaining(f"cannot save {path}"):
-        if target.suffix.lower() != ".safetensors":
-            raise InputError("a policy's name must end in .safetensors")
-        if target.name == POLICY_FILE and target.with_name(RUN_FILE).exists():
-            raise InputError("it belongs to a run. Choose another file")
+        _check_file_name(target)
         if isinstance(actor, Mapping):
-            policy = _of_arrays(actor, critic, rules=rules, network=network, activation=activation or "ReLU")
+            policy = _policy_of_arrays(actor, rules, network, activation or "ReLU", critic)
         else:
-            policy = _of_module(actor, rules=rules, network=network, activation=activation)
+            policy = _policy_of_module(actor, rules, network, activation)
     write_file(target, policy.to_bytes())
 
 
-def _of_arrays(arrays: Mapping[str, Any], critic: str | None, **fields: Any) -> PortablePolicy:
+def _is_policy_file(content: bytes) -> bool:
+    """Whether an existing file is a policy, and so may be overwritten."""
+    header = content[: header_end(content)]
+    return PolicyRecord.format().encode() in header
+
+
+def _check_file_name(target: Path) -> None:
+    if target.suffix.lower() != ".safetensors":
+        raise InputError("a policy's name must end in .safetensors")
+    if target.name == POLICY_FILE and target.with_name(RUN_FILE).exists():
+        raise InputError("it belongs to a run. Choose another file")
+
+
+def _policy_of_arrays(
+    arrays: Mapping[str, Any], rules: Rules, network: str, activation: str, critic: str | None
+) -> PortablePolicy:
     try:
-        layers = {name: numbered_layers(arrays, name) for name in {key.partition(".")[0] for key in arrays}}
+        stack_names = {key.partition(".")[0] for key in arrays}
+        layers = {name: numbered_layers(arrays, name) for name in stack_names}
     except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"the dict must hold arrays under names such as 'actor.0.weight': {error}") from None
-    critic = critic if "value" in layers else None
-    policy = PortablePolicy(layers=layers, critic=critic, training={"versions": versions()}, **fields)
-    stacks = [*NETWORKS[policy.network].shapes(policy.shape["hidden"] or [1], policy.rules, layers), "critic"]
-    if unused := arrays.keys() - {key for name in stacks for key in tensors_of(name, layers.get(name, []))}:
-        raise InputError(f"the network {policy.network} has no place for {brief(min(unused))}")
+    policy = PortablePolicy(
+        network=network,
+        layers=layers,
+        activation=activation,
+        critic=critic if "value" in layers else None,
+        rules=rules,
+        training={"versions": versions()},
+    )
+    unused_keys = arrays.keys() - _keys_used_by(policy, layers)
+    if unused_keys:
+        raise InputError(f"the network {policy.network} has no place for {brief(min(unused_keys))}")
     return policy
 
 
-def _of_module(actor: Any, rules: Rules, network: str, activation: str | None) -> PortablePolicy:
+def _keys_used_by(policy: PortablePolicy, layers: Mapping[str, Layers]) -> set[str]:
+    """The names of the tensors in these stacks of layers that the policy's architecture has a use for."""
+    hidden = policy.shape["hidden"] or [1]  # Only the names of the stacks matter here, so any width will do.
+    shapes_by_stack = NETWORKS[policy.network].shapes(hidden, policy.rules, layers)
+    keys: set[str] = set()
+    for stack in [*shapes_by_stack, "critic"]:
+        keys.update(tensors_of(stack, layers.get(stack, [])))
+    return keys
+
+
+def _policy_of_module(actor: Any, rules: Rules, network: str, activation: str | None) -> PortablePolicy:
     torch = need_extra("train", "torch")
-    from ..networks.torch_modules import layer_of
+    from ..networks.torch_modules import layer_of  # Imported here, since it needs torch.
 
     if not isinstance(actor, torch.nn.Sequential):
         raise InputError(f"the actor must be a torch.nn.Sequential or a dict, not {brief(type(actor).__name__)}")
-    parts = [part for part in _flattened(actor, torch.nn.Sequential) if type(part).__name__ not in _IDLE]
-    linears, activations = parts[::2], {type(part).__name__ for part in parts[1::2]}
-    alternates = len(parts) % 2 and all(isinstance(part, torch.nn.Linear) for part in linears)
-    if not alternates or len(activations) > 1 or not activations <= ACTIVATIONS.keys():
-        raise InputError(
-            f"the actor must be Linear layers with one of {', '.join(ACTIVATIONS)} between them, "
-            f"but it is {', '.join(type(part).__name__ for part in parts) or 'empty'}"
-        )
-    sizes = (linears[0].in_features, linears[-1].out_features)
-    if sizes != (wanted := (observation_size(rules.num_players), rules.num_actions)):
-        raise InputError(f"the actor's inputs and outputs are {sizes}, and {rules.num_players} players need {wanted}")
+    modules = _working_modules(actor)
+    _check_layers_alternate(modules)
+    linears = modules[::2]
+    _check_sizes(linears, rules)
+    if not activation:
+        activation = type(modules[1]).__name__ if len(modules) > 1 else "ReLU"
+
     policy = PortablePolicy(
         network=network,
-        layers={"actor": [*map(layer_of, linears)]},
-        activation=activation or next(iter(activations), "ReLU"),
+        layers={"actor": [layer_of(linear) for linear in linears]},
+        activation=activation,
         rules=rules,
         training={"versions": versions("torch")},
     )
-    probes = probe_observations(rules)
+    _check_same_logits(actor, policy)
+    return policy
+
+
+def _working_modules(sequential: Any) -> list[Any]:
+    """The modules of a `Sequential` that do something in play, with every nested `Sequential` unpacked."""
+    torch = need_extra("train", "torch")
+    modules = []
+    for module in sequential:
+        if isinstance(module, torch.nn.Sequential):
+            modules += _working_modules(module)
+        elif type(module).__name__ not in _SKIPPED_MODULES:
+            modules.append(module)
+    return modules
+
+
+def _check_layers_alternate(modules: Sequence[Any]) -> None:
+    """Refuse anything but Linear, activation, Linear, ..., Linear, with one known kind of activation throughout."""
+    torch = need_extra("train", "torch")
+    names = [type(module).__name__ for module in modules]
+    activations = set(names[1::2])
+    has_one_known_activation = len(activations) <= 1 and activations <= ACTIVATIONS.keys()
+    has_linears_between = all(isinstance(module, torch.nn.Linear) for module in modules[::2])
+    ends_with_linear = len(modules) % 2 == 1
+    if not (has_one_known_activation and has_linears_between and ends_with_linear):
+        raise InputError(
+            f"the actor must be Linear layers with one of {', '.join(ACTIVATIONS)} between them, "
+            f"but it is {', '.join(names) or 'empty'}"
+        )
+
+
+def _check_sizes(linears: Sequence[Any], rules: Rules) -> None:
+    sizes = (linears[0].in_features, linears[-1].out_features)
+    needed = (observation_size(rules.num_players), rules.num_actions)
+    if sizes != needed:
+        raise InputError(f"the actor's inputs and outputs are {sizes}, and {rules.num_players} players need {needed}")
+
+
+def _check_same_logits(actor: Any, policy: PortablePolicy) -> None:
+    """Refuse a policy that does not give the actor's logits on some sample observations."""
+    torch = need_extra("train", "torch")
+    observations = probe_observations(policy.rules)
     with blaming("the actor failed"), torch.no_grad():
-        logits = copy.deepcopy(actor).cpu().float().eval()(torch.tensor(probes)).numpy()
-    if not agree(policy.logits(probes), logits):
+        actor_copy = copy.deepcopy(actor)  # The user's module keeps its device, type and mode.
+        actor_copy = actor_copy.cpu().float().eval()
+        actor_logits = actor_copy(torch.tensor(observations)).numpy()
+    if not agree(policy.logits(observations), actor_logits):
         raise InputError(
             "the file would not give the actor's logits. Its activations must have their default arguments, "
             "and it must have no forward() or hook of its own"
         )
-    return policy
-
-
-def _is_policy(content: bytes) -> bool:
-    return PolicyRecord.format().encode() in content[: 8 + int.from_bytes(content[:8], "little")]
-
-
-def _flattened(module: Any, container: type) -> Iterator[Any]:
-    for part in module:
-        yield from _flattened(part, container) if isinstance(part, container) else [part]

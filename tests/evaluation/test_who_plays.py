@@ -49,8 +49,8 @@ def share(agent, **options):
 def test_two_versions_of_an_agent_each_get_their_own_modules_on_threads_too(top, module):
     write_versions(top, module=module)
     with ThreadPoolExecutor(2) as pool:
-        found = [*pool.map(share, ["a/agent.py:act", "b/agent.py:act"] * 2)]
-    assert found == [share("hold10"), share("hold200")] * 2
+        shares = list(pool.map(share, ["a/agent.py:act", "b/agent.py:act"] * 2))
+    assert shares == [share("hold10"), share("hold200")] * 2
 
 
 def test_a_module_that_is_imported_late_is_each_agents_own():
@@ -64,7 +64,8 @@ def test_the_callers_own_modules_and_path_are_neither_used_nor_disturbed():
     sys.path.insert(0, str(Path("a").resolve()))
     import model
 
-    path, model.LIMIT = [*sys.path], 50
+    path = list(sys.path)
+    model.LIMIT = 50
     assert [share("a/agent.py:act"), share("b/agent.py:act")] == [share("hold10"), share("hold200")]
     assert sys.modules["model"] is model and sys.path == path
 
