@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from .checks import InputError, brief, whole_number
-from .core import ACTION_NAMES, MAX_PLAYERS, MIN_PLAYERS, THROWS, VARIANTS, observation_size
+from .core import ACTION_NAMES, BANK, MAX_PLAYERS, MIN_PLAYERS, PASS, THROWS, VARIANTS, observation_size
 from .extras import need_extra
 from .game import Game, Rules
 from .records import action_move, throw_move
@@ -18,14 +18,20 @@ pyspiel: Any = need_extra("openspiel", "pyspiel")
 __all__ = ["state_of"]
 
 _NAME = "python_twod"
-_DEFAULTS = {"players": 2, "rounds": Rules.rounds, "jokers": "all", **{name: getattr(Rules, name) for name in VARIANTS}}
-# A chance action is an index into these: the 21 rolls, and then the 6 faces of a reroll.
+_DEFAULT_PARAMETERS = {
+    "players": 2,
+    "rounds": Rules.rounds,
+    "jokers": "all",  # Names are joined by "+", since OpenSpiel's names of games keep the comma for themselves.
+    **{variant: getattr(Rules, variant) for variant in VARIANTS},
+}
+# A chance action is an index into these pairs of faces and chance: the 21 rolls, and then the 6 faces of a reroll.
 _THROWS = [*THROWS[2], *THROWS[1]]
+# By the number of dice that are due: the chance actions, each with its probability.
 _OUTCOMES = {
     dice: [(action, chance) for action, (faces, chance) in enumerate(_THROWS) if len(faces) == dice] for dice in (1, 2)
 }
-# A round has no last move, but gets this far for each seat less often than once in 10^20.
-_MOVES_A_ROUND = 500
+# OpenSpiel wants a longest game, but a round can go on for ever. It exceeds this less often than once in 10^20.
+_MOVES_PER_ROUND_AND_SEAT = 500
 
 
 def _game_type(sealed: bool) -> Any:
@@ -44,16 +50,30 @@ def _game_type(sealed: bool) -> Any:
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_DEFAULTS,
+        parameter_specification=_DEFAULT_PARAMETERS,
     )
 
 
+def _rules_of(parameters: dict[str, Any]) -> Rules:
+    fields = dict(parameters)
+    players = fields.pop("players")
+    fields["jokers"] = fields["jokers"].replace("+", ",")
+    return Rules(players, **fields)
+
+
+def _parameters_of(rules: Rules) -> dict[str, Any]:
+    jokers = "+".join(rules.jokers) if rules.jokers else "none"
+    variants = {variant: getattr(rules, variant) for variant in VARIANTS}
+    return {"players": rules.num_players, "rounds": rules.rounds, "jokers": jokers, **variants}
+
+
 class TwodGame(pyspiel.Game):
+    """2D under one set of rules, which `pyspiel.load_game("python_twod")` gives."""
+
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        params = _DEFAULTS | (params or {})
-        fields = {name: value for name, value in params.items() if name != "players"}
-        # OpenSpiel's names of games keep the comma for themselves.
-        self.rules = rules = Rules(params["players"], **fields | {"jokers": params["jokers"].replace("+", ",")})
+        params = _DEFAULT_PARAMETERS | (params or {})
+        rules = _rules_of(params)
+        self.rules = rules
         info = pyspiel.GameInfo(
             num_distinct_actions=rules.num_actions,
             max_chance_outcomes=len(_THROWS),
@@ -61,7 +81,7 @@ class TwodGame(pyspiel.Game):
             min_utility=-1 / (rules.num_players - 1),
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=_MOVES_A_ROUND * rules.rounds * rules.num_players,
+            max_game_length=_MOVES_PER_ROUND_AND_SEAT * rules.rounds * rules.num_players,
         )
         super().__init__(_game_type(rules.sealed_exits), info, params)
 
@@ -76,18 +96,28 @@ class TwodGame(pyspiel.Game):
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
         if isinstance(iig_obs_type, dict):  # OpenSpiel passes the parameters alone if it was given no type.
-            iig_obs_type, params = None, iig_obs_type
+            params = iig_obs_type
+            iig_obs_type = None
         if params:
             raise InputError(f"an observer of {_NAME} takes no parameters, not {brief(params)}")
-        return _Observer(self.rules, iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False))
+        if iig_obs_type is None:
+            iig_obs_type = pyspiel.IIGObservationType(perfect_recall=False)
+        return _Observer(self.rules, iig_obs_type)
 
 
 class TwodState(pyspiel.State):
-    """`game` is the twod_env.Game behind it. `start` is the snapshot that its history begins at, if not the deal."""
+    """A position of 2D as OpenSpiel's state.
+
+    Attributes:
+        game: The `twod_env.Game` behind it.
+        start: The snapshot at which its history begins, or None if that is the start of the game.
+        moves: The moves since then, as text, with a space before each.
+    """
 
     def __init__(self, game: TwodGame) -> None:
         super().__init__(game)
-        self.game, self.moves = Game(game.rules), ""
+        self.game = Game(game.rules)
+        self.moves = ""
         self.start: dict[str, Any] | None = None
 
     def current_player(self) -> int:
@@ -96,7 +126,7 @@ class TwodState(pyspiel.State):
         return pyspiel.PlayerId.CHANCE if self.game.dice_due else pyspiel.PlayerId.TERMINAL
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        return [*_OUTCOMES[self.game.dice_due]]
+        return list(_OUTCOMES[self.game.dice_due])
 
     def is_terminal(self) -> bool:
         return self.game.is_over
@@ -114,23 +144,36 @@ class TwodState(pyspiel.State):
         )
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "TwodState":
-        """A state that the seat cannot tell from this one: the others' sealed answers are drawn evenly."""
-        hidden = _answered(self.game.snapshot())
-        if all(seat == player for seat in hidden):
+        """A state that `player` cannot tell from this one. The other seats' sealed answers are drawn evenly."""
+        answered = _seats_with_sealed_answers(self.game.snapshot())
+        if all(seat == player for seat in answered):
             return cast(TwodState, self.clone())
-        state, history = self.get_game().new_initial_state(), self.history()
+        state: TwodState = self.get_game().new_initial_state()
         if self.start is not None:
-            state.game, state.start = Game.from_snapshot(self.start), self.start
-        for action, seat in zip(history, [player] * (len(history) - len(hidden)) + hidden, strict=True):
-            state.apply_action(action if seat == player else int(sampler() < 0.5))
-        return cast(TwodState, state)
+            state.begin_at(self.start)
+        history = self.history()
+        num_public = len(history) - len(answered)
+        for action in history[:num_public]:
+            state.apply_action(action)
+        for seat, answer in zip(answered, history[num_public:], strict=True):
+            if seat != player:
+                answer = BANK if sampler() < 0.5 else PASS
+            state.apply_action(answer)
+        return state
+
+    def begin_at(self, snapshot: dict[str, Any]) -> None:
+        """Make this new state's history begin at `snapshot`."""
+        self.game = Game.from_snapshot(snapshot)
+        self.start = snapshot
 
     def _legal_actions(self, _player: int) -> list[int]:
         return self.game.legal_actions()
 
     def _apply_action(self, action: int) -> None:
-        if (seat := self.game.to_act) is None:
-            faces = _THROWS[whole_number("a chance action", action, 0, len(_THROWS) - 1)][0]
+        seat = self.game.to_act
+        if seat is None:
+            outcome = whole_number("a chance action", action, 0, len(_THROWS) - 1)
+            faces, _ = _THROWS[outcome]
             self.game.throw(*faces)
             self.moves += f" {throw_move(*faces)}"
         else:
@@ -138,64 +181,95 @@ class TwodState(pyspiel.State):
             self.moves += f" {action_move(seat, action)}"
 
     def _action_to_string(self, player: int, action: int) -> str:
-        return throw_move(*_THROWS[action][0]) if player == pyspiel.PlayerId.CHANCE else ACTION_NAMES[action]
+        if player == pyspiel.PlayerId.CHANCE:
+            faces, _ = _THROWS[action]
+            return throw_move(*faces)
+        return ACTION_NAMES[action]
 
     def __str__(self) -> str:
         return str(self.game)
 
 
 class _Observer:
-    """The v0 observation and the table as text, or with perfect recall all the moves that have been seen.
+    """What a seat knows, in the forms that OpenSpiel asks for.
 
-    The only private information is the answers of a sealed window that is still open.
+    Without perfect recall that is the observation as a tensor, and the table as text. With perfect recall it is all
+    the moves that the seat has seen, as text. The only private information is the answers in an open sealed window.
     """
 
-    def __init__(self, rules: Rules, kind: Any) -> None:
-        self._recalls, self._public, self._private = kind.perfect_recall, kind.public_info, kind.private_info
-        has_tensor = self._public and not self._recalls
-        self.tensor = np.zeros(observation_size(rules.num_players), np.float32) if has_tensor else None
-        self.dict = {"observation": self.tensor} if has_tensor else {}
+    def __init__(self, rules: Rules, observation_type: Any) -> None:
+        self._perfect_recall = observation_type.perfect_recall
+        self._shows_public = observation_type.public_info
+        self._private_info = observation_type.private_info
+        self.tensor = None
+        self.dict = {}
+        if self._shows_public and not self._perfect_recall:
+            self.tensor = np.zeros(observation_size(rules.num_players), np.float32)
+            self.dict["observation"] = self.tensor
 
     def set_from(self, state: TwodState, player: int) -> None:
-        if self.tensor is not None:  # A public observation is the same for every seat.
-            self.tensor[:] = state.game.observation(0 if self._private == pyspiel.PrivateInfoType.NONE else player)
+        if self.tensor is None:
+            return
+        # An observation with no private information must be the same for every seat.
+        observer = 0 if self._private_info == pyspiel.PrivateInfoType.NONE else player
+        self.tensor[:] = state.game.observation(observer)
 
     def string_from(self, state: TwodState, player: int) -> str:
-        kinds, moves, answered = pyspiel.PrivateInfoType, state.moves.split(), _answered(state.game.snapshot())
-        knows = {kinds.NONE: [], kinds.SINGLE_PLAYER: [player], kinds.ALL_PLAYERS: answered}[self._private]
-        closed = moves[: len(moves) - len(answered)]
-        sealed = [
-            move if seat in knows else f"{seat}:?" for seat, move in zip(answered, moves[len(closed) :], strict=True)
-        ]
-        if not self._public:
-            return " ".join(move for move in sealed if "?" not in move)
-        if not self._recalls:
-            return "\n".join([str(state.game), *sealed]) if self._private == kinds.ALL_PLAYERS else str(state.game)
-        who = f"seat {player}" if self._private == kinds.SINGLE_PLAYER else "the table"
-        return " ".join([f"{who} has seen", *([json.dumps(state.start)] if state.start else []), *closed, *sealed])
+        moves = state.moves.split()
+        answered = _seats_with_sealed_answers(state.game.snapshot())
+        num_public = len(moves) - len(answered)
+        sealed_moves = dict(zip(answered, moves[num_public:], strict=True))
+        known_answers = {seat: move for seat, move in sealed_moves.items() if self._shows_answer(seat, player)}
+
+        if not self._shows_public:
+            return " ".join(known_answers.values())
+        if not self._perfect_recall:
+            lines = [str(state.game)]
+            if self._private_info == pyspiel.PrivateInfoType.ALL_PLAYERS:
+                lines += known_answers.values()
+            return "\n".join(lines)
+
+        who = f"seat {player}" if self._private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER else "the table"
+        words = [f"{who} has seen"]
+        if state.start is not None:
+            words.append(json.dumps(state.start))
+        words += moves[:num_public]
+        words += [known_answers.get(seat, f"{seat}:?") for seat in answered]
+        return " ".join(words)
+
+    def _shows_answer(self, seat: int, player: int) -> bool:
+        """Whether `player` is shown the sealed answer of `seat`."""
+        if self._private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return seat == player
+        return bool(self._private_info == pyspiel.PrivateInfoType.ALL_PLAYERS)
 
 
-def _answered(position: dict[str, Any]) -> list[int]:
-    """The seats whose answers are sealed now."""
-    order = asked_in_order(position) if is_sealed_window(position) else None
-    return order[: order.index(position["to_act"])] if order else []
+def _seats_with_sealed_answers(snapshot: dict[str, Any]) -> list[int]:
+    """The seats that have answered in the sealed window that is open, in order. With no such window it is empty."""
+    if not is_sealed_window(snapshot):
+        return []
+    order = asked_in_order(snapshot)
+    return order[: order.index(snapshot["to_act"])]
 
 
 def state_of(game: Game) -> TwodState:
     """A copy of `game` as a state of `python_twod`, for OpenSpiel's searchers.
 
-    Its history starts there, or where the sealed window that is open began.
+    The state's history starts at that position, or at the start of the sealed window if one is open.
     """
-    rules, position = game.rules, game.snapshot()
-    named = {"players": rules.num_players, "rounds": rules.rounds, "jokers": "+".join(rules.jokers) or "none"}
-    state = TwodGame(named | {name: getattr(rules, name) for name in VARIANTS}).new_initial_state()
-    state.game, state.start = game.copy(), position
-    if answered := _answered(position):
-        state.start = position | {"to_act": answered[0], "leaving": [False] * rules.num_players}
-        state.game = Game.from_snapshot(state.start)
-        for seat in answered:
-            state.apply_action(int(position["leaving"][seat]))
+    state = TwodGame(_parameters_of(game.rules)).new_initial_state()
+    snapshot = game.snapshot()
+    answered = _seats_with_sealed_answers(snapshot)
+    if not answered:
+        state.game = game.copy()
+        state.start = snapshot
+        return state
+    # The sealed answers must be in the history, so that `resample_from_infostate` can draw them anew.
+    nobody_leaving = [False] * game.rules.num_players
+    state.begin_at(snapshot | {"to_act": answered[0], "leaving": nobody_leaving})
+    for seat in answered:
+        state.apply_action(BANK if snapshot["leaving"][seat] else PASS)
     return state
 
 
-pyspiel.register_game(_game_type(False), TwodGame)
+pyspiel.register_game(_game_type(sealed=False), TwodGame)

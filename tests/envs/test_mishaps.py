@@ -65,7 +65,7 @@ def test_a_second_thread_gets_an_error(make):
 
 
 def test_a_batch_that_is_interrupted_needs_a_reset_and_is_then_whole(monkeypatch):
-    env, advance = BatchEnv(20_000, threads=2), stepper._advance
+    env, advance = BatchEnv(20_000, threads=2), stepper.step_games
     env.reset()
 
     def interrupted(*arguments):
@@ -75,7 +75,7 @@ def test_a_batch_that_is_interrupted_needs_a_reset_and_is_then_whole(monkeypatch
         advance(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(stepper, "_advance", interrupted)
+        patch.setattr(stepper, "step_games", interrupted)
         stay(env)
     for call in (lambda: stay(env), lambda: env.games):
         with pytest.raises(RuntimeError, match="call reset"):

@@ -1,6 +1,32 @@
-"""Thin adapters from the engine to the standard interfaces. twod_agents may use what is imported here."""
+"""The environments: thin adapters from the engine to PettingZoo, Gymnasium and plain batches.
 
-from .base import CopiedWhole, load_opponents, observation_box, read_rules
+| Environment | Built on |
+|---|---|
+| `aec`, `parallel` (PettingZoo) and `single_seat` (Gymnasium) | `single_game`, which plays one `Game` |
+| `batch` (all seats) and `vector` (Gymnasium) | `stepper`, which plays the array of games in `slots` |
+
+Wherever agents play, `holders` says which agent has which seat, and tells the agents of the moves that they may see.
+The names imported here are the ones that `twod_agents` may use.
+"""
+
+from .copying import CopiedWhole
 from .holders import NOBODY, GameHolders
-from .slots import Listener, Slots
-from .stepper import Stepper, checked_batch_size, usable_cores
+from .keywords import read_rules
+from .opponents import load_opponents
+from .slots import Slots
+from .spaces import observation_box
+from .stepper import Stepper, checked_batch_size
+from .threads import usable_cores
+
+__all__ = [
+    "NOBODY",
+    "CopiedWhole",
+    "GameHolders",
+    "Slots",
+    "Stepper",
+    "checked_batch_size",
+    "load_opponents",
+    "observation_box",
+    "read_rules",
+    "usable_cores",
+]

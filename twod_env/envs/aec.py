@@ -1,4 +1,8 @@
-"""The PettingZoo AEC environment."""
+"""The PettingZoo AEC environment.
+
+`last`, `observe` and `step` run on every turn, and a turn takes only microseconds. So they check the common case
+inline, where the other environments call `Guard`, `_current_deal` and `_legal_or_pass`.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,8 +15,10 @@ from ..checks import InputError, one_of
 from ..core import PASS
 from ..game.game import turn_of
 from ..records.moves import DealtGame
-from .base import BROKEN, BUSY, NOT_RESET
-from .single_game import RENDER_METADATA, AllSeatsEnv, mask_of
+from .all_seats import AllSeatsEnv
+from .guard import BROKEN, BUSY, NOT_RESET
+from .single_game import RENDER_METADATA
+from .spaces import mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
@@ -40,7 +46,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         **rules: The fields of `Rules`, or `rules=` itself.
 
     Raises:
-        InputError: A keyword is unknown or has a bad value. For an unknown one it is a TypeError too.
+        InputError: A keyword is unknown or has a bad value. For an unknown keyword it is a TypeError too.
     """
 
     metadata = RENDER_METADATA | {"name": "twod_v0", "is_parallelizable": False}
@@ -54,8 +60,10 @@ class AecEnv(AllSeatsEnv, AECEnv):
         **rules: Any,
     ) -> None:
         self._set_up(reward, illegal_action, render_mode, rules)
-        self._moving, self._last_step = False, 0  # A Guard would add a tenth to the time of a step.
-        self._seat_agents()
+        self._set_up_agents()
+        # These two do the work of a `Guard`, which would add a tenth to the time of a step.
+        self._is_changing = False  # It stays True if an exception cuts a change short.
+        self._steps_taken = 0  # If it grows while a step checks its action, another thread has stepped.
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a game.
@@ -68,8 +76,10 @@ class AecEnv(AllSeatsEnv, AECEnv):
         Raises:
             InputError: The seed or an option is bad. The game in progress then stays as it is.
         """
-        self._dealt = dealt = self._deal(seed, options)
-        names, self._moving = self._names, True
+        dealt = self._deal(seed, options)
+        self._is_changing = True
+        self._dealt = dealt
+        names = self._names
         self.agents = list(names)
         self.rewards = dict.fromkeys(names, 0.0)
         self._cumulative_rewards = self.rewards.copy()
@@ -78,9 +88,9 @@ class AecEnv(AllSeatsEnv, AECEnv):
         self._start_infos()
         self._skip_agent_selection = None
         if dealt.game.to_act is None:  # Only a snapshot can end before its first decision.
-            self._settle(dealt)
+            self._pay_rewards(dealt)
         self.agent_selection = names[dealt.game.to_act or 0]
-        self._moving = False
+        self._is_changing = False
         if self.render_mode == "human":
             self.render()
 
@@ -91,46 +101,57 @@ class AecEnv(AllSeatsEnv, AECEnv):
             action: A number that the mask allows, or None for an agent that has terminated.
 
         Raises:
-            InputError: It is no action at all, such as 99 or 1.5, or it is illegal under `illegal_action="raise"`.
+            InputError: `action` is no action, such as 99 or 1.5, or it is illegal under `illegal_action="raise"`.
             RuntimeError: The environment needs `reset()`, or another thread is using it.
         """
-        dealt, last_step = self._dealt, self._last_step
+        steps_before = self._steps_taken
+        dealt = self._dealt
         if dealt is None:
             raise RuntimeError(NOT_RESET)
-        game, agent = dealt.game, self.agent_selection
-        seat, legal = turn_of(game)
-        if seat is None or (action is None and (self.truncations.get(agent, True) or self.terminations[agent])):
-            self._retire(agent, action)
+        agent = self.agent_selection
+        to_act, legal_actions = turn_of(dealt.game)
+        if to_act is None or (action is None and self._is_finished(agent)):
+            self._remove_agent(agent, action)
             return
+
         if type(action) is np.int64:
             action = int(action)
-        if type(action) is not int or action not in legal:
-            action, illegal = self._legal_or_pass(game, action)
-            if illegal:
-                self._count_illegal(agent)
-        if self._moving or self._last_step != last_step:
+        if type(action) is not int or action not in legal_actions:
+            action, was_illegal = self._legal_or_pass(dealt.game, action)
+            if was_illegal:
+                self._count_illegal_action(agent)
+        if self._is_changing or self._steps_taken != steps_before:
             raise RuntimeError(f"{BROKEN}. Or else {BUSY}")
-        self._moving = True
+
+        self._is_changing = True
         self._cumulative_rewards[agent] = 0.0
-        seat = dealt.play(action)
-        if seat is None or self._pays_points:
-            self._settle(dealt)
-        self.agent_selection = self._names[seat or 0]
-        self._moving, self._last_step = False, last_step + 1
+        next_seat = dealt.play(action)
+        if next_seat is None or self._pays_points:
+            self._pay_rewards(dealt)
+        self.agent_selection = self._names[next_seat or 0]  # After the end, the agents leave from seat 0 on.
+        self._steps_taken = steps_before + 1
+        self._is_changing = False
         if self.render_mode == "human":
             self.render()
 
-    def _settle(self, dealt: DealtGame) -> None:
+    def _is_finished(self, agent: str) -> bool:
+        """Whether the agent is truncated or terminated, or has left. A wrapper can make it so in mid-game."""
+        return bool(self.truncations.get(agent, True) or self.terminations[agent])
+
+    def _pay_rewards(self, dealt: DealtGame) -> None:
         """Pay the step's rewards, and end the episode if the game is over."""
         self.rewards = dict(zip(self._names, dealt.rewards(self._pays_points), strict=True))
         self._accumulate_rewards()
         if dealt.game.is_over:
             self.terminations = dict.fromkeys(self._names, True)
-            self._end_infos()
+            self._add_final_scores_to_infos()
 
-    def _retire(self, agent: str, action: object) -> None:
-        """The base class's dead step, for a game that ends, or that a wrapper cuts short, for all agents together."""
-        if self._moving:
+    def _remove_agent(self, agent: str, action: object) -> None:
+        """Take the step with which an agent leaves a game that is over, or that a wrapper has cut short.
+
+        It replaces PettingZoo's `_was_dead_step`, and is simpler because all agents finish together.
+        """
+        if self._is_changing:
             raise RuntimeError(BROKEN)
         if not self.agents:
             raise RuntimeError("the game is over and every agent has left: call reset()")
@@ -152,17 +173,18 @@ class AecEnv(AllSeatsEnv, AECEnv):
         dealt = self._dealt
         if dealt is None:
             raise RuntimeError(NOT_RESET)
-        seat = self._seats.get(agent)
+        seat = self._seat_of.get(agent)
         if seat is None:
-            seat = self._seats[one_of("agent", agent, self._names)]
+            seat = self._seat_of[one_of("agent", agent, self._names)]
         game = dealt.game
-        # At the end every seat may PASS, because an empty mask breaks samplers.
-        to_act, legal = turn_of(game)
-        if seat != to_act:
-            legal = (PASS,) if to_act is None else ()
+        to_act, legal_actions = turn_of(game)
+        if to_act is None:
+            legal_actions = (PASS,)  # An empty mask at the end would break samplers.
+        elif seat != to_act:
+            legal_actions = ()
         return {
             "observation": game.observation(seat),
-            "action_mask": mask_of(legal, self._num_actions).copy(),
+            "action_mask": mask_of(legal_actions, self._num_actions).copy(),
         }
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -183,7 +205,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Yield the agent to move, until all have left or `max_iter` have been yielded."""
-        self._live_game()
+        self._current_deal()  # It raises before the first reset.
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection

@@ -1,4 +1,4 @@
-"""Many games in one compiled call, all seats."""
+"""The batched environment in which the caller acts for all seats. A step of all games is one compiled call."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ import numpy as np
 from ..checks import whole_number
 from ..core import Ints
 from ..game import Games, Positions, hide_sealed_answers
-from .base import CopiedWhole, read_rules
+from .copying import CopiedWhole
+from .keywords import read_rules
 from .stepper import BatchStep, Stepper
 
 
@@ -16,10 +17,10 @@ class BatchEnv(CopiedWhole):
 
     Args:
         num_envs: Games in the batch.
-        seed: Of the dice. Slot i plays the games i, i + num_envs, ... of that seed.
+        seed: The seed of the dice. Slot i plays the games i, i + num_envs, ... of that seed.
         reward: As for `raw_env`.
         illegal_action: As for `raw_env`.
-        threads: By default one for every 16,384 games, up to one a core. Results do not depend on it.
+        threads: By default one for every 16,384 games, up to one a core. Results do not depend on the threads.
         **rules: The fields of `Rules`, or `rules=` itself.
 
     Raises:
@@ -63,13 +64,13 @@ class BatchEnv(CopiedWhole):
 
         Args:
             seed: Start the first games of this seed. Without one, each slot starts its next game.
-            start: A position for each slot to begin from, on the slot's own dice. Later games begin as usual. One that
-                ends before anybody acts is reported in the result of this call, as `step` would report it.
+            start: A position for each slot to begin from, on the slot's own dice. Later games begin as usual. If a game
+                ends before anybody acts, the result of this call reports its end, as `step` would.
 
         Raises:
             InputError: `start` has other rules or another length.
         """
-        return _in_float32(self._stepper.reset(_checked_seed(seed), start))
+        return _with_float32_rewards(self._stepper.reset(_checked_seed(seed), start))
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game, and throw whatever dice are due.
@@ -78,16 +79,17 @@ class BatchEnv(CopiedWhole):
             actions: `num_envs` whole numbers.
 
         Raises:
-            InputError: One is no action, or is illegal under `illegal_action="raise"`. No game changes then.
+            InputError: An action is out of range, or is illegal under `illegal_action="raise"`. No game changes then.
             RuntimeError: The environment needs `reset()`, or another thread is using it.
         """
-        return _in_float32(self._stepper.step(actions))
+        return _with_float32_rewards(self._stepper.step(actions))
 
 
 def _checked_seed(seed: object) -> int | None:
     return None if seed is None else whole_number("the seed", seed, 0)
 
 
-def _in_float32(step: BatchStep) -> BatchStep:
-    """The stepper pays in float64, which Gymnasium wants."""
-    return BatchStep(*step[:3], step.rewards.astype(np.float32), *step[4:])
+def _with_float32_rewards(step: BatchStep) -> BatchStep:
+    """Convert the rewards, which the stepper gives as float64 for Gymnasium's sake."""
+    rewards = step.rewards.astype(np.float32)
+    return BatchStep(step.observations, step.action_masks, step.to_act, rewards, step.dones, step.final_scores)

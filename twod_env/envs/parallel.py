@@ -1,7 +1,7 @@
 """The PettingZoo parallel environment."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -12,25 +12,37 @@ from ..checks import InputError, brief, one_of
 from ..core import PASS, is_sealed
 from ..game import Game
 from ..game.game import checked_action, state_array, turn_of
-from .single_game import RENDER_METADATA, AllSeatsEnv, mask_of
+from .all_seats import AllSeatsEnv
+from .single_game import RENDER_METADATA
+from .spaces import mask_of
 
 Observations = dict[str, dict[str, Any]]
+Infos = dict[str, dict[str, Any]]
+
+
+class _Answer(NamedTuple):
+    """An agent's action as it will be played. An illegal action has become PASS."""
+
+    action: int
+    was_illegal: bool
 
 
 class _LegalActions(spaces.Discrete):
-    """Samples among the legal actions unless it is told otherwise, since PettingZoo's own tools pass no mask."""
+    """An action space that samples among the legal actions by default, since PettingZoo's own tools pass no mask."""
 
-    legal: NDArray[np.int8] | None = None
+    legal_mask: NDArray[np.int8] | None = None
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        return super().sample(self.legal if mask is None and probability is None else mask, probability)
+        if mask is None and probability is None:
+            mask = self.legal_mask
+        return super().sample(mask, probability)
 
 
 class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
     """2D as a PettingZoo parallel environment. It plays the same games as `env`.
 
-    In a step, all seats that must answer do so: one as a rule, and in a sealed exit window all that are in. The masks
-    of the other seats allow PASS alone. Without a mask, its action spaces sample among the legal actions.
+    A step usually asks one seat. In a sealed exit window it asks all the seats that are in. The masks of the other
+    seats allow PASS alone. Without a mask, the action spaces sample among the legal actions.
 
     Args:
         reward: As for `raw_env`.
@@ -45,23 +57,23 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         self, *, reward: str = "win", illegal_action: str = "pass", render_mode: str | None = None, **rules: Any
     ) -> None:
         self._set_up(reward, illegal_action, render_mode, rules)
-        self._seat_agents(_LegalActions)
+        self._set_up_agents(_LegalActions)
         self.agents: list[str] = []
+        self._asked: dict[str, Game] = {}  # the agents that must answer in the next step, and the game that each faces
 
-    def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observations, dict[str, dict[str, Any]]]:
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
         """Start a game, and give the observations and infos by agent. `seed` and `options` are those of `raw_env`."""
         with self._guard.call(resetting=True):
             dealt = self._deal(seed, options)
-            self._guard.changing()
-            self._dealt, self.agents = dealt, list(self._names)
+            self._guard.begin_changes()
+            self._dealt = dealt
+            self.agents = list(self._names)
             self._start_infos()
-            return self._look()
+            return self._prepare_next_step()
 
     def step(
         self, actions: Mapping[str, Any]
-    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]:
+    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play one step, and give the observations, rewards, terminations, truncations and infos by agent.
 
         Args:
@@ -74,57 +86,78 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         with self._guard.call():
             if not self.agents:
                 raise RuntimeError("the game is over: call reset()")
-            dealt, answers = self._live_game(), self._read(actions)
-            self._guard.changing()
-            for name in self._turns:
-                dealt.play(answers[name][0])
-            for name, (_, illegal) in answers.items():
-                if illegal:
-                    self._count_illegal(name)
-            rewards = dict(zip(self._names, dealt.rewards(self._pays_points), strict=True))
-            if over := dealt.game.is_over:
-                self.agents = []
-                self._end_infos()
-            observations, infos = self._look()
-            return observations, rewards, dict.fromkeys(self._names, over), dict.fromkeys(self._names, False), infos
+            dealt = self._current_deal()
+            answers = self._checked_answers(actions)
+            self._guard.begin_changes()
+            for agent in self._asked:
+                dealt.play(answers[agent].action)
+            for agent, answer in answers.items():
+                if answer.was_illegal:
+                    self._count_illegal_action(agent)
 
-    def _read(self, actions: Mapping[str, Any]) -> dict[str, tuple[int, bool]]:
-        """Each action as it will be played, and whether it was illegal. Nothing is played until all are read."""
+            rewards = dict(zip(self._names, dealt.rewards(self._pays_points), strict=True))
+            is_over = dealt.game.is_over
+            if is_over:
+                self.agents = []
+                self._add_final_scores_to_infos()
+            observations, infos = self._prepare_next_step()
+            terminations = dict.fromkeys(self._names, is_over)
+            truncations = dict.fromkeys(self._names, False)
+            return observations, rewards, terminations, truncations, infos
+
+    def _checked_answers(self, actions: Mapping[str, Any]) -> dict[str, _Answer]:
+        """Check all the actions of a step, before any is played."""
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dictionary by agent, not {brief(actions)}")
-        if missing := [name for name in self._turns if name not in actions]:
-            raise InputError(f"{missing[0]} must answer in this step, and has no action")
+        for agent in self._asked:
+            if agent not in actions:
+                raise InputError(f"{agent} must answer in this step, and has no action")
         answers = {}
-        for name, action in actions.items():
-            if one_of("agent", name, self._names) in self._turns:
-                answers[name] = self._legal_or_pass(self._turns[name], action)
+        for agent, action in actions.items():
+            one_of("agent", agent, self._names)
+            if agent in self._asked:
+                answers[agent] = _Answer(*self._legal_or_pass(self._asked[agent], action))
             elif action is not None and checked_action(action, self.rules) != PASS:
-                self._illegal.report(
-                    f"illegal action {action} for {name}: it is not asked in this step. Legal: 0 (pass)"
-                )
-                answers[name] = PASS, True
+                reason = f"illegal action {action} for {agent}: it is not asked in this step. Legal: 0 (pass)"
+                self._illegal_action_reporter.report(reason)
+                answers[agent] = _Answer(PASS, was_illegal=True)
         return answers
 
-    def _look(self) -> tuple[Observations, dict[str, dict[str, Any]]]:
-        game, observations = self.game, {}
-        self._turns = {self._names[seat]: turn for seat, turn in _turns_in(game).items()}
-        for name, seat in self._seats.items():
-            turn = self._turns.get(name)
-            mask = mask_of((PASS,) if turn is None else turn_of(turn)[1], self._num_actions)
-            self.action_spaces[name].legal = mask
-            observations[name] = {"observation": (turn or game).observation(seat), "action_mask": mask.copy()}
+    def _prepare_next_step(self) -> tuple[Observations, Infos]:
+        """Find who is asked next, give the action spaces their masks, and give every agent's observation and info."""
+        game = self.game
+        self._asked = {self._names[seat]: faced for seat, faced in _seats_asked(game).items()}
+        observations = {}
+        for agent, seat in self._seat_of.items():
+            if agent in self._asked:
+                faced = self._asked[agent]
+                _, legal_actions = turn_of(faced)
+            else:
+                faced = game
+                legal_actions = (PASS,)
+            mask = mask_of(legal_actions, self._num_actions)
+            self.action_spaces[agent].legal_mask = mask
+            observations[agent] = {"observation": faced.observation(seat), "action_mask": mask.copy()}
         if self.render_mode == "human":
             self.render()
-        return observations, {name: dict(info) for name, info in self.infos.items()}
+        infos = {agent: dict(info) for agent, info in self.infos.items()}
+        return observations, infos
 
 
-def _turns_in(game: Game) -> dict[int, Game]:
-    """The seats that must answer now, in order, each with the game as it will stand at its turn."""
-    turns: dict[Any, Game] = {} if game.is_over else {game.to_act: game}
-    while is_sealed(state_array(game)[0]):
-        turns[game.to_act], game = game, game.copy()
-        game.play(PASS)
-    return turns
+def _seats_asked(game: Game) -> dict[int, Game]:
+    """The seats that must answer now, in order, each with the game as it will stand when that seat is to act."""
+    if game.to_act is None:
+        return {}
+    asked = {game.to_act: game}
+    while game.to_act is not None and _is_in_sealed_window(game):
+        asked[game.to_act] = game
+        game = game.copy()
+        game.play(PASS)  # No seat sees an earlier sealed answer, so PASS can stand in for it.
+    return asked
+
+
+def _is_in_sealed_window(game: Game) -> bool:
+    return is_sealed(state_array(game)[0])
 
 
 parallel_env = SimultaneousEnv

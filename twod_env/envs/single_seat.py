@@ -7,14 +7,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..core import PASS
+from ..core import PASS, Bools, Ints
 from ..core.dice import subkey
-from ..game import Stream, root_key
+from ..game import Game, Stream, root_key
 from ..game.game import turn_of
 from ..records.moves import DealtGame
-from .base import JsonSpec, checked_seat, load_opponents, observation_box, reseed_opponents, seat_info
 from .holders import NOBODY, GameHolders
-from .single_game import RENDER_METADATA, SingleGameEnv, mask_of
+from .keywords import checked_seat
+from .opponents import load_opponents, reseed_opponents, seating_around
+from .registration import JsonSpec
+from .single_game import RENDER_METADATA, SingleGameEnv
+from .spaces import mask_of, observation_box
 
 
 class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
@@ -55,55 +58,82 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        """Start a game, let the opponents play up to the learner's first decision, and give observation and info."""
         with self._guard.call(resetting=True):
             dealt = self._deal(seed, options)
-            self._guard.changing()
+            self._guard.begin_changes()
             self._holders.end()
             self._dealt = dealt
             super().reset(seed=None if seed is None else int(seed))
             if seed is not None or self._seat_key is None:
                 self._seat_key = root_key(seed, Stream.SEATS)
                 reseed_opponents(self._opponents, seed)
-            players = self.rules.num_players
-            drawn = subkey(self._seat_key, self._game_number) % players
-            self.seat = drawn if self._fixed_seat is None else self._fixed_seat
-            places = [(seat - self.seat - 1) % players % len(self._opponents) for seat in range(players)]
-            places[self.seat] = NOBODY
-            self._holders.start(dealt.game, places, dealt.key)
-            self._names = tuple("learner" if place == NOBODY else self._opponents[place].name for place in places)
+            self._seat_players(dealt, self._seat_key)
             self._illegal_actions = 0
-            self._ended = False
-            return self._play_opponents(dealt)
+            self._has_terminated = False
+            self._let_opponents_move(dealt)
+            return self._observe(dealt.game)
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        """Take the learner's action, and let the opponents play up to its next decision or the end."""
         with self._guard.call():
-            if self._ended:
+            if self._has_terminated:
                 raise RuntimeError("the game is over: call reset()")
-            dealt = self._live_game()
-            if not dealt.game.is_over:  # From a snapshot it can end before the learner's first decision.
-                action, illegal = self._legal_or_pass(dealt.game, action)
-                self._guard.changing()
-                self._illegal_actions += illegal
-                self._holders.show(dealt.game, action)
-                dealt.play(action)
-            observation, info = self._play_opponents(dealt)
-            self._ended = dealt.game.is_over
-            return observation, dealt.rewards(self._pays_points)[self.seat], self._ended, False, info
+            dealt = self._current_deal()
+            if not dealt.game.is_over:  # A game from a snapshot can end before the learner's first decision.
+                action, was_illegal = self._legal_or_pass(dealt.game, action)
+                self._guard.begin_changes()
+                self._illegal_actions += was_illegal
+                self._play(dealt, action)
+            self._let_opponents_move(dealt)
+            observation, info = self._observe(dealt.game)
+            reward = dealt.rewards(self._pays_points)[self.seat]
+            self._has_terminated = dealt.game.is_over
+            return observation, reward, self._has_terminated, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, where sb3-contrib looks for them. PASS alone once the game is over."""
-        return mask_of(turn_of(self.game)[1] or (PASS,), self.rules.num_actions).astype(np.bool_)
+        """The legal actions, under the name that sb3-contrib looks for. Once the game is over it allows PASS alone."""
+        _, legal_actions = turn_of(self.game)
+        if not legal_actions:
+            legal_actions = (PASS,)
+        return mask_of(legal_actions, self.rules.num_actions).astype(np.bool_)
 
-    def _play_opponents(self, dealt: DealtGame) -> tuple[NDArray[np.float32], dict[str, Any]]:
+    def _seat_players(self, dealt: DealtGame, seat_key: int) -> None:
+        """Choose the learner's seat in a new game, and give the other seats to the opponents."""
+        if self._fixed_seat is None:
+            self.seat = subkey(seat_key, self._game_number) % self.rules.num_players
+        else:
+            self.seat = self._fixed_seat
+        seating = seating_around(self.seat, self._opponents, self.rules.num_players)
+        self._holders.start(dealt.game, seating, dealt.key)
+        self._names = tuple("learner" if index == NOBODY else self._opponents[index].name for index in seating)
+
+    def _play(self, dealt: DealtGame, action: int) -> None:
+        """Play a legal action of any seat. Every move of the game goes through here, so the watchers miss none."""
+        self._holders.announce_move(dealt.game, action)
+        dealt.play(action)
+
+    def _let_opponents_move(self, dealt: DealtGame) -> None:
         game = dealt.game
         while game.to_act not in (self.seat, None):
-            action = self._holders.choose(game)
-            self._holders.show(game, action)
-            dealt.play(action)
+            self._play(dealt, self._holders.choose(game))
         if game.is_over:
             self._holders.end()
+
+    def _observe(self, game: Game) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        """The learner's observation and info. In the render mode "human" it also draws the game."""
         if self.render_mode == "human":
             self.render()
         final_scores = np.array(game.scores) if game.is_over else np.zeros(self.rules.num_players, np.int64)
         info = seat_info(self.action_masks(), self._illegal_actions, self.seat, final_scores)
         return game.observation(self.seat), info
+
+
+def seat_info(mask: Bools, illegal_actions: int | Ints, seat: int | Ints, final_scores: Ints) -> dict[str, Any]:
+    """Gymnasium's `info` for one game, or with arrays for a batch of games."""
+    return {
+        "action_mask": mask.view(np.int8),
+        "illegal_actions": illegal_actions,
+        "seat": seat,
+        "final_scores": final_scores,
+    }

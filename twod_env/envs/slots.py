@@ -1,119 +1,169 @@
-"""An array of games with their dice, and agents that move in them. Batches and the evaluator are built on it."""
+"""An array of games with their dice, and the agents that move in them.
+
+The batched environments, matches and PPO's games are all built on it.
+"""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from ..core import Ints, States, batch_kernel, inlined, mix, play_on
-from ..core.dice import deal, throw_while_due
+from ..core import Ints
 from ..core.state import copy_of
 from ..game import Agent, Games, Positions, Rules, games_of, new_states, positions_of, states_of
 from ..game.game import fresh_ids
 from .holders import NOBODY, Holders
-
-# Is shown an agent's place, and the slots, games and actions of one of its turns, sealed answers included.
-Listener = Callable[[int, Ints, Games, Ints], None]
+from .kernels import deal_games, play_actions, throw_due_dice
 
 
-@inlined
-def deal_slot(states: States, slot: int, roots: Ints, numbers: Ints, keys: Ints, paid: Ints) -> None:
-    keys[slot] = mix(roots[slot], numbers[slot])
-    for seat in range(paid.shape[1]):
-        paid[slot, seat] = 0
-    deal(states[slot], keys[slot])
+class DecisionCallback(Protocol):
+    """Is called with the actions that one agent has chosen, before they are played. It sees sealed answers too."""
 
-
-@batch_kernel
-def _deal(states: States, slots: Ints, roots: Ints, numbers: Ints, keys: Ints, paid: Ints) -> None:
-    for slot in slots:
-        deal_slot(states, slot, roots, numbers, keys, paid)
-
-
-@batch_kernel
-def _throw_while_due(states: States, keys: Ints) -> None:
-    for slot in range(len(states)):
-        throw_while_due(states[slot], keys[slot])
-
-
-@batch_kernel
-def _play(states: States, slots: Ints, actions: Ints, keys: Ints) -> None:
-    for index, slot in enumerate(slots):
-        play_on(states[slot], actions[index], keys[slot])
+    def __call__(self, lineup_index: int, slots: Ints, games: Games, actions: Ints, /) -> None: ...
 
 
 class Slots:
-    """Slot i of n plays the games first + i, first + i + n, ... of a seed, so no slot depends on another.
+    """A fixed number of slots, each of which holds one game after another.
 
-    With a list of roots, each slot plays the games 0, 1, ... of its own. `agents` are offered to its `holders`.
+    A game's dice follow from a root key and the game's number, so no slot depends on another. An argument `slots` is
+    an array with the indexes of some slots.
+
+    Args:
+        rules: Of all the games.
+        count: How many slots.
+        root: The root key of the dice. Slot i plays that root's games first + i, first + i + count, and so on. With
+            a list of one root for each slot, each slot plays the games 0, 1, 2 and so on of its own root.
+        first: The number of the game that slot 0 starts with.
+        agents: The line-up, whose agents `holders.seat` can seat.
+
+    Attributes:
+        all: The indexes of all slots, from 0.
+        states: The engine's record of each slot's game. Its field `legal` is 0 where no seat is to act.
+        roots: Each slot's root key.
+        numbers: The number of each slot's game.
+        keys: The key of the dice of each slot's game.
+        paid: Slots x seats, the points that have already been paid as rewards.
+        holders: Which agent holds each seat.
     """
 
     def __init__(
         self, rules: Rules, count: int, root: int | list[int], first: int = 0, agents: Sequence[Agent] = ()
     ) -> None:
+        self.rules = rules
         self.holders = Holders(agents, count, rules.num_players)
-        self.rules, self.roots = rules, np.full(count, root, np.int64)
         self.all = np.arange(count)
         self.states = new_states(rules, count)
-        self.numbers, self._stride = (0 * self.all, 1) if isinstance(root, list) else (self.all + first, count)
-        self._first_ids = fresh_ids() + self.all - self.numbers * (count // self._stride)
+        self.roots = np.full(count, root, np.int64)
+        if isinstance(root, list):
+            self.numbers = np.zeros_like(self.all)
+            self._number_step = 1
+        else:
+            self.numbers = first + self.all
+            self._number_step = count
+        # The ids that agents see must differ between all games, though their numbers may not. So a slot starts with
+        # an id of its own, which grows by `count` with each game.
+        self._ids_per_number = count // self._number_step
+        self._id_offsets = fresh_ids() + self.all - self.numbers * self._ids_per_number
         self.keys = np.empty(count, np.int64)
         self.paid = np.empty((count, rules.num_players), np.int64)
-        _deal(self.states, self.all, self.roots, self.numbers, self.keys, self.paid)
+        deal_games(self.states, self.all, self.roots, self.numbers, self.keys, self.paid)
+
+    # Starting and ending games
 
     def deal_next(self, slots: Ints) -> None:
+        """Replace the games in these slots by their next ones. The caller then seats the agents anew."""
         self.release(slots)
-        self.numbers[slots] += self._stride
-        _deal(self.states, slots, self.roots, self.numbers, self.keys, self.paid)
+        self.numbers[slots] += self._number_step
+        deal_games(self.states, slots, self.roots, self.numbers, self.keys, self.paid)
 
     def start_from(self, positions: Positions) -> None:
-        """Put these in the place of the games just dealt, and throw the dice that are due in them."""
+        """Replace the games just dealt by these positions, and throw the dice that are due in them."""
         self.states = copy_of(states_of(positions))
         self.paid = self.scores()
-        _throw_while_due(self.states, self.keys)
-
-    def games(self, slots: Ints) -> Games:
-        ids = self._first_ids[slots] + self.numbers[slots] * (len(self.all) // self._stride)
-        return games_of(self.rules, self.states.take(slots), ids)
-
-    def play(self, slots: Ints, actions: Ints) -> None:
-        """Take actions that are known to be legal, and go on to each game's next decision or end."""
-        self.show(slots, actions)
-        _play(self.states, slots, actions, self.keys)
-
-    def show(self, slots: Ints, actions: Ints) -> None:
-        """Before these actions are taken. A game with no seat to act is passed over."""
-        if self.holders.watchers and (deciding := self.states["legal"][slots] != 0).any():
-            self.holders.tell(slots[deciding], self.games(slots[deciding]), actions[deciding])
+        throw_due_dice(self.states, self.keys)
 
     def release(self, slots: Ints) -> None:
-        if self.holders.watchers or self.holders.listeners:
+        """Tell the agents that the games in these slots are over or abandoned."""
+        if self.holders.follows_games:
             self.holders.release(slots, self.games(slots))
 
+    # Looking at the games
+
+    def games(self, slots: Ints) -> Games:
+        """A copy of the games in these slots, with their ids. Sealed answers are not hidden."""
+        ids = self._id_offsets[slots] + self.numbers[slots] * self._ids_per_number
+        return games_of(self.rules, self.states.take(slots), ids)
+
     def positions(self) -> Positions:
-        """A view that changes as the games go on, so not one to hand out."""
+        """A view of all the games. It changes as they go on, so do not hand it out."""
         return positions_of(self.rules, self.states)
 
     def scores(self) -> Ints:
+        """A copy of the scores, as slots x seats."""
         return self.states["scores"][:, : self.rules.num_players].copy()
 
-    def whose_turn(self, slots: Ints) -> Ints:
-        holders = self.holders.at[slots, self.states["polled"][slots]]
-        return np.where(self.states["legal"][slots], holders, NOBODY)
+    def holders_to_act(self, slots: Ints) -> Ints:
+        """For each of these slots, the index in `holders.agents` of the agent that is to act, or NOBODY."""
+        polled_seats = self.states["polled"][slots]
+        return np.where(self.states["legal"][slots], self.holders.by_seat[slots, polled_seats], NOBODY)
+
+    # Moving
+
+    def play(self, slots: Ints, actions: Ints) -> None:
+        """Take actions that are known to be legal, and go on to each game's next decision or end."""
+        self.announce(slots, actions)
+        play_actions(self.states, slots, actions, self.keys)
+
+    def announce(self, slots: Ints, actions: Ints) -> None:
+        """Pass these actions on to the watchers, before they are played. A game with no seat to act is left out."""
+        if not self.holders.watchers:
+            return
+        is_decision = self.states["legal"][slots] != 0
+        if is_decision.any():
+            deciding = slots[is_decision]
+            self.holders.announce(deciding, self.games(deciding), actions[is_decision])
+
+    def show(self, slots: Ints, actions: Ints) -> None:  # MOVED to announce
+        self.announce(slots, actions)
 
     def let_agents_move(
-        self, slots: Ints, whose_turn: Callable[[Ints], Ints] | None = None, listen: Listener | None = None
+        self,
+        slots: Ints,
+        find_movers: Callable[[Ints], Ints] | None = None,
+        on_decision: DecisionCallback | None = None,
     ) -> None:
-        """Play on in these slots until `whose_turn`, which gives the index of a holder for each, says NOBODY."""
+        """Let the agents play in these slots, until each game is over or waits for a seat that no agent holds.
+
+        Args:
+            slots: The slots to play in.
+            find_movers: Is used in place of `holders_to_act`. It may make moves itself before it answers.
+            on_decision: Is called with each agent's actions.
+        """
+        if find_movers is None:
+            find_movers = self.holders_to_act
         waiting = slots
-        while (moving := (turns := (whose_turn or self.whose_turn)(waiting)) != NOBODY).any():
-            waiting, turns = waiting[moving], turns[moving]
-            actions = np.empty(len(waiting), np.int64)
-            for index in np.bincount(turns).nonzero()[0].tolist():
-                rows = waiting[theirs := turns == index]
-                games = self.games(rows)
-                actions[theirs] = self.holders.decide(index, rows, games)
-                if listen is not None:
-                    listen(int(self.holders.places[index]), rows, games, actions[theirs])
-            self.play(waiting, actions)  # All at once, or a watcher could tell its rivals apart by the batches.
-        if self.holders.listeners:
-            self.release(slots[self.positions().is_over[slots]])
+        while True:
+            movers = find_movers(waiting)
+            has_mover = movers != NOBODY
+            if not has_mover.any():
+                break
+            waiting = waiting[has_mover]
+            actions = self._ask_movers(waiting, movers[has_mover], on_decision)
+            # All agents' actions are played in one call, or a watcher could tell its rivals apart by the batches.
+            self.play(waiting, actions)
+        if self.holders.game_over_recipients:
+            is_over = self.positions().is_over[slots]
+            self.release(slots[is_over])
+
+    def _ask_movers(self, slots: Ints, movers: Ints, on_decision: DecisionCallback | None) -> Ints:
+        """An action for each of these slots. Each agent is asked once, about all the slots in which it is to act."""
+        actions = np.empty(len(slots), np.int64)
+        distinct_movers = np.bincount(movers).nonzero()[0]  # It is quicker than `np.unique`, which sorts.
+        for mover in distinct_movers.tolist():
+            is_its_move = movers == mover
+            its_slots = slots[is_its_move]
+            games = self.games(its_slots)
+            actions[is_its_move] = self.holders.decide(mover, its_slots, games)
+            if on_decision is not None:
+                on_decision(int(self.holders.lineup_indexes[mover]), its_slots, games, actions[is_its_move])
+        return actions

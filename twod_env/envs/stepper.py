@@ -1,32 +1,31 @@
-"""The one stepper under every batched environment."""
+"""The stepper under every batched environment: `BatchEnv`, Gymnasium's vector environment and `SeatVecEnv`."""
 
 import copy
-import functools
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import InputError, whole_number
-from ..core import PASS, STATE, Bools, Floats, Ints, States, batch_kernel, mix, observation_size, play_on
+from ..core import PASS, STATE, Bools, Floats, Ints, observation_size
 from ..core.batches import first_illegal
-from ..core.engine import ONLY_PASS, pay
-from ..core.observation import observe, write_mask
 from ..game import Agent, Positions, Rules, Stream, root_key
 from ..game.game import refusal
 from ..game.positions import checked_actions
 from ..memory import fits_in_memory
-from .base import NOT_RESET, Guard, IllegalActions, checked_seat, pays_points, reseed_opponents
-from .holders import NOBODY
-from .slots import Slots, deal_slot
+from .guard import NOT_RESET, Guard
+from .illegal_actions import IllegalActionReporter
+from .kernels import draw_learner_seats, step_games
+from .keywords import checked_seat, pays_points
+from .opponents import reseed_opponents, seating_around
+from .slots import Slots
+from .threads import run_in_threads, split_into_parts, thread_count
 
-_GAMES_AT_ONCE = 4096  # Threads take parts of this size, one after another.
-_GAMES_PER_THREAD = 16_384  # With fewer, waking a thread costs about what it saves.
-_ANY_ACTION = np.int32(-1)  # every bit set
-_NONE = np.empty(0, np.int64)
+Seed = int | Sequence[int | None] | None  # one seed for the batch, or one for each slot
+
+_ALL_LEGAL = np.int32(-1)  # every action's bit is set
+_NO_ACTIONS = np.empty(0, np.int64)
 
 
 class BatchStep(NamedTuple):
@@ -50,7 +49,14 @@ class BatchStep(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """What dealing anew has overwritten: the last observation of each game that ended, and two counts of all slots."""
+    """What is kept of the games that ended in a step, whose slots have since been dealt their next games.
+
+    Attributes:
+        slots: The slots whose games ended.
+        observations: The learner's last observation in each of those games.
+        seats: For all slots, the learner's seat during the step.
+        illegal_actions: For all slots, the learner's count at the end of the step.
+    """
 
     slots: Ints
     observations: Floats
@@ -58,60 +64,27 @@ class Ended(NamedTuple):
     illegal_actions: Ints
 
 
-@batch_kernel
-def _advance(
-    states: States,
-    roots: Ints,
-    numbers: Ints,
-    keys: Ints,
-    paid: Ints,
-    seats: Ints,
-    legal: NDArray[np.int32],
-    for_points: bool,
-    deals_anew: bool,
-    actions: Ints,
-    start: int,
-    stop: int,
-    *step: Any,
-) -> None:
-    """In one pass: take the actions, if there are any; pay; deal anew where a game is over, if asked to; and look."""
-    observations, masks, to_act, rewards, dones, final_scores = step
-    for index in range(start, stop):
-        if len(actions):
-            play_on(states[index], actions[index], keys[index])
-        state = states[index]
-        dones[index] = not state.legal
-        if for_points or not state.legal:
-            pay(state, for_points, paid[index], rewards[index])
-        if not state.legal:
-            for seat in range(state.num_players):
-                final_scores[index, seat] = state.scores[seat]
-            if deals_anew:
-                numbers[index] += len(states)
-                deal_slot(states, index, roots, numbers, keys, paid)
-        legal[index] = state.legal
-        to_act[index] = viewer = state.polled if state.legal else seats[index]
-        observe(state, viewer, observations[index])
-        write_mask(state.legal | ONLY_PASS, masks[index])  # An empty mask, in a game that is over, breaks samplers.
-
-
-@batch_kernel
-def _draw_seats(keys: Ints, numbers: Ints, players: int, slots: Ints, seats: Ints) -> None:
-    for slot in slots:
-        seats[slot] = mix(keys[slot], numbers[slot]) % players
-
-
 class Stepper:
-    """A batch of games in which the caller holds one seat and agents hold the rest, or with no agents holds all.
+    """A batch of games that wait for the caller's actions between steps.
 
-    Between calls every game waits for the caller. With `waits_a_step`, one that ends stays as it ended until the next
-    step, which ignores its action and deals anew. Otherwise it is dealt anew at once.
+    With opponents, the caller is a learner that holds one seat of each game. Without any, it acts for all seats.
+
+    Args:
+        rules: Of all the games.
+        num_envs: Games in the batch.
+        opponents: One agent for all other seats, or one for each seat after the learner's.
+        seat: The learner's seat. None draws one for each game.
+        reward: "win" or "points".
+        illegal_action: "pass" or "raise".
+        restarts_on_next_step: A game that ends stays until the next step, which ignores its action and deals the next
+            game. Otherwise the step that ends a game deals the next. True needs opponents.
+        threads: How many threads step the games. None chooses by the size of the batch.
 
     Attributes:
-        first_seed: Of the first reset, if that is given none.
-        seats: The caller's own seat in each slot's game.
-        illegal_actions: In each slot's game. With no opponents, since the last reset.
-        ended: Of the last step, if there are opponents and games are dealt anew at once.
+        first_seed: The seed of the first reset, if that is given none.
+        seats: The learner's seat in each slot's game.
+        illegal_actions: The count in each slot's game. Without opponents, it is the count since the last reset.
+        ended: The games that ended in the last step. It is set only with opponents, and if games restart at once.
     """
 
     first_seed: int | None = None
@@ -126,79 +99,68 @@ class Stepper:
         seat: int | None = None,
         reward: str = "win",
         illegal_action: str = "pass",
-        waits_a_step: bool = False,
+        restarts_on_next_step: bool = False,
         threads: int | None = 1,
     ) -> None:
-        self.rules, self.opponents, self._waits_a_step = rules, opponents, waits_a_step
-        self.num_envs = count = checked_batch_size(num_envs, rules)
+        self.rules = rules
+        self.num_envs = checked_batch_size(num_envs, rules)
+        self.opponents = opponents
         self._fixed_seat = checked_seat(seat, rules)
         self._pays_points = pays_points(reward)
-        self._illegal = IllegalActions(illegal_action)
-        if threads is None:
-            threads = min(usable_cores(), wanted) if (wanted := count // _GAMES_PER_THREAD) > 1 else 1
-        self._threads = whole_number("threads", threads, 1, 1024)
-        size = min(_GAMES_AT_ONCE, -(-count // self._threads))
-        self._parts = [(start, min(start + size, count)) for start in range(0, count, size)]
-        self.seats = np.full(count, self._fixed_seat or 0)
-        self.illegal_actions = np.zeros(count, np.int64)
-        self._legal = np.zeros(count, np.int32)  # A second pass over the states would cost a large batch a tenth.
-        if opponents:  # Who holds each seat, as an index into them, for each seat that the caller may have.
-            in_order = [NOBODY, *(place % len(opponents) for place in range(rules.num_players - 1))]
-            self._places = np.array([np.roll(in_order, seat) for seat in range(rules.num_players)])
-        self._slots: Slots | None = None
+        self._illegal_action_reporter = IllegalActionReporter(illegal_action)
+        self._restarts_on_next_step = restarts_on_next_step
+        self._threads = thread_count(threads, self.num_envs)
+        self._parts = split_into_parts(self.num_envs, self._threads)
+
         self.guard = Guard()
+        self.seats = np.full(self.num_envs, self._fixed_seat or 0)
+        self.illegal_actions = np.zeros(self.num_envs, np.int64)
+        self._slots: Slots | None = None
+        # A copy of each state's `legal`. Reading that from the states would add a tenth to a large batch's step.
+        self._legal_bits = np.zeros(self.num_envs, np.int32)
+        if opponents:
+            seatings = [seating_around(seat, opponents, rules.num_players) for seat in range(rules.num_players)]
+            self._seating_by_learner_seat = np.array(seatings)
 
     @property
     def slots(self) -> Slots:
+        """The games. Raises RuntimeError before the first reset."""
         if self._slots is None:
             raise RuntimeError(NOT_RESET)
         return self._slots
 
-    def reset(self, seed: int | Sequence[int | None] | None, start: Positions | None = None) -> BatchStep:
-        """Start the first games of a seed or of a seed for each slot, or else each slot's next game."""
-        start = None if start is None else self._checked_start(Positions(start))
+    def action_masks(self) -> Bools:
+        """A new array with the masks that the last step or reset gave."""
+        masks = self.slots.positions().action_masks()
+        masks[:, PASS] = True
+        return masks
+
+    # Resetting
+
+    def reset(self, seed: Seed, start: Positions | None = None) -> BatchStep:
+        """Start the first games of `seed`, or without a seed each slot's next game, from `start` if that is given."""
+        if start is not None:
+            start = self._checked_start(Positions(start))
         with self.guard.call(resetting=True):
-            if self.guard.is_broken and self._threads > 1:  # One of them may still be writing to these.
-                self._slots, self._legal = copy.deepcopy(self._slots), self._legal.copy()
-            if seed is not None or self._slots is None:
-                self._seed(self.first_seed if seed is None else seed)
+            if self.guard.is_broken and self._threads > 1:
+                # A thread of the step that was cut short may still be writing to the old arrays.
+                self._slots = copy.deepcopy(self._slots)
+                self._legal_bits = self._legal_bits.copy()
+            if seed is not None:
+                self._deal_first_games(seed)
+            elif self._slots is None:
+                self._deal_first_games(self.first_seed)
             else:
-                self.guard.changing()
+                self.guard.begin_changes()
                 self._slots.deal_next(self._slots.all)
             if start is not None:
                 self.slots.start_from(start)
             self.illegal_actions[:] = 0
-            step = self._advance(_NONE)
+            step = self._advance(_NO_ACTIONS)
             if self.opponents:
-                self._seat(self.slots.all)
-                self._look_again(self.slots.all, step)
+                self._seat_and_let_opponents_move(self.slots.all)
+                self._observe_again(self.slots.all, step)
             return step
-
-    def step(self, actions: Any) -> BatchStep:
-        """Take the caller's action in each game, and go on to its next decision."""
-        with self.guard.call():
-            if not self.opponents:
-                return self._advance(self._legal_or_pass(actions, self._legal))
-            legal = self.slots.states["legal"]
-            is_live = legal != 0
-            chosen = self._legal_or_pass(actions, np.where(is_live, legal, _ANY_ACTION))
-            self.slots.play(live := np.flatnonzero(is_live), chosen[live])
-            self.slots.let_agents_move(live)
-            if self._waits_a_step:
-                self._restart(np.flatnonzero(~is_live))
-                return self._advance(_NONE)
-            step = self._advance(_NONE)
-            over = np.flatnonzero(step.dones)
-            self.ended = Ended(over, step.observations[over], self.seats.copy(), self.illegal_actions.copy())
-            self._restart(over)
-            self._look_again(over, step)
-            return step
-
-    def action_masks(self) -> Bools:
-        """Those of the last step, afresh."""
-        masks = self.slots.positions().action_masks()
-        masks[:, PASS] = True
-        return masks
 
     def _checked_start(self, start: Positions) -> Positions:
         if start.rules != self.rules:
@@ -207,94 +169,132 @@ class Stepper:
             raise InputError(f"start needs a position for each of the {self.num_envs:,} games, not {len(start):,}")
         return start
 
-    def _seed(self, seed: Any) -> None:
-        is_list = isinstance(seed, Sequence)
-        if is_list and len(seed) != self.num_envs:
+    def _deal_first_games(self, seed: Seed) -> None:
+        """Seed the dice, the learner's seats and the opponents, and deal into new slots."""
+        if isinstance(seed, Sequence) and len(seed) != self.num_envs:
             raise InputError(f"the seed must be one number or a list of {self.num_envs:,}, not a list of {len(seed):,}")
-        dice, seats = (
-            [root_key(each, stream) for each in seed] if is_list else root_key(seed, stream)
-            for stream in (Stream.DICE, Stream.SEATS)
-        )
-        self.guard.changing()
+        dice_roots = _root_keys(seed, Stream.DICE)
+        seat_roots = _root_keys(seed, Stream.SEATS)
+        self.guard.begin_changes()
         if self._slots is not None:
             self._slots.release(self._slots.all)
-        self._slots = Slots(self.rules, self.num_envs, dice, agents=self.opponents)
-        self._seat_keys = np.full(self.num_envs, seats, np.int64)
-        reseed_opponents(self.opponents, seed[0] if is_list else seed)
+        self._slots = Slots(self.rules, self.num_envs, dice_roots, agents=self.opponents)
+        self._seat_keys = np.full(self.num_envs, seat_roots, np.int64)
+        reseed_opponents(self.opponents, leading_seed(seed))
 
-    def _legal_or_pass(self, actions: object, legal: NDArray[np.int32]) -> Ints:
-        """The actions to play. If it returns, the step has begun."""
+    # Stepping
+
+    def step(self, actions: Any) -> BatchStep:
+        """Take the caller's action in each game, and go on to the caller's next decision."""
+        with self.guard.call():
+            if self.opponents:
+                return self._step_against_opponents(actions)
+            legal_actions = self._legal_or_pass(actions, self._legal_bits)
+            self.guard.begin_changes()
+            return self._advance(legal_actions)
+
+    def _step_against_opponents(self, actions: Any) -> BatchStep:
+        legal_bits = self.slots.states["legal"]
+        in_progress = legal_bits != 0
+        # A game that ended in the last step ignores its action, so none is illegal there.
+        legal_actions = self._legal_or_pass(actions, np.where(in_progress, legal_bits, _ALL_LEGAL))
+        self.guard.begin_changes()
+        playing = np.flatnonzero(in_progress)
+        self.slots.play(playing, legal_actions[playing])
+        self.slots.let_agents_move(playing)
+
+        if self._restarts_on_next_step:
+            self._restart(np.flatnonzero(~in_progress))
+            return self._advance(_NO_ACTIONS)
+        step = self._advance(_NO_ACTIONS)
+        finished = np.flatnonzero(step.dones)
+        self.ended = Ended(finished, step.observations[finished], self.seats.copy(), self.illegal_actions.copy())
+        self._restart(finished)
+        self._observe_again(finished, step)
+        return step
+
+    def _legal_or_pass(self, actions: object, legal_bits: NDArray[np.int32]) -> Ints:
+        """Check the caller's actions. Illegal ones either raise, or are counted and replaced by PASS."""
         chosen = checked_actions(actions, self.num_envs, self.rules)
-        index = first_illegal(legal, chosen)
-        if index >= 0:
-            self._illegal.report(f"game {index}: {refusal(self.slots.positions()[index], chosen[index])}")
-            is_illegal = legal >> chosen & 1 == 0
-            self.illegal_actions += is_illegal
-            chosen = np.where(is_illegal, PASS, chosen)
-        self.guard.changing()
-        return chosen
+        slot = first_illegal(legal_bits, chosen)
+        if slot < 0:
+            return chosen
+        reason = refusal(self.slots.positions()[slot], chosen[slot])
+        self._illegal_action_reporter.report(f"game {slot}: {reason}")
+        is_illegal = (legal_bits >> chosen) & 1 == 0
+        self.illegal_actions += is_illegal
+        return np.where(is_illegal, PASS, chosen)
 
-    def _restart(self, which: Ints) -> None:
-        self.slots.deal_next(which)
-        self.illegal_actions[which] = 0
-        self._seat(which)
+    def _restart(self, slots: Ints) -> None:
+        """Deal the next games into these slots, and play them up to the learner's first decision."""
+        self.slots.deal_next(slots)
+        self.illegal_actions[slots] = 0
+        self._seat_and_let_opponents_move(slots)
 
-    def _seat(self, which: Ints) -> None:
+    def _seat_and_let_opponents_move(self, slots: Ints) -> None:
         if self._fixed_seat is None:
-            _draw_seats(self._seat_keys, self.slots.numbers, self.rules.num_players, which, self.seats)
-        self.slots.holders.seat(which, self._places[self.seats[which]], self.slots.keys[which])
-        # The first exit window asks every seat, so no game ends before the caller has acted.
-        self.slots.let_agents_move(which)
+            draw_learner_seats(self._seat_keys, self.slots.numbers, self.rules.num_players, slots, self.seats)
+        seating = self._seating_by_learner_seat[self.seats[slots]]
+        self.slots.holders.seat(slots, seating, self.slots.keys[slots])
+        # The first exit window asks every seat, so no game ends before the learner has acted.
+        self.slots.let_agents_move(slots)
 
-    def _look_again(self, which: Ints, step: BatchStep) -> None:
-        if len(which):
-            games = self.slots.games(which)
-            step.observations[which], step.action_masks[which] = games.observations(), games.action_masks()
-            step.to_act[which] = games.to_act
+    def _observe_again(self, slots: Ints, step: BatchStep) -> None:
+        """Bring `step` up to date with these slots, whose games have moved on since it was made."""
+        if len(slots):
+            games = self.slots.games(slots)
+            step.observations[slots] = games.observations()
+            step.action_masks[slots] = games.action_masks()
+            step.to_act[slots] = games.to_act
 
     def _advance(self, actions: Ints) -> BatchStep:
-        slots, count, players = self.slots, self.num_envs, self.rules.num_players
-        step = BatchStep(
-            observations=np.empty((count, observation_size(players)), np.float32),
-            action_masks=np.empty((count, self.rules.num_actions), np.bool_),
-            to_act=np.empty(count, np.int64),
-            rewards=np.zeros((count, players)),
-            dones=np.empty(count, np.bool_),
-            final_scores=np.zeros((count, players), np.int64),
-        )
-        games = (slots.states, slots.roots, slots.numbers, slots.keys, slots.paid, self.seats, self._legal)
-        parts = iter(self._parts)  # Shared, so that a thread on a busy core takes fewer.
+        """Play the actions, if there are any, and give the rewards and observations of all slots."""
+        slots = self.slots
+        step = self._blank_step()
+        deals_next = not self.opponents  # With opponents `_restart` deals, since they must be told and seated anew.
+        arrays = (self.seats, self._legal_bits, slots.states, slots.roots, slots.numbers, slots.keys, slots.paid)
+        parts = iter(self._parts)  # The threads share this iterator, so a thread on a busy core takes fewer parts.
 
-        def work() -> None:
+        def step_parts() -> None:
             for start, stop in parts:
-                _advance(*games, self._pays_points, not self.opponents, actions, start, stop, *step)
+                step_games(start, stop, actions, self._pays_points, deals_next, *arrays, *step)
 
-        helping = [_helpers(self._threads - 1).submit(work) for _ in range(self._threads - 1)]
-        work()
-        for helper in helping:
-            helper.result()
+        if self._threads == 1:
+            step_parts()
+        else:
+            run_in_threads(step_parts, self._threads)
         return step
+
+    def _blank_step(self) -> BatchStep:
+        games = self.num_envs
+        players = self.rules.num_players
+        return BatchStep(
+            observations=np.empty((games, observation_size(players)), np.float32),
+            action_masks=np.empty((games, self.rules.num_actions), np.bool_),
+            to_act=np.empty(games, np.int64),
+            rewards=np.zeros((games, players)),
+            dones=np.empty(games, np.bool_),
+            final_scores=np.zeros((games, players), np.int64),
+        )
+
+
+def leading_seed(seed: Seed) -> int | None:
+    """The seed itself, or the first of a list. It seeds whatever the slots have in common."""
+    return seed[0] if isinstance(seed, Sequence) else seed
+
+
+def _root_keys(seed: Seed, stream: Stream) -> int | list[int]:
+    if isinstance(seed, Sequence):
+        return [root_key(slot_seed, stream) for slot_seed in seed]
+    return root_key(seed, stream)
 
 
 def checked_batch_size(num_envs: object, rules: Rules) -> int:
+    """`num_envs` as an int. Raises `InputError` unless a batch of so many games fits in the free memory."""
     count = whole_number("num_envs", num_envs, 1)
-    # Two steps' results are alive at once: the caller holds the last while the next is made.
-    results = 4 * observation_size(rules.num_players) + rules.num_actions + 20 * rules.num_players + 9
-    fits_in_memory(f"a batch of {count:,} games", count * (STATE.itemsize + 72 + 17 * rules.num_players + 2 * results))
+    players = rules.num_players
+    bytes_of_slot = STATE.itemsize + 72 + 17 * players  # the state, and the arrays of `Slots`, `Holders` and `Stepper`
+    bytes_of_result = 4 * observation_size(players) + rules.num_actions + 20 * players + 9  # a row of a `BatchStep`
+    # Two results are alive at once, since the caller holds the last while the next is made.
+    fits_in_memory(f"a batch of {count:,} games", count * (bytes_of_slot + 2 * bytes_of_result))
     return count
-
-
-@functools.cache
-def _helpers(count: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(count, "twod_env")
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_helpers.cache_clear)  # A forked child has none of its parent's threads.
-
-
-def usable_cores() -> int:
-    """Within this process's affinity, and its container's quota."""
-    import loky
-
-    return int(loky.cpu_count())

@@ -12,15 +12,22 @@ from numpy.typing import NDArray
 from ..checks import InputError, one_of
 from ..core import PASS, Bools, Ints
 from ..json_data import as_json_data
-from .base import CopiedWhole, JsonSpec, load_opponents, observation_box, read_rules, seat_info
-from .stepper import BatchStep, Stepper
+from .copying import CopiedWhole
+from .keywords import read_rules
+from .opponents import load_opponents
+from .registration import JsonSpec
+from .single_seat import seat_info
+from .spaces import observation_box
+from .stepper import BatchStep, Stepper, leading_seed
+
+_UNSUPPORTED_OPTIONS = ("dice", "snapshot", "reset_mask")
 
 
 class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
     """Many single-seat games, stepped in compiled code, which `gymnasium.make_vec("twod_env/twod-v0")` gives.
 
     It takes the keywords of the single environment, but no reset options, and it does not render. `reset` takes one
-    seed or a list, whose first also seeds the opponents.
+    seed, or a list with a seed for each game. The first seed of a list also seeds the opponents.
 
     Args:
         num_envs: Games in the batch.
@@ -43,16 +50,8 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
     ) -> None:
         if render_mode is not None:
             raise InputError('the batched environment does not render. Add vectorization_mode="sync" for that')
-        mode = AutoresetMode(
-            one_of("autoreset_mode", as_json_data(autoreset_mode), [each.value for each in AutoresetMode])
-        )
-        if mode == AutoresetMode.DISABLED:
-            raise InputError(
-                "the batched environment always autoresets. In place of autoreset_mode, pass "
-                'vectorization_mode="sync", vector_kwargs={"autoreset_mode": "Disabled"}'
-            )
-        self.autoreset_mode = mode
-        self.metadata = {**self.metadata, "autoreset_mode": mode}
+        self.autoreset_mode = _checked_autoreset_mode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.rules = read_rules(rules)
         self._opponents = load_opponents(opponents, self.rules)
         self._stepper = Stepper(
@@ -62,7 +61,7 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
             seat=seat,
             reward=reward,
             illegal_action=illegal_action,
-            waits_a_step=mode == AutoresetMode.NEXT_STEP,
+            restarts_on_next_step=self.autoreset_mode == AutoresetMode.NEXT_STEP,
         )
         self.num_envs = self._stepper.num_envs
         self.single_observation_space = observation_box(self.rules)
@@ -73,41 +72,65 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        for option in {"dice", "snapshot", "reset_mask"} & set(options or ()):
-            raise InputError(f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"')
-        seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
+        """Start a game in every slot, and give the observations and the info."""
+        for option in _UNSUPPORTED_OPTIONS:
+            if options and option in options:
+                raise InputError(f'the batched environment has no option {option!r}. Pass vectorization_mode="sync"')
+        if isinstance(seed, np.ndarray):
+            seed = seed.tolist()
         step = self._stepper.reset(seed)
-        first = seed[0] if isinstance(seed, Sequence) else seed
-        super().reset(seed=None if first is None else int(first))
+        first_seed = leading_seed(seed)
+        super().reset(seed=None if first_seed is None else int(first_seed))
         return step.observations, self._info(step.action_masks, step.final_scores)
 
     def step(self, actions: Any) -> tuple[NDArray[np.float32], Any, Any, Any, dict[str, Any]]:
+        """Take an action in each game, and give the observations, rewards, terminations, truncations and info."""
         step = self._stepper.step(actions)
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            seats, info = self._stepper.seats, self._info(step.action_masks, step.final_scores)
+            paid_seats = self._stepper.seats
+            info = self._info(step.action_masks, step.final_scores)
         else:
-            seats, info = self._stepper.ended.seats, self._info(step.action_masks, np.zeros_like(step.final_scores))
-            info |= self._final_info(step) if step.dones.any() else {}
-        rewards = step.rewards[self._stepper.slots.all, seats]
-        return step.observations, rewards, step.dones, np.zeros(self.num_envs, np.bool_), info
+            # A game that ended has been replaced already. Its reward and its info belong to the old game.
+            paid_seats = self._stepper.ended.seats
+            info = self._info(step.action_masks, np.zeros_like(step.final_scores))
+            if step.dones.any():
+                info |= self._final_info(step)
+        rewards = step.rewards[self._stepper.slots.all, paid_seats]
+        truncations = np.zeros(self.num_envs, np.bool_)
+        return step.observations, rewards, step.dones, truncations, info
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Games x actions, True where the learner may take the action."""
         return self._stepper.action_masks()
 
     def _info(self, masks: Bools, final_scores: Ints) -> dict[str, Any]:
-        seats, illegal_actions = self._stepper.seats.copy(), self._stepper.illegal_actions.copy()
-        info = seat_info(masks, illegal_actions, seats, final_scores)
-        return _marked(info, np.ones(self.num_envs, np.bool_))
+        info = seat_info(masks, self._stepper.illegal_actions.copy(), self._stepper.seats.copy(), final_scores)
+        return _with_presence_masks(info, np.ones(self.num_envs, np.bool_))
 
     def _final_info(self, step: BatchStep) -> dict[str, Any]:
-        ended, observations, masks = self._stepper.ended, np.full(self.num_envs, None), step.action_masks.copy()
+        """The entries `final_obs` and `final_info`, which under "SameStep" describe the games that ended."""
+        ended = self._stepper.ended
+        observations = np.full(self.num_envs, None)
         for slot, observation in zip(ended.slots, ended.observations, strict=True):
             observations[slot] = observation
+        masks = step.action_masks.copy()
         masks[ended.slots] = np.arange(self.rules.num_actions) == PASS
         info = seat_info(masks, ended.illegal_actions, ended.seats, step.final_scores)
-        return _marked({"final_obs": observations, "final_info": _marked(info, step.dones)}, step.dones)
+        entries = {"final_obs": observations, "final_info": _with_presence_masks(info, step.dones)}
+        return _with_presence_masks(entries, step.dones)
 
 
-def _marked(info: dict[str, Any], present: Bools) -> dict[str, Any]:
-    """With Gymnasium's marks of the slots in which each entry is present."""
-    return info | {f"_{key}": present.copy() for key in info}
+def _checked_autoreset_mode(autoreset_mode: AutoresetMode | str) -> AutoresetMode:
+    names = [mode.value for mode in AutoresetMode]
+    name = one_of("autoreset_mode", as_json_data(autoreset_mode), names)
+    if name == AutoresetMode.DISABLED.value:
+        raise InputError(
+            "the batched environment always autoresets. In place of autoreset_mode, pass "
+            'vectorization_mode="sync", vector_kwargs={"autoreset_mode": "Disabled"}'
+        )
+    return AutoresetMode(name)
+
+
+def _with_presence_masks(info: dict[str, Any], is_present: Bools) -> dict[str, Any]:
+    """Add `_key` for each `key` of the info. By Gymnasium's convention it says which games have that entry."""
+    return info | {f"_{key}": is_present.copy() for key in info}

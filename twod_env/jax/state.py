@@ -1,44 +1,43 @@
-"""A game as a tree of arrays, and the way to and from the engine's records."""
+"""A game as a tree of arrays."""
 
 import dataclasses
 from typing import Any, NamedTuple, Self
 
 import jax
-import numpy as np
 
-from ..checks import InputError, whole_numbers
-from ..core import CAP, JOKERS, PASS, THROW
-from ..game import Positions, Rules, new_states, positions_of, states_of
+from ..core import CAP
+from ..game import Rules
 
-Array = Any  # of JAX or NumPy, or a constant that stands for one
+Array = Any  # an array of JAX or NumPy, or a Python number that is broadcast to one
 MAX_SCORE = 2**31 - 1 - CAP  # so that a score and a stake together fit in 32 bits
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Position:
-    """The fields of `core/state.py`, as int32 or bool. From `in_round` on they have an entry for each seat."""
+    """All that the rules need to know of a game. The fields are those of `core/state.py`, as int32 or bool."""
 
     rules: Rules = dataclasses.field(metadata={"static": True})
-    phase: Array
+    phase: Array  # EXIT, BEFORE_ROLL, AFTER_ROLL, THROW or OVER. Below THROW, the polled seat is to act.
     round_number: Array
     roller: Array
-    polled: Array
-    to_poll: Array
-    odds_seen: Array
-    low: Array
+    polled: Array  # the seat that a window has reached
+    to_poll: Array  # how many seats, the polled one included, must pass before the window closes
+    odds_seen: Array  # a bit for each odd sum
+    low: Array  # the lower die, or 0 when no dice lie on the table
     high: Array
-    rerolling: Array
-    exit_locked: Array
+    rerolling: Array  # REROLL_LOW or REROLL_HIGH while that die is due, and otherwise 0
+    exit_locked: Array  # whether the next turn skips its exit window
     multiplier: Array
-    rolls: Array
-    rerolls: Array
+    rolls: Array  # in this round
+    rerolls: Array  # of this roll
+    # The rest have an entry for each seat.
     in_round: Array
-    leaving: Array
+    leaving: Array  # whether it has answered BANK in the sealed window that is open
     stakes: Array
-    banked: Array
+    banked: Array  # in this round
     scores: Array
-    jokers: dict[str, Array]
+    jokers: dict[str, Array]  # how many it holds, by the joker's name
 
     replace = dataclasses.replace
 
@@ -50,7 +49,7 @@ class State(NamedTuple):
         current_player: The seat to act, or else the roller.
         observation: What that seat sees.
         legal_action_mask: True where an action is legal. With nobody to act, PASS alone is.
-        rewards: Of each seat, for the last call.
+        rewards: Each seat's reward for the last call.
         terminated: The game is over.
         truncated: False, unless you set it.
         illegal_actions: How many illegal actions and impossible outcomes this game was given.
@@ -69,42 +68,3 @@ class State(NamedTuple):
     def replace(self, **changes: Any) -> Self:
         """A copy with these fields changed."""
         return self._replace(**changes)
-
-
-_BITS, _POINTS = ("in_round", "leaving"), ("stakes", "banked", "scores")
-_NUMBERS = [name for name in Position.__annotations__ if name not in ("rules", "jokers", *_BITS, *_POINTS)]
-
-
-def from_engine(positions: Positions) -> State:
-    records, seats = states_of(positions), np.arange(positions.rules.num_players)
-    whole_numbers("score", records["scores"], records["scores"].shape, 0, MAX_SCORE)
-    game = Position(
-        positions.rules,
-        **{name: records[name] for name in _NUMBERS},
-        **{name: records[name][:, None] >> seats & 1 == 1 for name in _BITS},
-        **{name: records[name][:, seats] for name in _POINTS},
-        jokers={name: records["jokers"][:, seats, joker] for joker, name in enumerate(JOKERS)},
-    )
-    game = jax.tree.map(lambda field: field.astype(bool if field.dtype == bool else np.int32), game)
-    players, masks = np.where(game.phase < THROW, game.polled, game.roller), positions.action_masks()
-    masks[:, PASS], zeros = True, np.zeros_like(players)
-    rewards = np.zeros(game.scores.shape, np.float32)
-    return State(players, positions.observations(players), masks, rewards, positions.is_over, zeros > 0, zeros, game)
-
-
-def to_engine(states: State) -> Positions:
-    if (game := states.position).phase.ndim != 1:
-        raise InputError(f"this needs a batch of states along one axis, not one of the shape {game.phase.shape}")
-    records, seats, held = new_states(game.rules, len(game.phase)), np.arange(game.rules.num_players), game.jokers
-    for name in _NUMBERS:
-        records[name] = getattr(game, name)
-    for name in _POINTS:
-        records[name][:, seats] = getattr(game, name)
-    records["jokers"][:, seats] = np.stack([held[name] for name in JOKERS], axis=2)
-    flags = {name: getattr(game, name) for name in _BITS}
-    flags["armed_before"] = held["halve"] | held["eject"] | held["double"] > 0
-    flags["armed_after"] = held["reroll"] | held["triple"] | held["cancel"] > 0
-    flags["legal"] = states.legal_action_mask & (game.phase < THROW)[:, None]
-    for name, rows in flags.items():
-        records[name] = rows @ (1 << np.arange(rows.shape[1]))
-    return positions_of(game.rules, records)
