@@ -8,8 +8,9 @@ for agent in env.agent_iter():
     observation, reward, terminated, truncated, info = env.last()
     if terminated or truncated:
         print(f"{agent} is paid {reward:+.2f}")
-        env.step(None)
+        action = None
     else:
-        env.step(env.action_space(agent).sample(observation["action_mask"]))
+        action = env.action_space(agent).sample(observation["action_mask"])
+    env.step(action)
 print(env.render())
 env.close()

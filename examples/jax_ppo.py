@@ -1,10 +1,16 @@
-"""Our PPO for four players, in self-play, as one compiled loop: jax_ppo.py [UPDATES SEED]
+"""Our PPO for four players, in self-play, as one compiled loop.
 
-As in docs/ppo.md, the critic values every seat, a throw is a step like a decision, and the dice's luck is predicted and
-taken out of the returns. The optimiser is Muon, since optax has no SOAP.
+As in docs/ppo.md, the critic values every seat, and a throw of the dice is a step like a decision. A third head of the
+network predicts the luck of each throw, which is taken out of the returns as a control variate. The optimiser is Muon,
+since optax has no SOAP.
+
+Values and returns are shares of the win, with an entry for each seat. The network lists the seats from the observer's
+own on, so entry 0 is the observer. "Table order" lists them from seat 0 on.
 """
 
-import sys
+import argparse
+import functools
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,115 +19,195 @@ import optax
 import twod_agents
 import twod_env
 
-UPDATES, SEED = map(int, sys.argv[1:] or (560, 0))
-GAMES, STEPS, MINIBATCHES = 1000, 16, 8
-LEARNING_RATE, WEIGHT_DECAY, CLIP, ENTROPY, CRITIC_WEIGHT, LUCK_WEIGHT = 8e-3, 0.05, 0.2, 0.3, 20, 0.15
+NUM_PLAYERS = 4
+NUM_GAMES = 1000
+ROLLOUT_STEPS = 16
+MINIBATCHES = 8
+LEARNING_RATE = 8e-3
+WEIGHT_DECAY = 0.05
+CLIP = 0.2
+GAE_LAMBDA = 0.7 ** (1 / NUM_PLAYERS)  # for one decision, so 0.7 for a decision of every seat
+ENTROPY_WEIGHT = 0.3  # It falls to 0 over the run, as the learning rate does.
+CRITIC_WEIGHT = 20
+LUCK_WEIGHT = 0.15
+POLICY_FILE = "jax_ppo.safetensors"
 
-env = twod_env.jax.make(num_players=4)
-LAMBDA = 0.7 ** (1 / env.num_players)  # of one decision
-first_weights, forward = twod_agents.jax_network("seats", env.rules, seed=SEED)
-schedule = optax.linear_schedule(LEARNING_RATE, 0, UPDATES * MINIBATCHES)
-muon = optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, consistent_rms=0.2)
-optimiser = optax.chain(optax.clip_by_global_norm(1), muon)
+env = twod_env.jax.make(num_players=NUM_PLAYERS)
+
+
+class Transition(NamedTuple):
+    """One decision or one throw. In a rollout, each field has the two axes steps x games in front."""
+
+    observation: jax.Array
+    mask: jax.Array
+    observer: jax.Array  # the seat to act, or at a throw the roller
+    is_throw: jax.Array
+    action: jax.Array  # It was played only if this is a decision.
+    log_prob: jax.Array  # of that action
+    outcome: jax.Array  # It was thrown only if this is a throw.
+    values: jax.Array
+    luck: jax.Array  # the predicted values after the outcome, less their mean over all outcomes; 0 at a decision
+    done: jax.Array
+    win_shares: jax.Array  # in table order, if the game is done
+
+
+class Targets(NamedTuple):
+    """What the network is trained towards, for each transition."""
+
+    returns: jax.Array
+    next_values: jax.Array
+    advantage: jax.Array
 
 
 def masked_log_probs(logits, masks):
     return jax.nn.log_softmax(jnp.where(masks, logits, -1e9))
 
 
-def from_seat(first, by_seat):
-    """Each row, from its seat `first` on. With `-first` it turns them back."""
-    return jnp.take_along_axis(by_seat, (first[..., None] + jnp.arange(env.num_players)) % env.num_players, -1)
+def sample(key, probabilities):
+    return jax.random.choice(key, len(probabilities), p=probabilities)
 
 
-def advance(state, logits, values, luck, key):
-    """One decision or one throw of one game, and what there is to learn from it. Values are shares of the win."""
+def to_observer_order(by_seat, observer):
+    seats = (observer[..., None] + jnp.arange(NUM_PLAYERS)) % NUM_PLAYERS
+    return jnp.take_along_axis(by_seat, seats, axis=-1)
+
+
+def to_table_order(by_seat, observer):
+    return to_observer_order(by_seat, -observer)
+
+
+def advance(state, logits, value_logits, luck_logits, key):
+    """Make one decision or one throw in one game. Give the next state, which may be a new game, and the transition."""
     move_key, deal_key = jax.random.split(key)
-    chances, log_probs = env.chances(state), masked_log_probs(logits, state.legal_action_mask)
-    thrown, action, outcome = chances.any(), draw(move_key, jnp.exp(log_probs)), draw(move_key, chances)
-    after = jax.lax.cond(thrown, lambda: env.throw(state, outcome), lambda: env.decide(state, action))
-    predicted = jax.nn.softmax(values[:, None] + luck, axis=0)  # seats x outcomes
-    row = {
-        "observations": state.observation,
-        "masks": state.legal_action_mask,
-        "observers": state.current_player,
-        "thrown": thrown,
-        "actions": action,
-        "outcomes": outcome,
-        "log_probs": log_probs[action],
-        "values": jax.nn.softmax(values),
-        "luck": thrown * (predicted[:, outcome] - predicted @ chances),
-        "won": (after.rewards * (env.num_players - 1) + 1) / env.num_players,
-        "dones": after.terminated,
-    }
-    return jax.lax.cond(after.terminated, env.init, lambda _: after, deal_key), row
+    chances = env.chances(state)
+    is_throw = chances.any()
+    log_probs = masked_log_probs(logits, state.legal_action_mask)
+    action = sample(move_key, jnp.exp(log_probs))
+    outcome = sample(move_key, chances)
+    after = jax.lax.cond(is_throw, lambda: env.throw(state, outcome), lambda: env.decide(state, action))
+
+    values_by_outcome = jax.nn.softmax(value_logits[:, None] + luck_logits, axis=0)  # seats x outcomes
+    transition = Transition(
+        observation=state.observation,
+        mask=state.legal_action_mask,
+        observer=state.current_player,
+        is_throw=is_throw,
+        action=action,
+        log_prob=log_probs[action],
+        outcome=outcome,
+        values=jax.nn.softmax(value_logits),
+        luck=is_throw * (values_by_outcome[:, outcome] - values_by_outcome @ chances),
+        done=after.terminated,
+        win_shares=(after.rewards * (NUM_PLAYERS - 1) + 1) / NUM_PLAYERS,
+    )
+    next_state = jax.lax.cond(after.terminated, env.init, lambda _: after, deal_key)
+    return next_state, transition
 
 
-def draw(key, chances):
-    return jax.random.choice(key, len(chances), p=chances)
+def collect(forward, weights, states, key):
+    """Play on in all the games. Give their new states, the rollout and its targets."""
 
-
-def collect(weights, states, key):
     def step(states, key):
-        return jax.vmap(advance)(states, *forward(weights, states.observation), jax.random.split(key, GAMES))
+        logits, value_logits, luck_logits = forward(weights, states.observation)
+        return jax.vmap(advance)(states, logits, value_logits, luck_logits, jax.random.split(key, NUM_GAMES))
 
-    states, rollout = jax.lax.scan(step, states, jax.random.split(key, STEPS))
-    last_values = from_seat(-states.current_player, jax.nn.softmax(forward(weights, states.observation)[1]))
-    return states, rollout | advantages(rollout, last_values)
-
-
-def advantages(rollout, last_values):
-    """Generalised advantage estimation for all seats, less the luck."""
-
-    def back(ahead, row):
-        next_values, returns = (jnp.where(row["dones"][:, None], row["won"], each) for each in ahead)
-        values, luck = (from_seat(-row["observers"], row[name]) for name in ("values", "luck"))
-        trace = jnp.where(row["thrown"], 1, LAMBDA)[:, None]
-        return (values, values + trace * (returns - luck - values)), (returns - luck, next_values)
-
-    found = jax.lax.scan(back, (last_values, last_values), rollout, reverse=True)[1]
-    returns, next_values = (from_seat(rollout["observers"], each) for each in found)
-    gains = (returns - rollout["values"])[..., 0]
-    spread = jnp.maximum(gains.std(where=~rollout["thrown"]), 0.02)  # Where games always tie, gains are mere noise.
-    return {"returns": returns, "next_values": next_values, "advantages": gains / spread}
+    states, rollout = jax.lax.scan(step, states, jax.random.split(key, ROLLOUT_STEPS))
+    _, value_logits, _ = forward(weights, states.observation)
+    last_values = to_table_order(jax.nn.softmax(value_logits), states.current_player)
+    return states, rollout, estimate_targets(rollout, last_values)
 
 
-def loss(weights, batch, entropy_weight):
-    (logits, values, luck), decided = forward(weights, batch["observations"]), ~batch["thrown"]
-    log_probs = masked_log_probs(logits, batch["masks"])
-    ratio = jnp.exp((log_probs * jax.nn.one_hot(batch["actions"], env.num_actions)).sum(1) - batch["log_probs"])
-    clipped = ratio.clip(1 - CLIP, 1 + CLIP)
-    policy_loss = -jnp.minimum(ratio * batch["advantages"], clipped * batch["advantages"]).mean(where=decided)
-    entropy = -(jnp.exp(log_probs) * log_probs).sum(1).mean(where=decided)
+def estimate_targets(rollout, last_values):
+    """Generalised advantage estimation (GAE) for all seats, less the luck. It works backwards, in table order."""
 
-    value_loss = optax.softmax_cross_entropy(values, batch["returns"]).mean()
-    luck = (luck * jax.nn.one_hot(batch["outcomes"], luck.shape[2])[:, None]).sum(2)
-    luck_loss = optax.softmax_cross_entropy(jax.lax.stop_gradient(values) + luck, batch["next_values"])
-    critic_loss = value_loss + LUCK_WEIGHT * luck_loss.mean(where=batch["thrown"])
-    return policy_loss - entropy_weight * entropy + CRITIC_WEIGHT * critic_loss
+    def step_back(later, transition):
+        next_values, next_returns = later
+        done = transition.done[:, None]
+        next_values = jnp.where(done, transition.win_shares, next_values)
+        next_returns = jnp.where(done, transition.win_shares, next_returns)
+        values = to_table_order(transition.values, transition.observer)
+        returns = next_returns - to_table_order(transition.luck, transition.observer)
+        decay = jnp.where(transition.is_throw, 1, GAE_LAMBDA)[:, None]
+        lambda_returns = values + decay * (returns - values)
+        return (values, lambda_returns), (returns, next_values)
+
+    _, (returns, next_values) = jax.lax.scan(step_back, (last_values, last_values), rollout, reverse=True)
+    returns = to_observer_order(returns, rollout.observer)
+    next_values = to_observer_order(next_values, rollout.observer)
+    advantage = (returns - rollout.values)[..., 0]
+    # Where games always tie the advantages are mere noise, and the floor keeps that from being scaled up.
+    scale = jnp.maximum(advantage.std(where=~rollout.is_throw), 0.02)
+    return Targets(returns, next_values, advantage / scale)
 
 
-@jax.jit
-def train(weights, key):
-    def update(number, carry):
-        def learn(learner, batch):
-            weights, moments = learner
-            gradients = jax.grad(loss)(weights, batch, ENTROPY * (1 - number / UPDATES))
-            changes, moments = optimiser.update(gradients, moments, weights)
-            return (optax.apply_updates(weights, changes), moments), None
+def loss(weights, forward, batch, targets, entropy_weight):
+    """PPO's clipped loss and entropy bonus on the decisions, the value loss on all rows, and luck's on throws."""
+    logits, value_logits, luck_logits = forward(weights, batch.observation)
+    is_decision = ~batch.is_throw
 
-        learner, states = carry
-        states, rollout = collect(learner[0], states, jax.random.fold_in(play_key, number))
-        # A minibatch has all steps of some of the games. Games are independent, so that needs no shuffle.
-        batches = jax.tree.map(lambda each: each.swapaxes(0, 1).reshape(MINIBATCHES, -1, *each.shape[2:]), rollout)
-        return jax.lax.scan(learn, learner, batches)[0], states
+    log_probs = masked_log_probs(logits, batch.mask)
+    log_prob = (log_probs * jax.nn.one_hot(batch.action, env.num_actions)).sum(axis=1)
+    ratio = jnp.exp(log_prob - batch.log_prob)
+    clipped_ratio = ratio.clip(1 - CLIP, 1 + CLIP)
+    policy_loss = -jnp.minimum(ratio * targets.advantage, clipped_ratio * targets.advantage).mean(where=is_decision)
+    entropy = -(jnp.exp(log_probs) * log_probs).sum(axis=1).mean(where=is_decision)
 
+    value_loss = optax.softmax_cross_entropy(value_logits, targets.returns).mean()
+    is_outcome = jax.nn.one_hot(batch.outcome, luck_logits.shape[2])
+    outcome_luck = (luck_logits * is_outcome[:, None]).sum(axis=2)
+    logits_after_throw = jax.lax.stop_gradient(value_logits) + outcome_luck
+    luck_loss = optax.softmax_cross_entropy(logits_after_throw, targets.next_values).mean(where=batch.is_throw)
+    return policy_loss - entropy_weight * entropy + CRITIC_WEIGHT * (value_loss + LUCK_WEIGHT * luck_loss)
+
+
+def split_into_minibatches(field):
+    """A minibatch has all the steps of some of the games. Games are independent, so they need no shuffle."""
+    by_game = field.swapaxes(0, 1)
+    return by_game.reshape(MINIBATCHES, -1, *field.shape[2:])
+
+
+@functools.partial(jax.jit, static_argnames=("forward", "updates"))
+def train(forward, weights, key, updates):
+    """Train the network from these weights, and give its last weights."""
+    schedule = optax.linear_schedule(LEARNING_RATE, 0, updates * MINIBATCHES)
+    muon = optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, consistent_rms=0.2)
+    optimiser = optax.chain(optax.clip_by_global_norm(1), muon)
     deal_key, play_key = jax.random.split(key)
-    states = jax.vmap(env.init)(jax.random.split(deal_key, GAMES))
-    (weights, _), _ = jax.lax.fori_loop(0, UPDATES, update, ((weights, optimiser.init(weights)), states))
+
+    def update(number, carry):
+        weights, optimiser_state, states = carry
+        states, rollout, targets = collect(forward, weights, states, jax.random.fold_in(play_key, number))
+        entropy_weight = ENTROPY_WEIGHT * (1 - number / updates)
+
+        def gradient_step(learner, minibatch):
+            weights, optimiser_state = learner
+            gradients = jax.grad(loss)(weights, forward, *minibatch, entropy_weight)
+            changes, optimiser_state = optimiser.update(gradients, optimiser_state, weights)
+            return (optax.apply_updates(weights, changes), optimiser_state), None
+
+        minibatches = jax.tree.map(split_into_minibatches, (rollout, targets))
+        (weights, optimiser_state), _ = jax.lax.scan(gradient_step, (weights, optimiser_state), minibatches)
+        return weights, optimiser_state, states
+
+    states = jax.vmap(env.init)(jax.random.split(deal_key, NUM_GAMES))
+    weights, _, _ = jax.lax.fori_loop(0, updates, update, (weights, optimiser.init(weights), states))
     return weights
 
 
-twod_agents.save_policy(train(first_weights, jax.random.key(SEED)), "jax_ppo.safetensors", env.rules, network="seats")
-match = twod_agents.evaluate("jax_ppo.safetensors", "ppo-4p", games=min(100 * UPDATES, 40_000))
-print(f"win share among three ppo-4p: {match.win_share:.3f} ({match.ci95[0]:.3f} to {match.ci95[1]:.3f})")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("updates", nargs="?", type=int, default=560)
+    parser.add_argument("seed", nargs="?", type=int, default=0)
+    args = parser.parse_args()
+
+    weights, forward = twod_agents.jax_network("seats", env.rules, seed=args.seed)
+    weights = train(forward, weights, jax.random.key(args.seed), args.updates)
+    twod_agents.save_policy(weights, POLICY_FILE, env.rules, network="seats")
+
+    match = twod_agents.evaluate(POLICY_FILE, "ppo-4p", games=min(100 * args.updates, 40_000))
+    low, high = match.ci95
+    print(f"win share among three ppo-4p: {match.win_share:.3f} ({low:.3f} to {high:.3f})")
+
+
+if __name__ == "__main__":
+    main()

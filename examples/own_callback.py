@@ -6,9 +6,12 @@ In Python, any function of one dict will do, such as train(callback=wandb.log).
 import json
 from pathlib import Path
 
+TARGET_SHARE = 0.7
+
 
 def track(metrics):
+    """Append the metrics to a file. Returning False saves the run and stops it."""
     with Path("metrics.jsonl").open("a") as file:
         print(json.dumps(metrics), file=file)
-    # The shares are there whenever the learning curve has a new point. False saves the run and stops it.
-    return metrics.get("win_share/odds", 0) < 0.7
+    # The win shares are in the metrics only when the learning curve has a new point.
+    return metrics.get("win_share/odds", 0) < TARGET_SHARE

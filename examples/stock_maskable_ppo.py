@@ -1,13 +1,17 @@
 """Stock MaskablePPO on the Gymnasium environment. Judge the result with: python evaluate.py stock_ppo.zip"""
 
-import sys
+import argparse
 
 import gymnasium
 from sb3_contrib import MaskablePPO
 
 import twod_env  # noqa: F401 (importing it registers the environment)
 
-steps = int(sys.argv[1]) if len(sys.argv) > 1 else 50_000
-model = MaskablePPO("MlpPolicy", gymnasium.make("twod_env/twod-v0"), seed=0)
-model.learn(steps)
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("steps", nargs="?", type=int, default=50_000)
+args = parser.parse_args()
+
+env = gymnasium.make("twod_env/twod-v0")
+model = MaskablePPO("MlpPolicy", env, seed=0)
+model.learn(args.steps)
 model.save("stock_ppo.zip")

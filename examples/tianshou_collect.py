@@ -7,13 +7,17 @@ from tianshou.env import DummyVectorEnv, PettingZooEnv
 
 import twod_env
 
+NUM_ENVS = 4
 
-def make():
+
+def make_env():
     return PettingZooEnv(twod_env.raw_env())
 
 
-env = make()
-algorithm = MultiAgentOffPolicyAlgorithm(algorithms=[RandomMasked(env.action_space) for _ in env.agents], env=env)
-collector = Collector(algorithm, DummyVectorEnv([make] * 4), VectorReplayBuffer(10_000, 4))
+env = make_env()
+random_players = [RandomMasked(env.action_space) for _ in env.agents]
+algorithm = MultiAgentOffPolicyAlgorithm(algorithms=random_players, env=env)
+envs = DummyVectorEnv([make_env] * NUM_ENVS)
+collector = Collector(algorithm, envs, VectorReplayBuffer(10_000, NUM_ENVS))
 stats = collector.collect(n_episode=20, reset_before_collect=True)
 print(f"{stats.n_collected_episodes} games; rewards sum to {stats.returns.sum():.0f}")

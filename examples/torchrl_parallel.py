@@ -1,6 +1,6 @@
 """Independent PPO with shared weights, in TorchRL, on the parallel environment with sealed exits."""
 
-import sys
+import argparse
 
 import torch
 from tensordict.nn import TensorDictModule
@@ -13,36 +13,78 @@ import twod_agents
 import twod_env
 
 RULES = twod_env.Rules(rounds=1, jokers=(), sealed_exits=True)
-SEEN, MASK = ("player", "observation", "observation"), ("player", "action_mask")
-torch.manual_seed(0)
-env = PettingZooWrapper(
-    twod_env.parallel_env(rules=RULES, illegal_action="raise"), use_mask=True, categorical_actions=True, seed=0
-)
-actor, critic = (MLP(len(twod_env.feature_names()), outputs, num_cells=[64]) for outputs in (RULES.num_actions, 1))
-policy = ProbabilisticActor(
-    TensorDictModule(actor, [SEEN], [("player", "logits")]),
-    in_keys={"logits": ("player", "logits"), "mask": MASK},
-    out_keys=[env.action_key],
-    distribution_class=MaskedCategorical,
-    return_log_prob=True,
-)
-loss = ClipPPOLoss(policy, TensorDictModule(critic, [SEEN], [("player", "value")]), entropy_coeff=0.02)
-keys = {"reward": env.reward_key, "done": ("player", "done"), "terminated": ("player", "terminated")}
-loss.set_keys(action=env.action_key, value=("player", "value"), **keys)
-loss.make_value_estimator(gamma=1.0, lmbda=0.9)
-optimiser = torch.optim.Adam(loss.parameters(), 3e-3)
+EPOCHS = 8  # on each batch
+
+# TorchRL puts `player_0` and `player_1` into one group, "player". These are keys into its TensorDicts.
+OBSERVATION = ("player", "observation", "observation")
+MASK = ("player", "action_mask")
+LOGITS = ("player", "logits")
+VALUE = ("player", "value")
 
 
-def likeliest(observations, masks):
-    return actor(torch.from_numpy(observations)).masked_fill(torch.from_numpy(~masks), -1e9).argmax(1).numpy()
+def make_policy(actor, env):
+    """The policy that samples a legal action from the actor's logits."""
+    return ProbabilisticActor(
+        TensorDictModule(actor, in_keys=[OBSERVATION], out_keys=[LOGITS]),
+        in_keys={"logits": LOGITS, "mask": MASK},
+        out_keys=[env.action_key],
+        distribution_class=MaskedCategorical,
+        return_log_prob=True,
+    )
 
 
-frames = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
-for batch in Collector(env, policy, frames_per_batch=1000, total_frames=frames):
-    with torch.no_grad():
-        loss.value_estimator(batch, params=loss.critic_network_params)
-    for _ in range(8):
-        optimiser.zero_grad()
-        sum(part for name, part in loss(batch).items() if name.startswith("loss_")).backward()
-        optimiser.step()
-    print(f"against random: {twod_agents.evaluate(likeliest, 'random', RULES, games=2000).win_share:.3f}")
+def make_loss(policy, critic, env):
+    """PPO's loss, with generalised advantage estimation."""
+    value_module = TensorDictModule(critic, in_keys=[OBSERVATION], out_keys=[VALUE])
+    ppo_loss = ClipPPOLoss(policy, value_module, entropy_coeff=0.02)
+    ppo_loss.set_keys(
+        action=env.action_key,
+        value=VALUE,
+        reward=env.reward_key,
+        done=("player", "done"),
+        terminated=("player", "terminated"),
+    )
+    ppo_loss.make_value_estimator(gamma=1.0, lmbda=0.9)
+    return ppo_loss
+
+
+def share_against_random(actor):
+    """The win share of the actor's likeliest moves."""
+
+    def likeliest(observations, masks):
+        logits = actor(torch.from_numpy(observations))
+        is_illegal = torch.from_numpy(~masks)
+        return logits.masked_fill(is_illegal, -1e9).argmax(dim=1).numpy()
+
+    return twod_agents.evaluate(likeliest, "random", RULES, games=2000).win_share
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("frames", nargs="?", type=int, default=20_000)
+    args = parser.parse_args()
+
+    torch.manual_seed(0)
+    parallel_env = twod_env.parallel_env(rules=RULES, illegal_action="raise")
+    env = PettingZooWrapper(parallel_env, use_mask=True, categorical_actions=True, seed=0)
+    num_features = len(twod_env.feature_names())
+    actor = MLP(num_features, RULES.num_actions, num_cells=[64])
+    critic = MLP(num_features, 1, num_cells=[64])
+    policy = make_policy(actor, env)
+    ppo_loss = make_loss(policy, critic, env)
+    optimiser = torch.optim.Adam(ppo_loss.parameters(), lr=3e-3)
+
+    for batch in Collector(env, policy, frames_per_batch=1000, total_frames=args.frames):
+        with torch.no_grad():
+            ppo_loss.value_estimator(batch, params=ppo_loss.critic_network_params)  # It adds the advantages.
+        for _ in range(EPOCHS):
+            terms = ppo_loss(batch)
+            loss = terms["loss_objective"] + terms["loss_entropy"] + terms["loss_critic"]
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+        print(f"against random: {share_against_random(actor):.3f}")
+
+
+if __name__ == "__main__":
+    main()
