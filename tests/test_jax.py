@@ -42,7 +42,7 @@ def random_rules(seed, players, **fields):
 # Between them, the first two have each variant on and off with all jokers, those added later too.
 DUEL = random_rules(1, 2, jokers=JOKERS, sealed_exits=False, lock_exit_after_any_joker=False)
 TRIO = Rules(3, 3, **{name: not getattr(DUEL, name) for name in VARIANTS})
-MORE = [pytest.param(random_rules(seed, 2 + seed % 7), marks=pytest.mark.heavy) for seed in range(1, 29)]
+OTHER_RULES = [pytest.param(random_rules(seed, 2 + seed % 7), marks=pytest.mark.heavy) for seed in range(1, 29)]
 REWARDS = {DUEL: "points", TRIO: "win"}
 
 
@@ -62,21 +62,24 @@ def batched(method, positions, *arguments):
 @functools.cache
 def lively(rules):
     """Positions of games in which jokers pile up."""
-    found = (each for seed in itertools.count() for each in lively_positions(rules, seed))
-    return Positions(itertools.islice(found, 2 * BATCH))
+    games = (game for seed in itertools.count() for game in lively_positions(rules, seed))
+    return Positions(itertools.islice(games, 2 * BATCH))
 
 
 def assert_same(states, expected, before):
     """`states` are the engine's positions `expected`, and pay for the way from `before`."""
-    env, records, masks = env_of(expected.rules), states_of(expected), expected.action_masks()
-    found = env.to_positions(states)
-    assert found.keys() == expected.keys()
+    env = env_of(expected.rules)
+    records = states_of(expected)
+    masks = expected.action_masks()
+    actual = env.to_positions(states)
+    assert actual.keys() == expected.keys()
     for field in ("rolls", "rerolls", "legal", "armed_before", "armed_after", "banked", "roller"):
-        assert np.array_equal(states_of(found)[field], records[field]), field
+        assert np.array_equal(states_of(actual)[field], records[field]), field
     assert np.array_equal(states.current_player, np.where(expected.to_act < 0, records["roller"], expected.to_act))
     assert np.allclose(states.observation, expected.observations(states.current_player), rtol=0, atol=3e-7)
     masks[:, PASS] = True
-    assert np.array_equal(states.legal_action_mask, masks) and np.array_equal(states.terminated, expected.is_over)
+    assert np.array_equal(states.legal_action_mask, masks)
+    assert np.array_equal(states.terminated, expected.is_over)
     won = (
         np.nan_to_num((env.num_players * expected.win_shares() - 1) / (env.num_players - 1)) * ~before.is_over[:, None]
     )
@@ -85,7 +88,8 @@ def assert_same(states, expected, before):
 
 
 def assert_every_move_is_the_engines(positions):
-    env, children = env_of(positions.rules), positions.expand()
+    env = env_of(positions.rules)
+    children = positions.expand()
     nth = np.arange(len(children.parents)) - np.searchsorted(children.parents, children.parents)
     outcomes = nth + 21 * (positions.dice_due[children.parents] == 1)
     for method, moves, chosen in (
@@ -100,29 +104,35 @@ def assert_every_move_is_the_engines(positions):
 
 
 @pytest.mark.jax
-@pytest.mark.parametrize("rules", [DUEL, TRIO, random_rules(0, 8), *MORE], ids=str)
+@pytest.mark.parametrize("rules", [DUEL, TRIO, random_rules(0, 8), *OTHER_RULES], ids=str)
 def test_every_move_of_lively_games_is_the_engines(rules):
     assert_every_move_is_the_engines(lively(rules))
 
 
 @pytest.mark.jax
-@pytest.mark.parametrize("rules", [DUEL, TRIO, *MORE], ids=str)
+@pytest.mark.parametrize("rules", [DUEL, TRIO, *OTHER_RULES], ids=str)
 def test_a_step_is_a_decision_and_then_throws_until_the_next(rules):
     before = lively(rules)[:BATCH]
-    env, going, keys = env_of(rules), before[before.to_act >= 0], jax.random.split(jax.random.PRNGKey(0), BATCH)
+    env = env_of(rules)
+    going = before[before.to_act >= 0]
+    keys = jax.random.split(jax.random.PRNGKey(0), BATCH)
     actions = (np.random.default_rng(0).random((len(going), rules.num_actions)) * going.action_masks()).argmax(1)
     after = batched(env.step, going, actions, keys)
-    found, frontier, origins = env.to_positions(after), going.play(actions), np.arange(len(going))
-    assert ((found.to_act >= 0) | found.is_over).all()
-    assert_same(after, found, going)
+    actual = env.to_positions(after)
+    frontier = going.play(actions)
+    origins = np.arange(len(going))
+    assert ((actual.to_act >= 0) | actual.is_over).all()
+    assert_same(after, actual, going)
     # The engine must get to each of these games by three throws or fewer.
-    wanted, reached = found.keys(), set()
+    wanted = actual.keys()
+    reached = set()
     for _ in range(3):
         keys = enumerate(frontier.keys())
         reached |= {origins[row] for row, key in keys if key == wanted[origins[row]]}
         left = np.flatnonzero((frontier.dice_due > 0) & ~np.isin(origins, [*reached]))
         children = frontier[left].expand()
-        frontier, origins = children.positions, origins[left][children.parents]
+        frontier = children.positions
+        origins = origins[left][children.parents]
     reached |= {origin for origin, key in zip(origins, frontier.keys(), strict=True) if key == wanted[origin]}
     assert len(reached) == len(going)
 
@@ -131,34 +141,39 @@ def test_a_step_is_a_decision_and_then_throws_until_the_next(rules):
 def test_the_dice_are_fair_and_independent_even_from_neighbouring_seeds():
     # Every odd sum busts. Otherwise the stakes tell the roll, and after a bust they tell the next round's first.
     snapshot = {"phase": "exit", "to_act": 1, "odds_seen": [3, 5, 7, 9, 11], "rolls": 5}
-    game, env = position(rules=DUEL.to_dict(), **snapshot), env_of(DUEL)
+    game = position(rules=DUEL.to_dict(), **snapshot)
+    env = env_of(DUEL)
     children = Positions([game]).play([PASS]).expand()
     chances = collections.Counter()
     for child, chance in zip(children.positions, children.probabilities, strict=True):
         if not child.dice_due:
             chances[child.key()] += chance
             continue
-        more = Positions([child]).expand()
-        for key, then in zip(more.positions.keys(), more.probabilities, strict=True):
-            chances[key] += chance * then
+        grandchildren = Positions([child]).expand()
+        for key, next_chance in zip(grandchildren.positions.keys(), grandchildren.probabilities, strict=True):
+            chances[key] += chance * next_chance
     keys = [np.stack([np.zeros(BATCH), k * BATCH + np.arange(BATCH)], 1).astype(np.uint32) for k in range(20)]
     games = Positions([game] * BATCH)
     after = [env.to_positions(batched(env.step, games, np.full(BATCH, PASS), each)) for each in keys]
     counts = collections.Counter(key for each in after for key in each.keys())  # noqa: SIM118
-    observed, expected = [counts[key] for key in chances], [20 * BATCH * chance for chance in chances.values()]
-    assert len(chances) > 20 and stats.chisquare(observed, expected).pvalue > 0.001
+    observed = [counts[key] for key in chances]
+    expected = [20 * BATCH * chance for chance in chances.values()]
+    assert len(chances) > 20
+    assert stats.chisquare(observed, expected).pvalue > 0.001
 
 
 @pytest.mark.jax
 def test_the_chances_are_the_engines():
-    positions, expected = lively(DUEL)[:BATCH], np.zeros((3, 27))
+    positions = lively(DUEL)[:BATCH]
+    expected = np.zeros((3, 27))
     expected[2, :21], expected[1, 21:] = ([chance for _, chance in THROWS[dice]] for dice in (2, 1))
     assert np.allclose(batched(env_of(DUEL).chances, positions), expected[positions.dice_due])
 
 
 @pytest.mark.jax
 def test_stakes_and_the_multiplier_stop_at_the_cap_and_scores_at_their_limit():
-    holding, rules = {0: "triple triple double halve", 1: "double triple"}, DUEL.to_dict()
+    holding = {0: "triple triple double halve", 1: "double triple"}
+    rules = DUEL.to_dict()
     rolled = {"phase": "after_roll", "to_act": 0, "dice": [6, 6]}
     games = [
         position(holding, rules, stakes=[stake, 7], scores=[100, 0], **fields)
@@ -172,14 +187,16 @@ def test_stakes_and_the_multiplier_stop_at_the_cap_and_scores_at_their_limit():
     most = 2**31 - 1 - CAP
     rich = position(rules=rules, phase="exit", to_act=0, scores=[most - 5, 0], stakes=[CAP, CAP])
     after = batched(env_of(DUEL).decide, [rich], [BANK])
-    assert after.position.scores.tolist() == [[most, 0]] and after.rewards.tolist() == [[5, 0]]
+    assert after.position.scores.tolist() == [[most, 0]]
+    assert after.rewards.tolist() == [[5, 0]]
     with pytest.raises(InputError, match="score for game 0"):
         env_of(DUEL).from_positions(Positions([rich]).play([BANK]))
 
 
 @pytest.mark.jax
 def test_an_illegal_action_plays_pass_and_is_counted():
-    env, games = env_of(TRIO), lively(TRIO)[:BATCH]
+    env = env_of(TRIO)
+    games = lively(TRIO)[:BATCH]
     games = games[games.to_act >= 0]
     actions = np.random.default_rng(0).integers(-3, env.num_actions + 3, len(games))
     legal = (games.action_masks() & (np.arange(env.num_actions) == actions[:, None])).any(1)
@@ -190,9 +207,11 @@ def test_an_illegal_action_plays_pass_and_is_counted():
 
 @pytest.mark.jax
 def test_a_move_that_is_not_due_changes_nothing():
-    env, positions = env_of(TRIO), lively(TRIO)[:BATCH]
+    env = env_of(TRIO)
+    positions = lively(TRIO)[:BATCH]
     over, due, asked = (positions[rows] for rows in (positions.is_over, positions.dice_due > 0, positions.to_act >= 0))
-    keys, outcomes = jax.random.split(jax.random.PRNGKey(0), BATCH), np.where(due.dice_due == 2, 21, 20)
+    keys = jax.random.split(jax.random.PRNGKey(0), BATCH)
+    outcomes = np.where(due.dice_due == 2, 21, 20)
     for method, before, arguments, counted in (
         (env.step, over, (np.full(BATCH, BANK), keys), 0),
         (env.throw, over, (np.full(BATCH, 3),), 0),
@@ -204,13 +223,16 @@ def test_a_move_that_is_not_due_changes_nothing():
     ):
         after = batched(method, before, *arguments)
         assert_same(after, before, before)
-        assert (after.illegal_actions == counted).all() and not after.rewards.any()
+        assert (after.illegal_actions == counted).all()
+        assert not after.rewards.any()
 
 
 @pytest.mark.jax
 def test_each_seat_sees_what_the_engine_shows_it_and_no_sealed_answer():
-    env, positions = env_of(TRIO), lively(TRIO)[:BATCH]
-    hidden, seats = hide_sealed_answers(positions), np.arange(BATCH) % 3
+    env = env_of(TRIO)
+    positions = lively(TRIO)[:BATCH]
+    hidden = hide_sealed_answers(positions)
+    seats = np.arange(BATCH) % 3
     assert hidden.keys() != positions.keys()
     assert np.allclose(batched(env.observe, positions, seats), hidden.observations(seats), rtol=0, atol=3e-7)
     assert np.isnan(batched(env.observe, positions[:2], [-1, 3])).all()
@@ -232,7 +254,9 @@ def test_it_runs_in_a_scan_under_pgxs_auto_reset():
         last, path = jax.device_get(jax.lax.scan(advance, first, jax.random.split(jax.random.key(1), 40)))
     openings = set(Positions([Game(env.rules)]).expand().positions.keys())
     assert set(env.to_positions(first).keys()) == openings
-    assert path.terminated.sum() > 1000 and not path.illegal_actions.any() and not path.rewards[~path.terminated].any()
+    assert path.terminated.sum() > 1000
+    assert not path.illegal_actions.any()
+    assert not path.rewards[~path.terminated].any()
     assert np.unique(path.rewards[path.terminated], axis=0).tolist() == [[-1, 1], [0, 0], [1, -1]]
     assert set(env.to_positions(last)[last.terminated].keys()) <= openings
 
@@ -263,28 +287,37 @@ def test_bad_input_is_refused_while_jax_traces():
 @pytest.mark.jax
 @pytest.mark.parametrize(("name", "players"), [("ppo-2p", 2), ("champion-many", 5)])
 def test_a_shipped_policy_gives_in_jax_what_it_gives_in_numpy(name, players):
-    policy, observations = load_policy(name), some_games(players).observations()
+    policy = load_policy(name)
+    observations = some_games(players).observations()
     logits, values = jax.vmap(twod_agents.jax_policy(name))(observations.reshape(100, 3, -1))
     assert agree(np.reshape(logits, (300, -1)), policy.logits(observations))
-    assert values is None if name == "ppo-2p" else agree(np.reshape(values, (300, -1)), policy.values(observations))
+    if name == "ppo-2p":
+        assert values is None
+    else:
+        assert agree(np.reshape(values, (300, -1)), policy.values(observations))
 
 
 @pytest.mark.jax
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_a_network_from_jax_plays_from_its_file_as_it_did(activation):
-    (weights, forward), observations = twod_agents.jax_network("mlp", hidden=(8, 8)), some_games().observations()
+    (weights, forward) = twod_agents.jax_network("mlp", hidden=(8, 8))
+    observations = some_games().observations()
     twod_agents.save_policy(weights, "a.safetensors", activation=activation)
-    policy, (logits, values) = load_policy("a.safetensors"), twod_agents.jax_policy("a.safetensors")(observations)
-    assert agree(logits, policy.logits(observations)) and agree(values, policy.values(observations))
+    policy = load_policy("a.safetensors")
+    (logits, values) = twod_agents.jax_policy("a.safetensors")(observations)
+    assert agree(logits, policy.logits(observations))
+    assert agree(values, policy.values(observations))
     if activation == "ReLU":
         assert agree(jax.jit(forward)(weights, observations)[0], logits)
 
 
 def test_a_dict_of_arrays_is_saved_as_the_policy_that_it_came_from():
-    arrays, games = safetensors.numpy.load_file(SHIPPED / "champion-many.safetensors"), some_games(4)
+    arrays = safetensors.numpy.load_file(SHIPPED / "champion-many.safetensors")
+    games = some_games(4)
     arrays = {name: np.asfortranarray(array, np.float64) for name, array in arrays.items()}
     twod_agents.save_policy(arrays, "a.safetensors", Rules(4), network="seats")
-    saved, shipped = twod_agents.load("a.safetensors"), twod_agents.load("champion-many")
+    saved = twod_agents.load("a.safetensors")
+    shipped = twod_agents.load("champion-many")
     assert np.array_equal(saved.act(games), shipped.act(games))
     assert np.array_equal(saved.values(games), shipped.values(games))
     twod_agents.save_policy(arrays, "a.safetensors", Rules(4), network="seats", critic=None)

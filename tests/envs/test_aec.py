@@ -17,7 +17,8 @@ import twod_env
 def finish(env, seed=0):
     """Play to the end. Return what `last()` paid each agent, what `rewards` did, and the moves."""
     chooser = np.random.default_rng(seed)
-    through_last, through_rewards = dict.fromkeys(env.agents, 0), dict.fromkeys(env.agents, 0)
+    through_last = dict.fromkeys(env.agents, 0)
+    through_rewards = dict.fromkeys(env.agents, 0)
     for agent in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()
         through_last[agent] += reward
@@ -66,24 +67,29 @@ def test_each_seat_is_paid_exactly_once(rules, seed, reward):
     through_last, through_rewards, _ = finish(env, seed)
     n = rules.num_players
     owed = env.game.scores if reward == "points" else [(n * share - 1) / (n - 1) for share in env.game.win_shares()]
-    assert through_last == pytest.approx(owed) and through_rewards == pytest.approx(owed)
+    assert through_last == pytest.approx(owed)
+    assert through_rewards == pytest.approx(owed)
 
 
 def test_a_seed_starts_game_0_and_a_plain_reset_the_next():
-    env, games = twod_env.env(), []
+    env = twod_env.env()
+    games = []
     for seed in (1, None, 2, 1, None):
         env.reset(seed=seed)
         games.append(finish(env)[2])
-    assert games[:2] == games[3:] and len(set(games)) == 3
+    assert games[:2] == games[3:]
+    assert len(set(games)) == 3
 
 
 def test_scripted_faces_come_first_then_the_seeded_dice():
-    scripted, plain = twod_env.raw_env(), twod_env.raw_env()
+    scripted = twod_env.raw_env()
+    plain = twod_env.raw_env()
     scripted.reset(seed=3, options={"dice": [1, 1, 2, 6, 4]})
     plain.reset(seed=3)
     for action in (0, 0, 2, 1, 1):
         scripted.step(action)
-    plain.step(1), plain.step(1)
+    plain.step(1)
+    plain.step(1)
     assert scripted.replay().moves[:6] == ("1-1", "1:pass", "0:pass", "2-6", "0:reroll_low", "4")
     assert scripted.replay().moves[-1] == plain.replay().moves[-1]
 
@@ -92,7 +98,8 @@ def test_it_starts_from_a_snapshot_and_pays_only_later_points():
     env = twod_env.raw_env(reward="points")
     start = played("3-5 1:bank").snapshot()
     env.reset(options={"snapshot": start})
-    assert env.game.snapshot() == start and env.agent_selection == "player_0"
+    assert env.game.snapshot() == start
+    assert env.agent_selection == "player_0"
     assert finish(env)[0] == [env.game.scores[0], env.game.scores[1] - 8]
 
 
@@ -116,7 +123,8 @@ def test_idle_seats_have_an_empty_mask_and_at_the_end_all_may_pass():
     env = twod_env.raw_env(rounds=1)
     env.reset(options={"dice": [3, 5]})
     assert [env.observe(agent)["action_mask"].sum() for agent in env.agents] == [0, 2]
-    env.step(1), env.step(1)
+    env.step(1)
+    env.step(1)
     assert [env.observe(agent)["action_mask"].tolist() for agent in env.agents] == [[1] + [0] * 8] * 2
     assert env.state_space.contains(env.state())
 
@@ -137,7 +145,8 @@ def test_an_illegal_action_passes_in_env_and_warns_once():
     with pytest.warns(UserWarning, match="Playing PASS") as caught:
         for _ in range(3):
             env.step(5)
-    assert len(caught) == 1 and [info["illegal_actions"] for info in env.infos.values()] == [2, 1]
+    assert len(caught) == 1
+    assert [info["illegal_actions"] for info in env.infos.values()] == [2, 1]
     for no_action in (9, -1, 1.5, "bank", None):
         with pytest.raises(ValueError, match="an action must be"):
             env.step(no_action)

@@ -15,15 +15,21 @@ def random_actions(step, chooser):
     return (chooser.random(step.action_masks.shape) * step.action_masks).argmax(axis=1)
 
 
-def history(env, steps=60):
-    chooser, results = np.random.default_rng(0), [env.reset()]
+def random_steps(env, steps=60):
+    chooser = np.random.default_rng(0)
+    results = [env.reset()]
     for _ in range(steps):
         results.append(env.step(random_actions(results[-1], chooser)))
     return results
 
 
 def same(one, other):
-    return all(np.array_equal(a, b) for x, y in zip(one, other, strict=True) for a, b in zip(x, y, strict=True))
+    """Whether two lists of steps are equal in every field."""
+    for step, other_step in zip(one, other, strict=True):
+        for field, other_field in zip(step, other_step, strict=True):
+            if not np.array_equal(field, other_field):
+                return False
+    return True
 
 
 def test_a_finished_game_restarts_in_the_same_step():
@@ -32,39 +38,46 @@ def test_a_finished_game_restarts_in_the_same_step():
     assert not env.step(np.ones(50, int)).dones.any()
     stakes = np.array([game.scores[1] for game in env.games])
     step = env.step(np.ones(50, int))
-    assert step.dones.all() and np.array_equal(step.final_scores, np.stack([stakes, stakes], 1))
-    assert env.game_numbers.tolist() == list(range(50, 100)) and all(game.scores == [0, 0] for game in env.games)
+    assert step.dones.all()
+    assert np.array_equal(step.final_scores, np.stack([stakes, stakes], 1))
+    assert env.game_numbers.tolist() == list(range(50, 100))
+    assert all(game.scores == [0, 0] for game in env.games)
     assert np.array_equal(step.observations, env.games.observations())
     assert not env.step(np.ones(50, int)).final_scores.any()
 
 
 @pytest.mark.parametrize("threads", [2, 7])
 def test_results_do_not_depend_on_the_threads(threads):
-    assert same(history(BatchEnv(301, threads=1)), history(BatchEnv(301, threads=threads)))
+    assert same(random_steps(BatchEnv(301, threads=1)), random_steps(BatchEnv(301, threads=threads)))
 
 
 def test_a_games_dice_do_not_depend_on_the_batch_size():
     def scores(size):
-        env, found = BatchEnv(size, seed=4), {}
+        env = BatchEnv(size, seed=4)
+        scores_by_game = {}
         env.reset()
         for _ in range(2400 // size):
-            numbers, step = env.game_numbers, env.step(env.games.action_masks()[:, 1] * 1)
-            found |= dict(zip(numbers[step.dones], step.final_scores[step.dones].tolist(), strict=True))
-        return [found[number] for number in range(60)]
+            numbers = env.game_numbers
+            step = env.step(env.games.action_masks()[:, 1] * 1)
+            scores_by_game |= dict(zip(numbers[step.dones], step.final_scores[step.dones].tolist(), strict=True))
+        return [scores_by_game[number] for number in range(60)]
 
     assert scores(1) == scores(7) == scores(60)
 
 
 def test_the_dice_are_fair_and_rolls_are_independent():
-    single, rolls = twod_env.raw_env(jokers=()), []
+    single = twod_env.raw_env(jokers=())
+    rolls = []
     single.reset(seed=0)
     for _ in range(6000):
-        single.step(0), single.step(0)
+        single.step(0)
+        single.step(0)
         rolls.append([move for move in single.replay().moves if "-" in move][:2])
         single.reset()
     for faces in ([first for first, _ in rolls], [first[0] + second[0] for first, second in rolls]):
         counts = collections.Counter(faces)
-        assert len(counts) == 36 and scipy.stats.chisquare(list(counts.values())).pvalue > 0.001
+        assert len(counts) == 36
+        assert scipy.stats.chisquare(list(counts.values())).pvalue > 0.001
 
 
 @pytest.mark.parametrize("keep", [lambda a: a, lambda a: a[5:9].T[::2], torch.from_numpy, memoryview])
@@ -78,11 +91,13 @@ def test_memory_is_never_reused_while_anything_refers_to_it(keep):
 
 
 def test_only_games_that_ended_are_paid():
-    env, chooser = BatchEnv(20_000), np.random.default_rng(0)
+    env = BatchEnv(20_000)
+    chooser = np.random.default_rng(0)
     step = env.reset()
     for _ in range(30):
         step = env.step(random_actions(step, chooser))
-        assert not step.rewards[~step.dones].any() and not step.final_scores[~step.dones].any()
+        assert not step.rewards[~step.dones].any()
+        assert not step.final_scores[~step.dones].any()
         assert step.dones.mean() < 0.2
 
 
@@ -110,12 +125,15 @@ def test_bad_actions_change_nothing(actions, message):
 
 
 def test_illegal_actions_can_pass_instead():
-    lenient, strict = BatchEnv(3, illegal_action="pass"), BatchEnv(3)
-    lenient.reset(), strict.reset()
+    lenient = BatchEnv(3, illegal_action="pass")
+    strict = BatchEnv(3)
+    lenient.reset()
+    strict.reset()
     actions = np.array([5, 1, 4], np.int8)
     with pytest.warns(UserWarning, match="Playing PASS"):
         assert same([lenient.step(actions)], [strict.step([0, 1, 0])])
-    assert lenient.illegal_actions == 2 and actions.tolist() == [5, 1, 4]
+    assert lenient.illegal_actions == 2
+    assert actions.tolist() == [5, 1, 4]
 
 
 @pytest.mark.parametrize(("size", "message"), [(0, "1 or more"), (10**12, "GB of memory"), (2.5, "whole number")])
@@ -126,22 +144,23 @@ def test_an_impossible_batch_is_refused_at_once(size, message):
 
 def test_it_pickles_in_mid_game_and_reseeds():
     env = BatchEnv(1000, seed=1)
-    first = history(env, 5)
+    first = random_steps(env, 5)
     twin = pickle.loads(pickle.dumps(env))
     assert same([twin.step(np.zeros(1000, int))], [env.step(np.zeros(1000, int))])
-    assert not same([env.reset()], first[:1]) and same([env.reset(seed=1)], first[:1])
+    assert not same([env.reset()], first[:1])
+    assert same([env.reset(seed=1)], first[:1])
 
 
 @pytest.mark.parametrize("reward", ["win", "points"])
 def test_a_batch_starts_from_positions_and_plays_them_as_a_single_game_would(reward):
     games = lively_positions(Rules(3, 2), 5)[-40:]
-    env, single = (
-        BatchEnv(len(games), 9, rules=games[0].rules, reward=reward),
-        twod_env.raw_env(rules=games[0].rules, reward=reward),
-    )
+    env = BatchEnv(len(games), 9, rules=games[0].rules, reward=reward)
+    single = twod_env.raw_env(rules=games[0].rules, reward=reward)
     steps = [env.reset(start=Positions(games))]
     steps += [env.step(np.zeros(len(games), int)) for _ in range(150)]
-    assert steps[0].dones[-1] and not steps[0].dones[0] and np.array_equal(steps[0].action_masks[:, 0], [True] * 40)
+    assert steps[0].dones[-1]
+    assert not steps[0].dones[0]
+    assert np.array_equal(steps[0].action_masks[:, 0], [True] * 40)
     for slot, game in enumerate(games):
         single.reset(seed=None if slot else 9, options={"snapshot": game.snapshot()})
         for step in steps:
@@ -150,7 +169,8 @@ def test_a_batch_starts_from_positions_and_plays_them_as_a_single_game_would(rew
                 break
             assert np.array_equal(step.observations[slot], single.last()[0]["observation"])
             single.step(0)
-        assert single.game.is_over and step.final_scores[slot].tolist() == single.game.scores
+        assert single.game.is_over
+        assert step.final_scores[slot].tolist() == single.game.scores
 
 
 @pytest.mark.parametrize(
@@ -166,7 +186,8 @@ def test_a_start_that_does_not_fit_changes_nothing(start, message):
 
 def test_without_a_seed_a_batch_goes_on_to_its_next_games_and_a_list_is_no_seed():
     env = BatchEnv(3, seed=5)
-    assert same([env.reset()], [BatchEnv(3).reset(seed=5)]) and env.reset().rewards.dtype == np.float32
+    assert same([env.reset()], [BatchEnv(3).reset(seed=5)])
+    assert env.reset().rewards.dtype == np.float32
     with pytest.raises(InputError, match="the seed must be"):
         env.reset(seed=[1, 2, 3])
     assert env.game_numbers.tolist() == [3, 4, 5]

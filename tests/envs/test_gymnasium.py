@@ -37,37 +37,43 @@ def test_both_checkers_pass(players):
 
 @given(any_rules, seeds, st.sampled_from(["win", "points"]), st.integers(0, 7))
 def test_all_environments_play_the_same_game_from_the_same_dice(rules, seed, reward, seat):
-    bot, seat = twod_agents.load("tactician", rules), seat % rules.num_players
+    bot = twod_agents.load("tactician", rules)
+    seat = seat % rules.num_players
     aec = twod_env.raw_env(rules=rules, reward=reward)
     batch = twod_env.BatchEnv(2, seed, rules=rules, reward=reward)
     aec.reset(seed=seed)
-    step, paid, decisions, actions = batch.reset(), np.zeros(rules.num_players), [], []
+    step = batch.reset()
+    paid = np.zeros(rules.num_players)
+    decisions = []
+    actions = []
     while not aec.game.is_over:
         seen = aec.last()[0]
         assert np.array_equal(seen["observation"], step.observations[0])
         assert np.array_equal(seen["action_mask"], step.action_masks[0])
         actions.append(bot.choose(aec.game))
-        decisions += [(seen["observation"], actions[-1])] * (aec.game.to_act == seat)
+        if aec.game.to_act == seat:
+            decisions.append((seen["observation"], actions[-1]))
         aec.step(actions[-1])
         step = batch.step(bot.act(batch.games))
         assert step.rewards[0] == pytest.approx(list(aec.rewards.values()))
         paid += step.rewards[0]
-    assert step.dones[0] and step.final_scores[0].tolist() == aec.game.scores
+    assert step.dones[0]
+    assert step.final_scores[0].tolist() == aec.game.scores
     assert twod_env.Replay.from_actions(rules, actions, seed=seed).moves == aec.replay().moves
 
     options = {"rules": rules, "reward": reward, "opponents": "tactician", "seat": seat}
-    single, vector, sb3 = (
-        gymnasium.make(ID, **options),
-        gymnasium.make_vec(ID, 1, **options),
-        SeatVecEnv(1, seed, **options),
-    )
-    views, totals = [single.reset(seed=seed)[0], vector.reset(seed=seed)[0][0], sb3.reset()[0]], np.zeros(3)
+    single = gymnasium.make(ID, **options)
+    vector = gymnasium.make_vec(ID, 1, **options)
+    sb3 = SeatVecEnv(1, seed, **options)
+    views = [single.reset(seed=seed)[0], vector.reset(seed=seed)[0][0], sb3.reset()[0]]
+    totals = np.zeros(3)
     for observation, action in decisions:
         assert all(np.array_equal(view, observation) for view in views)
         results = single.step(action), vector.step([action]), sb3.step(np.array([action]))
         views = [np.ravel(result[0]) for result in results]
         totals += [np.ravel(result[1])[0] for result in results]
-    assert all(np.all(result[2]) for result in results) and totals == pytest.approx([paid[seat]] * 3, abs=1e-6)
+    assert all(np.all(result[2]) for result in results)
+    assert totals == pytest.approx([paid[seat]] * 3, abs=1e-6)
     assert np.array_equal(results[2][3][0]["terminal_observation"], views[0])
 
 
@@ -76,13 +82,17 @@ def test_the_batched_form_behaves_like_gymnasiums_own_loop(mode):
     options = {"opponents": ["odds", "tactician"], "num_players": 3, "rounds": 2}
     ours = gymnasium.make_vec(ID, 1, autoreset_mode=mode, **options)
     theirs = gymnasium.make_vec(ID, 1, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
-    assert type(ours) is not type(theirs) and ours.metadata["autoreset_mode"] == mode
-    results, chooser, ends = [env.reset(seed=3) for env in (ours, theirs)], np.random.default_rng(0), 0
+    assert type(ours) is not type(theirs)
+    assert ours.metadata["autoreset_mode"] == mode
+    results = [env.reset(seed=3) for env in (ours, theirs)]
+    chooser = np.random.default_rng(0)
+    ends = 0
     for _ in range(100):
-        (*mine, info), (*expected, their_info) = results
-        assert (
-            all(np.array_equal(a, b) for a, b in zip(mine, expected, strict=True)) and info.keys() == their_info.keys()
-        )
+        *arrays, info = results[0]
+        *their_arrays, their_info = results[1]
+        for array, their_array in zip(arrays, their_arrays, strict=True):
+            assert np.array_equal(array, their_array)
+        assert info.keys() == their_info.keys()
         assert all(np.array_equal(info[key][0], their_info[key][0]) for key in info if key != "final_info")
         np.testing.assert_equal(info.get("final_info"), their_info.get("final_info"))
         action = chooser.choice(np.flatnonzero(info["action_mask"][0]))
@@ -105,7 +115,8 @@ def test_infos_keep_their_keys_and_the_last_mask_allows_pass():
     env = gymnasium.make(ID, rounds=1, seat=0, opponents="hold0")
     first = env.reset(seed=0)[1]
     *_, terminated, _, last = env.step(1)
-    assert terminated and {k: type(v) for k, v in first.items()} == {k: type(v) for k, v in last.items()}
+    assert terminated
+    assert {k: type(v) for k, v in first.items()} == {k: type(v) for k, v in last.items()}
     assert last["action_mask"].tolist() == env.get_wrapper_attr("action_masks")().tolist() == [1] + [0] * 8
     with pytest.raises(RuntimeError, match="reset"):
         env.step(0)
@@ -140,9 +151,11 @@ def test_the_vec_env_gives_masks_fresh_arrays_and_stored_seeds():
     env.seed(5)
     first = env.reset()
     kept = first.copy()
-    assert is_masking_supported(env) and get_action_masks(env).shape == (8, 9)
+    assert is_masking_supported(env)
+    assert get_action_masks(env).shape == (8, 9)
     steps = [env.step(np.zeros(8, int)) for _ in range(80)]
-    assert np.array_equal(first, kept) and not np.shares_memory(steps[0][2], steps[1][2])
+    assert np.array_equal(first, kept)
+    assert not np.shares_memory(steps[0][2], steps[1][2])
     assert any("episode" in info for *_, infos in steps for info in infos)
     assert not np.array_equal(env.reset(), kept)
     env.seed(5)
@@ -157,11 +170,13 @@ def test_it_runs_in_subprocesses():
     sb3 = SubprocVecEnv([make] * 2, start_method="fork")
     try:
         sb3.seed(0)
-        assert np.array_equal(gym.reset(seed=0)[0], expected) and np.array_equal(sb3.reset(), expected)
+        assert np.array_equal(gym.reset(seed=0)[0], expected)
+        assert np.array_equal(sb3.reset(), expected)
         assert get_action_masks(sb3)[:, 0].all()
         assert np.array_equal(gym.step([1, 1])[0], sb3.step(np.array([1, 1]))[0])
     finally:
-        gym.close(), sb3.close()
+        gym.close()
+        sb3.close()
 
 
 def test_stable_baselines_makes_it_by_its_id_without_the_render_extra(monkeypatch):
@@ -175,14 +190,16 @@ def test_stable_baselines_makes_it_by_its_id_without_the_render_extra(monkeypatc
 def test_the_vec_env_logs_its_episodes_tells_the_seat_and_renders():
     env = SeatVecEnv(4, 0, reward="points", render_mode="rgb_array", rounds=1)
     env.reset()
-    seats, total = [info["seat"] for info in env.reset_infos], 0
+    seats = [info["seat"] for info in env.reset_infos]
+    total = 0
     for length in itertools.count(1):  # noqa: B007
         _, rewards, dones, infos = env.step(env.action_masks()[:, 1] * 1)
         total += rewards[0]
         assert infos[0]["seat"] == seats[0]
         if dones[0]:
             break
-    assert (infos[0]["episode"]["r"], infos[0]["episode"]["l"]) == (total, length) and env.render().ndim == 3
+    assert (infos[0]["episode"]["r"], infos[0]["episode"]["l"]) == (total, length)
+    assert env.render().ndim == 3
     model = MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=64, n_epochs=1).learn(64)
     assert len(model.ep_info_buffer) > 0
 

@@ -40,7 +40,8 @@ class Fickle:
 
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 def test_after_an_opponent_fails_no_action_is_played_for_its_seat(make):
-    env = make(opponents=(opponent := Fickle()), seat=1)
+    opponent = Fickle()
+    env = make(opponents=opponent, seat=1)
     env.reset()
     opponent.before = lambda: 1 / 0
     with pytest.raises(InputError, match="ZeroDivisionError"):
@@ -54,25 +55,32 @@ def test_after_an_opponent_fails_no_action_is_played_for_its_seat(make):
 
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 def test_a_second_thread_gets_an_error(make):
-    env, errors = make(opponents=(opponent := Fickle()), seat=1), []
+    opponent = Fickle()
+    env = make(opponents=opponent, seat=1)
+    errors = []
     env.reset()
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
-        opponent.before = lambda: errors.extend(
-            pool.submit(call).exception() for call in (env.reset, lambda: stay(env))
-        )
+
+        def intrude():
+            errors.append(pool.submit(env.reset).exception())
+            errors.append(pool.submit(stay, env).exception())
+
+        opponent.before = intrude
         stay(env)
-    assert len(errors) >= 2 and all("another thread" in str(error) for error in errors)
+    assert len(errors) >= 2
+    assert all("another thread" in str(error) for error in errors)
 
 
 def test_a_batch_that_is_interrupted_needs_a_reset_and_is_then_whole(monkeypatch):
-    env, advance = BatchEnv(20_000, threads=2), stepper.step_games
+    env = BatchEnv(20_000, threads=2)
+    step_games = stepper.step_games
     env.reset()
 
     def interrupted(*arguments):
         if threading.current_thread() is threading.main_thread():
             raise KeyboardInterrupt
         time.sleep(0.01)
-        advance(*arguments)
+        step_games(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(stepper, "step_games", interrupted)
@@ -101,8 +109,8 @@ def test_a_shallow_copy_has_games_of_its_own(make):
     env = make(opponents="random")
     env.reset()
     twin = copy.copy(env)
-    theirs = [stay(twin)[0] for _ in range(3)]
-    assert np.array_equal([stay(env)[0] for _ in range(3)], theirs)
+    twins_observations = [stay(twin)[0] for _ in range(3)]
+    assert np.array_equal([stay(env)[0] for _ in range(3)], twins_observations)
 
 
 @pytest.mark.parametrize("kind", ["single", "vector"])

@@ -24,11 +24,15 @@ def test_it_is_the_same_game():
     rules = Rules(3, halve_banked=True)
     state = pyspiel.load_game("python_twod", {"players": 3, "halve_banked": True}).new_initial_state()
     for game, move in lively_game(rules, 0):
-        assert np.array_equal(state.observation_tensor(1), game.observation(1)) and str(state_of(game)) == str(state)
+        assert np.array_equal(state.observation_tensor(1), game.observation(1))
+        assert str(state_of(game)) == str(state)
         if game.dice_due:
             assert [chance for _, chance in state.chance_outcomes()] == [chance for _, chance in game.chance_outcomes()]
-        state.apply_action(state.string_to_action("-".join(sorted(move.rpartition(":")[2].split("-")))))
-    assert state.is_terminal() and state.returns() == [(3 * share - 1) / 2 for share in game.win_shares()]
+        without_seat = move.rpartition(":")[2]
+        lower_die_first = "-".join(sorted(without_seat.split("-")))
+        state.apply_action(state.string_to_action(lower_die_first))
+    assert state.is_terminal()
+    assert state.returns() == [(3 * share - 1) / 2 for share in game.win_shares()]
     with pytest.raises(InputError, match="from 2 to 8"):
         pyspiel.load_game("python_twod(players=9)")
 
@@ -43,7 +47,9 @@ def test_a_sealed_answer_is_known_to_its_seat_alone_until_the_window_closes():
             for s in (0, 1)
         ]
 
-    assert known(0)[0] == known(1)[0] and known(0)[1] != known(1)[1] and known(0, 0)[0][0] != known(1, 0)[0][0]
+    assert known(0)[0] == known(1)[0]
+    assert known(0)[1] != known(1)[1]
+    assert known(0, 0)[0][0] != known(1, 0)[0][0]
 
 
 def sealed_state(*answers):
@@ -56,8 +62,10 @@ def sealed_state(*answers):
 @pytest.mark.parametrize("copy_of", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
 def test_games_and_states_are_copied_whole(copy_of):
     for state in (sealed_state(1), state_of(sealed_state(1).game)):
-        game, twin = copy_of(state.get_game()), copy_of(state)
-        assert game.rules == state.game.rules and game.new_initial_state().is_chance_node()
+        game = copy_of(state.get_game())
+        twin = copy_of(state)
+        assert game.rules == state.game.rules
+        assert game.new_initial_state().is_chance_node()
         assert (twin.information_state_string(1), twin.history()) == (
             state.information_state_string(1),
             state.history(),
@@ -73,14 +81,17 @@ def test_each_kind_of_observer_shows_the_answers_that_it_may(recall, public):
         return observer.string_from(sealed_state(0), seat) != observer.string_from(sealed_state(1), seat)
 
     kinds = pyspiel.PrivateInfoType
-    assert not tells(kinds.NONE, 1) and not tells(kinds.SINGLE_PLAYER, 0) and tells(kinds.ALL_PLAYERS, 0)
+    assert not tells(kinds.NONE, 1)
+    assert not tells(kinds.SINGLE_PLAYER, 0)
+    assert tells(kinds.ALL_PLAYERS, 0)
     assert tells(kinds.SINGLE_PLAYER, 1) == (recall or not public)
 
 
 def test_what_the_game_type_claims_is_there_and_the_rest_is_refused():
     state = sealed_state(1)
     game = state.get_game()
-    assert game.make_observer({}) and make_observation(game).string_from(state, 0) == state.observation_string(0)
+    assert game.make_observer({})
+    assert make_observation(game).string_from(state, 0) == state.observation_string(0)
     assert len(state.observation_tensor(0)) == game.observation_tensor_size() == 78
     assert not game.get_type().provides_information_state_tensor
     with pytest.raises(InputError, match="observation_tensor"):
@@ -94,7 +105,7 @@ def test_ismcts_resamples_only_what_the_seat_cannot_know(copied):
     random = np.random.RandomState(0)
     for seat, count in ((0, 4), (1, 2)):
         drawn = [state.resample_from_infostate(seat, random.random) for _ in range(30)]
-        assert {each.information_state_string(seat) for each in drawn} == {state.information_state_string(seat)}
-        assert len({tuple(each.game.snapshot()["leaving"]) for each in drawn}) == count
+        assert {sample.information_state_string(seat) for sample in drawn} == {state.information_state_string(seat)}
+        assert len({tuple(sample.game.snapshot()["leaving"]) for sample in drawn}) == count
     bot = ismcts.ISMCTSBot(state.get_game(), mcts.RandomRolloutEvaluator(1, random), 1, 10, random_state=random)
     assert bot.step(state) in (0, 1)

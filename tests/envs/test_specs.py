@@ -48,7 +48,8 @@ def test_it_is_made_again_from_its_saved_spec(keywords):
     single = gymnasium.make(ID, **keywords)
     vector = gymnasium.make_vec(ID, 3, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
     for env, again in ((single, gymnasium.make(saved(single))), (vector, gymnasium.make_vec(saved(vector)))):
-        assert again.unwrapped.rules == env.unwrapped.rules and again.metadata == env.metadata
+        assert again.unwrapped.rules == env.unwrapped.rules
+        assert again.metadata == env.metadata
         assert np.array_equal(course_of(again), course_of(env))
 
 

@@ -17,7 +17,7 @@ from helpers import ROOT, TINY, flags, python, weights
 from PIL import Image
 
 import twod_agents
-from twod_env import feature_names
+from twod_env import Rules, feature_names
 
 EXAMPLES = ROOT / "examples"
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -37,66 +37,97 @@ def example(monkeypatch, capsys):
     return run
 
 
+def last_number(text):
+    return float(text.split()[-1])
+
+
+def last_numbers(text):
+    """The number at the end of each line."""
+    return [last_number(line) for line in text.splitlines()]
+
+
+def gaps_in(text):
+    return [float(gap) for gap in re.findall(r"gives away (\S+)", text)]
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def read_json_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
 def test_the_aec_loop():
     out = python(EXAMPLES / "aec_loop.py")
     paid = [float(reward) for reward in re.findall(r"is paid (\S+)", out)]
-    assert len(paid) == 3 and sum(paid) == pytest.approx(0, abs=0.02) and max(paid) > 0 and "Game over" in out
+    assert len(paid) == 3
+    assert sum(paid) == pytest.approx(0, abs=0.02)
+    assert max(paid) > 0
+    assert "Game over" in out
 
 
 def test_stock_maskable_ppo_learns_and_is_judged(example, twod):
     example("stock_maskable_ppo.py", 6000)
     twod("evaluate", "stock_ppo.zip", "--against", "random", "--games", 4000, "--json", "out.json")
-    assert json.loads(Path("out.json").read_text())["results"][0]["win_share"] > 0.65
+    assert read_json("out.json")["results"][0]["win_share"] > 0.65
 
 
 def test_an_own_network_learns(example):
-    assert float(example("own_network.py", 60_000).split()[-1]) > 0.6
+    assert last_number(example("own_network.py", 60_000)) > 0.6
 
 
 def test_an_own_loss_has_its_effect(example):
-    free, thrifty = (float(line.split()[-1]) for line in example("own_loss.py", 50_000).splitlines())
+    free, thrifty = last_numbers(example("own_loss.py", 50_000))
     assert thrifty < free / 2
 
 
 def test_an_own_callback_tracks_and_stops_a_run(twod):
     small = ["--envs", 256, "--batch-size", 512, "--hidden", 32, "--rounds", 4, "--curve-every", 20_000, "--steps", 3e5]
     twod("train", "--callback", f"{EXAMPLES}/own_callback.py:track", *small, "--curve-games", 500)
-    *_, last = lines = [*map(json.loads, Path("metrics.jsonl").read_text().splitlines())]
-    assert last["win_share/odds"] >= 0.7 and last["steps"] < 300_000 and len(lines) > 1
+    lines = read_json_lines("metrics.jsonl")
+    last = lines[-1]
+    assert last["win_share/odds"] >= 0.7
+    assert last["steps"] < 300_000
+    assert len(lines) > 1
 
 
 def test_a_magnet_is_swept_over_its_coefficient_to_exact_exploitability(twod):
     game = "--sealed-exits yes --jokers none --rounds 1 --seeds 0 --games 20 --against odds --workers 1 --out out"
     small = flags(TINY | {"learning_rate": 0.05})
     twod("sweep", "--learner", f"{EXAMPLES}/magnet.py:Magnet", "--pull", 0, 30, "--exact", *game.split(), *small)
-    rows = json.loads(Path("out/sweep.json").read_text())["results"]
+    rows = read_json("out/sweep.json")["results"]
     assert [row["runs"] for row in rows] == ["pull=0.0", "pull=30.0"]
     assert all(0 < row["exploitability"] < 0.5 for row in rows)
     divergences = {}
     for run in Path("out").glob("*/seed=0"):
-        pull = json.loads((run / "run.json").read_text())["settings"]["pull"]
-        divergences[pull] = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["magnet_kl"]
+        pull = read_json(run / "run.json")["settings"]["pull"]
+        divergences[pull] = read_json_lines(run / "metrics.jsonl")[-1]["magnet_kl"]
     assert divergences[30] < divergences[0] / 2
 
 
 def test_the_config_file_trains_at_several_tables(twod):
     out = twod("train", "--config", EXAMPLES / "many_tables.toml", *flags(TINY))
-    assert "4 players, 5 rounds, all jokers; tables of 3, 4, 6" in out and "against ppo-4p" in out
+    assert "4 players, 5 rounds, all jokers; tables of 3, 4, 6" in out
+    assert "against ppo-4p" in out
 
 
 def test_a_clone_of_tactician_plays_like_it_and_then_improves(example):
-    clone, improved = (float(line.split()[-1]) for line in example("clone_tactician.py", 150_000).splitlines())
-    assert 0.44 < clone < 0.54 and improved > clone + 0.05
+    clone, improved = last_numbers(example("clone_tactician.py", 150_000))
+    assert 0.44 < clone < 0.54
+    assert improved > clone + 0.05
 
 
 def test_an_own_agent_in_a_tournament(example):
     ranking = [line.split()[0] for line in example("own_agent.py").splitlines()]
-    assert (ranking[0], ranking[-1]) == ("tactician", "hold20") and "Chaser" in ranking
+    assert (ranking[0], ranking[-1]) == ("tactician", "hold20")
+    assert "Chaser" in ranking
 
 
 def test_psro_finds_responses_and_mixes_them(example):
     *generations, mixture = example("psro.py", 2, 20_000, 1).splitlines()
-    assert len(generations) == 2 and float(generations[0].split()[3]) > 0.55
+    assert len(generations) == 2
+    assert float(generations[0].split()[3]) > 0.55
     assert twod_agents.load(mixture).chances[0] == 0
 
 
@@ -106,24 +137,38 @@ def test_watching_the_stranger_beats_playing_safe(example):
 
 
 def test_the_one_move_search_beats_random(example):
-    assert float(example("one_move_search.py").split()[-1]) > 0.65
+    assert last_number(example("one_move_search.py")) > 0.65
 
 
 def test_the_batch_training_loop_learns(example):
-    assert float(example("batch_reinforce.py").split()[-1]) > 0.8
+    assert last_number(example("batch_reinforce.py")) > 0.8
 
 
 def test_an_own_method_gets_to_the_benchmarks_table(example, monkeypatch):
     monkeypatch.setattr(twod_agents, "benchmark", functools.partial(twod_agents.benchmark, games=1000, workers=1))
     rows = {line.split()[0]: line.split() for line in example("own_method.py", 30, "table").splitlines() if line}
-    assert rows["reinforce"][1] == "3" and float(rows["tactician"][2]) == pytest.approx(0.089, abs=0.025)
+    assert rows["reinforce"][1] == "3"
+    assert float(rows["tactician"][2]) == pytest.approx(0.089, abs=0.025)
     shares = [twod_agents.evaluate(file, "ppo-4p", games=1000).win_share for file in Path("runs").iterdir()]
-    assert float(rows["tactician"][2]) < float(rows["reinforce"][2]) == pytest.approx(0.25 - np.mean(shares), abs=0.01)
+    distance = float(rows["reinforce"][2])
+    assert distance > float(rows["tactician"][2])
+    assert distance == pytest.approx(0.25 - np.mean(shares), abs=0.01)
 
 
-def test_openspiels_mcts_is_graded(example):
-    searching, guessing = (float(line.split()[3]) for line in example("openspiel_mcts.py", 12, 4).splitlines())
-    assert guessing == round(twod_agents.grade("random", games=4).gap, 3) and 0.1 < searching != guessing
+def test_openspiels_mcts_is_graded_beside_guessing(example):
+    searching, guessing = gaps_in(example("openspiel_mcts.py", 4, 2))
+    assert guessing == round(twod_agents.grade("random", games=2).gap, 3)
+    assert searching != guessing
+
+
+def test_openspiels_mcts_gives_away_far_less_than_guessing():
+    # In one round without jokers the rollouts are short, so there is time for enough games to tell the two apart.
+    rules = Rules(rounds=1, jokers=())
+    mcts_class = runpy.run_path(str(EXAMPLES / "openspiel_mcts.py"))["Mcts"]
+    searching = twod_agents.grade(mcts_class(simulations=50), rules=rules, games=100)
+    guessing = twod_agents.grade("random", rules=rules, games=100)
+    assert searching.gap < guessing.gap / 2
+    assert searching.ci95[1] < guessing.ci95[0]
 
 
 @pytest.mark.jax
@@ -135,10 +180,15 @@ def test_the_ppo_in_jax_learns(example):
 @pytest.mark.jax
 def test_the_search_of_mctx_improves_on_its_network(example):
     tensors = safetensors.numpy.load_file(ROOT / "agents/pretrained/champion-many.safetensors")
-    blunted = {name: 0 * each if name.startswith(("actor", "aim")) else each for name, each in tensors.items()}
-    twod_agents.save_policy(blunted, "critic.safetensors", network="seats")
-    searching, plain = re.findall(r"gives away (\S+)", example("mctx_search.py", "critic.safetensors", 4, 16))
-    assert float(searching) < float(plain) / 2
+    for name in tensors:
+        if name.startswith(("actor", "aim")):
+            tensors[name] = 0 * tensors[name]  # All that the search knows then comes from the critic.
+    twod_agents.save_policy(tensors, "critic.safetensors", network="seats")
+    searching, plain = gaps_in(example("mctx_search.py", "critic.safetensors", 4, 16))
+    guessing = twod_agents.grade("random", games=16).gap
+    print(searching, plain, guessing)
+    assert searching < plain / 2
+    assert searching < guessing / 2
 
 
 def test_the_picture_of_the_equilibrium(example):
@@ -146,12 +196,14 @@ def test_the_picture_of_the_equilibrium(example):
     # The panels, without the colour bar, have stakes that are never banked, always banked, and banked at times.
     picture = np.asarray(Image.open("mixing.png").convert("RGB"), int)[:, :750]
     for chance, least in ((0.0, 0.05), (1.0, 0.02), (0.5, 0.002)):
-        assert (abs(picture - matplotlib.colormaps["viridis"](chance, bytes=True)[:3]).sum(2) < 25).mean() > least
+        colour = matplotlib.colormaps["viridis"](chance, bytes=True)[:3]
+        has_colour = abs(picture - colour).sum(axis=2) < 25
+        assert has_colour.mean() > least
 
 
 @pytest.mark.heavy
 def test_torchrl_learns_on_the_parallel_environment():
-    assert float(python(EXAMPLES / "torchrl_parallel.py", 8000).split()[-1]) > 0.6
+    assert last_number(python(EXAMPLES / "torchrl_parallel.py", 8000)) > 0.6
 
 
 @pytest.mark.heavy
@@ -173,9 +225,8 @@ def test_torchrl_makes_the_gymnasium_environment():
 @pytest.mark.heavy
 def test_the_speed_benchmark_measures_every_peer():
     out = python(ROOT / "benchmarks/speed.py", "--turns", 2)
-    assert all(
-        re.search(rf"{peer}.* \d+\.\d\dx", out) for peer in ("PettingZoo", "OpenSpiel", "Pgx", "backgammon", "1 thread")
-    )
+    for peer in ("PettingZoo", "OpenSpiel", "Pgx", "backgammon", "1 thread"):
+        assert re.search(rf"{peer}.* \d+\.\d\dx", out)
 
 
 def run_and_check_claims(code, name):
@@ -185,11 +236,12 @@ def run_and_check_claims(code, name):
     def record(*values):
         printed[sys._getframe(1).f_lineno] = " ".join(map(str, values))
 
-    exec(compile(code, name, "exec"), made := {"__name__": "__main__", "print": record})
-    found = (re.search(r"print\(.*\)  # (.*)", line) for line in code.splitlines())
-    claims = {number: match[1] for number, match in enumerate(found, 1) if match}
+    variables = {"__name__": "__main__", "print": record}
+    exec(compile(code, name, "exec"), variables)
+    matches = [re.search(r"print\(.*\)  # (.*)", line) for line in code.splitlines()]
+    claims = {number: match[1] for number, match in enumerate(matches, 1) if match}
     assert {number: printed.get(number) for number in claims} == claims
-    return made
+    return variables
 
 
 def test_a_claim_is_held_to_its_own_line():
@@ -197,25 +249,28 @@ def test_a_claim_is_held_to_its_own_line():
         run_and_check_claims("print(True)  # True\nprint(False)  # True", "page")
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        pytest.param(page, id=page.name, marks=[pytest.mark.jax] * ("import jax" in page.read_text()))
-        for page in PAGES
-        if "```python" in page.read_text() and page != TUTORIAL
-    ],
-)
+def pages_with_code():
+    for page in PAGES:
+        text = page.read_text()
+        if "```python" in text and page != TUTORIAL:
+            marks = [pytest.mark.jax] if "import jax" in text else []
+            yield pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.parametrize("page", list(pages_with_code()))
 def test_the_manuals_code_runs_and_prints_what_it_says(page):
-    run_and_check_claims("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), page.name)
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    run_and_check_claims("\n".join(blocks), page.name)
 
 
 def test_the_tutorial_runs_as_a_notebook_at_a_small_size():
     notebook = jupytext.read(TUTORIAL)
     sizes, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
-    made = run_and_check_claims("\n".join([sizes, "STEPS, GAMES = 16_000, 12", *cells]), TUTORIAL.name)
-    assert notebook.metadata.kernelspec.name == "python3" and Path("review.html").stat().st_size > 10_000
-    assert [(group.label, len(group.by_seed)) for group in made["findings"].groups] == [("ppo", 3), ("signs", 3)]
-    assert not np.array_equal(*(weights(folders[0]) for folders in made["runs"].values()))
+    variables = run_and_check_claims("\n".join([sizes, "STEPS, GAMES = 16_000, 12", *cells]), TUTORIAL.name)
+    assert notebook.metadata.kernelspec.name == "python3"
+    assert Path("review.html").stat().st_size > 10_000
+    assert [(group.label, len(group.by_seed)) for group in variables["findings"].groups] == [("ppo", 3), ("signs", 3)]
+    assert not np.array_equal(*(weights(folders[0]) for folders in variables["runs"].values()))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -223,14 +278,17 @@ def test_the_manuals_links_lead_somewhere_and_its_flags_exist(page, capsys):
     from twod_agents.cli import main
 
     text = page.read_text()
-    assert [link for link in re.findall(r"]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
-    for command, rest in re.findall(
-        r"^(?:twod |python )(train|evaluate|benchmark|sweep|play|replay)(?:\.py)?(.*)", text.replace("\\\n", ""), re.M
-    ):
+    links = re.findall(r"]\((?!http)([^)#]+)", text)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    command_line = r"^(?:twod |python )(train|evaluate|benchmark|sweep|play|replay)(?:\.py)?(.*)"
+    for command, arguments in re.findall(command_line, text.replace("\\\n", ""), re.M):
+        # A learner adds flags of its own to the help.
+        learner = re.findall(r"--learner=\S+", arguments.replace("--learner ", f"--learner={ROOT}/"))
         with pytest.raises(SystemExit):
-            main([command, *re.findall(r"--learner=\S+", rest.replace("--learner ", f"--learner={ROOT}/")), "--help"])
+            main([command, *learner, "--help"])
         known = set(re.findall(r"--[\w-]+", capsys.readouterr().out))
-        assert {word for word in shlex.split(rest, comments=True) if word.startswith("--")} <= known
+        used = {word for word in shlex.split(arguments, comments=True) if word.startswith("--")}
+        assert used <= known
 
 
 def test_the_manual_describes_every_feature():
