@@ -1,1 +1,1 @@
-"""The networks of PPO, each written once for NumPy, torch and JAX."""
+"""The networks that PPO trains. Each is written once, in architectures.py, and runs on NumPy, torch and JAX."""

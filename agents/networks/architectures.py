@@ -4,32 +4,30 @@ A network maps observations to three things:
     logits: batch x actions, unmasked.
     values: batch x seats, from the observer on. Their softmax is each seat's share of the win.
     luck: batch x seats x OUTCOMES. What each outcome of the throw that is due would add to those values.
+
+A network's weights are grouped in stacks. A stack is a named list of linear layers, such as "actor".
 """
 
 import abc
 import functools
 import itertools
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from types import ModuleType
-from typing import Any, ClassVar, Self
-
-import numpy as np
+from typing import ClassVar, Self
 
 from twod_env import InputError, Rules
-from twod_env.core import HALVE, JOKERS, OUTCOMES, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES, observation_size
+from twod_env.core import HALVE, OUTCOMES, observation_size
 
 from ..storage.weights import Layers, check_layers
+from .seat_inputs import ENCODER_INPUTS, TABLE_SIZE, seat_inputs
+from .seat_inputs import Array as Array
 
-Array = Any  # of NumPy, torch or JAX
 Function = Callable[[Array], Array]
-Shapes = dict[str, list[tuple[int, int]]]  # for each stack of linear layers by name, their inputs and outputs
+Shapes = dict[str, list[tuple[int, int]]]  # For each stack, the numbers of inputs and outputs of its layers.
 
-_TABLE, _SEAT = len(TABLE_FEATURES), len(SEAT_FEATURES)
-_DIE, _IS_DOUBLE, _BUSTS = map(TABLE_FEATURES.index, ("low_die", "roll_is_double", "roll_busts"))
-_IN_ROUND, _IS_ROLLER, _JOKERS = map(SEAT_FEATURES.index, ("in_round", "is_roller", f"{JOKERS[0]}_jokers"))
-_POINTS = [SEAT_FEATURES.index(name) for name in ("stake", "lead", "lead_if_all_bank", "lead_if_others_bust")]
-_SCALES = (4, 256)  # Points are also given with so many, in place of POINTS_SCALE, mapped to a half.
-_SEAT_INPUTS = _SEAT + len(_POINTS) * len(_SCALES) + 2 * len(JOKERS) + 1 + 4
+_UNTARGETED_ACTIONS = HALVE  # The actions that have no target come first, and HALVE is the first that has one.
+_ACTIONS_PER_TARGET = 2  # HALVE and EJECT
 
 
 def _linear(weight: Array, bias: Array, inputs: Array) -> Array:
@@ -38,62 +36,97 @@ def _linear(weight: Array, bias: Array, inputs: Array) -> Array:
     return outputs.reshape(*inputs.shape[:-1], len(bias))
 
 
+def _layer_shapes(widths: Sequence[int]) -> list[tuple[int, int]]:
+    """Return the shapes of the linear layers that lead from each of these widths to the next."""
+    return list(itertools.pairwise(widths))
+
+
 class Network(abc.ABC):
-    """Stacks of linear layers by name, an activation, and `xp`, which is numpy, torch or jax.numpy."""
+    """What a network computes, whichever library holds its weights.
+
+    Args:
+        layers: The linear layers of each stack, as functions.
+        activation: The function that follows each hidden layer.
+        xp: The library of the arrays: numpy, torch or jax.numpy.
+
+    Attributes:
+        plays_any_size: Whether the same weights can play with any number of players.
+        outputs: The stacks that end in an output. Their last layers start with small weights.
+    """
 
     plays_any_size: ClassVar[bool] = False
-    outputs: ClassVar[tuple[str, ...]] = ("actor", "aim", "value", "luck")  # Their last layers start out small.
+    outputs: ClassVar[tuple[str, ...]] = ("actor", "aim", "value", "luck")
 
     def __init__(self, layers: Mapping[str, Sequence[Function]], activation: Function, xp: ModuleType) -> None:
-        self.layers, self.activation, self.xp = layers, activation, xp
+        self.layers = layers
+        self.activation = activation
+        self.xp = xp
 
     @classmethod
     def of(cls, weights: Mapping[str, Layers], activation: Function, xp: ModuleType) -> Self:
-        layers = {name: [functools.partial(_linear, *layer) for layer in stack] for name, stack in weights.items()}
+        """Make the network from plain arrays: a weight and a bias for each layer of each stack."""
+        layers = {}
+        for stack, pairs in weights.items():
+            layers[stack] = [functools.partial(_linear, weight, bias) for weight, bias in pairs]
         return cls(layers, activation, xp)
 
     @staticmethod
     @abc.abstractmethod
     def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None) -> Shapes:
-        """`start` names the stacks of the weights that training begins from, if there are any."""
+        """Return the shapes of the layers, for these hidden widths.
+
+        If training begins from saved weights, `start` has the names of their stacks.
+        """
 
     @staticmethod
     @abc.abstractmethod
     def hidden(layers: Mapping[str, Layers]) -> tuple[int, ...]:
-        """The widths that `shapes` was given for these weights."""
+        """Return the hidden widths that `shapes` was given when these weights were made."""
 
     @abc.abstractmethod
-    def forward(self, observations: Array) -> tuple[Array, Array, Array]: ...
+    def forward(self, observations: Array) -> tuple[Array, Array, Array]:
+        """Return the logits, the values and the luck."""
 
     @abc.abstractmethod
-    def logits(self, observations: Array) -> Array: ...
+    def logits(self, observations: Array) -> Array:
+        """Return the logits alone, which is all that playing needs."""
 
     def values(self, observations: Array) -> Array:
-        return self.forward(observations)[1]
+        """Return the values alone."""
+        _, values, _ = self.forward(observations)
+        return values
 
-    def through(self, layers: Sequence[Function], x: Array) -> Array:
+    @classmethod
+    def check(cls, layers: Mapping[str, Layers], rules: Rules, with_critic: bool) -> None:
+        """Raise InputError unless these weights fit this network under `rules`.
+
+        `with_critic` says whether the critic's stacks must be there, for a network that can play without them.
+        """
+        hidden = cls.hidden(layers)
+        if not hidden:
+            raise InputError("its hidden layers are missing")
+        for stack, shapes in cls.shapes(hidden, rules, layers).items():
+            inputs, _ = shapes[0]
+            _, outputs = shapes[-1]
+            check_layers(stack, layers.get(stack, []), inputs, outputs, rules.num_players)
+
+    def _apply_hidden(self, layers: Sequence[Function], x: Array) -> Array:
+        """Apply these layers, each followed by the activation."""
         for layer in layers:
             x = self.activation(layer(x))
         return x
 
-    def output(self, stack: str, x: Array) -> Array:
-        """With no activation after the stack's last layer."""
-        *hidden, last = self.layers[stack]
-        return last(self.through(hidden, x))
-
-    @classmethod
-    def check(cls, layers: Mapping[str, Layers], rules: Rules, with_critic: bool) -> None:
-        """Refuse weights that are not those of such a network."""
-        if not (hidden := cls.hidden(layers)):
-            raise InputError("its hidden layers are missing")
-        for name, shapes in cls.shapes(hidden, rules, layers).items():
-            check_layers(name, layers.get(name, []), shapes[0][0], shapes[-1][1], rules.num_players)
+    def _apply_stack(self, stack: str, x: Array) -> Array:
+        """Apply a stack's layers, with the activation after all but the last."""
+        *hidden_layers, last_layer = self.layers[stack]
+        return last_layer(self._apply_hidden(hidden_layers, x))
 
 
 class Mlp(Network):
     """A multilayer perceptron for one number of players.
 
-    The critic shares the actor's hidden layers. If the actor was trained without it, it gets a `tower` of its own.
+    The critic, which is the stacks `value` and `luck`, reads the last hidden layer of `actor`. If training starts
+    from an actor that has no critic, the critic gets hidden layers of its own, in the stack `tower`.
     """
 
     @staticmethod
@@ -101,60 +134,66 @@ class Mlp(Network):
         players = rules.num_players
         widths = [observation_size(players), *hidden]
         shapes = {
-            "actor": [*itertools.pairwise([*widths, rules.num_actions])],
+            "actor": _layer_shapes([*widths, rules.num_actions]),
             "value": [(widths[-1], players)],
             "luck": [(widths[-1], players * OUTCOMES)],
         }
         if start is not None and ("tower" in start or "value" not in start):
-            shapes["tower"] = [*itertools.pairwise(widths)]
+            shapes["tower"] = _layer_shapes(widths)
         return shapes
 
     @staticmethod
     def hidden(layers: Mapping[str, Layers]) -> tuple[int, ...]:
-        return tuple(bias.size for _, bias in layers.get("actor", [])[:-1])
+        hidden_layers = layers.get("actor", [])[:-1]
+        return tuple(bias.size for _, bias in hidden_layers)
 
     def forward(self, observations: Array) -> tuple[Array, Array, Array]:
-        *hidden, actor = self.layers["actor"]
-        x = self.through(hidden, observations)
-        logits = actor(x)
+        *hidden_layers, logits_layer = self.layers["actor"]
+        features = self._apply_hidden(hidden_layers, observations)
+        logits = logits_layer(features)
         if "tower" in self.layers:
-            x = self.through(self.layers["tower"], observations)
-        values = self.output("value", x)
-        return logits, values, self.output("luck", x).reshape(*values.shape, OUTCOMES)
+            features = self._apply_hidden(self.layers["tower"], observations)
+        values = self._apply_stack("value", features)
+        luck = self._apply_stack("luck", features).reshape(*values.shape, OUTCOMES)
+        return logits, values, luck
 
     def logits(self, observations: Array) -> Array:
-        return self.output("actor", observations)
+        return self._apply_stack("actor", observations)
 
     @classmethod
     def check(cls, layers: Mapping[str, Layers], rules: Rules, with_critic: bool) -> None:
-        """An actor alone will do."""
+        """Raise InputError unless these weights fit. Without `with_critic`, an actor alone is enough."""
         players = rules.num_players
         check_layers("actor", layers.get("actor", []), observation_size(players), rules.num_actions, players)
-        if with_critic or layers.keys() & {"value", "luck", "tower"}:
+        has_critic = any(stack in layers for stack in ("value", "luck", "tower"))
+        if with_critic or has_critic:
             super().check(layers, rules, with_critic)
 
 
 class Seats(Network):
-    """One encoder reads every seat, so the weights do not depend on the number of players, as in Deep Sets.
+    """A network whose weights do not depend on the number of players, as in Deep Sets. Its stacks are:
 
-    The body sees the table, the observer's row and the mean of the others' rows, and gives the moves that have no
-    target. HALVE, EJECT, a seat's value and its luck come from that seat's row, joined with the body's view.
+    - `encoder` encodes each seat, with the same weights for all seats.
+    - `body` makes a summary of the position from the table, the observer's encoding and the mean of the others'.
+    - `actor` gives the logits of the actions that have no target, from the summary.
+    - `row` reads a seat's encoding and `view` reads the summary. Their sum is that seat's vector.
+    - `aim` gives the logits of HALVE and EJECT at a seat, `value` its value and `luck` its luck, from its vector.
     """
 
     plays_any_size = True
 
     @staticmethod
     def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None) -> Shapes:
-        width = -(-3 * hidden[0] // 8)
+        seat_width = math.ceil(3 * hidden[0] / 8)
         return {
-            "encoder": [(_SEAT_INPUTS + _TABLE, width)],
-            "body": [*itertools.pairwise([_TABLE + 2 * width, *hidden])],
-            "actor": [(hidden[-1], HALVE)],
-            "view": [(hidden[-1], width)],
-            "row": [(width, width)],
-            "aim": [(width, 2)],
-            "value": [(width, 1)],
-            "luck": [(width, OUTCOMES)],
+            "encoder": [(ENCODER_INPUTS, seat_width)],
+            "body": _layer_shapes([TABLE_SIZE + 2 * seat_width, *hidden]),
+            "actor": [(hidden[-1], _UNTARGETED_ACTIONS)],
+            "view": [(hidden[-1], seat_width)],
+            "row": [(seat_width, seat_width)],
+            "aim": [(seat_width, _ACTIONS_PER_TARGET)],
+            "value": [(seat_width, 1)],
+            "luck": [(seat_width, OUTCOMES)],
         }
 
     @staticmethod
@@ -162,53 +201,49 @@ class Seats(Network):
         return tuple(bias.size for _, bias in layers.get("body", []))
 
     def forward(self, observations: Array) -> tuple[Array, Array, Array]:
-        view, rows = self._encode(observations)
-        return self._logits(view, rows), self._values(rows), self.output("luck", rows).swapaxes(0, 1)
+        summary, seat_vectors = self._encode(observations)
+        logits = self._logits(summary, seat_vectors)
+        values = self._values(seat_vectors)
+        luck = self._apply_stack("luck", seat_vectors).swapaxes(0, 1)
+        return logits, values, luck
 
     def logits(self, observations: Array) -> Array:
-        return self._logits(*self._encode(observations))
+        summary, seat_vectors = self._encode(observations)
+        return self._logits(summary, seat_vectors)
 
     def values(self, observations: Array) -> Array:
-        return self._values(self._encode(observations)[1])
-
-    def _logits(self, view: Array, rows: Array) -> Array:
-        aimed = self.output("aim", rows)[1:].swapaxes(0, 1).reshape(len(view), 2 * len(rows) - 2)
-        return self.xp.concatenate([self.output("actor", view), aimed], axis=1)
-
-    def _values(self, rows: Array) -> Array:
-        return self.output("value", rows)[:, :, 0].T
-
-    def _encode(self, observations: Array) -> tuple[Array, Array]:
-        """The body's view, batch x width; and each seat's row, seats x batch x width."""
-        table, seats = self._inputs(observations)
-        players, batch = seats.shape[1:]
-        encoded = self.through(self.layers["encoder"], seats.reshape(len(seats), players * batch).T)
-        shape = (players, batch, encoded.shape[1])
-        own, *others = encoded.reshape(shape)
-        pooled = sum(others[1:], others[0]) / len(others)
-        view = self.through(self.layers["body"], self.xp.concatenate([table.T, own, pooled], axis=1))
-        return view, self.activation(self.output("row", encoded).reshape(shape) + self.output("view", view))
+        _, seat_vectors = self._encode(observations)
+        return self._values(seat_vectors)
 
     def _inputs(self, observations: Array) -> tuple[Array, Array]:
-        """Features x batch, and features x seats x batch. With the batch last, this takes a fraction of the time."""
-        xp, (batch, size) = self.xp, observations.shape
-        players, features = (size - _TABLE) // _SEAT, observations.T.flatten().reshape(size, batch)
-        table, seats = features[:_TABLE], features[_TABLE:].reshape(players, _SEAT, batch).swapaxes(0, 1)
+        """Return the table's features and the encoder's inputs. A subclass can override this to change them."""
+        return seat_inputs(observations, self.xp)
 
-        def constant(values: Any) -> Array:  # JAX's traced arrays have no device.
-            return xp.asarray(np.array(values, np.float32)[:, :, None], device=getattr(observations, "device", None))
+    def _encode(self, observations: Array) -> tuple[Array, Array]:
+        """Return the summary, batch x width, and the seats' vectors, seats x batch x width."""
+        table, seats = self._inputs(observations)
+        inputs, players, batch = seats.shape
+        encodings = self._apply_hidden(self.layers["encoder"], seats.reshape(inputs, players * batch).T)
+        by_seat = (players, batch, encodings.shape[1])
 
-        points = seats[_POINTS, :]
-        size = abs(points)
-        rescaled = [points / (size + (1 - size) * (half / POINTS_SCALE)) for half in _SCALES]
-        # The jokers that a seat will hold if the roll stands.
-        face = (1 - abs(6 * table[_DIE] - constant([[1], [2], [3], [4], [5], [6]]))).clip(min=0)  # one-hot
-        held = seats[_JOKERS:] / (1 - seats[_JOKERS:].clip(max=0.9)) + face * (table[_IS_DOUBLE] * seats[_IS_ROLLER])
-        jokers = [held.clip(max=1), (held - 1).clip(min=0, max=2)]
-        would_bust = seats[_IN_ROUND][None] * table[_BUSTS]
-        order = constant(np.transpose([[k == 0, k == 1, k / players, 2 / players] for k in range(players)]))
-        shared = [xp.broadcast_to(each, (len(each), players, batch)) for each in (order, table[:, None])]
-        return table, xp.concatenate([seats, *rescaled, *jokers, would_bust, *shared])
+        observer, *others = encodings.reshape(by_seat)
+        mean_of_others = sum(others[1:], start=others[0]) / len(others)
+        body_inputs = self.xp.concatenate([table.T, observer, mean_of_others], axis=1)
+        summary = self._apply_hidden(self.layers["body"], body_inputs)
+
+        from_encodings = self._apply_stack("row", encodings).reshape(by_seat)
+        from_summary = self._apply_stack("view", summary)
+        return summary, self.activation(from_encodings + from_summary)
+
+    def _logits(self, summary: Array, seat_vectors: Array) -> Array:
+        players, batch, _ = seat_vectors.shape
+        by_target = self._apply_stack("aim", seat_vectors)[1:]  # The observer cannot be its own target.
+        targeted = by_target.swapaxes(0, 1).reshape(batch, _ACTIONS_PER_TARGET * (players - 1))
+        untargeted = self._apply_stack("actor", summary)
+        return self.xp.concatenate([untargeted, targeted], axis=1)
+
+    def _values(self, seat_vectors: Array) -> Array:
+        return self._apply_stack("value", seat_vectors)[:, :, 0].T
 
 
 NETWORKS: dict[str, type[Network]] = {"mlp": Mlp, "seats": Seats}

@@ -1,52 +1,85 @@
-"""Our networks as torch modules, and back. Importing this needs torch."""
+"""Our networks as torch modules, and the copying of weights between torch and NumPy. Importing this needs torch."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
+
+from twod_env.core import Floats
 
 from ..storage.weights import Layers
 from .architectures import NETWORKS, Shapes
 
+_OUTPUT_GAIN = 0.01  # Small last layers make a new policy nearly uniform, and its values nearly equal.
+
 
 class TorchNetwork(nn.Module):
-    """The network of this name in NETWORKS, with weights that can be trained."""
+    """One of NETWORKS as a torch module, with new weights that can be trained.
+
+    Args:
+        name: The network's key in NETWORKS.
+        shapes: The sizes of its layers, from that network's `shapes`.
+        activation: The name of a class in torch.nn.
+
+    Attributes:
+        stacks: The linear layers of each stack, by the stack's name.
+    """
 
     def __init__(self, name: str, shapes: Shapes, activation: str) -> None:
         super().__init__()
-        stacks = {stack: [nn.Linear(*shape) for shape in layers] for stack, layers in shapes.items()}
-        for stack, layers in stacks.items():
-            for layer in layers:
-                is_output = stack in NETWORKS[name].outputs and layer is layers[-1]
-                nn.init.orthogonal_(layer.weight, 0.01 if is_output else 1.0)
-                nn.init.zeros_(layer.bias)
-        self.stacks: Any = nn.ModuleDict({stack: nn.ModuleList(layers) for stack, layers in stacks.items()})
-        self._activation, self._kind = getattr(nn, activation)(), NETWORKS[name]
+        self._architecture = NETWORKS[name]
+        # `forward` reads these plain lists, which are faster to index and slice than torch's containers.
+        self._linears: dict[str, list[nn.Linear]] = {}
+        for stack, layer_shapes in shapes.items():
+            self._linears[stack] = [nn.Linear(inputs, outputs) for inputs, outputs in layer_shapes]
+        self._initialise_weights()
+        self.stacks: Any = nn.ModuleDict({stack: nn.ModuleList(linears) for stack, linears in self._linears.items()})
+        self._activation = activation_class(activation)()
         self._activation.inplace = True  # Tanh has no such form, and ignores this.
-        self._layers = stacks
 
-    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        return self._kind(self._layers, self._activation, torch).forward(observations)
+    def _initialise_weights(self) -> None:
+        for stack, linears in self._linears.items():
+            for linear in linears:
+                is_output = stack in self._architecture.outputs and linear is linears[-1]
+                nn.init.orthogonal_(linear.weight, _OUTPUT_GAIN if is_output else 1.0)
+                nn.init.zeros_(linear.bias)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the logits, the values and the luck."""
+        network = self._architecture(self._linears, self._activation, torch)
+        return network.forward(observations)
 
     def layers(self) -> dict[str, Layers]:
-        """A copy of the weights, as a PortablePolicy holds them."""
+        """Return a copy of the weights in NumPy, as a PortablePolicy holds them."""
         return {stack: [layer_of(linear) for linear in linears] for stack, linears in self.stacks.items()}
 
-    def adopt(self, layers: dict[str, Layers]) -> None:
-        """Take the weights of every stack that this network has too."""
+    def load_layers(self, layers: dict[str, Layers]) -> None:
+        """Copy these weights into the network. A stack that only one side has is passed over."""
         for stack in self.stacks.keys() & layers.keys():
-            set_layers([*self.stacks[stack]], layers[stack])
+            set_layers(self.stacks[stack], layers[stack])
 
 
-def layer_of(linear: nn.Linear) -> tuple[Any, Any]:
-    parts = (linear.weight.T, torch.zeros(linear.out_features) if linear.bias is None else linear.bias)
-    weight, bias = (np.array(part.detach().cpu().float().numpy(), order="C") for part in parts)
-    return weight, bias
+def activation_class(name: str) -> Any:
+    """Return the class of this name in torch.nn, such as ReLU."""
+    return getattr(nn, name)
+
+
+def layer_of(linear: nn.Linear) -> tuple[Floats, Floats]:
+    """Return a copy of a linear layer's weight, inputs x outputs, and of its bias, in NumPy."""
+    bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias
+    return _to_numpy(linear.weight.T), _to_numpy(bias)
+
+
+def _to_numpy(tensor: Tensor) -> Floats:
+    on_cpu = tensor.detach().cpu()
+    return np.array(on_cpu.float().numpy(), order="C")
 
 
 @torch.no_grad()
-def set_layers(linears: list[Any], layers: Layers) -> None:
+def set_layers(linears: Iterable[nn.Linear], layers: Layers) -> None:
+    """Copy weights and biases from NumPy into torch's linear layers."""
     for linear, (weight, bias) in zip(linears, layers, strict=True):
         linear.weight.copy_(torch.from_numpy(weight.T))
         linear.bias.copy_(torch.from_numpy(bias))

@@ -72,7 +72,7 @@ def test_the_gradient_is_that_of_the_cross_entropy():
         from_roller = [np.roll(row, -roller) for row, roller in zip(values, states["roller"], strict=True)]
         return -(targets * np.log(from_roller)).sum(axis=1).mean()
 
-    fitter._backpropagate(states, targets)
+    fitter._compute_gradient(states, targets)
     gradient = fitter._gradient.flat.copy()
     for part in (fitter._gradient.free, *fitter._gradient.smooth, *fitter._gradient.matrices, *fitter._gradient.biases):
         fitter._gradient.flat.fill(0)

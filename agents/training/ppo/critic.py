@@ -1,4 +1,7 @@
-"""What a network's values mean, how they are fitted, and the luck of a throw by them."""
+"""The critic: what a network's value outputs mean, the losses that fit them, and the luck of a throw.
+
+In this file `outputs` are the network's own numbers, rows x seats, and `values` are in units of the reward.
+"""
 
 import torch
 from torch import Tensor
@@ -7,51 +10,81 @@ from twod_env.core import THROWS
 
 from .table import NO_THROW
 
-_ROLLS, _REROLLS = ([chance for _, chance in THROWS[dice]] for dice in (2, 1))
-# The chance of each outcome, in a roll and in a reroll.
-_CHANCES = torch.tensor([_ROLLS + [0] * len(_REROLLS)] * len(_ROLLS) + [[0] * len(_ROLLS) + _REROLLS] * len(_REROLLS))
-# A row for each real outcome, which takes the mean of its kind from it.
-_LUCK_WEIGHTS = torch.eye(len(_CHANCES)) - _CHANCES
-_POINTS = 100  # that a value of 1 stands for
+_POINTS_PER_OUTPUT = 100  # When points are the reward, an output of 1 stands for this many.
+
+
+def _luck_weights() -> Tensor:
+    """Return a matrix of outcomes x outcomes, whose row i gives the value of outcome i less that of an average throw.
+
+    The 21 outcomes of a roll come first, and then the 6 of a reroll. Each is compared with the mean of its own kind.
+    """
+    roll_chances = [chance for _, chance in THROWS[2]]
+    reroll_chances = [chance for _, chance in THROWS[1]]
+    mean_of_roll = torch.tensor(roll_chances).expand(len(roll_chances), -1)
+    mean_of_reroll = torch.tensor(reroll_chances).expand(len(reroll_chances), -1)
+    means: Tensor = torch.block_diag(mean_of_roll, mean_of_reroll)  # type: ignore[no-untyped-call]
+    return torch.eye(len(means)) - means
+
+
+_LUCK_WEIGHTS = _luck_weights()
 
 
 class Critic:
-    """Turns a network's values into rewards, seat by seat. `kind` is one of CRITICS.
+    """Reads a network's outputs as each seat's expected reward.
 
-    Undiscounted wins are shared out among the seats, so those values go through a softmax and are fitted by
-    cross-entropy. Any others are taken as they are, and fitted by squared error.
+    Args:
+        kind: What the outputs estimate. "shares" is for undiscounted wins, which are shared out among the seats: the
+            outputs go through a softmax, and are fitted by cross-entropy. With "rewards" and "points" they are taken
+            as they are, and fitted by squared error.
+        device: The torch device of the outputs.
     """
 
     def __init__(self, kind: str, device: torch.device | str = "cpu") -> None:
-        self._weights = _LUCK_WEIGHTS.to(device)
-        self._are_shares, self._unit = kind == "shares", _POINTS if kind == "points" else 1
+        self._luck_weights = _LUCK_WEIGHTS.to(device)
+        self._estimates_shares = kind == "shares"
+        self._unit = _POINTS_PER_OUTPUT if kind == "points" else 1
 
     def values(self, outputs: Tensor) -> Tensor:
-        """The seats are axis 1."""
-        if not self._are_shares:
+        """Return the values that `outputs` stand for. The seats are axis 1, and more axes may follow."""
+        if not self._estimates_shares:
             return outputs * self._unit
         players = outputs.shape[1]
-        shares = outputs.transpose(0, 1).contiguous().softmax(0).transpose(0, 1)
+        seats_first = outputs.transpose(0, 1).contiguous()  # torch's softmax is slow along a short last axis.
+        shares = seats_first.softmax(0).transpose(0, 1)
         return (players * shares - 1) / (players - 1)
 
     def losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        """One for each row."""
-        if not self._are_shares:
-            return (outputs - targets / self._unit).square().mean(1) / 2
+        """Return the loss of each row of `outputs`, given the values that the row should stand for."""
+        if not self._estimates_shares:
+            errors = outputs - targets / self._unit
+            return errors.square().mean(1) / 2
         players = outputs.shape[1]
-        shares = (targets.T * (players - 1) + 1) / players
-        return -(outputs.T.contiguous().log_softmax(0) * shares).sum(0)
+        target_shares = (targets.T * (players - 1) + 1) / players
+        log_shares = outputs.T.contiguous().log_softmax(0)
+        return -(log_shares * target_shares).sum(0)
 
-    def luck(self, outputs: Tensor, predicted: Tensor, outcomes: Tensor) -> Tensor:
-        """The predicted value after the real outcome of each throw, less its mean over all outcomes.
+    def luck(self, outputs: Tensor, luck_outputs: Tensor, outcomes: Tensor) -> Tensor:
+        """Return rows x seats: the predicted value after each throw's real outcome, less its mean over all outcomes.
 
         This is a control variate, as in AIVAT: its mean is 0 whatever the network predicts, so it biases nothing.
-        """
-        after = self.values(outputs[:, :, None] + predicted)
-        return (after * self._weights[outcomes][:, None]).sum(2)
 
-    def luck_loss(self, outputs: Tensor, predicted: Tensor, outcomes: Tensor, next_values: Tensor) -> Tensor:
-        """Fits the prediction for each real outcome to the value that followed it."""
-        thrown = outcomes != NO_THROW
-        real = predicted.gather(2, outcomes.clamp(min=0)[:, None, None].expand(-1, outputs.shape[1], 1))[:, :, 0]
-        return (self.losses(outputs.detach() + real, next_values) * thrown).sum() / thrown.sum().clamp(min=1)
+        Args:
+            outputs: The network's value outputs before each throw.
+            luck_outputs: Rows x seats x outcomes: what the network expects each outcome to add to `outputs`.
+            outcomes: The real outcome of each throw.
+        """
+        values_by_outcome = self.values(outputs[:, :, None] + luck_outputs)
+        weights = self._luck_weights[outcomes][:, None]
+        return (values_by_outcome * weights).sum(2)
+
+    def luck_loss(self, outputs: Tensor, luck_outputs: Tensor, outcomes: Tensor, next_values: Tensor) -> Tensor:
+        """Return the loss that fits the prediction for each throw's real outcome to the values that followed it.
+
+        The loss is a mean over the throws. Rows that are decisions do not count.
+        """
+        is_throw = outcomes != NO_THROW
+        players = outputs.shape[1]
+        indices = outcomes.clamp(min=0)[:, None, None].expand(-1, players, 1)
+        change_by_real_outcome = luck_outputs.gather(2, indices)[:, :, 0]
+        losses = self.losses(outputs.detach() + change_by_real_outcome, next_values)
+        return (losses * is_throw).sum() / is_throw.sum().clamp(min=1)

@@ -1,4 +1,4 @@
-"""Trying a user's network and learner on a tiny run, so that what would fail later fails before anything is learned."""
+"""Tries a user's network and learner on a tiny run, so that what would fail later fails before anything is learned."""
 
 import dataclasses
 import tempfile
@@ -6,63 +6,110 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import torch
 
 from twod_env import InputError
 from twod_env.checks import explaining
+from twod_env.core import Floats
 
 from ...networks.agreement import agree, probe_observations
 from ...usercode.blame import source_location
 from ...usercode.network import outputs_of
 from ..run import Run, own_randomness
-from .learner import open_learner
+from .learner import PpoLearner, open_learner
 from .settings import Settings
+
+_GAMES_PER_OPPONENT = 8  # At each table size.
+_ROLLOUT_STEPS = 8
+_ROWS_TRIED_APART = (slice(0, 2), slice(9, 11))
 
 
 def rehearse(run: Run) -> None:
-    """One update, a save, and a new learner that resumes from that."""
-    settings, probes = cast(Settings, run.settings), probe_observations(run.rules)
-    games = min(settings.envs, 8 * max(len(settings.opponent), 1) * len(settings.tables(run.rules)))
-    tiny = settings.changed(envs=games, rollout_steps=min(settings.rollout_steps or 8, 8), epochs=1, init=None)
+    """Make one update in a temporary folder, save it and resume it. Raise InputError if the user's code fails."""
     with tempfile.TemporaryDirectory() as folder, run.imports_of("network")(), run.imports_of("learner")():
-        # As if its network were named again: a difference is told below, in words for a run that has not begun.
-        run = dataclasses.replace(run, folder=Path(folder), settings=tiny, notes=[], named_again={"network"})
-        with own_randomness(0), open_learner(run) as first:
-            first.update()
-            first.save(False)
-        name, learner = str(settings.network), f"the learner {settings.learner}"
-        network = f"the network {name}{source_location(first.ppo.network.forward)}"
+        tiny_run = _tiny_copy(run, Path(folder))
+        with own_randomness(0), open_learner(tiny_run) as learner:
+            learner.update()
+            learner.save(is_last=False)
         with own_randomness(1):
-            trained = outputs_of(first.ppo.network, name, probes)
-            alone = [outputs_of(first.ppo.network, name, probes[row : row + 2]) for row in (0, 9)]
-            if not _alike(trained, outputs_of(first.ppo.network, name, probes)):
-                raise InputError(f"{network} gives other outputs each time in eval(), so no saved run could be checked")
-            for row, outputs in zip((0, 9), alone, strict=True):
-                if not _alike(outputs, {key: each[row : row + 2] for key, each in trained.items()}):
-                    raise InputError(f"{network} lets a row's outputs depend on other rows, which are unrelated games")
-            saved = first.policy()
-            if not _alike({"logits": saved.logits(probes), "values": saved.values(probes)}, trained):
-                raise InputError(
-                    f"{network} gives other outputs once it is saved and loaded. It must be the network that the "
-                    "learner was given, with all that it depends on in its state_dict(): see register_buffer"
-                )
-            with explaining(f"{learner} could not be resumed"), open_learner(run) as second:
-                then, now = first.ppo.state_dict(), second.ppo.state_dict()
-                for key in then:
-                    if not _same(then[key], now.get(key)):
-                        raise InputError(
-                            f"its {key} is not put back. "
-                            f"Make it in __init__{source_location(type(second.ppo).__init__)}"
-                        )
+            _check_network(tiny_run, learner)
+            _check_resuming(tiny_run, learner)
 
 
-def _alike(some: dict[str, Any], others: dict[str, Any]) -> bool:
-    return all(agree(each, others[key]) for key, each in some.items())
+def _tiny_copy(run: Run, folder: Path) -> Run:
+    """Return a run like `run` in `folder`, with few games and short rollouts."""
+    settings = cast(Settings, run.settings)
+    opponents = max(len(settings.opponent), 1)
+    tables = len(settings.tables(run.rules))
+    tiny_settings = settings.changed(
+        envs=min(settings.envs, _GAMES_PER_OPPONENT * opponents * tables),
+        rollout_steps=min(settings.rollout_steps or _ROLLOUT_STEPS, _ROLLOUT_STEPS),
+        epochs=1,
+        init=None,
+    )
+    # Resuming accepts any network that was named again. `_check_network` has better words for a run not yet begun.
+    return dataclasses.replace(run, folder=folder, settings=tiny_settings, notes=[], named_again={"network"})
 
 
-def _same(then: Any, now: Any) -> bool:
-    if isinstance(then, dict):
-        return isinstance(now, dict) and all(_same(value, now.get(key)) for key, value in then.items())
-    if isinstance(then, list | tuple):
-        return isinstance(now, list | tuple) and len(then) == len(now) and all(map(_same, then, now))
-    then, now = (each.detach().cpu() if hasattr(each, "detach") else each for each in (then, now))
-    return bool(np.all((np.asarray(then) == np.asarray(now)) | (np.asarray(then) != np.asarray(then))))
+def _check_network(run: Run, learner: PpoLearner) -> None:
+    """Refuse a network whose outputs for an observation depend on anything but that observation and its weights."""
+    network = learner.ppo.network
+    name = str(cast(Settings, run.settings).network)
+    subject = f"the network {name}{source_location(network.forward)}"
+    probes = probe_observations(run.rules)
+    outputs = outputs_of(network, name, probes)
+    outputs_apart = [outputs_of(network, name, probes[rows]) for rows in _ROWS_TRIED_APART]
+
+    outputs_again = outputs_of(network, name, probes)
+    if not _outputs_agree(outputs, outputs_again):
+        raise InputError(f"{subject} gives other outputs each time in eval(), so no saved run could be checked")
+
+    for rows, apart in zip(_ROWS_TRIED_APART, outputs_apart, strict=True):
+        together = {key: output[rows] for key, output in outputs.items()}
+        if not _outputs_agree(apart, together):
+            raise InputError(f"{subject} lets a row's outputs depend on other rows, which are unrelated games")
+
+    saved_policy = learner.policy()
+    saved_outputs = {"logits": saved_policy.logits(probes), "values": saved_policy.values(probes)}
+    if not _outputs_agree(saved_outputs, outputs):
+        raise InputError(
+            f"{subject} gives other outputs once it is saved and loaded. It must be the network that the "
+            "learner was given, with all that it depends on in its state_dict(): see register_buffer"
+        )
+
+
+def _check_resuming(run: Run, learner: PpoLearner) -> None:
+    """Refuse a learner whose state is not the same after resuming from the checkpoint that it has just saved."""
+    name = cast(Settings, run.settings).learner
+    with explaining(f"the learner {name} could not be resumed"), open_learner(run) as resumed:
+        saved_state = learner.ppo.state_dict()
+        restored_state = resumed.ppo.state_dict()
+        for key, saved in saved_state.items():
+            if not _is_restored(saved, restored_state.get(key)):
+                location = source_location(type(resumed.ppo).__init__)
+                raise InputError(f"its {key} is not put back. Make it in __init__{location}")
+
+
+def _outputs_agree(actual: dict[str, Floats], expected: dict[str, Floats]) -> bool:
+    return all(agree(output, expected[key]) for key, output in actual.items())
+
+
+def _is_restored(saved: Any, restored: Any) -> bool:
+    """Return whether `restored` holds all that `saved` does, through any depth of dicts and lists."""
+    if isinstance(saved, dict):
+        if not isinstance(restored, dict):
+            return False
+        return all(_is_restored(value, restored.get(key)) for key, value in saved.items())
+    if isinstance(saved, list | tuple):
+        if not isinstance(restored, list | tuple) or len(saved) != len(restored):
+            return False
+        return all(map(_is_restored, saved, restored))
+    saved_array = _as_array(saved)
+    is_nan = saved_array != saved_array  # np.isnan would refuse strings and None.
+    return bool(np.all((saved_array == _as_array(restored)) | is_nan))
+
+
+def _as_array(value: Any) -> np.ndarray:
+    if isinstance(value, torch.Tensor):
+        value = value.detach().cpu()
+    return np.asarray(value)

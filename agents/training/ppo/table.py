@@ -8,33 +8,26 @@ import torch
 from torch import Tensor
 
 from twod_env import Rules
-from twod_env.core import (
-    PASS,
-    THROW,
-    Floats,
-    Ints,
-    States,
-    batch_kernel,
-    due_faces,
-    observation_size,
-    observe,
-    outcome_of,
-    play,
-    show_faces,
-)
+from twod_env.core import Ints, observation_size
 from twod_env.envs import NOBODY, Slots
 from twod_env.game import Agent, Stream, root_key
 
-NO_THROW = -1
+from .kernels import NO_THROW as NO_THROW
+from .kernels import play_or_throw, write_views
+
+_LEARNER = NOBODY  # The holder of a seat that no opponent holds.
 
 
 class View(NamedTuple):
-    """Where the games stand, as tensors with a row for each.
+    """Where the games stand, as tensors with a row for each game.
 
     Attributes:
-        observers: The seat that acts. At a throw it is the roller, or the learner's own seat if that is an opponent.
+        observations: Games x features, as the observer sees the game.
+        action_masks: Games x actions, True where legal. At a throw, PASS alone is allowed.
+        observers: The seat that acts. At a throw it is the roller, or the learner's seat if an opponent rolls.
         outcomes: Which of the 27 outcomes the throw that is due will have, or NO_THROW at a decision.
-        rewards, dones: What the step that led here paid each seat, and whether it ended a game.
+        rewards: Games x seats: what the step that led here paid each seat.
+        dones: Whether that step ended a game. The other fields then show the next game.
     """
 
     observations: Tensor
@@ -45,41 +38,23 @@ class View(NamedTuple):
     dones: Tensor
 
 
-@batch_kernel
-def _move(states: States, keys: Ints, slots: Ints, actions: Ints) -> None:
-    for index, slot in enumerate(slots):
-        if states[slot].phase == THROW:
-            first, second = due_faces(states[slot], keys[slot])
-            show_faces(states[slot], first, second)
-        else:
-            play(states[slot], actions[index])
-
-
-@batch_kernel
-def _look(states: States, keys: Ints, holders: Ints, size: int, actions: int, rows: Floats) -> None:
-    """The first four fields of a View, side by side."""
-    for slot in range(len(states)):
-        state, observer, outcome = states[slot], int(states[slot].polled), NO_THROW
-        if state.phase == THROW:
-            first, second = due_faces(state, keys[slot])
-            observer, outcome = int(state.roller), outcome_of(state, first, second)
-            while holders[slot, observer] != NOBODY:  # Else the critic could not tell whose side it is on.
-                observer = (observer + 1) % holders.shape[1]
-        observe(state, observer, rows[slot])
-        for action in range(actions):
-            rows[slot, size + action] = action == PASS or state.legal >> action & 1
-        rows[slot, size + actions], rows[slot, size + actions + 1] = observer, outcome
-
-
 class Table(Slots):
-    """The games of one table size. The opponents move between the steps, and a game that ends is dealt anew.
+    """A batch of games with one number of players.
+
+    The opponents move between the learner's steps, and a game that ends is replaced by a new one.
 
     Args:
-        opponents, shares: Each opponent holds all seats but one in its share of the games, which are drawn one by one.
-            In the rest the learner holds all seats.
+        rules: The rules of all the games.
+        count: How many games are played at once.
+        opponents: For each new game one of these may be drawn, and it then holds all seats but one.
+        shares: The chance of each opponent to be drawn. If none is drawn, the learner holds all seats.
+        seed: Of the dice, of those draws and of the opponents' own random choices.
+        for_points: Reward each seat with the points that it banks, and not for the win.
+        device: The torch device of the views.
 
     Attributes:
-        decisions: How many the learner has made.
+        view: Where the games stand now.
+        decisions: How many decisions the learner has made here.
     """
 
     def __init__(
@@ -93,57 +68,86 @@ class Table(Slots):
         device: torch.device | str = "cpu",
     ) -> None:
         super().__init__(rules, count, root_key(seed, Stream.DICE), agents=opponents)
-        self.opponents, self._shares, self._for_points, self._device = opponents, np.cumsum(shares), for_points, device
-        self._own_seats = np.random.default_rng(root_key(seed, Stream.SEATS))
-        self._rivals = np.random.default_rng(root_key(seed, Stream.SEATS, 0))
+        self.opponents = opponents
+        self.decisions = 0
+        self._cumulative_shares = np.cumsum(shares)
+        self._for_points = for_points
+        self._device = device
+        self._seat_random = np.random.default_rng(root_key(seed, Stream.SEATS))
+        self._opponent_random = np.random.default_rng(root_key(seed, Stream.SEATS, 0))
         for index, opponent in enumerate(opponents):
             opponent.reseed(root_key(seed, Stream.AGENTS, index))
-        self.decisions = 0
-        self._seat(self.all)
-        self.view = self.look(np.zeros((count, rules.num_players)), np.zeros(count))
+        self._seat_opponents(self.all)
+        self.view = self.look(rewards=np.zeros((count, rules.num_players)), dones=np.zeros(count))
 
     def step(self, actions: Tensor) -> View:
-        """Take the learner's action where it decides, and throw the dice elsewhere."""
-        before, players = self.scores(), self.rules.num_players
-        self.decisions += int(np.count_nonzero(self.states["legal"]))
+        """Take the learner's action in the games where it decides, throw the dice in the others, and return the view.
+
+        `actions` has an action for every game. They are not checked, so they must be legal.
+        """
+        scores_before = self.scores()
+        self.decisions += int(np.count_nonzero(self.states["legal"]))  # No action is legal while a throw is due.
         self.play(self.all, actions.cpu().numpy())
         if self.opponents:
             self.let_agents_move(self.all)
         dones = self.positions().is_over
         ended = np.flatnonzero(dones)
-        rewards = (self.scores() - before) * float(self._for_points)
-        if not self._for_points:
-            rewards[ended] = (players * self.games(ended).win_shares() - 1) / (players - 1)
+        rewards = self._rewards(scores_before, ended)
         self.deal_next(ended)
-        self._seat(ended)
+        self._seat_opponents(ended)
         self.view = self.look(rewards, dones)
         return self.view
 
     def play(self, slots: Ints, actions: Ints) -> None:
-        """One move in each of these games, and no throw after it."""
+        """Take one action or make one throw in each of these games. Unlike `Slots.play`, this stops before a throw."""
         self.show(slots, actions)
-        _move(self.states, self.keys, slots, actions)
+        play_or_throw(self.states, self.keys, slots, actions)
 
     def look(self, rewards: np.ndarray, dones: np.ndarray) -> View:
-        """All of it goes to the device as one array."""
-        players, size, actions = (
-            self.rules.num_players,
-            observation_size(self.rules.num_players),
-            self.rules.num_actions,
+        """Return the view of the games as they stand, with these rewards and dones."""
+        players = self.rules.num_players
+        num_features = observation_size(players)
+        num_actions = self.rules.num_actions
+        # All fields of the view are columns of one array, so that one copy takes them to the device.
+        widths = [num_features, num_actions, 1, 1, players, 1]
+        rows = np.empty((len(self.all), sum(widths)), np.float32)
+        write_views(self.states, self.keys, self.holders.at, num_features, num_actions, rows)
+        rows[:, -1 - players : -1] = rewards
+        rows[:, -1] = dones
+        columns = View(*torch.as_tensor(rows, device=self._device).split(widths, 1))
+        return View(
+            observations=columns.observations,
+            action_masks=columns.action_masks > 0,
+            observers=columns.observers[:, 0].long(),
+            outcomes=columns.outcomes[:, 0].long(),
+            rewards=columns.rewards,
+            dones=columns.dones[:, 0] > 0,
         )
-        rows = np.empty((len(self.all), size + actions + 2 + players + 1), np.float32)
-        _look(self.states, self.keys, self.holders.at, size, actions, rows)
-        rows[:, -1 - players : -1], rows[:, -1] = rewards, dones
-        columns = torch.as_tensor(rows, device=self._device).split([size, actions, 1, 1, players, 1], 1)
-        observations, masks, observers, outcomes, paid, ended = columns
-        return View(observations, masks > 0, observers[:, 0].long(), outcomes[:, 0].long(), paid, ended[:, 0] > 0)
 
-    def _seat(self, slots: Ints) -> None:
+    def learner_seat_counts(self) -> Tensor:
+        """Return how many seats the learner holds in each game, on the CPU."""
+        return torch.from_numpy(self.holders.at == _LEARNER).sum(1)
+
+    def _rewards(self, scores_before: Ints, ended: Ints) -> np.ndarray:
+        """Return games x seats: the points banked in this step, or else 1 for a sole win and 0 for an even share."""
+        if self._for_points:
+            return self.scores() - scores_before
+        players = self.rules.num_players
+        rewards = np.zeros(scores_before.shape)
+        win_shares = self.games(ended).win_shares()
+        rewards[ended] = (players * win_shares - 1) / (players - 1)
+        return rewards
+
+    def _seat_opponents(self, slots: Ints) -> None:
+        """Draw the opponent and the learner's seat for each of these new games, and let the opponents open."""
         if not self.opponents:
             return
-        count, players = len(slots), self.rules.num_players
-        rivals = np.searchsorted(self._shares, self._rivals.random(count), "right")
-        places = np.where(rivals < len(self.opponents), rivals, NOBODY)[:, None].repeat(players, axis=1)
-        places[np.arange(count), self._own_seats.integers(players, size=count)] = NOBODY
-        self.holders.seat(slots, places, self.keys[slots])
+        count = len(slots)
+        players = self.rules.num_players
+        drawn = np.searchsorted(self._cumulative_shares, self._opponent_random.random(count), "right")
+        opponent_indices = np.where(drawn < len(self.opponents), drawn, _LEARNER)
+        seating = opponent_indices[:, None].repeat(players, axis=1)
+        learner_seats = self._seat_random.integers(players, size=count)
+        seating[np.arange(count), learner_seats] = _LEARNER
+        self.holders.seat(slots, seating, self.keys[slots])
         self.let_agents_move(slots)

@@ -1,11 +1,12 @@
-"""One run of stock MaskablePPO on SeatVecEnv, against a fixed agent or against itself."""
+"""Fits stock MaskablePPO into a run. It trains on a SeatVecEnv, against a fixed agent or against itself."""
 
 import contextlib
 import dataclasses
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
+from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
@@ -16,7 +17,7 @@ from twod_env.game import Agent, Stream, root_key
 from ...loading.sb3_zip import from_state_dict
 from ...networks.torch_modules import set_layers
 from ...players.policy import PortablePolicy
-from ...players.policy_agent import agent_playing
+from ...players.policy_agent import PolicyAgent, agent_playing
 from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE
 from ...storage.weights import hidden_widths, unpack_weights
@@ -25,17 +26,23 @@ from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
 from ..options import check_finite
 from ..run import Run
 from .settings import Sb3Settings
-from .stock import linears_of, new_model, zip_of
+from .stock import actor_linears, critic_linears, new_model, zip_of
 from .vec_env import SeatVecEnv
 
-# Our names for what it logs under train/.
-_METRICS = {"policy_loss": "policy_gradient_loss", "entropy": "entropy_loss"} | {
-    name: name for name in ("value_loss", "approx_kl", "clip_fraction", "explained_variance", "learning_rate")
+# Our name for each metric, and the name under which MaskablePPO logs it.
+_METRICS = {
+    "policy_loss": "train/policy_gradient_loss",
+    "entropy": "train/entropy_loss",
+    "value_loss": "train/value_loss",
+    "approx_kl": "train/approx_kl",
+    "clip_fraction": "train/clip_fraction",
+    "explained_variance": "train/explained_variance",
+    "learning_rate": "train/learning_rate",
 }
 
 
-class _Itself:
-    """The learner's policy as it was when the rollout began."""
+class _PresentSelf:
+    """The opponent in self-play. Before each rollout the learner sets `agent` to its own latest policy."""
 
     agent: Agent
 
@@ -44,71 +51,111 @@ class _Itself:
 
 
 class Sb3Learner:
+    """The `Learner` of the method `sb3`. It goes on from the run's checkpoint if there is one.
+
+    Attributes:
+        model: The MaskablePPO that learns.
+        progress: How far the run has come.
+    """
+
     def __init__(self, run: Run) -> None:
-        self._run, self._itself, path = run, _Itself(), run.folder / MODEL_FILE
-        self._settings = settings = cast(Sb3Settings, run.settings)
-        checkpoint = load_checkpoint(path) if run.has_checkpoint(MODEL_FILE) else None
-        self.progress, start = checkpoint.progress if checkpoint else Progress(), None
-        if checkpoint:
-            with resuming_from(path):
-                start = PortablePolicy.from_weights(*unpack_weights(checkpoint.policy))
-            run.check_checkpoint(start.rules, {name: start.shape[name] for name in ("hidden", "activation")})
-        elif settings.init:
-            start = cast(Any, run.agent(settings.init)).policy
-
-        # The step count is part of the seed, so that a resumed run meets new dice.
-        key = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
-        opponent = run.opponent(run.rules) if settings.opponent else self._itself
-        env = SeatVecEnv(settings.envs, key, opponents=opponent, reward=settings.reward, rules=run.rules)
-        critic = start.layers.get("critic") if start else None
-        widths = {"pi": list(settings.widths), "vf": hidden_widths(critic) if critic else list(settings.widths)}
-        self.model: Any = new_model(env, settings, settings.device, net_arch=widths)
-        self.model.set_logger(Logger(None, []))
-        self.model.num_timesteps = self.progress.steps
-        if checkpoint:  # Unlike `load`, this unpickles nothing.
-            with resuming_from(path):
-                self.model.set_parameters(str(path), device=self.model.device)
-        elif start:
-            set_layers(linears_of(self.model, "actor"), start.layers["actor"])
-            if critic:
-                set_layers(linears_of(self.model, "critic"), critic)
-
-    def policy(self) -> PortablePolicy:
-        state = self.model.policy.state_dict()
-        check_finite(tensor.cpu().numpy() for tensor in state.values())
-        training = self._run.training(self.progress)
-        return dataclasses.replace(
-            from_state_dict(state, str(self._settings.activation)), rules=self._run.rules, training=training
-        )
-
-    def agent(self) -> Agent:
-        return agent_playing("learner", self.policy())
+        self._run = run
+        self._settings = cast(Sb3Settings, run.settings)
+        self._checkpoint_path = run.folder / MODEL_FILE
+        self._present_self = _PresentSelf()
+        self.progress = Progress()
+        if run.has_checkpoint(MODEL_FILE):
+            self.model = self._resume_model()
+        else:
+            self.model = self._start_model()
 
     def update(self) -> dict[str, float]:
-        settings, model, done = self._settings, self.model, self._run.share_done(self.progress)
-        self._itself.agent = agent_playing("itself", self.policy(), sample=True)
-        self._itself.agent.reseed(root_key(settings.seed, Stream.AGENTS, self.progress.steps))
-        # Its own schedules would start over with each call of `learn`.
-        model.lr_schedule, model.ent_coef = (
-            FloatSchedule(settings.learning_rate * (1 - done)),
-            settings.entropy_at(done),
-        )
+        """Collect one rollout, learn from it, and return the metrics under our names."""
+        settings = self._settings
+        self._present_self.agent = agent_playing("itself", self.policy(), sample=True)
+        self._present_self.agent.reseed(root_key(settings.seed, Stream.AGENTS, self.progress.steps))
+
+        # MaskablePPO's own schedules would start over with each call of `learn`.
+        share_done = self._run.share_done(self.progress)
+        self.model.lr_schedule = FloatSchedule(settings.learning_rate * (1 - share_done))
+        self.model.ent_coef = settings.entropy_at(share_done)
         try:
-            model.learn(1, log_interval=None, reset_num_timesteps=False)
-        except ValueError:  # It is how torch's distributions refuse logits that are not finite.
-            self.policy()
+            # `learn` always finishes a rollout, so asking for one step gives one update.
+            self.model.learn(total_timesteps=1, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        except ValueError:  # This is how torch's distributions refuse logits that are not finite.
+            self._check_weights()
             raise
-        self.progress.steps = model.num_timesteps
+        self.progress.steps = self.model.num_timesteps
         self.progress.updates += 1
-        logged = model.logger.name_to_value
-        metrics = {ours: float(np.nan_to_num(logged[f"train/{theirs}"])) for ours, theirs in _METRICS.items()}
-        return metrics | {"entropy": -metrics["entropy"]}
+
+        logged = self.model.logger.name_to_value
+        metrics = {name: float(np.nan_to_num(logged[logged_name])) for name, logged_name in _METRICS.items()}
+        metrics["entropy"] = -metrics["entropy"]  # MaskablePPO logs the entropy as a loss.
+        return metrics
+
+    def policy(self) -> PortablePolicy:
+        """Return a copy of the model's weights, as a policy that plays without torch."""
+        self._check_weights()
+        policy = from_state_dict(self.model.policy.state_dict(), str(self._settings.activation))
+        return dataclasses.replace(policy, rules=self._run.rules, training=self._run.training(self.progress))
+
+    def agent(self) -> Agent:
+        """Return an agent that plays the present policy."""
+        return agent_playing("learner", self.policy())
 
     def save(self, is_last: bool) -> None:
-        save_checkpoint(self._run.folder / MODEL_FILE, self.progress, self.policy(), [], zip_of(self.model), {})
+        """Write the checkpoint, which is the model's own zip with our files added, and the policy file."""
+        save_checkpoint(self._checkpoint_path, self.progress, self.policy(), [], zip_of(self.model), {})
+
+    def _start_model(self) -> MaskablePPO:
+        """Make the model of a new run, with the weights of the agent `init` if there is one."""
+        if not self._settings.init:
+            return self._new_model(start=None)
+        start_agent = cast(PolicyAgent, self._run.agent(self._settings.init))
+        start = cast(PortablePolicy, start_agent.policy)
+        model = self._new_model(start)
+        set_layers(actor_linears(model), start.layers["actor"])
+        if start.layers.get("critic"):
+            set_layers(critic_linears(model), start.layers["critic"])
+        return model
+
+    def _resume_model(self) -> MaskablePPO:
+        """Take `progress` from the checkpoint, and return the checkpoint's model."""
+        path = self._checkpoint_path
+        checkpoint = load_checkpoint(path)
+        self.progress = checkpoint.progress
+        with resuming_from(path):
+            saved = PortablePolicy.from_weights(*unpack_weights(checkpoint.policy))
+        self._run.check_checkpoint(saved.rules, {name: saved.shape[name] for name in ("hidden", "activation")})
+        model = self._new_model(saved)
+        with resuming_from(path):
+            model.set_parameters(str(path), device=model.device)  # Unlike `load`, this unpickles nothing.
+        return model
+
+    def _new_model(self, start: PortablePolicy | None) -> MaskablePPO:
+        """Make a model with new weights. If `start` has a critic, the model's critic gets the same widths."""
+        run = self._run
+        settings = self._settings
+        # The step count is part of the seed, so that a resumed run meets new dice.
+        seed = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
+        opponent = run.opponent(run.rules) if settings.opponent else self._present_self
+        env = SeatVecEnv(settings.envs, seed, opponents=opponent, reward=settings.reward, rules=run.rules)
+
+        net_arch = {"pi": list(settings.widths), "vf": list(settings.widths)}
+        if start is not None and start.layers.get("critic"):
+            net_arch["vf"] = hidden_widths(start.layers["critic"])
+        model = new_model(env, settings, settings.device, net_arch=net_arch)
+        model.set_logger(Logger(folder=None, output_formats=[]))
+        model.num_timesteps = self.progress.steps
+        return model
+
+    def _check_weights(self) -> None:
+        """Raise InputError if training has diverged."""
+        check_finite(tensor.cpu().numpy() for tensor in self.model.policy.state_dict().values())
 
 
 @contextlib.contextmanager
 def open_learner(run: Run) -> Iterator[Sb3Learner]:
+    """Set torch up for the run, and yield the run's learner."""
     with computing_on(run.settings.cores):
         yield Sb3Learner(run)

@@ -22,7 +22,7 @@ class SeatVecEnv(CopiedWhole, VecEnv):
 
     Args:
         num_envs: Games in the batch.
-        seed: Of the first reset.
+        seed: The seed of the first reset.
         opponents: An agent for all other seats, or a list of one for each. A function that asks your model makes it
             self-play.
         seat: The learner's seat. None draws one for each game.
@@ -49,22 +49,30 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
-        self.render_mode = render_mode and one_of("render_mode", render_mode, ("rgb_array",))
+        if render_mode:
+            one_of("render_mode", render_mode, ("rgb_array",))
+        self.render_mode = render_mode
         self.rules = read_rules(rules)
-        self._opponents = agents = load_opponents(opponents, self.rules)
-        self._stepper = Stepper(self.rules, num_envs, agents, seat=seat, reward=reward, illegal_action=illegal_action)
+        self._opponents = load_opponents(opponents, self.rules)
+        self._stepper = Stepper(
+            self.rules, num_envs, self._opponents, seat=seat, reward=reward, illegal_action=illegal_action
+        )
         super().__init__(self._stepper.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions))
         self.metadata = {"render_modes": ["rgb_array"]}
-        self._seeds[0], self._started = seed, time.monotonic()
-        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._seeds[0] = seed  # VecEnv keeps a seed for each game, but the first one seeds the whole batch.
+        # These give the `episode` of an info, as stable-baselines3's Monitor would.
+        self._start_time = time.monotonic()
+        self._episode_returns = np.zeros(self.num_envs)
+        self._episode_lengths = np.zeros(self.num_envs, np.int64)
 
     def reset(self) -> NDArray[np.float32]:
-        """Start a game in every slot, and give the observations. Raises `InputError` if options were set."""
+        """Start a game in every slot, and return the observations. Raises `InputError` if options were set."""
         if any(self._options):
             raise InputError("SeatVecEnv takes no reset options")
         step = self._stepper.reset(self._seeds[0])
         self._reset_seeds()
-        self._returns[:] = self._lengths[:] = 0
+        self._episode_returns[:] = 0
+        self._episode_lengths[:] = 0
         self.reset_infos = [{"seat": seat} for seat in self._stepper.seats.tolist()]
         return step.observations
 
@@ -73,50 +81,58 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        """Play them and the opponents' replies, and give the observations, rewards, dones and infos."""
+        """Play the actions and the opponents' replies, and return the observations, rewards, dones and infos."""
         step = self._stepper.step(self._actions)
         ended = self._stepper.ended
+        # `ended.seats` has the learner's seat in every game as it was during the step, before any new game began.
         rewards = step.rewards[self._stepper.slots.all, ended.seats].astype(np.float32)
         infos: list[dict[str, Any]] = [
             {"illegal_actions": count, "seat": seat}
             for count, seat in zip(ended.illegal_actions.tolist(), ended.seats.tolist(), strict=True)
         ]
-        self._returns += rewards
-        self._lengths += 1
-        seconds = round(time.monotonic() - self._started, 6)
-        for slot, observation in zip(ended.slots.tolist(), ended.observations, strict=True):
-            infos[slot] |= {"terminal_observation": observation, "TimeLimit.truncated": False}
-            infos[slot]["final_scores"] = step.final_scores[slot]
-            infos[slot]["episode"] = {"r": float(self._returns[slot]), "l": int(self._lengths[slot]), "t": seconds}
+        self._episode_returns += rewards
+        self._episode_lengths += 1
+        seconds = round(time.monotonic() - self._start_time, 6)
+        for slot, last_observation in zip(ended.slots.tolist(), ended.observations, strict=True):
+            episode = {"r": float(self._episode_returns[slot]), "l": int(self._episode_lengths[slot]), "t": seconds}
+            infos[slot] |= {
+                "terminal_observation": last_observation,
+                "TimeLimit.truncated": False,
+                "final_scores": step.final_scores[slot],
+                "episode": episode,
+            }
             self.reset_infos[slot] = {"seat": int(self._stepper.seats[slot])}
-        self._returns[ended.slots] = self._lengths[ended.slots] = 0
+        self._episode_returns[ended.slots] = 0
+        self._episode_lengths[ended.slots] = 0
         return step.observations, rewards, step.dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Games x actions, True where the learner may take the action."""
+        """Return games x actions, True where the learner may take the action."""
         return self._stepper.action_masks()
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        """The masks of the games at `indices`. Any `method_name` but "action_masks" raises AttributeError."""
+        """Return the masks of the games at `indices`. Any `method_name` but "action_masks" raises AttributeError."""
         if method_name != "action_masks":
             raise AttributeError(f"the games of a SeatVecEnv have the method action_masks alone, not {method_name}")
         masks = self.action_masks()
-        return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        if indices is not None:
+            masks = masks[list(self._get_indices(indices))]
+        return list(masks)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """This object's `attr_name`, once for each game at `indices`."""
+        """Return this object's `attr_name`, once for each game at `indices`."""
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Raises AttributeError, since the games have no attributes to set."""
+        """Raise AttributeError, since the games have no attributes to set."""
         raise AttributeError("the games of a SeatVecEnv have no attributes to set")
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """False for each game at `indices`, whatever the `wrapper_class`."""
+        """Return False for each game at `indices`, whatever the `wrapper_class`."""
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[NDArray[np.uint8]]:
-        """A picture of each game, as height x width x 3 bytes. It needs the `render` extra."""
+        """Return a picture of each game, as height x width x 3 bytes. It needs the `render` extra."""
         return [picture_of(game.snapshot()) for game in self._stepper.slots.positions()]
 
     def close(self) -> None:
