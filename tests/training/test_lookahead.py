@@ -45,29 +45,40 @@ def test_it_learns_the_solvers_values_and_grades():
 
 def test_targets_are_the_mean_over_the_rolls_plus_later_corrections():
     champion = twod_agents.load("champion")
-    (states, plain), (_, traced) = (Lane(Rules(), 0).play(champion.network, 300, decay) for decay in (0.0, 0.5))
-    positions, rows = positions_of(Rules(), states), np.arange(300)
-    searched = LookaheadAgent("", champion.network, rolls=1).values(positions)[rows, states["roller"]]
-    assert (positions.dice_due == 2).all() and plain[:, 0] == pytest.approx(searched, abs=1e-4)
-    later = (traced[:, 0] - champion.values(positions)[rows, states["roller"]])[1:]
-    later *= np.where(states["roller"][1:] == states["roller"][:-1], 0.5, -0.5)
-    added = (traced - plain)[:-1, 0]
-    flows, cut = np.isclose(added, later, atol=1e-4), np.isclose(added, 0, atol=1e-4)
-    assert (flows | cut)[abs(searched[:-1] - 0.5) < 0.45].all() and flows.mean() > 0.8 and (cut & ~flows).any()
+    states, plain_targets = Lane(Rules(), 0).play(champion.network, 300, trace_decay=0.0)
+    _, traced_targets = Lane(Rules(), 0).play(champion.network, 300, trace_decay=0.5)
+    positions = positions_of(Rules(), states)
+    rollers = states["roller"]
+    rows = np.arange(300)
+    searched = LookaheadAgent("", champion.network, rolls=1).values(positions)[rows, rollers]
+    assert (positions.dice_due == 2).all()
+    assert plain_targets[:, 0] == pytest.approx(searched, abs=1e-4)
+
+    corrections = traced_targets[:, 0] - champion.values(positions)[rows, rollers]
+    same_roller = rollers[1:] == rollers[:-1]
+    flowing_back = corrections[1:] * np.where(same_roller, 0.5, -0.5)
+    added = (traced_targets - plain_targets)[:-1, 0]
+    flows = np.isclose(added, flowing_back, atol=1e-4)
+    is_cut = np.isclose(added, 0, atol=1e-4)
+    is_not_clipped = abs(searched[:-1] - 0.5) < 0.45
+    assert (flows | is_cut)[is_not_clipped].all()
+    assert flows.mean() > 0.8
+    assert (is_cut & ~flows).any()
 
 
 def test_the_gradient_is_that_of_the_cross_entropy():
-    rules, fitter = Rules(3), Fitter(3, (8, 6), 0)
+    rules = Rules(3)
+    fitter = Fitter(3, (8, 6), 0)
     states = states_of(Positions([game for game in lively_positions(rules, 0) if game.dice_due == 2]))
-    random, flat = np.random.default_rng(0), fitter.arrays["weights"]
+    random = np.random.default_rng(0)
+    flat = fitter.arrays["weights"]
     targets = random.dirichlet([1] * 3, len(states)).astype(np.float32)
     flat += random.normal(0, 0.1, len(flat))
 
     def loss(change):
         flat[:] += change
-        values = LookaheadAgent("", ValueNetwork(fitter.layers(), rules, 0, 0.0, {})).values(
-            positions_of(rules, states)
-        )
+        network = ValueNetwork(fitter.layers(), rules, 0, 0.0, {})
+        values = LookaheadAgent("", network).values(positions_of(rules, states))
         flat[:] -= change
         from_roller = [np.roll(row, -roller) for row, roller in zip(values, states["roller"], strict=True)]
         return -(targets * np.log(from_roller)).sum(axis=1).mean()
@@ -86,23 +97,28 @@ def test_a_seed_gives_the_same_weights_on_any_threads_however_it_is_watched():
     runs = {"a": {"threads": 1}, "b": {"threads": 3, "curve_against": ("odds",), "curve_every": 1000}, "c": {"seed": 1}}
     for folder, changes in runs.items():
         train(None, LookaheadSettings(**QUIET | changes), folder, progress=False)
-    assert np.array_equal(weights("a"), weights("b")) and not np.array_equal(weights("a"), weights("c"))
+    assert np.array_equal(weights("a"), weights("b"))
+    assert not np.array_equal(weights("a"), weights("c"))
 
 
 @pytest.mark.curves
 def test_a_run_has_its_record_and_a_curve_with_the_gap_and_resumes(twod, refused):
     out = twod("train", "--method", "lookahead", "--out", "run", *flags(SMALL))
-    assert json.loads(Path("run/run.json").read_text())["method"] == "lookahead" and Path("run/curve.png").exists()
+    record = json.loads(Path("run/run.json").read_text())
+    assert record["method"] == "lookahead"
+    assert Path("run/curve.png").exists()
     before = weights("run")
     twod("train", "--resume", "run")
     assert np.array_equal(weights("run"), before)
     assert "Resuming at step 2,048 of 4,096" in twod("train", "--resume", "run", "--steps", 4096)
-    assert 0 < abs(weights("run") - before).mean() < abs(before).mean() / 2
+    change = weights("run") - before
+    assert 0 < abs(change).mean() < abs(before).mean() / 2
 
     with Path("run/curve.csv").open() as file:
         gaps = {int(row["steps"]): float(row["gap"]) for row in csv.DictReader(file)}
     logged = EventAccumulator("run/tensorboard").Reload().Scalars("gap")
-    assert {event.step: event.value for event in logged} == pytest.approx(gaps) and f"gap {gaps[2048]:.4f}" in out
+    assert {event.step: event.value for event in logged} == pytest.approx(gaps)
+    assert f"gap {gaps[2048]:.4f}" in out
 
     assert "--entropy belongs to --method ppo" in refused("train", "--resume", "run", "--entropy", 0)
     assert "cannot change" in refused("train", "--resume", "run", "--method", "ppo")

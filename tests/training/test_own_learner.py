@@ -56,7 +56,8 @@ def test_own_settings_are_flags_config_keys_axes_and_fields_of_the_record(twod, 
     twod("sweep", *grid, *flags(TINY), "--out", "out")
     rows = [row["runs"] for row in json.loads(Path("out/sweep.json").read_text())["results"][::2]]
     assert rows == ["learner=default", "learner=mine.py:Mine pull=1.0", "learner=mine.py:Mine pull=2.0"]
-    assert sorted(record(run)["settings"]["entropy"] for run in Path("out").glob("*/seed=0")) == [0.3, 0.7, 0.7]
+    entropies = [record(run)["settings"]["entropy"] for run in Path("out").glob("*/seed=0")]
+    assert sorted(entropies) == [0.3, 0.7, 0.7]
 
 
 @pytest.mark.parametrize(
@@ -97,21 +98,29 @@ class Stateful(PPO):
     def __init__(self, network, *rest):
         network.temperature = nn.Parameter(torch.zeros(()))
         super().__init__(network, *rest)
-        self.anchor, self.count, self.mean = copy.deepcopy(network), 0, torch.zeros(3)
+        self.anchor = copy.deepcopy(network)
+        self.count = 0
+        self.mean = torch.zeros(3)
         self.alpha = torch.zeros((), requires_grad=True)
         self.second = torch.optim.Adam([self.alpha], 0.1)
         self.rates = torch.optim.lr_scheduler.StepLR(self.second, 1, 0.5)
 
     def update(self, share_done, learning_rate):
-        state = (self.count, self.mean[0], self.alpha, self.network.temperature, next(self.anchor.stacks.parameters()))
-        before = {f"before{index}": float(torch.as_tensor(each).detach().sum()) for index, each in enumerate(state)}
-        found = super().update(share_done, learning_rate * np.cos(share_done))
-        self.count, self.mean = self.count + np.int64(1), self.mean + 1
+        state_before = {
+            "count": float(self.count),
+            "mean": self.mean[0].item(),
+            "alpha": self.alpha.item(),
+            "temperature": self.network.temperature.item(),
+            "anchor": next(self.anchor.stacks.parameters()).sum().item(),
+        }
+        metrics = super().update(share_done, learning_rate * np.cos(share_done))
+        self.count = self.count + np.int64(1)
+        self.mean = self.mean + 1
         self.second.zero_grad()
         (self.alpha - 1).square().backward()
         self.second.step()
         self.rates.step()
-        return found | before
+        return metrics | state_before
 
     def loss(self, batch):
         self.logged["nothing"].extend([])
@@ -119,15 +128,24 @@ class Stateful(PPO):
 
 
 def test_a_learners_own_state_goes_on_as_if_the_run_had_not_stopped():
-    whole, halves, settings = [], [], Settings(**QUIET | {"steps": 1600})
+    settings = Settings(**QUIET | {"steps": 1600})
+    whole = []
     train(None, settings, "whole", learner=Stateful, progress=False, callback=whole.append)
-    train(
-        None, settings, "run", learner=Stateful, progress=False, callback=lambda m: halves.append(m) or len(halves) < 2
-    )
+    halves = []
+
+    def stop_after_two_updates(metrics):
+        halves.append(metrics)
+        return len(halves) < 2
+
+    train(None, settings, "run", learner=Stateful, progress=False, callback=stop_after_two_updates)
     resume("run", learner=Stateful, progress=False, callback=halves.append)
-    for update, indices in ((2, range(5)), (3, (0, 1, 2, 4))):
-        assert [halves[update][f"before{i}"] for i in indices] == [whole[update][f"before{i}"] for i in indices]
-    assert whole[2]["before0"] == 2 and whole[2]["before3"] > 0 and "nothing" not in whole[0]
+    for name in ("count", "mean", "alpha", "temperature", "anchor"):
+        assert halves[2][name] == whole[2][name]
+    for name in ("count", "mean", "alpha", "anchor"):  # The temperature has now learned from other dice.
+        assert halves[3][name] == whole[3][name]
+    assert whole[2]["count"] == 2
+    assert whole[2]["temperature"] > 0
+    assert "nothing" not in whole[0]
 
 
 def test_groups_of_parameters_keep_their_proportions():
@@ -137,19 +155,23 @@ def test_groups_of_parameters_keep_their_proportions():
             self.optimizer = torch.optim.Adam([{"params": [first], "lr": 1e-4}, {"params": rest, "lr": 1e-3}])
 
         def update(self, *arguments):
-            found = super().update(*arguments)
-            return found | {f"rate{index}": group["lr"] for index, group in enumerate(self.optimizer.param_groups)}
+            metrics = super().update(*arguments)
+            return metrics | {f"rate{index}": group["lr"] for index, group in enumerate(self.optimizer.param_groups)}
 
     history = []
     train(None, Settings(**QUIET), "run", learner=Grouped, progress=False, callback=history.append)
     resume("run", steps=2048, learner=Grouped, progress=False, callback=history.append)
-    assert all(10 * each["rate0"] == pytest.approx(each["rate1"]) == each["learning_rate"] for each in history)
+    assert history
+    for metrics in history:
+        assert 10 * metrics["rate0"] == pytest.approx(metrics["rate1"]) == metrics["learning_rate"]
 
 
 class Plain(nn.Module):
     def __init__(self, rules):
         super().__init__()
-        self.body, self.actor, self.critic = nn.Linear(60, 16), nn.Linear(16, 9), nn.Linear(16, 2)
+        self.body = nn.Linear(60, 16)
+        self.actor = nn.Linear(16, 9)
+        self.critic = nn.Linear(16, 2)
 
     def features(self, observations):
         return self.body(observations).relu()
@@ -167,7 +189,7 @@ class InPlace(Plain):
 
 class Transposed(Plain):
     def forward(self, observations):
-        return tuple(each.T.contiguous().T for each in super().forward(observations))
+        return tuple(output.T.contiguous().T for output in super().forward(observations))
 
 
 class Normed(Plain):
@@ -180,9 +202,10 @@ class Normed(Plain):
 
 @pytest.mark.parametrize("network", [Plain, InPlace, Transposed, Normed])
 def test_ordinary_networks_train_load_and_resume(network):
-    history, settings = [], OWN.changed(learning_rate=0, pool_share=0.5)
+    history = []
+    settings = OWN.changed(learning_rate=0, pool_share=0.5)
     run = train(None, settings, "run", network=network, progress=False, callback=history.append)
-    assert all(each["approx_kl"] < 1e-6 for each in history)
+    assert all(metrics["approx_kl"] < 1e-6 for metrics in history)
     assert np.array_equal(twod_agents.load("run", trust_code=True).act(some_games()), run.agent.act(some_games()))
     assert resume("run", steps=2000, network=network, progress=False, callback=print).finished
 

@@ -80,12 +80,15 @@ def test_a_run_with_an_own_network_needs_trust_and_then_works_like_any_other(two
 
     twod("train", "--resume", "run", "--steps", 1536, "--trust-code")
     run = resume("run", steps=2048, network="mine.py:Small", progress=False)
-    assert run.finished and str(Path.cwd()).encode() not in Path("run/policy.safetensors").read_bytes()
-    terms = {"games": 50, "trust_code": True}
-    assert twod_agents.evaluate("run", workers=2, **terms) == twod_agents.evaluate(run.agent, games=50)
+    assert run.finished
+    assert str(Path.cwd()).encode() not in Path("run/policy.safetensors").read_bytes()
+    assert twod_agents.evaluate("run", workers=2, games=50, trust_code=True) == twod_agents.evaluate(
+        run.agent, games=50
+    )
     assert twod_agents.benchmark(["run"], ["duel"], workers=1, games=4, trust_code=True).score("run", "duel").distance
     twod("train", *SMALL, "--init", "run", "--learning-rate", 0, "--trust-code", "--out", "next")
-    assert np.array_equal(twod_agents.load("next", trust_code=True).act(some_games()), run.agent.act(some_games()))
+    next_agent = twod_agents.load("next", trust_code=True)
+    assert np.array_equal(next_agent.act(some_games()), run.agent.act(some_games()))
 
 
 def test_a_network_that_has_moved_is_found_and_one_that_has_changed_is_refused(twod):
@@ -124,7 +127,8 @@ def test_classes_need_no_file_and_a_script_is_not_trained_again_to_load_its_netw
         def forward(self, observations):
             return self.layers(observations).split([9, 2], 1)
 
-    settings, games = Settings(**QUIET | {"hidden": Settings.hidden}), some_games()
+    settings = Settings(**QUIET | {"hidden": Settings.hidden})
+    games = some_games()
     first, second = (train(None, settings, name, progress=False, network=Local).agent for name in "ab")
     assert np.array_equal(first.policy.logits(games.observations()), second.policy.logits(games.observations()))
     assert resume("a", steps=1536, network=Local, progress=False).finished
@@ -194,14 +198,17 @@ def test_a_callback_tensorboard_and_the_runs_log_get_the_same_numbers_for_every_
     history = []
     train(Rules(rounds=2), kind(**TINY), "run", progress=False, callback=history.append, learner=learner)
     assert history[-2]["steps"] < 1024 <= history[-1]["steps"] and "win_share/odds" in history[-1]
-    assert history[0].keys() >= METRICS and history[0].get("mine") == (learner and 7)
-    assert all(type(value) in (int, float) and np.isfinite(value) for each in history for value in each.values())
+    assert history[0].keys() >= METRICS
+    assert history[0].get("mine") == (7 if learner is Scratch else None)
+    for metrics in history:
+        assert all(type(value) in (int, float) and np.isfinite(value) for value in metrics.values())
     assert 0.1 < history[0]["entropy"] < 2
-    assert [*map(json.loads, Path("run/metrics.jsonl").read_text().splitlines())] == history
-    logged = EventAccumulator("run/tensorboard").Reload()
+    log_lines = Path("run/metrics.jsonl").read_text().splitlines()
+    assert [json.loads(line) for line in log_lines] == history
+    tensorboard = EventAccumulator("run/tensorboard").Reload()
     for name in history[0]:
-        found = [event.value for event in logged.Scalars(f"train/{name}")]
-        assert found == pytest.approx([each[name] for each in history], rel=1e-5)
+        logged = [event.value for event in tensorboard.Scalars(f"train/{name}")]
+        assert logged == pytest.approx([metrics[name] for metrics in history], rel=1e-5)
 
 
 @pytest.mark.parametrize("settings", [Settings(**QUIET), LookaheadSettings(steps=999, hidden=8, curve_against=())])
@@ -253,16 +260,21 @@ out = "run"
 )
 def test_a_bad_config_gets_one_line_with_its_place(line, message, refused):
     Path("run.toml").write_text(f"seed = 1\n{line}\n")
-    assert message in (found := refused("train", "--config", "run.toml")) and "run.toml" in found
+    error = refused("train", "--config", "run.toml")
+    assert message in error
+    assert "run.toml" in error
 
 
 def test_a_saved_actor_plays_as_its_module_does():
     torch.manual_seed(0)
     body = nn.Sequential(nn.Linear(78, 78), nn.Tanh(), nn.Dropout(), nn.Linear(78, 78, bias=False), nn.Tanh())
-    actor, games = nn.Sequential(body, nn.Linear(78, 11)), some_games(3)
+    actor = nn.Sequential(body, nn.Linear(78, 11))
+    games = some_games(3)
     twod_agents.save_policy(actor, "actor.safetensors", Rules(3))
     assert actor.training
-    logits = actor.eval()(torch.from_numpy(games.observations())).detach().numpy()
+    actor.eval()
+    observations = torch.from_numpy(games.observations())
+    logits = actor(observations).detach().numpy()
     expected = np.where(games.action_masks(), logits, -np.inf).argmax(axis=1)
     assert np.array_equal(twod_agents.load("actor.safetensors").act(games), expected)
 

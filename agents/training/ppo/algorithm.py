@@ -403,10 +403,8 @@ class PPO:
         """Raise InputError unless `loss`, which may come from a user's subclass, can be minimised."""
         if isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad:
             return
-        if isinstance(loss, Tensor) and loss.ndim:
-            description = f"one of the shape {tuple(loss.shape)}"
-        else:
-            description = brief(loss)
+        shape = tuple(loss.shape) if isinstance(loss, Tensor) else ()
+        description = f"one of the shape {shape}" if shape else brief(loss)
         raise InputError(
             f"the loss{source_location(self.loss)} must be a tensor of one number with a gradient, not {description}"
         )

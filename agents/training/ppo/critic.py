@@ -22,7 +22,7 @@ def _luck_weights() -> Tensor:
     reroll_chances = [chance for _, chance in THROWS[1]]
     mean_of_roll = torch.tensor(roll_chances).expand(len(roll_chances), -1)
     mean_of_reroll = torch.tensor(reroll_chances).expand(len(reroll_chances), -1)
-    means: Tensor = torch.block_diag(mean_of_roll, mean_of_reroll)  # type: ignore[no-untyped-call]
+    means: Tensor = torch.block_diag(mean_of_roll, mean_of_reroll)
     return torch.eye(len(means)) - means
 
 
