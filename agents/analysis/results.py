@@ -1,4 +1,4 @@
-"""What grading an agent and exploiting it give."""
+"""The results of grading an agent and of exploiting it."""
 
 import dataclasses
 from typing import Any
@@ -8,21 +8,21 @@ from twod_env.core import PHASES, THROW
 from ..matches.intervals import Interval
 from ..matches.results import Result
 
-WINDOWS = PHASES[:THROW]
+WINDOWS = PHASES[:THROW]  # the names of the phases in which a seat decides, which are the keys of `Grade.by_window`
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExactResult(Result):
-    """What the best response takes from an agent. Beyond 0.5, that is the agent's exploitability.
+    """What the best response takes from an agent. The part beyond 0.5 is the agent's exploitability.
 
     Attributes:
-        agent: Its name.
+        agent: The agent's name.
         best_response_share: The responder's win share, as the mean of `by_seat`.
-        by_seat: Its share from seat 0 and from seat 1.
+        by_seat: The responder's share from seat 0 and from seat 1.
         lead: The points by which the responder led as the game started.
-        truncation_error: The true share is within this of the one given.
-        sampled: The agent was judged as it samples.
-        illegal_answers: With `illegal="pass"`, the bad answers of your own agent, which count as PASS.
+        truncation_error: The true share differs from `best_response_share` by less than this.
+        sampled: Whether the agent is a policy that sampled its moves.
+        illegal_answers: With `illegal="pass"`, how many bad answers your own agent gave. They count as PASS.
     """
 
     agent: str
@@ -39,14 +39,14 @@ class Exploited(Result):
     """What the local best response takes from a table of copies of an agent: a lower bound on its exploitability.
 
     Attributes:
-        agent: Its name.
+        agent: The agent's name.
         gain: The exploiter's luck-adjusted share, less par.
-        ci95: Its interval.
-        judge: Who valued the exploiter's moves, and measured the luck.
-        games: How many were played.
-        sampled: The agent is a policy that sampled its moves.
-        seed: Of the dice.
-        illegal_answers: With `illegal="pass"`, the bad answers of your own agent, which were played as PASS.
+        ci95: The interval of `gain`.
+        judge: The name of the agent that valued the exploiter's moves, and measured the luck.
+        games: How many games were played.
+        sampled: Whether the agent is a policy that sampled its moves.
+        seed: The seed of the dice.
+        illegal_answers: With `illegal="pass"`, how many bad answers your own agent gave. They were played as PASS.
     """
 
     agent: str
@@ -64,10 +64,10 @@ class Decision:
     """One move of an agent, as the judge saw it.
 
     Attributes:
-        cost: The win share that it gave away.
-        game: The number of its game under the seed.
+        cost: The win share that the move gave away.
+        game: The number of the move's game, among the games of the seed.
         action: The name of the action taken.
-        values: The judge's win share after each legal action, by its name.
+        values: The judge's win share after each legal action, by the action's name.
         snapshot: The position, for `Game.from_snapshot`.
     """
 
@@ -80,21 +80,21 @@ class Decision:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Grade(Result):
-    """What an agent's decisions cost it against the judge, in the judge's opinion and in win share.
+    """The win share that an agent's decisions gave away against a judge, in that judge's opinion.
 
     Attributes:
-        agent: Its name.
+        agent: The agent's name.
         judge: The judge's name.
-        games: How many were played.
-        gap: The mean sum of its costs in a game.
+        games: How many games were played.
+        gap: The agent's regret: the sum of the costs of its decisions in a game, as a mean over the games.
         ci95: The gap's interval. Where no cost is negative it comes from a gamma distribution, after Fay and Feuer,
             and allows for one more game with a cost of 1. Otherwise it is made like that of a share.
         by_window: The gap, split by the window of each decision.
         by_action: The gap, split by the action that the agent took.
-        costliest: Its six worst decisions.
-        sampled: The agent is a policy that sampled its moves.
-        seed: Of the dice.
-        illegal_answers: With `illegal="pass"`, the bad answers of your own agent, which were graded as PASS.
+        costliest: The agent's six worst decisions.
+        sampled: Whether the agent is a policy that sampled its moves.
+        seed: The seed of the dice.
+        illegal_answers: With `illegal="pass"`, how many bad answers your own agent gave. They were graded as PASS.
     """
 
     agent: str

@@ -1,7 +1,7 @@
-"""Reviewing one game: each seat's chances in every position, each move's cost and each throw's luck."""
+"""Reviewing one game: each seat's chances in every position, each decision's cost and each throw's luck."""
 
 import dataclasses
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,19 @@ from .advice import Opinion, adviser_of
 
 @dataclasses.dataclass(frozen=True)
 class Review:
-    """Arrays with a row for each move, or for each position from the start to after the last move.
+    """A judge's view of one game. A move is a throw or an action, and position i is the position before move i.
+
+    There is one more position than there are moves.
 
     Attributes:
-        values, rounds: Each seat's win share in each position, and the position's round.
-        seats, costs: Who made each move and what it cost; -1 and 0 for a throw.
-        opinions: By the number of moves before the decision. An unfinished game has one for its next move too.
-        luck: By how much each throw moved the values; 0 for an action.
+        judge: The judge's name.
+        values: Positions x seats: each seat's expected share of the win.
+        rounds: The round of each position.
+        seats: For each move, the seat that made it, or -1 for a throw.
+        costs: For each move, the win share that it gave away, or 0 for a throw.
+        opinions: The judge's opinion in each position with a seat to act, by the position's index. In an unfinished
+            game that may include the last position.
+        luck: Moves x seats: by how much a throw changed the values, or 0 for an action.
         noise: A cost below this may be the judge's own error, and is no mistake to point out.
     """
 
@@ -37,42 +43,108 @@ class Review:
     noise: float
 
     def costs_by_seat(self) -> Doubles:
-        return self.costs @ (self.seats[:, None] == np.arange(self.values.shape[1]))
+        """The sum of each seat's costs."""
+        seat_count = self.values.shape[1]
+        is_by_seat = self.seats[:, None] == np.arange(seat_count)
+        return self.costs @ is_by_seat
 
 
-def _after_moves(adviser: Any, games: Games) -> tuple[Doubles, Ints, float]:
-    """Games x actions x seats; the move that is expected in each game; and the gain for which a seat would leave it."""
-    if isinstance(adviser, WindowSearch):
-        return adviser.walk.after_moves(games), adviser.walk.weights(hide_sealed_answers(games)).argmax(axis=1), MARGIN
-    children, seats = games.expand(), np.arange(games.rules.num_players)
-    found = np.full((len(games), games.rules.num_actions, len(seats)), np.nan)
-    found[children.parents, children.actions] = adviser.values(children.positions)
-    if (sealed := in_sealed_window(games)).any():  # There are two seats, and an answer meets the other's mix.
-        own = adviser.action_values(games[sealed])[:, :, None]
-        found[sealed] = np.where(games.to_act[sealed, None, None] == seats, own, 1 - own)
-    return found, games.action_masks().argmax(axis=1), 0.0
+class _Options(NamedTuple):
+    """What an adviser sees in some games in which a seat is to act.
+
+    Attributes:
+        values: Games x actions x seats: each seat's share after each action, or NaN if the action is illegal.
+        default_actions: The action that the seat is expected to take in each game.
+        margin: The seat leaves its default action only for one that is better by more than this.
+    """
+
+    values: Doubles
+    default_actions: Ints
+    margin: float
 
 
 def review_game(replay: Replay, judge: Agent) -> Review:
-    """The values go backwards from move to move, so that the search always covers the line that was played.
+    """Have the judge value every position and every decision of a recorded game."""
+    positions = Positions(Game.from_snapshot(snapshot) for snapshot in replay.snapshots())
+    played = _played_actions(replay)
+    values, opinions = _value_positions(positions, played, adviser_of(judge, replay.rules))
 
-    Then a move's option is the value of the position that it led to, and a position's value is that of its best option.
+    costs = np.zeros(len(replay.moves))
+    for index, action in played.items():
+        costs[index] = opinions[index].loss(action)
+    movers = positions.to_act[:-1]
+    is_throw = movers < 0
+    return Review(
+        judge=judge.name,
+        values=values,
+        rounds=states_of(positions)["round_number"].astype(np.int64),
+        seats=movers,
+        costs=costs,
+        opinions=opinions,
+        luck=np.diff(values, axis=0) * is_throw[:, None],
+        noise=judge.value_noise,
+    )
+
+
+def _played_actions(replay: Replay) -> dict[int, int]:
+    """The actions of the game, by the index of their move. Throws are left out."""
+    actions = {}
+    for index, move in enumerate(replay.moves):
+        _, _, action_name = parse_move(move)
+        if action_name:
+            actions[index] = ACTION_NAMES.index(action_name)
+    return actions
+
+
+def _value_positions(
+    positions: Positions, played: dict[int, int], adviser: Agent
+) -> tuple[Doubles, dict[int, Opinion]]:
+    """The `values` and the `opinions` of a review.
+
+    The decisions are valued from the last to the first. The action that was played gets the value of the position that
+    it led to, so the values always cover the line that was played, even if the adviser's search would have dropped it.
     """
-    positions, adviser = Positions(map(Game.from_snapshot, replay.snapshots())), adviser_of(judge, replay.rules)
-    seats, sealed, asked = positions.to_act, in_sealed_window(positions), np.flatnonzero(positions.to_act >= 0)
-    played = {at: ACTION_NAMES.index(name) for at, (*_, name) in enumerate(map(parse_move, replay.moves)) if name}
-    values, costs, opinions = np.empty((len(positions), replay.rules.num_players)), np.zeros(len(replay.moves)), {}
-    if (seats < 0).any():
-        values[seats < 0] = adviser.values(positions[seats < 0])
-    if len(asked):
-        after, usual, margin = _after_moves(adviser, Games(positions[asked]))
-        for row, at in reversed([*enumerate(asked.tolist())]):
-            if at in played and not sealed[at]:
-                after[row, played[at]] = values[at + 1]
-            shares = after[row, :, seats[at]]
-            values[at], opinions[at] = after[row, best_moves(shares[None], usual[[row]], margin)[0]], Opinion.of(shares)
-    for at, action in played.items():
-        costs[at] = opinions[at].loss(action)
-    luck = np.diff(values, axis=0) * (seats[:-1, None] < 0)
-    rounds = states_of(positions)["round_number"].astype(np.int64)
-    return Review(judge.name, values, rounds, seats[:-1], costs, opinions, luck, judge.value_noise)
+    movers = positions.to_act
+    has_mover = movers >= 0
+    values = np.empty((len(positions), positions.rules.num_players))
+    opinions: dict[int, Opinion] = {}
+    if not has_mover.all():
+        values[~has_mover] = adviser.values(positions[~has_mover])
+    if not has_mover.any():
+        return values, opinions
+
+    decisions = np.flatnonzero(has_mover)
+    is_sealed = in_sealed_window(positions)
+    options = _options_in(Games(positions[decisions]), adviser)
+    for row in reversed(range(len(decisions))):
+        index = int(decisions[row])
+        after_actions = options.values[row]
+        # The next position shows the other seats' sealed answers, which the mover did not know.
+        if index in played and not is_sealed[index]:
+            after_actions[played[index]] = values[index + 1]
+        mover_shares = after_actions[:, movers[index]]
+        (best_action,) = best_moves(mover_shares[None], options.default_actions[[row]], options.margin)
+        values[index] = after_actions[best_action]
+        opinions[index] = Opinion.from_action_values(mover_shares)
+    return values, opinions
+
+
+def _options_in(games: Games, adviser: Agent) -> _Options:
+    if isinstance(adviser, WindowSearch):
+        values = adviser.walk.after_moves(games)
+        policy_weights = adviser.walk.weights(hide_sealed_answers(games))
+        return _Options(values, policy_weights.argmax(axis=1), MARGIN)
+
+    rules = games.rules
+    children = games.expand()
+    values = np.full((len(games), rules.num_actions, rules.num_players), np.nan)
+    values[children.parents, children.actions] = adviser.values(children.positions)
+    is_sealed = in_sealed_window(games)
+    if is_sealed.any():
+        # A sealed answer is valued against the rival's mixed strategy, which only `action_values` does. There are two
+        # seats here, since more get a search, so the rival has what the mover does not.
+        mover_shares = adviser.action_values(games[is_sealed])[:, :, None]
+        is_mover = games.to_act[is_sealed, None, None] == np.arange(rules.num_players)
+        values[is_sealed] = np.where(is_mover, mover_shares, 1 - mover_shares)
+    first_legal_actions = games.action_masks().argmax(axis=1)
+    return _Options(values, first_legal_actions, margin=0.0)

@@ -15,25 +15,31 @@ from .streams import print_findings
 
 
 def run(arguments: list[str]) -> int:
+    """Run `twod benchmark`. Each flag is the argument of `benchmark` with the same name."""
+    given = _new_parser().read(arguments)
+    if "tasks" in given:
+        given["tasks"] = comma_separated(given["tasks"])
+    result = print_findings(lambda: benchmark(**given))
+    if "report" in given:
+        print(printable(f"Wrote the report to {given['report']}"))
+    if result.failed:
+        raise InputError("an agent failed or its worker was lost, as the notes say. The same command tries it again")
+    return 0
+
+
+def _new_parser() -> Parser:
     parser = Parser("twod benchmark", __doc__)
-    add = parser.add
-    add("entries", nargs="+", metavar="ENTRY", help="such as odds, or dqn='runs/dqn-{task}-seed*'")
+    parser.add("entries", nargs="+", metavar="ENTRY", help="such as odds, or dqn='runs/dqn-{task}-seed*'")
     suites = "; ".join(f"{number}: {' '.join(tasks)}" for number, tasks in SUITES.items())
-    add("--suite", type=integer, metavar="N", help=f"{suites} (default: 1)")
-    add("--tasks", nargs="+", type=str.lower, metavar="NAME", help="default: all of the suite's")
-    add("--json", metavar="FILE", help="write the scores here too")
-    add("--report", metavar="DIR", help="write tables and pictures into this new folder")
-    add("--cache", metavar="DIR", help=f"folder of finished distances, to resume from (default: {DEFAULT_CACHE})")
-    add("--games", type=integer, metavar="N", help="games on a task, in place of the suite's, for a slow agent")
+    parser.add("--suite", type=integer, metavar="N", help=f"{suites} (default: 1)")
+    parser.add("--tasks", nargs="+", type=str.lower, metavar="NAME", help="default: all of the suite's")
+    parser.add("--json", metavar="FILE", help="write the scores here too")
+    parser.add("--report", metavar="DIR", help="write tables and pictures into this new folder")
+    parser.add(
+        "--cache", metavar="DIR", help=f"folder of finished distances, to resume from (default: {DEFAULT_CACHE})"
+    )
+    parser.add("--games", type=integer, metavar="N", help="games on a task, in place of the suite's, for a slow agent")
     parser.add_illegal_flag()
     parser.add_trust_flag()
     parser.add_worker_flags("agents to judge", "the agents' files")
-    given = parser.read(arguments)
-    if "tasks" in given:
-        given["tasks"] = comma_separated(given["tasks"])
-    found = print_findings(lambda: benchmark(**given))
-    if "report" in given:
-        print(printable(f"Wrote the report to {given['report']}"))
-    if found.failed:
-        raise InputError("an agent failed or its worker was lost, as the notes say. The same command tries it again")
-    return 0
+    return parser

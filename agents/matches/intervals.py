@@ -1,8 +1,9 @@
-"""The mean of one number a game, and its 95% confidence interval."""
+"""The mean of a number that each game gives, such as a win share, and the 95% confidence interval of that mean."""
 
 import dataclasses
 import math
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,27 @@ from twod_env.core import Doubles
 
 Z95 = NormalDist().inv_cdf(0.975)
 Interval = tuple[float, float]
-SHARES: Interval = (0.0, 1.0)
-_FEW = 9
+SHARES: Interval = (0.0, 1.0)  # the range of a win share
+_FEWEST_FOR_NORMAL = 10  # With fewer games, the normal approximation covers the truth too rarely.
+
+
+class Moments(NamedTuple):
+    games: float
+    mean: float
+    variance: float
 
 
 @dataclasses.dataclass
 class Sample:
-    """Running sums of one number a game, whose expectation lies between `low` and `high`."""
+    """Running sums of one number for each game, which are enough for its mean and interval.
+
+    Attributes:
+        low: The least that the number's expectation can be.
+        high: The most that its expectation can be.
+        count: How many games were added.
+        total: The sum of their numbers.
+        squares: The sum of the squares of their numbers.
+    """
 
     low: float = 0.0
     high: float = 1.0
@@ -33,48 +48,66 @@ class Sample:
     def mean(self) -> float:
         return self.total / self.count
 
-    def padded(self) -> tuple[float, float, float]:
-        """The count, mean and variance with z^2 / 2 imagined games at each extreme, after Agresti and Coull.
-
-        The variance is the sample's own, so ties narrow an interval, and the padding keeps it above zero.
-        """
-        pad = Z95**2 / 2
-        count = self.count + 2 * pad
-        mean = (self.total + pad * (self.low + self.high)) / count
-        return count, mean, (self.squares + pad * (self.low**2 + self.high**2)) / count - mean**2
-
-    def interval(self) -> Interval:
-        count, mean, variance = self.padded()
-        half = Z95 * math.sqrt(variance / count)
-        low, high = self.bounded(mean - half), self.bounded(mean + half)
-        if self.count > _FEW:
-            return low, high
-        from scipy.special import betaincinv
-
-        # Too few games for a normal interval, so it is widened to Clopper and Pearson's.
-        width = self.high - self.low
-        wins = (self.bounded(self.mean) - self.low) / width * self.count
-        least = betaincinv(wins, self.count - wins + 1, 0.025) if wins else 0
-        most = betaincinv(wins + 1, self.count - wins, 0.975) if wins < self.count else 1
-        return min(low, float(self.low + width * least)), max(high, float(self.low + width * most))
-
     def bounded(self, value: float) -> float:
+        """The value, clipped to the range from `low` to `high`."""
         return min(max(value, self.low), self.high)
 
+    def padded(self) -> Moments:
+        """The sample's moments with z^2 / 2 imagined games at each extreme, after Agresti and Coull.
+
+        The variance is the sample's own, so ties narrow an interval. The imagined games keep it above zero.
+        """
+        imagined = Z95**2 / 2
+        count = self.count + 2 * imagined
+        mean = (self.total + imagined * (self.low + self.high)) / count
+        mean_square = (self.squares + imagined * (self.low**2 + self.high**2)) / count
+        return Moments(count, mean, mean_square - mean**2)
+
+    def interval(self) -> Interval:
+        """The interval of the mean. For only a few games it is widened to that of Clopper and Pearson."""
+        count, mean, variance = self.padded()
+        half_width = Z95 * math.sqrt(variance / count)
+        low = self.bounded(mean - half_width)
+        high = self.bounded(mean + half_width)
+        if self.count >= _FEWEST_FOR_NORMAL:
+            return low, high
+        exact_low, exact_high = self._clopper_pearson()
+        return min(low, exact_low), max(high, exact_high)
+
     def skewed_interval(self) -> Interval:
-        """For a mean of costs, which are mostly near 0 and now and then large.
+        """The interval of a mean of costs, which are mostly near 0 and now and then large.
 
         Both ends come from a gamma distribution with the sum's mean and variance, after Fay and Feuer. The upper
         end allows for one more game that cost `high`, since rare blunders may not have shown yet.
         """
-        from scipy.special import gammaincinv
+        variance = self.squares  # of the sum. A lone game tells nothing of the spread around the mean.
+        if self.count > 1:
+            # With few games the spread is itself unsure, so one more game is taken to have cost nothing.
+            variance -= self.total**2 / (self.count + 1)
+        variance = max(variance, 1e-300)
+        low = _gamma_quantile(0.025, self.total, variance) / self.count
+        high = _gamma_quantile(0.975, self.total + self.high, variance + self.high**2) / self.count
+        if self.mean <= self.high:  # Only a judge whose values contradict each other finds more than that.
+            high = min(high, self.high)
+        return low, high
 
-        def quantile(level: float, total: float, variance: float) -> float:
-            return float(gammaincinv(total**2 / variance, level)) * variance / total / self.count if total else 0.0
+    def _clopper_pearson(self) -> Interval:
+        """The exact binomial interval, as if every game had ended at `low` or at `high`."""
+        from scipy.special import betaincinv
 
-        # With few games the spread is itself unsure, so one of them is taken to cost nothing.
-        # A lone game tells nothing of it.
-        variance = max(self.squares - (self.total**2 / (self.count + 1) if self.count > 1 else 0), 1e-300)
-        most = quantile(0.975, self.total + self.high, variance + self.high**2)
-        # Only a judge whose values contradict each other finds more than a whole win given away.
-        return quantile(0.025, self.total, variance), min(most, self.high) if self.mean <= self.high else most
+        width = self.high - self.low
+        wins = (self.bounded(self.mean) - self.low) / width * self.count
+        losses = self.count - wins
+        least = betaincinv(wins, losses + 1, 0.025) if wins > 0 else 0
+        most = betaincinv(wins + 1, losses, 0.975) if losses > 0 else 1
+        return float(self.low + width * least), float(self.low + width * most)
+
+
+def _gamma_quantile(level: float, mean: float, variance: float) -> float:
+    """The quantile of the gamma distribution with this mean and variance."""
+    from scipy.special import gammaincinv
+
+    if mean == 0:
+        return 0.0
+    shape = mean**2 / variance
+    return float(gammaincinv(shape, level)) * variance / mean

@@ -1,17 +1,19 @@
-"""What a match gives, and what every result of an evaluation has."""
+"""The result of a match, and the base class of all results of an evaluation."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from twod_env import Rules
 from twod_env.notes import warn
 
-from ..output.tables import Tabular, span, without_infinities
+from ..output.result_data import as_json_data
+from ..output.tabular import Tabular
 from ..storage.run_folder import versions
 from .intervals import Interval
 
-_OPTIONAL = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers", "notes")
+# `to_dict` leaves out a field whose name starts with one of these, unless the field is set.
+_OPTIONAL_FIELDS = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers", "notes")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -19,9 +21,9 @@ class Result(Tabular):
     """What every result of an evaluation has. An interval is a pair (low, high), with 95% confidence.
 
     Attributes:
-        rules: Those of the games.
-        versions: Of this package and the libraries that made the result.
-        notes: Sentences on all else that bears on the figures.
+        rules: The rules that the games were played under.
+        versions: The versions of this package and of the libraries that made the result.
+        notes: Sentences on anything else that bears on the figures.
     """
 
     rules: Rules
@@ -29,15 +31,11 @@ class Result(Tabular):
     notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain JSON data, the rules and versions last."""
-        fields = without_infinities(dataclasses.asdict(self, dict_factory=_without_what_is_unset))
-        return {key: fields[key] for key in sorted(fields, key=lambda key: key in ("rules", "versions"))}
-
-
-def _without_what_is_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    if fields[0][0] == "num_players":
-        return Rules(**dict(fields)).to_dict()
-    return {key: value for key, value in fields if value not in (None, ()) or not key.startswith(_OPTIONAL)}
+        """The fields as plain JSON data, with the rules and the versions last."""
+        data = as_json_data(self, _OPTIONAL_FIELDS)
+        for key in ("rules", "versions"):
+            data[key] = data.pop(key)
+        return data
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -45,23 +43,23 @@ class MatchResult(Result):
     """How one agent did in a match. Shares are from 0 to 1.
 
     Attributes:
-        agent: Its name.
-        opponent: The agent in all other seats, or in a line-up the others in seat order.
-        games: How many were played.
-        win_share: Its mean share of the win. A tie counts its part.
+        agent: The agent's name.
+        opponent: The name of the agent in all other seats. In a line-up, the names of the others in seat order.
+        games: How many games were played.
+        win_share: The agent's mean share of the win. Seats that tie split the win evenly.
         ci95: The interval of `win_share`.
-        wins: Games that it won alone.
-        ties: Games whose win it shared.
+        wins: The games that the agent won alone.
+        ties: The games whose win it shared.
         losses: The other games.
-        mean_score: In points.
+        mean_score: The agent's mean score, in points.
         par: The share of an equal player: 1 / players.
-        sampled: The policies in it sampled their moves.
-        seed: Of the dice.
+        sampled: Whether the policies in the match sampled their moves.
+        seed: The seed of the dice.
         adjusted_share: With `luck_adjusted`, the share less the luck of the dice.
-        adjusted_ci95: Its interval.
-        judge: Who measured that luck.
-        illegal_answers: With `illegal="pass"`, the agent's bad answers, if it is your own.
-        opponent_illegal_answers: The same for the opponent.
+        adjusted_ci95: The interval of `adjusted_share`.
+        judge: The name of the agent that measured that luck.
+        illegal_answers: With `illegal="pass"`, how many bad answers the agent gave, if it is your own.
+        opponent_illegal_answers: The same count for the opponent.
     """
 
     agent: str
@@ -84,28 +82,15 @@ class MatchResult(Result):
 
 
 def best_estimate(match: MatchResult) -> tuple[float, Interval]:
-    """The luck-adjusted share and its interval if they were measured, else the plain ones."""
+    """The luck-adjusted share and its interval if luck was measured, and otherwise the plain share and its interval."""
     if match.adjusted_share is None or match.adjusted_ci95 is None:
         return match.win_share, match.ci95
     return match.adjusted_share, match.adjusted_ci95
 
 
 def share_name(matches: Sequence[MatchResult]) -> str:
-    """What `best_estimate` gives for these."""
+    """The name of the share that `best_estimate` gives for these matches."""
     return "win share" if matches[0].adjusted_share is None else "luck-adjusted share"
-
-
-def sampling(results: Iterable[Any]) -> str:
-    """The end of a title."""
-    return "; policies sample" if any(result.sampled for result in results) else ""
-
-
-def adjusted_header(matches: Sequence[MatchResult]) -> tuple[str, ...]:
-    return ("luck-adjusted", "95% interval") if matches[0].judge else ()
-
-
-def adjusted_cells(value: float | None, interval: Interval | None, style: str = ".4f") -> tuple[str, ...]:
-    return () if value is None else (f"{value:{style}}", span(interval, style))
 
 
 def note_illegal_answers(name: str, count: int | None) -> None:

@@ -1,32 +1,36 @@
-"""The signals that ask a program to stop."""
+"""Catching the signals that ask a program to stop, so that it can save its work first."""
 
 import contextlib
 import signal
 import threading
 from collections.abc import Iterator
 
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-
 
 class Interrupted(KeyboardInterrupt):
-    """Any of the signals, raised as Ctrl-C is, so that workers are stopped and work is saved on the way out."""
+    """A signal asked the program to stop. It is a kind of Ctrl-C, so workers are stopped and work is saved."""
 
 
 class Signals:
-    """`caught` is the first signal that came. It waits for its turn to be read, except inside `interrupting`."""
+    """Remembers a signal until the program is ready to stop. Only inside `interrupting` does a signal raise an error.
+
+    Attributes:
+        caught: The number of the first signal that came, or None if none has.
+    """
 
     def __init__(self) -> None:
         self.caught: int | None = None
         self._interrupts = False
 
     def handle(self, number: int, _frame: object) -> None:
-        self.caught = self.caught or number
+        """The handler that is given to `signal.signal`."""
+        if self.caught is None:
+            self.caught = number
         if self._interrupts:
             raise Interrupted
 
     @contextlib.contextmanager
     def interrupting(self) -> Iterator[None]:
-        """For work that may be dropped half done."""
+        """Raise `Interrupted` if a signal has come or comes in the block. Use it for work that may be dropped."""
         try:
             self._interrupts = True
             if self.caught:
@@ -38,14 +42,23 @@ class Signals:
 
 @contextlib.contextmanager
 def catching_signals() -> Iterator[Signals]:
-    """SIGHUP stays ignored under nohup."""
-    signals, before = Signals(), {}
-    if threading.current_thread() is threading.main_thread():
-        for number in _STOP_SIGNALS:
-            if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:
-                before[number] = signal.signal(number, signals.handle)
+    """Give a `Signals` that handles SIGINT, SIGTERM and SIGHUP during the block."""
+    signals = Signals()
+    earlier_handlers = {}
+    for number in _signals_to_catch():
+        earlier_handlers[number] = signal.signal(number, signals.handle)
     try:
         yield signals
     finally:
-        for number, handler in before.items():
+        for number, handler in earlier_handlers.items():
             signal.signal(number, handler)
+
+
+def _signals_to_catch() -> list[signal.Signals]:
+    if threading.current_thread() is not threading.main_thread():  # No other thread may set a handler.
+        return []
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    # Windows has no SIGHUP, and under nohup it must stay ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    return numbers

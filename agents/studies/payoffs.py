@@ -11,22 +11,38 @@ import numpy as np
 from twod_env import InputError
 from twod_env.core import Doubles
 
-from ..matches.results import MatchResult, Result, best_estimate, sampling, share_name
+from ..matches.results import MatchResult, Result, best_estimate
 from ..output.tables import ResultTable
+from .round_robin_tables import payoff_table
 
 MAX_LINEUPS = 10_000
+Lineup = tuple[int, ...]  # the index of the agent in each seat
 
 
-def lineups_of(count: int, players: int) -> list[tuple[int, ...]]:
-    """Those to play: one of each set of rotations, and none of a single agent, whose shares are par."""
-    needed = sum(count ** math.gcd(turn, players) for turn in range(players)) // players - count
+def lineups_of(count: int, players: int) -> list[Lineup]:
+    """The line-ups of `count` agents that must be played to fill the payoff tensors.
+
+    The table rotates during a match, so one line-up stands for all its rotations. A line-up with the same agent in
+    every seat is left out, since its shares are par.
+
+    Raises:
+        InputError: There would be more than `MAX_LINEUPS`.
+    """
+    # Burnside's lemma counts the line-ups that differ by more than a rotation, without listing them.
+    unchanged_by_shift = [count ** math.gcd(shift, players) for shift in range(players)]
+    needed = sum(unchanged_by_shift) // players - count
     if needed > MAX_LINEUPS:
         raise InputError(f"{count} agents in {players} seats make {needed:,} line-ups. The limit is {MAX_LINEUPS:,}")
-    return [
-        lineup
-        for lineup in itertools.product(range(count), repeat=players)
-        if len(set(lineup)) > 1 and all(lineup <= lineup[turn:] + lineup[:turn] for turn in range(players))
-    ]
+    lineups = []
+    for lineup in itertools.product(range(count), repeat=players):
+        if len(set(lineup)) > 1 and lineup == min(_rotations(lineup)):
+            lineups.append(lineup)
+    return lineups
+
+
+def _rotations(lineup: Lineup) -> list[Lineup]:
+    """The line-up as it starts from seat 0, from seat 1, and so on."""
+    return [lineup[shift:] + lineup[:shift] for shift in range(len(lineup))]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -34,9 +50,9 @@ class Payoffs(Result):
     """What each seat takes in every line-up of k agents. The table rotates from game to game, so no seat has an edge.
 
     Attributes:
-        agents: Their names, in the order of the tensors' indices.
-        matches: For each line-up that was played, a `MatchResult` for each of its agents.
-        seed: Of the dice. Each line-up has its own.
+        agents: The agents' names, in the order of the tensors' indices.
+        matches: For each line-up that was played, a `MatchResult` for each of its seats.
+        seed: The seed of the dice. Each line-up gets other games of that seed.
     """
 
     agents: tuple[str, ...]
@@ -50,44 +66,42 @@ class Payoffs(Result):
         """For each seat an array of k x ... x k win shares, as OpenSpiel's alpha-rank takes them.
 
         `tensors[s][a, b, c]` is the share of seat s when the agents a, b and c sit in that order. With
-        `luck_adjusted`, it is less the luck of the dice.
+        `luck_adjusted`, the luck of the dice is taken out of the shares.
         """
-        return [*np.moveaxis(self._estimates[..., 0], -1, 0).copy()]
+        return [self._estimates[..., seat, 0].copy() for seat in range(self.rules.num_players)]
 
     @property
     def intervals(self) -> list[Doubles]:
-        """The same with one more axis, for the low and the high end of each share's 95% interval."""
-        return [*np.moveaxis(self._estimates[..., 1:], -2, 0).copy()]
-
-    @functools.cached_property
-    def _estimates(self) -> Doubles:
-        """By line-up and seat, the share and its interval. Seats that are alike, as in a, b, a, b, get their mean."""
-        count, players = len(self.agents), self.rules.num_players
-        found = np.full((*[count] * players, players, 3), 1 / players)
-        played = np.reshape([np.hstack(best_estimate(match)) for match in self.matches], (-1, players, 3))
-        for lineup, shares in zip(lineups_of(count, players), played, strict=True):
-            turned = [lineup[turn:] + lineup[:turn] for turn in range(players)]
-            for seated in set(turned):
-                alike = [np.roll(shares, -turn, axis=0) for turn in range(players) if turned[turn] == seated]
-                found[*seated] = np.mean(alike, axis=0)
-        return found
+        """Arrays like `tensors` with one more axis, for the low and the high end of each share's 95% interval."""
+        return [self._estimates[..., seat, 1:].copy() for seat in range(self.rules.num_players)]
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, `tensors` and `intervals` as plain JSON data."""
-        arrays = {"tensors": np.array(self.tensors).tolist(), "intervals": np.array(self.intervals).tolist()}
-        return arrays | super().to_dict()
+        tensors = [tensor.tolist() for tensor in self.tensors]
+        intervals = [tensor.tolist() for tensor in self.intervals]
+        return {"tensors": tensors, "intervals": intervals, **super().to_dict()}
+
+    @functools.cached_property
+    def _estimates(self) -> Doubles:
+        """An array in which `[a, b, c, seat]` is the row (share, low, high) of that seat in the line-up a, b, c."""
+        count = len(self.agents)
+        players = self.rules.num_players
+        lineup_axes = (count,) * players
+        estimates = np.full((*lineup_axes, players, 3), 1 / players)  # A line-up that was not played is at par.
+        rows = [np.hstack(best_estimate(match)) for match in self.matches]
+        played = np.reshape(rows, (-1, players, 3))
+        for lineup, by_seat in zip(lineups_of(count, players), played, strict=True):
+            # A line-up such as a, b, a, b is a rotation of itself. Its seats that are alike get their mean.
+            by_rotation: dict[Lineup, list[Doubles]] = {}
+            for shift, rotation in enumerate(_rotations(lineup)):
+                by_rotation.setdefault(rotation, []).append(np.roll(by_seat, -shift, axis=0))
+            for rotation, alike in by_rotation.items():
+                estimates[rotation] = np.mean(alike, axis=0)
+        return estimates
 
     def _tables(self) -> list[ResultTable]:
         if not self.matches:
             return []
-        players, rows = self.rules.num_players, []
-        for lineup in lineups_of(len(self.agents), players):
-            seats = self._estimates[*lineup]
-            shares = [f"{share:.3f} ± {max(share - low, high - share):.3f}" for share, low, high in seats]
-            rows.append([*(self.agents[index] for index in lineup), *shares])
-        title = (
-            f"{self.rules}; {self.matches[0].games:,} games a row, seed {self.seed}{sampling(self.matches)}. Each "
-            f"agent's {share_name(self.matches)} and 95% interval, as the table rotates; par is {1 / players:.3f}"
-        )
-        header = [f"{what} {place + 1}" for what in ("agent", "share") for place in range(players)]
-        return [ResultTable(title, header, rows, players)]
+        lineups = lineups_of(len(self.agents), self.rules.num_players)
+        estimates = {lineup: self._estimates[lineup] for lineup in lineups}
+        return [payoff_table(self.agents, estimates, self.matches)]

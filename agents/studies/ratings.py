@@ -1,8 +1,13 @@
-"""Bradley-Terry ratings on the Elo scale, with intervals from the profile likelihood."""
+"""Bradley-Terry ratings on the Elo scale, with intervals from the profile likelihood.
 
+In the model each agent has a strength, and the difference between two strengths is the logit of the first agent's
+chance to win. The strengths have a mean of 0.
+"""
+
+import dataclasses
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,81 +16,177 @@ from twod_env.core import Doubles
 from ..matches.intervals import Z95, Interval, Sample
 
 _ELO_PER_LOGIT = 400 / math.log(10)
-_FAR = 30.0  # logits. A bound that is not found this far out does not exist.
+_REACHES = (0.5, 3, 30.0)  # How far an interval's end is looked for, in logits. Beyond the last there is no end.
+_MAX_NEWTON_STEPS = 200
+_MAX_STEP = 5  # in logits
+_LOWER = -1
+_UPPER = 1
 
 
-def _fit(design: Doubles, wins: Doubles, losses: Doubles, offset: Any = 0.0, start: Any = 0.0) -> tuple[Doubles, float]:
-    """The x that makes `design @ x + offset` the likeliest logits, and its deviance, by damped Newton steps."""
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Rating:
+    """An agent's Bradley-Terry rating in a tournament.
 
-    def deviance(x: Doubles) -> float:
-        logits = design @ x + offset
-        return 2 * float(wins @ np.logaddexp(0, -logits) + losses @ np.logaddexp(0, logits))
+    Attributes:
+        agent: The agent's name.
+        elo: The rating on the Elo scale, with a mean of 0 over the agents.
+        ci95: The interval of `elo`, which covers the noise of the games alone. It comes from the profile likelihood,
+            scaled for ties, with one imagined game in each end's direction. An end is infinite (null in JSON) where
+            the games give no bound.
+        adjusted_elo: With `luck_adjusted`, the rating from luck-adjusted shares.
+        adjusted_ci95: The interval of `adjusted_elo`.
+    """
 
-    x = np.zeros(design.shape[1]) + start
-    now = deviance(x)
-    for _ in range(200):
-        expected = (1 + np.tanh((design @ x + offset) / 2)) / 2
-        curvature = design.T * ((wins + losses) * expected * (1 - expected)) @ design
-        step = np.linalg.solve(curvature + 1e-7 * np.eye(len(x)), design.T @ (wins - (wins + losses) * expected))
-        step *= 5 / max(abs(step).max(initial=0), 5)
-        while (then := deviance(x + step)) > now and abs(step).max() > 1e-9:
-            step /= 2
-        x, now, gain = x + step, then, now - then
-        if gain < 1e-7:
-            break
-    return x, now
+    agent: str
+    elo: float
+    ci95: Interval
+    adjusted_elo: float | None = None
+    adjusted_ci95: Interval | None = None
 
 
-def _bound(design: Doubles, agent: int, side: int, wins: Doubles, losses: Doubles, spread: float) -> float:
-    """The strength, above (1) or below (-1) the likeliest, at which the profile likelihood has fallen too far."""
-    from scipy.linalg import null_space
-    from scipy.optimize import brentq
+class _Pairings(NamedTuple):
+    """The games of a round robin, with a row for each pairing.
 
-    count = design.shape[1]
-    # One imagined game goes this bound's way. Without it a rare upset that has not come yet is ruled out too soon.
-    own = side * design[:, agent] / (count - 1)
-    wins, losses = wins + own.clip(0), losses + (-own).clip(0)
-    centred = null_space(np.ones((1, count)))
-    fitted, least = _fit(design @ centred, wins, losses)
-    along = design[:, agent] * count / (count - 1)  # raises this agent by 1 and keeps the mean
-    others = null_space(np.array([np.ones(count), np.eye(count)[agent]]))
-    strengths, across = centred @ fitted, design @ others
+    Attributes:
+        design: Pairings x agents: 1 for the first agent and -1 for the second, so `design @ strengths` gives logits.
+        wins: The sum of the first agent's shares.
+        losses: The sum of the second agent's shares.
+    """
 
-    def excess(strength: float) -> float:
-        deviance = _fit(across, wins, losses, strength * along, strengths @ others)[1]
-        return math.sqrt(max(deviance - least, 0)) - math.sqrt(spread) * Z95
+    design: Doubles
+    wins: Doubles
+    losses: Doubles
 
-    for reach in (0.5, 3, _FAR):
-        if excess(strengths[agent] + side * reach) > 0:
-            return brentq(excess, strengths[agent], strengths[agent] + side * reach, xtol=1e-4)
-    return side * math.inf
+
+class _Fit(NamedTuple):
+    coefficients: Doubles
+    deviance: float  # -2 times the log-likelihood
 
 
 def bradley_terry(count: int, matches: Mapping[tuple[int, int], Sample]) -> list[tuple[float, Interval]]:
-    """Elo-scale ratings that average 0, with 95% intervals, from the first agent's shares in each pairing.
+    """Rate `count` agents on the Elo scale, and give each one's rating with its 95% interval.
 
-    An end is infinite where the games give no bound.
+    An end of an interval is infinite where the games give no bound.
+
+    Args:
+        matches: The first agent's shares in each pairing, by the indices of the two agents.
     """
-    from scipy.linalg import null_space
+    pairings = _pairings_of(count, matches)
+    imagined = 0.25 / (count - 1)  # These games only keep the rating finite for an agent that won every game.
+    strengths, _ = _likeliest_strengths(pairings.design, pairings.wins + imagined, pairings.losses + imagined)
+    dispersions = _dispersions(pairings, strengths, list(matches.values()))
 
+    ratings = []
+    for agent, strength in enumerate(strengths.tolist()):
+        dispersion = float(dispersions[agent])
+        low = min(_interval_end(pairings, agent, _LOWER, dispersion), strength)
+        high = max(_interval_end(pairings, agent, _UPPER, dispersion), strength)
+        ratings.append((strength * _ELO_PER_LOGIT, (low * _ELO_PER_LOGIT, high * _ELO_PER_LOGIT)))
+    return ratings
+
+
+def _pairings_of(count: int, matches: Mapping[tuple[int, int], Sample]) -> _Pairings:
     design = np.zeros((len(matches), count))
     for row, (first, second) in enumerate(matches):
-        design[row, first], design[row, second] = 1, -1
-    wins = np.array([sample.bounded(sample.mean) * sample.count for sample in matches.values()])
-    losses = np.array([sample.count for sample in matches.values()]) - wins
-    centred, pad = null_space(np.ones((1, count))), 0.25 / (count - 1)  # The pad only keeps a clean sweep finite.
-    strengths = centred @ _fit(design @ centred, wins + pad, losses + pad)[0]
+        design[row, first] = 1
+        design[row, second] = -1
+    wins = np.array([shares.bounded(shares.mean) * shares.count for shares in matches.values()])
+    games = np.array([shares.count for shares in matches.values()])
+    return _Pairings(design, wins, games - wins)
 
-    # Ties, and taking luck out, make results less noisy than the model's coin flips: by the sandwich's ratio.
-    games, _, variances = np.array([sample.padded() for sample in matches.values()]).T
-    expected = (1 + np.tanh(design @ strengths / 2)) / 2
-    weights = np.square(np.linalg.pinv(design.T * (games * expected * (1 - expected)) @ design, 1e-12) @ design.T)
-    padded = (expected * (wins + losses) + Z95**2 / 2) / games  # as the variances are
-    spreads = weights @ (games * variances) / (weights @ (games * padded * (1 - padded)))
 
-    rated = []
-    for agent, strength in enumerate(strengths.tolist()):
-        low, high = (_bound(design, agent, side, wins, losses, float(spreads[agent])) for side in (-1, 1))
-        interval = min(low, strength) * _ELO_PER_LOGIT, max(high, strength) * _ELO_PER_LOGIT
-        rated.append((strength * _ELO_PER_LOGIT, interval))
-    return rated
+def _likeliest_strengths(design: Doubles, wins: Doubles, losses: Doubles) -> tuple[Doubles, float]:
+    """The maximum-likelihood strengths with a mean of 0, and their deviance."""
+    from scipy.linalg import null_space
+
+    zero_mean_basis = null_space(np.ones((1, design.shape[1])))
+    fit = _logistic_regression(design @ zero_mean_basis, wins, losses)
+    return zero_mean_basis @ fit.coefficients, fit.deviance
+
+
+def _dispersions(pairings: _Pairings, strengths: Doubles, samples: Sequence[Sample]) -> Doubles:
+    """For each agent, the variance of its strength as a multiple of the variance that the model would give.
+
+    The model takes a game for a coin flip. Ties, and taking the luck out, make games less noisy than that. The sandwich
+    estimator gives the real variance.
+    """
+    design = pairings.design
+    games, _, variances = np.array([sample.padded() for sample in samples]).T
+    expected = _win_chances(design @ strengths)
+    information = design.T * (games * expected * (1 - expected)) @ design
+    influence = np.square(np.linalg.pinv(information, 1e-12) @ design.T)  # agents x pairings
+    # The coin flips get the same imagined games as `Sample.padded` adds to the real variances.
+    padded = (expected * (pairings.wins + pairings.losses) + Z95**2 / 2) / games
+    real_variances = influence @ (games * variances)
+    model_variances = influence @ (games * padded * (1 - padded))
+    return real_variances / model_variances
+
+
+def _interval_end(pairings: _Pairings, agent: int, side: int, dispersion: float) -> float:
+    """The strength of this agent, on one `side` of the likeliest, at which the profile likelihood has fallen too far.
+
+    The profile likelihood of a strength is the likelihood after all other strengths have been fitted again.
+    """
+    from scipy.linalg import null_space
+    from scipy.optimize import brentq
+
+    design = pairings.design
+    count = design.shape[1]
+    # One imagined game goes this end's way. Without it, a rare upset that has not come yet is ruled out too soon.
+    imagined = side * design[:, agent] / (count - 1)
+    wins = pairings.wins + imagined.clip(0)
+    losses = pairings.losses + (-imagined).clip(0)
+    strengths, least_deviance = _likeliest_strengths(design, wins, losses)
+
+    # How the logits change if this agent gains 1 and the others lose evenly, so that the mean stays.
+    agent_direction = design[:, agent] * count / (count - 1)
+    # A basis of the changes that keep both the mean and this agent's strength.
+    others_basis = null_space(np.array([np.ones(count), np.eye(count)[agent]]))
+    others_design = design @ others_basis
+    others_start = strengths @ others_basis
+
+    def excess(strength: float) -> float:
+        """Above 0 if the strength lies outside the interval."""
+        fit = _logistic_regression(others_design, wins, losses, strength * agent_direction, others_start)
+        return math.sqrt(max(fit.deviance - least_deviance, 0)) - math.sqrt(dispersion) * Z95
+
+    for reach in _REACHES:
+        far_strength = strengths[agent] + side * reach
+        if excess(far_strength) > 0:
+            return brentq(excess, strengths[agent], far_strength, xtol=1e-4)
+    return side * math.inf
+
+
+def _logistic_regression(
+    design: Doubles, wins: Doubles, losses: Doubles, offset: Doubles | float = 0.0, start: Doubles | float = 0.0
+) -> _Fit:
+    """Find the coefficients that make `design @ coefficients + offset` the likeliest logits, by damped Newton steps."""
+
+    def fit_at(coefficients: Doubles) -> _Fit:
+        logits = design @ coefficients + offset
+        return _Fit(coefficients, 2 * float(wins @ np.logaddexp(0, -logits) + losses @ np.logaddexp(0, logits)))
+
+    games = wins + losses
+    ridge = 1e-7 * np.eye(design.shape[1])  # It keeps the curvature invertible when some chances are 0 or 1.
+    fit = fit_at(np.zeros(design.shape[1]) + start)
+    for _ in range(_MAX_NEWTON_STEPS):
+        expected = _win_chances(design @ fit.coefficients + offset)
+        gradient = design.T @ (wins - games * expected)
+        curvature = design.T * (games * expected * (1 - expected)) @ design
+        step = np.linalg.solve(curvature + ridge, gradient)
+        step *= _MAX_STEP / max(abs(step).max(initial=0), _MAX_STEP)
+
+        next_fit = fit_at(fit.coefficients + step)
+        while next_fit.deviance > fit.deviance and abs(step).max() > 1e-9:
+            step /= 2
+            next_fit = fit_at(fit.coefficients + step)
+        improvement = fit.deviance - next_fit.deviance
+        fit = next_fit
+        if improvement < 1e-7:
+            break
+    return fit
+
+
+def _win_chances(logits: Doubles) -> Doubles:
+    """The logistic function, in a form that cannot overflow."""
+    return (1 + np.tanh(logits / 2)) / 2

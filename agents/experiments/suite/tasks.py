@@ -1,35 +1,37 @@
-"""The suites: their tasks, their distances, and the ban on learning from what they measure against.
+"""The suites and their tasks, and the ban on learning from the agents that the tasks measure against.
 
-Nothing here may change: another task or other terms make another suite.
+A released suite never changes. A new task, or a change to a task, needs a new suite.
 """
 
 import dataclasses
-import functools
 import types
 from collections.abc import Iterable, Mapping
-from typing import Any, cast
+from typing import Any
 
 import gymnasium
 
 import twod_env
 from twod_env import InputError, Rules
 from twod_env.checks import one_of, whole_number
-from twod_env.game import Agent, Stream, root_key
+from twod_env.game import Agent
 from twod_env.notes import warn
 
-from ...loading.specs import Mixture, load, parse
-from ...matches.blocks import Block, play_block
-from ...matches.evaluate import evaluate
-from ...matches.intervals import Interval, Sample
-from ...matches.results import best_estimate
-from ...solver.best_response import exact_share, respond
-from ...studies.shortcuts import exploit
+from ...loading.specs import Mixture, parse
 from ...training.planning import RULE_NAMES, starts_of
 from ...training.run import Run
 from ...training.settings import owners_of
+from .distances import (
+    Distance,
+    ExactExploitability,
+    LocalExploitability,
+    ShortOfBestResponse,
+    ShortOfKnowingTheRival,
+    ShortOfPar,
+)
 
+# An entrant must neither train against these agents nor start from their weights.
 BANNED = ("champion-2p", "champion-many", "champion-search", "ppo-4p")
-# The rivals on `stranger`, each with the share of its exact best response.
+# The rivals on `stranger`, each with the share that its exact best response takes.
 STRANGERS = {
     "hold10": 0.9316786,
     "hold20": 0.8393631,
@@ -38,19 +40,19 @@ STRANGERS = {
     "odds": 0.7509268,
     "tactician": 0.7454355,
 }
-_MOST_FROM_STRANGERS = sum(STRANGERS.values()) / len(STRANGERS)
 
 
 @dataclasses.dataclass(frozen=True)
 class Task:
-    """One task of the benchmark. `SUITES` has those of each suite by name.
+    """One task of the benchmark. `SUITES` has each suite's tasks by name.
 
     Attributes:
-        name: What `--task` and `--tasks` call it.
-        rules: Those to train on.
-        opponent: Whom to train against, or None for self-play.
+        name: What `--task` and `--tasks` call the task.
+        rules: The rules to train on.
+        opponent: The agent to train against, or None for self-play.
         reference: The shipped agent that the distance is measured with, if there is one. Never train on it.
-        games: How many are played, against each rival if there are several. 0 where the distance is exact.
+        games: How many games are played, against each rival if there are several. 0 if the distance is exact.
+        distance: How an agent's distance is measured. By default it is the agent's exact exploitability.
     """
 
     name: str
@@ -58,113 +60,89 @@ class Task:
     opponent: str | None = None
     reference: str | None = None
     games: int = 0
+    distance: Distance = dataclasses.field(default_factory=ExactExploitability, kw_only=True, repr=False)
 
     def env(self, **keywords: Any) -> Any:
-        """An environment with the task's rules.
+        """Make an environment with the task's rules.
 
         Args:
-            **keywords: Those of the environment.
+            **keywords: Arguments for the environment.
 
         Returns:
-            Gymnasium's, if the task has an opponent or you give `opponents=`. Otherwise PettingZoo's AEC one.
+            A Gymnasium environment if the task has an opponent or you give `opponents=`. Otherwise a PettingZoo AEC
+            environment.
         """
         if self.opponent is None and "opponents" not in keywords:
             return twod_env.env(rules=self.rules, **keywords)
-        return gymnasium.make("twod_env/twod-v0", rules=self.rules, **{"opponents": self.opponent, **keywords})
+        keywords.setdefault("opponents", self.opponent)
+        return gymnasium.make("twod_env/twod-v0", rules=self.rules, **keywords)
 
 
-_PLAIN = Rules(jokers=())
+_NO_JOKERS = Rules(jokers=())
+_ANY_STRANGER = str(Mixture(list(STRANGERS)))
+_MOST_FROM_STRANGERS = sum(STRANGERS.values()) / len(STRANGERS)
+
 ALL_TASKS = {
     task.name: task
     for task in (
-        Task("exploit", _PLAIN, opponent="odds"),
-        Task("plain", _PLAIN),
-        Task("sealed", Rules(jokers=(), sealed_exits=True)),
-        Task("duel", Rules(), reference="champion-2p", games=4000),
-        Task("table", Rules(4), reference="ppo-4p", games=40_000),
-        Task("crowd", Rules(4), reference="champion-many", games=4000),
-        Task("stranger", _PLAIN, opponent=str(Mixture([*STRANGERS])), games=4000),
+        Task("exploit", _NO_JOKERS, opponent="odds", distance=ShortOfBestResponse("odds")),
+        Task("plain", _NO_JOKERS, distance=ExactExploitability()),
+        Task("sealed", Rules(jokers=(), sealed_exits=True), distance=ExactExploitability()),
+        Task("duel", Rules(), reference="champion-2p", games=4000, distance=ShortOfPar("champion-2p")),
+        Task("table", Rules(4), reference="ppo-4p", games=40_000, distance=ShortOfPar("ppo-4p")),
+        Task("crowd", Rules(4), reference="champion-many", games=4000, distance=LocalExploitability("champion-many")),
+        Task(
+            "stranger",
+            _NO_JOKERS,
+            opponent=_ANY_STRANGER,
+            games=4000,
+            distance=ShortOfKnowingTheRival(_ANY_STRANGER, _MOST_FROM_STRANGERS),
+        ),
     )
 }
-_NAMES = {1: ("exploit", "plain", "sealed", "duel", "table"), 2: ("sealed", "duel", "crowd", "stranger")}
+
+
+def _suite_of(*names: str) -> Mapping[str, Task]:
+    return types.MappingProxyType({name: ALL_TASKS[name] for name in names})
+
+
 SUITES = types.MappingProxyType(
-    {suite: types.MappingProxyType({name: ALL_TASKS[name] for name in names}) for suite, names in _NAMES.items()}
+    {
+        1: _suite_of("exploit", "plain", "sealed", "duel", "table"),
+        2: _suite_of("sealed", "duel", "crowd", "stranger"),
+    }
 )
 TASKS = SUITES[1]
 
 
 def tasks_of(suite: int, names: Iterable[str] | None) -> list[Task]:
-    """Those of these names, or else all."""
+    """The suite's tasks with these names, each once, or all its tasks if no name is given.
+
+    Raises:
+        InputError: There is no such suite, or it has no task of one of the names.
+    """
     tasks = SUITES[whole_number("the suite", suite, 1, len(SUITES))]
     chosen = dict.fromkeys(one_of("task", name, ALL_TASKS) for name in names or tasks)
-    for name in chosen.keys() - tasks.keys():
-        other = next(number for number, each in SUITES.items() if name in each)
-        raise InputError(f"{name} is a task of suite {other}, and not of suite {suite}. Give --suite {other}")
+    for name in chosen:
+        if name not in tasks:
+            other = next(number for number in SUITES if name in SUITES[number])
+            raise InputError(f"{name} is a task of suite {other}, and not of suite {suite}. Give --suite {other}")
     return [tasks[name] for name in chosen]
 
 
-def possible_distances(task: Task) -> Interval:
-    par = 1 / task.rules.num_players
-    if task.name == "crowd":
-        return -par, 1 - par
-    if task.name == "stranger":
-        return _MOST_FROM_STRANGERS - 1, _MOST_FROM_STRANGERS
-    return (par - 1, par) if task.reference else (0.0, 1.0 if task.opponent else par)
-
-
-def distance(task: Task, agent: Agent, seed: int, games: int) -> tuple[float, Interval | None]:
-    """The agent's distance, and its interval unless it is exact. Each `seed` has dice of its own."""
-    rules, seed = task.rules, root_key(seed, Stream.BENCHMARK)
-    if not task.games:
-        if task.opponent is None:
-            found = _taken_from(agent, rules) - 0.5
-        else:
-            found = _most_against(task) - exact_share(agent, load(task.opponent), rules)
-        return max(round(found, 7), 0.0) + 0.0, None  # The digits beyond are truncation and rounding.
-    terms: dict[str, Any] = {"games": games, "seed": seed, "progress": False}
-    if task.name == "crowd":
-        exploited = exploit(agent, task.reference, rules, **terms)
-        return exploited.gain, exploited.ci95
-    if task.name == "stranger":
-        shares = _against_each(agent, load(task.opponent, rules), rules, seed, games)
-        target, share, (low, high) = _MOST_FROM_STRANGERS, shares.mean, shares.interval()
-    else:
-        reference = load(task.reference)
-        judge = reference if reference.offers_values else None
-        match = evaluate(agent, reference, rules, **terms, luck_adjusted=judge is not None, judge=judge)
-        target, (share, (low, high)) = match.par, best_estimate(match)
-    return target - share, (target - high, target - low)
-
-
-def _against_each(agent: Agent, rivals: Agent, rules: Rules, seed: int, games: int) -> Sample:
-    """The agent's shares in so many games against each member of a mixture, in a random order."""
-    shares, count = Sample(), len(rivals.members)
-    size = max((agent.block_size or 4096) // count, 1)
-    for first in range(0, games, size):
-        block = Block((agent, rivals), rules, seed, count * first, count * min(size, games - first), evenly=True)
-        shares.add(play_block(block).shares[:, 0])
-    return shares
-
-
-def _taken_from(agent: Agent, rules: Rules) -> float:
-    return sum(respond(agent, rules, 0, False)[1]) / 2
-
-
-@functools.cache
-def _most_against(task: Task) -> float:
-    return _taken_from(load(cast(str, task.opponent)), task.rules)
-
-
 def _check_unmet(names: Iterable[str]) -> None:
-    for name in set(names) & set(BANNED):
-        raise InputError(f"an entrant of the benchmark must not train against {name}, or start from it")
+    """Raise `InputError` if a banned agent is among these names of a run's opponents and starting points."""
+    banned = [name for name in names if name in BANNED]
+    if banned:
+        raise InputError(f"an entrant of the benchmark must not train against {banned[0]}, or start from it")
 
 
 def check_entrant(agent: Agent, rules: Rules) -> None:
-    """By what its file says of its training."""
-    for training in (member.training for member in agent.members):
-        met = [parse(name).own_name(rules) for name in training.get("met") or () if isinstance(name, str)]
-        _check_unmet([*met, *starts_of(training, rules)])
+    """Raise `InputError` if the agent's file says that it trained against a banned agent, or started from one."""
+    for member in agent.members:
+        spellings = member.training.get("met") or ()
+        opponents = [parse(spelling).own_name(rules) for spelling in spellings if isinstance(spelling, str)]
+        _check_unmet([*opponents, *starts_of(member.training, rules)])
 
 
 def check_run(run: Run) -> None:

@@ -1,6 +1,5 @@
-"""Scoring one agent on one task, or finding that score among those that were kept."""
+"""Scoring one agent on one task, or finding that score in the cache."""
 
-import contextlib
 import copy
 import dataclasses
 import functools
@@ -8,39 +7,45 @@ import hashlib
 import json
 import warnings
 from pathlib import Path
-from typing import Any
 
 import twod_env
 from twod_env import InputError
-from twod_env.game import Agent
+from twod_env.game import Agent, Stream, root_key
 from twod_env.notes import Note, collecting_notes, note_if_it_fails
 from twod_env.records import write_json
 
 from ...loading.specs import FromCode, Spec, digest_of, load, parse
+from ...players.policy import Policy
 from ...players.probe import memory_of
 from ...solver.best_response import probe_games
 from ...storage.records import DistanceRecord, read_record
 from ...storage.run_folder import versions
+from ...studies.seeds import Measurement
 from ...usercode.adapter import illegal_answers_of
 from ...usercode.blame import AgentError
-from .tasks import Task, check_entrant, distance
+from .tasks import Task, check_entrant
 
-_PROBED = 2048  # positions, at most
+_MAX_PROBES = 2048  # the positions in which a user's code must move as before, if its distance is to be reused
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Trial:
-    """One checkpoint of one seed of a label, on one task.
+    """One job of the benchmark: one checkpoint of one training seed of a label, on one task.
 
     Attributes:
-        seed, number: The name of that seed, and its place in its group, which picks the dice.
-        cache: None if nothing is to be kept.
+        seed_name: What the results call the training seed.
+        seed_index: The seed's index among those of its label. Each index has dice of its own.
+        steps: The checkpoint's steps of training, or 0 if it is not part of a series.
+        spec: The agent to load.
+        games: How many games to play, or 0 if the task's distance is exact.
+        illegal: As for `load`.
+        cache: The folder of finished distances, or None if this distance is not to be kept.
     """
 
     label: str
     task: Task
-    seed: str
-    number: int
+    seed_name: str
+    seed_index: int
     steps: int
     spec: Spec
     games: int
@@ -50,70 +55,125 @@ class Trial:
 
 @dataclasses.dataclass(frozen=True)
 class Verdict:
-    """A distance, or the reason that there is none. `failed` says that the agent broke, and not that it did not fit.
+    """How a trial ended: with a `record` of the distance, or with the `reason` why there is none.
 
-    `kept_for_now` is the file of a distance that must not outlive this run of the benchmark.
+    Attributes:
+        sampled: The agent is a policy that sampled its moves.
+        failed: The agent raised an error or its worker was lost. An agent that does not fit the task has not failed.
+        temporary_file: A file in the cache that is only for resuming, and is deleted once the benchmark has succeeded.
     """
 
-    found: DistanceRecord | None = None
+    record: DistanceRecord | None = None
     sampled: bool = False
     reason: str | None = None
     failed: bool = False
-    kept_for_now: Path | None = None
+    temporary_file: Path | None = None
 
 
 def run_trial(trial: Trial) -> Verdict:
+    """Score the agent. An error that is the user's, or the agent's, becomes the verdict's reason."""
     try:
-        with warnings.catch_warnings(action="ignore", category=Note):  # The verdict carries them.
-            return _judge(trial)
+        with warnings.catch_warnings(action="ignore", category=Note):  # The verdict's record carries the notes.
+            return _score(trial)
     except InputError as error:
-        return Verdict(reason=" ".join(str(error).split()), failed=isinstance(error, AgentError))
+        one_line = " ".join(str(error).split())
+        return Verdict(reason=one_line, failed=isinstance(error, AgentError))
 
 
-def _judge(trial: Trial) -> Verdict:
-    task, spec = (
-        trial.task,
-        copy.deepcopy(trial.spec) if trial.cache else trial.spec,
-    )  # It is read anew, for the digest.
-    content = spec.digest() if trial.cache else ""
-    with collecting_notes(notes := list[str]()):
-        agent = load(spec, task.rules, illegal=trial.illegal)
-        check_entrant(agent, task.rules)
-        networks = (parse(getattr(member.model, "network", "odds")) for member in agent.members)
-        code = next((each for each in (*spec.parts, *networks) if isinstance(each, FromCode)), None)
-        # A file that changed while it was being loaded is neither of its two contents. And no probe reaches a memory.
-        is_kept = trial.cache and spec.digest() == content and not (code and memory_of(agent))
-        path = _place(trial, agent, content, code) if is_kept else None
-        about: dict[str, Any] = {
-            "sampled": agent.samples,
-            "kept_for_now": path if code else None,
-        }
-        with contextlib.suppress(InputError):
-            if path is not None:
-                return Verdict(read_record(path, DistanceRecord), **about)
-        before = illegal_answers_of([agent]) or 0
-        value, ci95 = distance(task, agent, trial.number, trial.games)
-    bad_answers = (illegal_answers_of([agent]) or 0) - before
-    found = DistanceRecord(distance=value, ci95=ci95, illegal_answers=bad_answers, notes=notes)
-    if path is not None:
+def measure_distance(trial: Trial, agent: Agent) -> Measurement:
+    """Measure the loaded agent of a trial, in the way that its task says."""
+    seed = root_key(trial.seed_index, Stream.BENCHMARK)
+    return trial.task.distance.measure(agent, trial.task.rules, trial.games, seed)
+
+
+def _score(trial: Trial) -> Verdict:
+    spec = trial.spec
+    digest = ""
+    if trial.cache:
+        spec = copy.deepcopy(spec)  # A copy reads its files anew, so the digest is of what is loaded now.
+        digest = spec.digest()
+
+    notes: list[str] = []
+    with collecting_notes(notes):
+        agent = load(spec, trial.task.rules, illegal=trial.illegal)
+        check_entrant(agent, trial.task.rules)
+        user_code = _user_code_of(spec, agent)
+        cache_file = None
+        if trial.cache and _can_be_cached(spec, digest, agent, user_code):
+            cache_file = trial.cache / f"{_cache_key(trial, digest, agent, user_code)}.json"
+        record = _read_if_possible(cache_file)
+        is_new = record is None
+        if record is None:
+            record = _measure(trial, agent, notes)
+
+    if cache_file and is_new:
         with note_if_it_fails("the file from which the benchmark resumes"):
-            write_json(path, found.to_dict())
-    return Verdict(found, **about)
+            write_json(cache_file, record.to_dict())
+    # A user's code may read anything, so its distance is not trusted beyond this run of the benchmark.
+    return Verdict(record, sampled=agent.samples, temporary_file=cache_file if user_code else None)
 
 
-def _place(trial: Trial, agent: Agent, content: str, code: Spec | None) -> Path | None:
-    """Where this distance is kept, under a digest of all that it depends on."""
-    task, played = trial.task, []
-    if code:  # Code may read anything, so its moves stand for what we cannot see.
-        games = probe_games(task.rules)
-        moves = agent.act(games[:: len(games) // min(_PROBED, trial.games or _PROBED) + 1]).tolist()
-        played = [str(code), code.digest(), moves]
-    dice = (trial.number, trial.games) if task.games else ()
-    origin = json.dumps([_our_code(), task.name, content, trial.illegal, dice, played])
-    return trial.cache and trial.cache / f"{hashlib.sha256(origin.encode()).hexdigest()[:32]}.json"
+def _measure(trial: Trial, agent: Agent, notes: list[str]) -> DistanceRecord:
+    illegal_before = illegal_answers_of([agent]) or 0
+    distance = measure_distance(trial, agent)
+    illegal_after = illegal_answers_of([agent]) or 0
+    return DistanceRecord(
+        distance=distance.value, ci95=distance.ci95, illegal_answers=illegal_after - illegal_before, notes=notes
+    )
+
+
+def _user_code_of(spec: Spec, agent: Agent) -> FromCode | None:
+    """The first piece of a user's code that the agent runs, which is an agent or a network. None if it runs none."""
+    for part in spec.parts:
+        if isinstance(part, FromCode):
+            return part
+    for member in agent.members:
+        if isinstance(member.model, Policy):
+            network = parse(member.model.network)
+            if isinstance(network, FromCode):
+                return network
+    return None
+
+
+def _can_be_cached(spec: Spec, digest_before_loading: str, agent: Agent, user_code: FromCode | None) -> bool:
+    if spec.digest() != digest_before_loading:  # A file changed during loading, so neither digest is the agent's.
+        return False
+    # A user's code is recognised by its moves in single positions, which would not show a change to its memory.
+    return user_code is None or memory_of(agent) is None
+
+
+def _cache_key(trial: Trial, digest: str, agent: Agent, user_code: FromCode | None) -> str:
+    """A digest of all that the distance depends on. `digest` is that of the agent's files."""
+    dice = (trial.seed_index, trial.games) if trial.task.games else ()
+    code_fingerprint = []
+    if user_code:  # Code may read anything, so its moves stand for what we cannot see.
+        moves = _probe_moves(trial, agent)
+        code_fingerprint = [str(user_code), user_code.digest(), moves]
+    inputs = json.dumps([_our_code(), trial.task.name, digest, trial.illegal, dice, code_fingerprint])
+    return hashlib.sha256(inputs.encode()).hexdigest()[:32]
+
+
+def _probe_moves(trial: Trial, agent: Agent) -> list[int]:
+    """The agent's moves in some fixed positions. A slow agent that plays few games is asked about as few positions."""
+    probe_count = min(_MAX_PROBES, trial.games) if trial.games else _MAX_PROBES
+    games = probe_games(trial.task.rules)
+    stride = len(games) // probe_count + 1
+    return agent.act(games[::stride]).tolist()
+
+
+def _read_if_possible(cache_file: Path | None) -> DistanceRecord | None:
+    """The distance that is kept in the file. None if there is no file, or if it is damaged."""
+    if cache_file is None:
+        return None
+    try:
+        return read_record(cache_file, DistanceRecord)
+    except InputError:
+        return None
 
 
 @functools.cache
 def _our_code() -> tuple[str, dict[str, str]]:
+    """A digest of the source of both our packages, and the versions of the libraries."""
     packages = (Path(twod_env.__file__).parent, Path(__file__).parents[2])
-    return digest_of(file for package in packages for file in sorted(package.rglob("*.py"))), versions()
+    source_files = [file for package in packages for file in sorted(package.rglob("*.py"))]
+    return digest_of(source_files), versions()

@@ -1,10 +1,9 @@
-"""The files of a study: its results, its replays and a row for each game, saved as the matches end."""
+"""Saving a study's results, replays and games as its matches end, and its report when it is over."""
 
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from twod_env import InputError
 from twod_env.extras import need_extra
@@ -12,81 +11,91 @@ from twod_env.game import Agent
 from twod_env.records import PathLike, check_new_folder, check_writable, has_format, write_json
 
 from ...analysis.habits import Habits
-from ...analysis.luck import LuckListener
 from ...analysis.replays import KeptGame
 from ...matches.listening import Measure, Outcomes
-from ...output.tables import csv_text, csv_writer
 from ...storage.records import ResultsRecord
 from ..findings import Findings
 from .file_names import file_stem
-from .pages import write_report
+from .games_file import GamesFile
+
+# The names that the files of a report or of a folder of replays can have.
+_OUR_FILE_NAMES = re.compile(r".*\.(md|tex|csv|png|pdf)|costliest-.*|.*-game\d+\.json")
 
 
 class StudyFiles:
-    """Saves what is found as it comes. A write that fails stops no game and no other file, and `failure` keeps it."""
+    """Writes the files of one run of a study. A write that fails stops no game, and the results are still saved.
+
+    The arguments are those of `Study`. The constructor writes nothing, and raises `InputError` for a path that could
+    not be written.
+
+    Attributes:
+        failure: The first error that a write raised, for the study to raise when it is over.
+    """
 
     def __init__(self, json: PathLike | None, report: PathLike | None, replays: PathLike | None) -> None:
-        self.report, self._replays = (None if each is None else check_new_folder(each) for each in (report, replays))
-        self._results = [self.report / "results.json"] if self.report else []
-        folders = [each for each in (self.report, self._replays) if each]
-        if len(folders) == 2 and any(one.is_relative_to(other) for one, other in (folders, folders[::-1])):
-            raise InputError("the report and the replays need a folder each, neither inside the other")
-        if self.report:
-            need_extra("plot", "matplotlib")
-        if json is not None:
-            self._results.append(check_json(json, ResultsRecord.format(), self.report, self._replays))
-        self.failure: BaseException | None = None
-        self._games_file, self._replayed = contextlib.ExitStack(), 0
-        self._rows: Any = None
+        self._report_folder = None if report is None else check_new_folder(report)
+        self._replay_folder = None if replays is None else check_new_folder(replays)
+        if self._report_folder and self._replay_folder:
+            _check_apart(self._report_folder, self._replay_folder)
 
-    @contextlib.contextmanager
-    def _trying(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.failure = self.failure or error
+        self._results_files: list[Path] = []
+        self._games_file: GamesFile | None = None
+        if self._report_folder:
+            need_extra("plot", "matplotlib")
+            self._results_files.append(self._report_folder / "results.json")
+            self._games_file = GamesFile(self._report_folder / "games.csv")
+        if json is not None:
+            json_file = check_json(json, ResultsRecord.format(), self._report_folder, self._replay_folder)
+            self._results_files.append(json_file)
+        self._replay_sets = 0
+        self.failure: BaseException | None = None
 
     def add_games(self, lineup: Sequence[Agent], outcomes: Outcomes) -> None:
-        if self.report is None or self.failure:
-            return
-        columns: dict[str, Any] = {"game": outcomes.game_numbers.tolist()}
-        arrays = {
-            "seat": outcomes.seats,
-            "score": outcomes.scores,
-            "share": outcomes.shares,
-            "luck": outcomes.report_of(LuckListener),
-        }
-        for place, agent in enumerate(lineup):
-            columns[f"agent_{place}"] = [csv_text(agent.name)] * len(outcomes.game_numbers)
-            columns |= {f"{key}_{place}": each[:, place].tolist() for key, each in arrays.items() if each is not None}
-        with self._trying():
-            self._rows = self._rows or self._games_file.enter_context(csv_writer(self.report / "games.csv", [*columns]))
-            self._rows.writerows(zip(*columns.values(), strict=True))
+        """Add these games to the report's games.csv, if there is a report."""
+        if self._games_file and not self.failure:
+            with self._keeping_failure():
+                self._games_file.add(lineup, outcomes)
 
-    def add_replays(self, agent: Agent, next_agent: Agent, replays: Sequence[KeptGame]) -> None:
-        self._replayed += 1
-        stem = f"{self._replays}/{self._replayed}-{file_stem(agent.name)}-vs-{file_stem(next_agent.name)}"
-        with self._trying():
-            for number, replay in replays:
-                replay.save(f"{stem}-game{number}.json")
+    def add_replays(self, agent: Agent, next_agent: Agent, games: Sequence[KeptGame]) -> None:
+        """Save the games that were kept for an agent in one match, under a number of their own."""
+        self._replay_sets += 1
+        stem = f"{self._replay_sets}-{file_stem(agent.name)}-vs-{file_stem(next_agent.name)}"
+        with self._keeping_failure():
+            for game in games:
+                game.replay.save(f"{self._replay_folder}/{stem}-game{game.number}.json")
 
     def save(self, findings: Findings) -> None:
-        for path in self._results if findings.results else ():
-            with self._trying():
+        """Write the results so far. Until a match has ended, an older file of results is left alone."""
+        if not findings.results:
+            return
+        for path in self._results_files:
+            with self._keeping_failure():
                 write_json(path, findings.to_dict())
 
     def finish(self, findings: Findings, habits: Mapping[str, Habits], judge: Agent | None) -> None:
-        """With no result at all, it leaves nothing."""
+        """Write the results and the report. If no match has ended, no report folder is left behind."""
         self.save(findings)
+        if self._report_folder is None or self._games_file is None:
+            return
         if findings.results and not self.failure:
-            with self._trying():
+            with self._keeping_failure():
                 self._games_file.close()
-                if self.report:
-                    write_report(self.report, findings, habits, judge)
-        self._games_file.__exit__(InputError, InputError(), None)  # It drops a games.csv that is not whole.
-        with contextlib.suppress(OSError):
-            if self.report and not findings.results:
-                self.report.rmdir()
+                # Imported here, so that a study without a report loads neither the pictures nor the review pages.
+                from .contents import write_report
+
+                write_report(self._report_folder, findings, habits, judge)
+        self._games_file.discard()
+        if not findings.results:
+            with contextlib.suppress(OSError):
+                self._report_folder.rmdir()
+
+    @contextlib.contextmanager
+    def _keeping_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self.failure is None:
+                self.failure = error
 
 
 class GameRows(Measure):
@@ -100,11 +109,24 @@ class GameRows(Measure):
         self._files.add_games(self._lineup, outcomes)
 
 
-def check_json(file: PathLike, format: str, *folders: Path | None) -> Path:
-    """Results replace only results, and no file of the folders that the same command writes."""
-    target = check_writable(file, has_format(format))
-    for folder in filter(None, folders):
-        is_theirs = re.fullmatch(r".*\.(md|tex|csv|png|pdf)|costliest-.*|.*-game\d+\.json", target.name)
-        if folder.is_relative_to(target) or (target.parent == folder and is_theirs):
+def check_json(file: PathLike, file_format: str, *folders: Path | None) -> Path:
+    """Check the file that `--json` names, and give its path.
+
+    Raises:
+        InputError: The file exists and has another format, or it would collide with one of the `folders` that the
+            same command writes.
+    """
+    target = check_writable(file, has_format(file_format))
+    for folder in folders:
+        if folder is None:
+            continue
+        replaces_folder = folder.is_relative_to(target)
+        replaces_a_file = target.parent == folder and _OUR_FILE_NAMES.fullmatch(target.name)
+        if replaces_folder or replaces_a_file:
             raise InputError(f"--json {file} would overwrite a part of {folder.name}. Choose another file")
     return target
+
+
+def _check_apart(report_folder: Path, replay_folder: Path) -> None:
+    if report_folder.is_relative_to(replay_folder) or replay_folder.is_relative_to(report_folder):
+        raise InputError("the report and the replays need a folder each, neither inside the other")

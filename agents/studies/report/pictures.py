@@ -1,147 +1,155 @@
-"""The pictures of a report."""
+"""The pictures of a study's results: its shares, ratings and gaps. Each function saves one picture at `path`."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from twod_env import JOKERS, Rules
-
-from ...analysis.habits import LEAD_EDGES, RISK_EDGES, STAKE_EDGES, Habits
 from ...analysis.results import Grade
-from ...matches.results import MatchResult, best_estimate, sampling, share_name
-from ...output.charts import figure, fitted
+from ...matches.intervals import Interval
+from ...matches.results import MatchResult, best_estimate, share_name
+from ...output.figures import Panel, draw_interval, figure, shortened
+from ..ratings import Rating
 from ..results import Tournament
+from ..table_parts import sampling_remark
 
-RARE = 20
+_FIRST_WINDOW_COLOUR = 7  # The actions take Matplotlib's colours from 0 on, and the windows must not share them.
 
 
-def draw_shares(path: Path, results: Sequence[MatchResult]) -> None:
-    first = results[0]
-    title = f"{first.rules}; {first.games:,} games a row{sampling(results)}"
-    with figure(path, 8, 1.3 + 0.3 * len(results), title) as picture:
+def draw_shares(path: Path, matches: Sequence[MatchResult]) -> None:
+    """Draw a bar for each match, from par to the agent's share, with the share's interval."""
+    first = matches[0]
+    title = f"{first.rules}; {first.games:,} games a row{sampling_remark(matches)}"
+    with figure(path, 8, 1.3 + 0.3 * len(matches), title) as picture:
         panel = picture.subplots()
-        for row, result in enumerate(results):
-            share, (low, high) = best_estimate(result)
-            panel.barh(row, share - first.par, left=first.par, height=0.6, color="#a9c7e4")
-            panel.plot([low, high], [row, row], color="black", marker="|", linewidth=1)
-            end, side = (high, "left") if share >= first.par else (low, "right")
-            offset = (5 if side == "left" else -5, 0)
-            panel.annotate(f"{share:.3f}", (end, row), offset, textcoords="offset points", va="center", ha=side)
+        for row, match in enumerate(matches):
+            _draw_share(panel, row, match)
         panel.axvline(first.par, color="grey", linestyle="--", linewidth=1, zorder=0)
-        panel.set_yticks(range(len(results)), [f"{fitted(r.agent)} against {fitted(r.opponent)}" for r in results])
-        panel.use_sticky_edges = False
-        panel.margins(x=0.14)
-        left, right = panel.get_xlim()
-        panel.set_xticks([tick for tick in panel.get_xticks() if max(left, 0) <= round(tick, 9) <= min(right, 1)])
-        panel.set(ylim=(len(results) - 0.5, -0.5))
-        panel.set_xlabel(f"{share_name(results)} with its 95% interval; bars start at par")
+        names = [f"{shortened(match.agent)} against {shortened(match.opponent)}" for match in matches]
+        panel.set_yticks(range(len(matches)), names)
+        _make_room_for_figures(panel)
+        panel.set(ylim=(len(matches) - 0.5, -0.5))
+        panel.set_xlabel(f"{share_name(matches)} with its 95% interval; bars start at par")
+
+
+def _draw_share(panel: Panel, row: int, match: MatchResult) -> None:
+    share, (low, high) = best_estimate(match)
+    panel.barh(row, share - match.par, left=match.par, height=0.6, color="#a9c7e4")
+    draw_interval(panel, (low, high), row)
+    if share >= match.par:
+        panel.annotate(f"{share:.3f}", (high, row), (5, 0), textcoords="offset points", va="center", ha="left")
+    else:
+        panel.annotate(f"{share:.3f}", (low, row), (-5, 0), textcoords="offset points", va="center", ha="right")
+
+
+def _make_room_for_figures(panel: Panel) -> None:
+    """Widen the x axis beyond the bars, and drop its ticks that are no possible share."""
+    panel.use_sticky_edges = False
+    panel.margins(x=0.14)
+    left, right = panel.get_xlim()
+    lowest = max(left, 0)
+    highest = min(right, 1)
+    panel.set_xticks([tick for tick in panel.get_xticks() if lowest <= round(tick, 9) <= highest])
 
 
 def draw_ratings(path: Path, tournament: Tournament) -> None:
-    ratings, kind = tournament.ratings, "luck-adjusted rating" if tournament.matches[0].judge else "rating"
-    points = [(r.elo, r.ci95) if r.adjusted_ci95 is None else (r.adjusted_elo, r.adjusted_ci95) for r in ratings]
-    finite = [value for elo, ci95 in points for value in (elo, *ci95) if value is not None and np.isfinite(value)]
-    edges = min(finite) - 0.1 * np.ptp(finite) - 5, max(finite) + 0.1 * np.ptp(finite) + 5
-    title = f"{tournament.rules}; {tournament.matches[0].games:,} games a pairing{sampling(tournament.matches)}"
-    with figure(path, 7, 1.3 + 0.4 * len(ratings), title) as picture:
+    """Draw each agent's rating with its interval. They are the luck-adjusted ones if luck was measured."""
+    first = tournament.matches[0]
+    names = [shortened(rating.agent) for rating in tournament.ratings]
+    estimates = [_best_rating(rating) for rating in tournament.ratings]
+    left, right = _axis_limits(estimates)
+    title = f"{tournament.rules}; {first.games:,} games a pairing{sampling_remark(tournament.matches)}"
+    with figure(path, 7, 1.3 + 0.4 * len(names), title) as picture:
         panel = picture.subplots()
-        for row, (elo, ci95) in enumerate(points):
-            panel.plot(np.clip(ci95, *edges), [row, row], color="black", marker="|", linewidth=1)
+        for row, (elo, interval) in enumerate(estimates):
+            draw_interval(panel, np.clip(interval, left, right), row)
             panel.plot(elo, row, "o", color="C0", markersize=4)
             panel.annotate(f"{elo:+.0f}", (elo, row), (0, 5), textcoords="offset points", ha="center")
-        panel.set_yticks(range(len(ratings)), [fitted(rating.agent) for rating in ratings])
-        panel.set(xlim=edges, ylim=(len(ratings) - 0.5, -0.7))
-        panel.set_xlabel(f"{kind} on the Elo scale, with its 95% interval; one that reaches the edge has no end")
+        panel.set_yticks(range(len(names)), names)
+        panel.set(xlim=(left, right), ylim=(len(names) - 0.5, -0.7))
+        quantity = "luck-adjusted rating" if first.judge else "rating"
+        panel.set_xlabel(f"{quantity} on the Elo scale, with its 95% interval; one that reaches the edge has no end")
 
 
-def draw_cross_table(path: Path, results: Sequence[MatchResult]) -> None:
-    agents = list(dict.fromkeys(result.agent for result in results))
-    opponents = list(dict.fromkeys(result.opponent for result in results))
-    opponents = agents if set(agents) == set(opponents) else opponents
+def _best_rating(rating: Rating) -> tuple[float, Interval]:
+    if rating.adjusted_elo is None or rating.adjusted_ci95 is None:
+        return rating.elo, rating.ci95
+    return rating.adjusted_elo, rating.adjusted_ci95
+
+
+def _axis_limits(estimates: Sequence[tuple[float, Interval]]) -> Interval:
+    """A range a little wider than all ratings and all finite ends of their intervals."""
+    values = [value for elo, interval in estimates for value in (elo, *interval)]
+    finite = [value for value in values if np.isfinite(value)]
+    margin = 0.1 * np.ptp(finite)
+    return min(finite) - margin - 5, max(finite) + margin + 5
+
+
+def draw_cross_table(path: Path, matches: Sequence[MatchResult]) -> None:
+    """Draw each agent's share against each opponent as a grid, in blue above par and in red below it."""
+    agents = list(dict.fromkeys(match.agent for match in matches))
+    opponents = list(dict.fromkeys(match.opponent for match in matches))
+    if set(agents) == set(opponents):  # In one order, the empty cells of a round robin lie on the diagonal.
+        opponents = agents
     shares = np.full((len(agents), len(opponents)), np.nan)
-    for result in results:
-        shares[agents.index(result.agent), opponents.index(result.opponent)] = best_estimate(result)[0]
-    size = (3.5 + 0.8 * len(opponents), 2 + 0.5 * len(agents))
-    with figure(path, *size, f"The row's {share_name(results)} against the column{sampling(results)}") as picture:
+    for match in matches:
+        share, _ = best_estimate(match)
+        shares[agents.index(match.agent), opponents.index(match.opponent)] = share
+
+    title = f"The row's {share_name(matches)} against the column{sampling_remark(matches)}"
+    with figure(path, 3.5 + 0.8 * len(opponents), 2 + 0.5 * len(agents), title) as picture:
         panel = picture.subplots()
-        colours = np.interp(shares, [0, results[0].par, 1], [-1, 0, 1])
-        panel.imshow(colours, cmap="RdBu", vmin=-1.6, vmax=1.6, aspect="auto")
+        colours = np.interp(shares, [0, matches[0].par, 1], [-1, 0, 1])
+        panel.imshow(colours, cmap="RdBu", vmin=-1.6, vmax=1.6, aspect="auto")  # Darker colours would hide the text.
         for row, column in np.argwhere(~np.isnan(shares)):
             panel.text(column, row, f"{shares[row, column]:.3f}", ha="center", va="center")
-        panel.set_xticks(range(len(opponents)), map(fitted, opponents), rotation=30, ha="right")
-        panel.set_yticks(range(len(agents)), map(fitted, agents))
-
-
-def draw_banking(path: Path, name: str, habits: Habits) -> None:
-    rows = {fitted(name, 24): habits.banked}
-    if habits.reference is not None and name != habits.reference:
-        rows[f"{habits.reference}, asked the same"] = habits.reference_banked
-    title = f"When {fitted(name)} banks, in {habits.games:,} games. Crossed: under {RARE} visits. White: none"
-    with figure(path, 11, 1 + 2.5 * len(rows), title) as picture:
-        panels = picture.subplots(len(rows), len(habits.asked), sharex=True, sharey=True, squeeze=False)
-        for row, (who, banked) in zip(panels, rows.items(), strict=True):
-            for panel, asked, count in zip(row, habits.asked, banked, strict=True):
-                image = _bank_rates(panel, asked, count)
-            row[0].set_ylabel(f"{who}\nstake")
-        for panel, low, high in zip(panels[0], RISK_EDGES, RISK_EDGES[1:], strict=False):
-            panel.set_title(f"bust chance {low + 1} to {high - 1} in 36")
-        picture.supxlabel("lead over the best rival if all bank now", fontsize=9)
-        picture.colorbar(image, ax=panels, label="share of visits that bank")
-
-
-def _bank_rates(panel: Any, asked: np.ndarray, banked: np.ndarray) -> Any:
-    rates = np.ma.masked_where(asked == 0, banked / np.maximum(asked, 1))
-    image = panel.pcolormesh(LEAD_EDGES, STAKE_EDGES, rates, vmin=0, vmax=1, cmap="viridis")
-    stakes, leads = np.nonzero((asked > 0) & (asked < RARE))
-    centres = [(edges[cells] + edges[cells + 1]) / 2 for edges, cells in ((LEAD_EDGES, leads), (STAKE_EDGES, stakes))]
-    panel.scatter(*centres, marker="x", s=14, linewidths=0.7, color="#999999")
-    return image
-
-
-def draw_jokers(path: Path, habits: Mapping[str, Habits], rules: Rules) -> None:
-    shown = [JOKERS.index(name) for name in rules.jokers]
-    measures = {
-        "plays a game": lambda each: each.played.sum(1) / each.games,
-        "share of its chances taken": lambda each: each.played.sum(1) / np.maximum(each.offered, 1),
-        "share played while out of the round": lambda each: each.played[:, 1] / np.maximum(each.played.sum(1), 1),
-    }
-    with figure(path, 11, 3.6 + 0.1 * len(habits), "How each joker is used") as picture:
-        width = 0.8 / len(habits)
-        for panel, (title, measure) in zip(picture.subplots(1, len(measures)), measures.items(), strict=True):
-            places = np.arange(len(shown)) - 0.4 + width / 2
-            bars = [
-                panel.bar(places + k * width, measure(each)[shown], width) for k, each in enumerate(habits.values())
-            ]
-            panel.set(title=title, ylim=(0, None))
-            panel.set_xticks(range(len(shown)), rules.jokers)
-        picture.legend(bars, map(fitted, habits), loc="outside lower center", ncols=4, frameon=False)
+        panel.set_xticks(range(len(opponents)), [shortened(name) for name in opponents], rotation=30, ha="right")
+        panel.set_yticks(range(len(agents)), [shortened(name) for name in agents])
 
 
 def draw_gaps(path: Path, grades: Sequence[Grade]) -> None:
-    """A bar for each agent's gap, split once by window and once by the action taken."""
-    title = f"Where the gap to {fitted(grades[0].judge)} arises, over {grades[0].games:,} games{sampling(grades)}"
+    """Draw a bar for each agent's gap twice: split by window, and split by the action that was taken."""
+    first = grades[0]
+    title = f"Where the gap to {shortened(first.judge)} arises, over {first.games:,} games{sampling_remark(grades)}"
+    by_window = [grade.by_window for grade in grades]
+    by_action = [_costs_by_kind_of_action(grade) for grade in grades]
     with figure(path, 11, 2.3 + 0.35 * len(grades), title) as picture:
-        splits = {"window": [each.by_window for each in grades], "action taken": [_by_joker(each) for each in grades]}
-        panels = picture.subplots(1, 2, sharex=True, sharey=True)
-        for panel, (name, parts), first_colour in zip(panels, splits.items(), (7, 0), strict=True):
-            ends = np.zeros((2, len(grades)))  # of the parts above 0, and of those below
-            for index, part in enumerate(parts[0]):
-                costs, rows = np.array([each[part] for each in parts]), np.arange(len(grades))
-                colour = f"C{first_colour + index}"
-                panel.barh(rows, costs, 0.6, ends[(costs < 0) * 1, rows], color=colour, label=part.replace("_", " "))
-                ends[(costs < 0) * 1, rows] += costs
-            for row, each in enumerate(grades):
-                panel.plot(each.ci95, [row, row], color="black", marker="|", linewidth=1)
-                panel.annotate(f"{each.gap:.3f}", (each.ci95[1], row), (4, 0), textcoords="offset points", va="center")
-            panel.legend(title=f"by {name}", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
-            panel.set_xlabel("win share given away in a game, with its 95% interval")
-        panels[0].set_yticks(range(len(grades)), [fitted(each.agent) for each in grades])
-        panels[0].set(xlim=(None, 1.1 * panels[0].get_xlim()[1]), ylim=(len(grades) - 0.5, -0.5))
+        window_panel, action_panel = picture.subplots(1, 2, sharex=True, sharey=True)
+        _draw_stacked_costs(window_panel, by_window, _FIRST_WINDOW_COLOUR)
+        _label_gaps(window_panel, grades, "by window")
+        _draw_stacked_costs(action_panel, by_action, first_colour=0)
+        _label_gaps(action_panel, grades, "by action taken")
+        window_panel.set_yticks(range(len(grades)), [shortened(grade.agent) for grade in grades])
+        _, right = window_panel.get_xlim()
+        window_panel.set(xlim=(None, 1.1 * right), ylim=(len(grades) - 0.5, -0.5))
 
 
-def _by_joker(grade: Grade) -> dict[str, float]:
-    """`by_action`, with each joker's actions together and without jokers that are not in play."""
-    kinds = ("pass", "bank", *grade.rules.jokers)
-    return {kind: sum(cost for name, cost in grade.by_action.items() if name.startswith(kind)) for kind in kinds}
+def _costs_by_kind_of_action(grade: Grade) -> dict[str, float]:
+    """The grade's `by_action`, with each joker's actions together and without the jokers that are not in play."""
+    costs = {}
+    for kind in ("pass", "bank", *grade.rules.jokers):
+        costs[kind] = sum(cost for action, cost in grade.by_action.items() if action.startswith(kind))
+    return costs
+
+
+def _draw_stacked_costs(panel: Panel, costs_by_agent: Sequence[Mapping[str, float]], first_colour: int) -> None:
+    """Draw a row for each agent, with its costs stacked to the right of 0 and any negative costs to the left."""
+    rows = np.arange(len(costs_by_agent))
+    right_ends = np.zeros(len(rows))
+    left_ends = np.zeros(len(rows))
+    for index, part in enumerate(costs_by_agent[0]):
+        costs = np.array([agent_costs[part] for agent_costs in costs_by_agent])
+        is_negative = costs < 0
+        starts = np.where(is_negative, left_ends, right_ends)
+        panel.barh(rows, costs, height=0.6, left=starts, color=f"C{first_colour + index}", label=part.replace("_", " "))
+        left_ends[is_negative] += costs[is_negative]
+        right_ends[~is_negative] += costs[~is_negative]
+
+
+def _label_gaps(panel: Panel, grades: Sequence[Grade], legend_title: str) -> None:
+    """Add each gap's interval and figure, the legend and the name of the axis."""
+    for row, grade in enumerate(grades):
+        draw_interval(panel, grade.ci95, row)
+        panel.annotate(f"{grade.gap:.3f}", (grade.ci95[1], row), (4, 0), textcoords="offset points", va="center")
+    panel.legend(title=legend_title, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+    panel.set_xlabel("win share given away in a game, with its 95% interval")

@@ -1,0 +1,70 @@
+"""The benchmark's two tables: each label's distances, and the differences between labels."""
+
+from collections.abc import Sequence
+
+from ...matches.intervals import Interval
+from ...output.tables import ResultTable
+from ...studies.seeds import Difference
+from ...studies.table_parts import LONE_SEEDS, sampling_remark
+from .task_scores import OVERALL, Score
+from .tasks import SUITES
+
+
+def column_names(suite: int, scores: Sequence[Score]) -> list[str]:
+    """The tasks that were run, followed by "overall" if they are the whole suite."""
+    tasks = list(dict.fromkeys(score.task for score in scores))
+    return [*tasks, OVERALL] if len(tasks) == len(SUITES[suite]) else tasks
+
+
+def distance_table(suite: int, scores: Sequence[Score], columns: Sequence[str]) -> ResultTable:
+    """A row for each label, with its number of seeds and its distance in each of the columns."""
+    by_cell = {(score.label, score.task): score for score in scores}
+    rows = []
+    for label in dict.fromkeys(score.label for score in scores):
+        row_scores = [by_cell[label, column] for column in columns]
+        cells = [_figure(score.distance, score.ci95) for score in row_scores]
+        rows.append((label, _seed_counts(row_scores), *cells))
+    title = (
+        f"Suite {suite}: distance in win share, less is better. "
+        "± is the 95% interval across seeds, or of a lone seed's games"
+    )
+    remark = sampling_remark(scores)
+    if remark:
+        title += f"{remark} on sealed"
+    return ResultTable(title, ("label", "seeds", *columns), rows)
+
+
+def difference_table(differences: Sequence[Difference], columns: Sequence[str]) -> ResultTable:
+    """A row for every two labels, with their difference in each of the columns."""
+    cells_by_pair: dict[tuple[str, str], dict[str, str]] = {}
+    for difference in differences:
+        cells = cells_by_pair.setdefault((difference.first, difference.second), {})
+        cells[difference.measure] = _figure(difference.difference, difference.ci95, sign="+")
+    rows = []
+    for (first, second), cells in cells_by_pair.items():
+        figures = [cells.get(column, "-") for column in columns]
+        rows.append((first, second, *figures))
+    title = f"The first's distance less the second's. {LONE_SEEDS}"
+    return ResultTable(title, ("first", "second", *columns), rows, labels=2)
+
+
+def _seed_counts(scores: Sequence[Score]) -> str:
+    """How many seeds the scores have, such as "3", or "3/5" if the number differs between tasks."""
+    counts = {len(score.by_seed) for score in scores if score.by_seed}
+    if not counts:
+        return "-"
+    return "/".join(str(count) for count in sorted(counts))
+
+
+def _figure(value: float | None, interval: Interval | None, sign: str = "") -> str:
+    """A value such as "0.0310 ± 0.0042", with more digits if it is known more closely. `sign` may be "+"."""
+    if value is None:
+        return "-"
+    if interval is None:
+        return f"{value:{sign}z.4f}"  # The z keeps a tiny negative value from being printed as -0.0000.
+    low, high = interval
+    half_width = max(high - value, value - low)  # The sides differ if one ends at the edge of what is possible.
+    if half_width == 0:
+        return f"{value:{sign}z.6f}"
+    digits = 5 if half_width < 0.0005 else 4
+    return f"{value:{sign}z.{digits}f} ± {half_width:.{digits}f}"

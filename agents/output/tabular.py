@@ -1,0 +1,63 @@
+"""The base class of results, which gives each of them rows for pandas and tables for people."""
+
+import abc
+import dataclasses
+from typing import Any
+
+from twod_env.checks import one_of
+
+from .result_data import flat_row
+from .tables import ResultTable
+
+_IN_EVERY_ROW = ("seed", "rules", "notes")
+
+
+class Tabular(abc.ABC):
+    """A result that pandas takes as rows, and that a notebook shows as tables.
+
+    A subclass defines `to_dict`. It overrides `_tables` if a list of its fields is not the best way to show it.
+
+    Attributes:
+        parts: The keys of `to_dict()` whose lists can be had as rows. If there are none, the result is one row.
+        notes: Sentences that are printed below the last table.
+    """
+
+    parts: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+
+    @abc.abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain JSON data."""
+
+    def to_rows(self, part: str | None = None) -> list[dict[str, Any]]:
+        """The result as flat dictionaries, which `pandas.DataFrame` takes as they are.
+
+        Args:
+            part: If the result holds several lists, the name of the list to give, such as "grades". By default it is
+                the first of `parts`. A name that is not in `parts` raises `InputError`.
+        """
+        data = self.to_dict()
+        if part is None and not self.parts:
+            return [flat_row(data)]
+        part = one_of("part", part or self.parts[0], self.parts)
+        shared = {key: data[key] for key in _IN_EVERY_ROW if data.get(key) not in (None, [])}
+        return [flat_row(entry | shared) for entry in data.get(part, ())]
+
+    def tables(self) -> list[ResultTable]:
+        """The tables that the commands print, each with `text()` and `html()`. The last table has the notes."""
+        tables = [table for table in self._tables() if table.rows]
+        if tables:
+            tables[-1] = dataclasses.replace(tables[-1], notes=self.notes)
+        return tables
+
+    def _tables(self) -> list[ResultTable]:
+        """The tables without the notes. Empty tables may be among them. By default, one table lists the fields."""
+        rows = []
+        for field, value in self.to_rows()[0].items():
+            if field != "notes":
+                text = f"{value:.6g}" if isinstance(value, float) else str(value)
+                rows.append((field, text))
+        return [ResultTable(type(self).__name__, ("field", "value"), rows)]
+
+    def _repr_html_(self) -> str:
+        return "\n".join(table.html() for table in self.tables())

@@ -1,0 +1,63 @@
+"""The tables of a `Tournament` and of `Payoffs`."""
+
+from collections.abc import Mapping, Sequence
+
+from twod_env.core import Doubles
+
+from ..matches.results import MatchResult, best_estimate, share_name
+from ..output.tables import ResultTable, interval_text
+from .ratings import Rating
+from .table_parts import adjusted_cells, adjusted_header, sampling_remark
+
+
+def cross_table(matches: Sequence[MatchResult], names: Sequence[str]) -> ResultTable:
+    """Each agent's share against each other agent, with rows and columns in the order of `names`."""
+    cells = {}
+    for match in matches:
+        share, _ = best_estimate(match)
+        cells[match.agent, match.opponent] = f"{share:.3f}"
+    rows = []
+    for agent in names:
+        shares = [cells.get((agent, opponent), "-") for opponent in names]
+        rows.append([agent, *shares])
+    title = f"Cross table: the row's {share_name(matches)} against the column{sampling_remark(matches)}"
+    return ResultTable(title, ["agent", *names], rows)
+
+
+def rating_table(ratings: Sequence[Rating], matches: Sequence[MatchResult]) -> ResultTable:
+    """The ratings that were fitted to these matches."""
+    rows = []
+    for rating in ratings:
+        row = [rating.agent, f"{rating.elo:+.0f}", interval_text(rating.ci95, "+.0f")]
+        row += adjusted_cells(rating.adjusted_elo, rating.adjusted_ci95, "+.0f")
+        rows.append(tuple(row))
+    title = f"Bradley-Terry ratings on the Elo scale, with a mean of 0{sampling_remark(matches)}"
+    return ResultTable(title, ("agent", "rating", "95% interval", *adjusted_header(matches)), rows)
+
+
+def payoff_table(
+    names: Sequence[str], estimates: Mapping[tuple[int, ...], Doubles], matches: Sequence[MatchResult]
+) -> ResultTable:
+    """A row for each line-up that was played in these matches.
+
+    Args:
+        names: The agents' names. A line-up is a tuple of indices into them.
+        estimates: For each line-up, an array with a row (share, low, high) for each seat.
+    """
+    rows = []
+    for lineup, by_seat in estimates.items():
+        row = [names[agent] for agent in lineup]
+        for share, low, high in by_seat:
+            half_width = max(share - low, high - share)
+            row.append(f"{share:.3f} ± {half_width:.3f}")
+        rows.append(row)
+
+    first = matches[0]
+    players = first.rules.num_players
+    header = [f"agent {seat + 1}" for seat in range(players)]
+    header += [f"share {seat + 1}" for seat in range(players)]
+    title = (
+        f"{first.rules}; {first.games:,} games a row, seed {first.seed}{sampling_remark(matches)}. "
+        f"Each agent's {share_name(matches)} and 95% interval, as the table rotates; par is {1 / players:.3f}"
+    )
+    return ResultTable(title, header, rows, labels=players)
