@@ -13,8 +13,9 @@ from scipy.stats import chi2_contingency
 
 import twod_agents
 from twod_agents import SUITES, TASKS
-from twod_agents.experiments.suite import tasks, trial
+from twod_agents.experiments.suite import distances, tasks, trial
 from twod_agents.storage.weights import unpack_weights
+from twod_agents.studies.seeds import Measurement
 from twod_env import Rules
 from twod_env.game import Stream, root_key
 
@@ -28,23 +29,45 @@ def scores():
 @pytest.fixture
 def measured(monkeypatch):
     """The names of the agents that are really measured, and not found in the cache."""
-    names, distance = [], trial.distance
-    monkeypatch.setattr(
-        trial,
-        "distance",
-        lambda task, agent, *rest: names.append(Path(agent.name).name) or distance(task, agent, *rest),
-    )
+    names = []
+    measure_distance = trial.measure_distance
+
+    def noting_the_name(job, agent):
+        names.append(Path(agent.name).name)
+        return measure_distance(job, agent)
+
+    monkeypatch.setattr(trial, "measure_distance", noting_the_name)
     return names
 
 
+def fields_of(task):
+    return task.name, task.rules, task.opponent, task.reference, task.games, task.distance
+
+
 def test_version_1_of_the_suite_never_changes():
-    assert [tuple(vars(task).values()) for task in TASKS.values()] == [
-        ("exploit", Rules(jokers=()), "odds", None, 0),
-        ("plain", Rules(jokers=()), None, None, 0),
-        ("sealed", Rules(jokers=(), sealed_exits=True), None, None, 0),
-        ("duel", Rules(), None, "champion-2p", 4000),
-        ("table", Rules(4), None, "ppo-4p", 40_000),
+    assert [fields_of(task) for task in TASKS.values()] == [
+        ("exploit", Rules(jokers=()), "odds", None, 0, distances.ShortOfBestResponse("odds")),
+        ("plain", Rules(jokers=()), None, None, 0, distances.ExactExploitability()),
+        ("sealed", Rules(jokers=(), sealed_exits=True), None, None, 0, distances.ExactExploitability()),
+        ("duel", Rules(), None, "champion-2p", 4000, distances.ShortOfPar("champion-2p")),
+        ("table", Rules(4), None, "ppo-4p", 40_000, distances.ShortOfPar("ppo-4p")),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "possible"),
+    [
+        ("exploit", (0, 1)),
+        ("plain", (0, 0.5)),
+        ("duel", (-0.5, 0.5)),
+        ("table", (-0.75, 0.25)),
+        ("crowd", (-0.25, 0.75)),
+        ("stranger", (0.846507 - 1, 0.846507)),
+    ],
+)
+def test_each_task_knows_the_range_of_its_distances(name, possible):
+    task = tasks.ALL_TASKS[name]
+    assert task.distance.possible(task.rules) == pytest.approx(possible, abs=5e-7)
 
 
 @pytest.mark.parametrize(
@@ -57,16 +80,18 @@ def test_the_known_distances(agent, task, distance):
 
 def test_suite_2_never_changes():
     rivals = 'mix("hold10", "hold20", "hold30", "hold45", "odds", "tactician")'
-    assert SUITES[1] is TASKS and [tuple(vars(task).values()) for task in SUITES[2].values()] == [
-        *(tuple(vars(TASKS[name]).values()) for name in ("sealed", "duel")),
-        ("crowd", Rules(4), None, "champion-many", 4000),
-        ("stranger", Rules(jokers=()), rivals, None, 4000),
+    most = pytest.approx(0.846507, abs=5e-7)
+    assert SUITES[1] is TASKS
+    assert [fields_of(task) for task in SUITES[2].values()] == [
+        fields_of(TASKS["sealed"]),
+        fields_of(TASKS["duel"]),
+        ("crowd", Rules(4), None, "champion-many", 4000, distances.LocalExploitability("champion-many")),
+        ("stranger", Rules(jokers=()), rivals, None, 4000, distances.ShortOfKnowingTheRival(rivals, most)),
     ]
-    assert sum(tasks.STRANGERS.values()) / 6 == pytest.approx(0.846507, abs=5e-7)
 
 
 @pytest.mark.parametrize(
-    "rival", [pytest.param(name, marks=[pytest.mark.heavy] * (name != "hold20")) for name in tasks.STRANGERS]
+    "rival", [name if name == "hold20" else pytest.param(name, marks=pytest.mark.heavy) for name in tasks.STRANGERS]
 )
 def test_the_most_that_can_be_taken_from_a_stranger(rival):
     assert round(twod_agents.best_response(rival).result.best_response_share, 7) == tasks.STRANGERS[rival]
@@ -81,7 +106,10 @@ def test_crowd_is_the_gain_of_the_local_best_response_and_takes_no_agent_with_a_
 
 
 def test_a_stranger_is_each_rival_equally_often_and_only_its_moves_give_it_away():
-    bots, fits, seats, together = [twod_agents.load(name) for name in tasks.STRANGERS], {}, {}, []
+    bots = [twod_agents.load(name) for name in tasks.STRANGERS]
+    fits = {}  # For each game, whether each bot would have made all the rival's moves.
+    seats = {}
+    together = []  # The games of each batch that was watched.
 
     class Stayer:
         def act(self, games):
@@ -110,8 +138,10 @@ def test_a_table_has_seeds_differences_empty_cells_and_a_report(twod):
         shutil.copy(agent, f"duel-{seed}.safetensors")
     entries = ("odds", "same=odds", "mine={task}-*.safetensors", "champion-2p", "--tasks", "duel", "table")
     out = twod("benchmark", *entries, "--games", 40, "--json", "out.json", "--report", "report")
-    data, found = json.loads(Path("out.json").read_text()), scores()
-    mine, odds = found["mine", "duel"], found["odds", "duel"]
+    data = json.loads(Path("out.json").read_text())
+    found = scores()
+    mine = found["mine", "duel"]
+    odds = found["odds", "duel"]
     assert data["version"] == 1 and len(set(mine["by_seed"].values())) == 3 and "not the suite's 4,000" in out
     assert mine["distance"] == pytest.approx(sum(mine["by_seed"].values()) / 3) and -0.02 < mine["distance"] < 0.1
     assert odds["ci95"][0] < odds["distance"] < odds["ci95"][1] and odds["distance"] > 0.2
@@ -147,23 +177,39 @@ def test_a_distance_does_not_outlive_our_code(measured, monkeypatch):
 
 
 def test_overall_is_the_mean_of_all_five_tasks(monkeypatch):
-    monkeypatch.setattr(trial, "distance", lambda task, agent, *_: (len(task.name) / 100 + len(agent.name) / 10, None))
+    def by_the_names(job, agent):
+        return Measurement(len(job.task.name) / 100 + len(agent.name) / 10)
+
+    monkeypatch.setattr(trial, "measure_distance", by_the_names)
     found = twod_agents.benchmark(["odds", "hold9"], workers=1)
     assert found.score("odds").distance == pytest.approx(0.4 + 0.27 / 5) and "overall" in found.tables()[-1].header
     assert (found.differences[-1].difference, found.differences[-1].ci95) == (pytest.approx(-0.1), None)
 
 
-@pytest.mark.parametrize("task", TASKS)
+def save_policy_for(task, file, training):
+    """Save a policy that fits the task's table, with this record of its training."""
+    fitting = {2: FIRST_DEMO, 4: ROOT / "agents/pretrained/ppo-4p.safetensors"}[task.rules.num_players]
+    tensors, record = unpack_weights(fitting.read_bytes())
+    save_file(tensors, file, {"twod": json.dumps(record | {"training": training})})
+
+
+@pytest.mark.parametrize("task", tasks.ALL_TASKS)
 def test_no_task_takes_a_run_that_met_a_reference(task, refused):
-    tensors, about = unpack_weights(FIRST_DEMO.read_bytes())
-    for index, training in enumerate([{"met": ["champion"]}, {"starts": ["ppo-4p"]}, {"settings": {"init": "ppo-4p"}}]):
-        if TASKS[task].rules.num_players == 2:
-            save_file(tensors, f"{index}.safetensors", {"twod": json.dumps(about | {"training": training})})
-            assert (
-                "must not train against"
-                in twod_agents.benchmark([f"{index}.safetensors"], task, progress=False).scores[0].reason
-            )
+    suite = 1 if task in TASKS else 2
+    for training in ({"met": ["champion"]}, {"starts": ["ppo-4p"]}, {"settings": {"init": "ppo-4p"}}):
+        save_policy_for(SUITES[suite][task], "mine.safetensors", training)
+        (score,) = twod_agents.benchmark(["mine.safetensors"], task, suite=suite, progress=False).scores
+        assert score.distance is None
+        assert "must not train against" in score.reason
     assert "must not train against" in refused("train", "--task", task, "--opponent", "champion")
+
+
+@pytest.mark.parametrize("task", ["duel", "table"])
+def test_the_same_policy_is_taken_if_it_met_only_bots(task):
+    save_policy_for(TASKS[task], "mine.safetensors", {"met": ["odds"]})
+    (score,) = twod_agents.benchmark(["mine.safetensors"], task, games=2, progress=False).scores
+    assert score.reason is None
+    assert score.distance is not None
 
 
 def test_code_is_reused_only_to_resume_and_only_if_it_still_plays_alike(twod, measured):

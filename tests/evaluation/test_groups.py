@@ -13,7 +13,8 @@ from helpers import FIRST_DEMO, FIXTURES, played
 from scipy import stats
 
 import twod_agents
-from twod_agents.experiments.suite.scores import Score, over_all
+from twod_agents.experiments.suite.summary import mean_over_tasks
+from twod_agents.experiments.suite.task_scores import Score
 from twod_agents.loading.entries import series_of
 from twod_agents.matches.intervals import SHARES, Sample
 from twod_agents.studies.seeds import Estimate, Measurement
@@ -22,7 +23,7 @@ from twod_env.notes import Note
 
 
 def across(values):
-    return Estimate.across([*map(Measurement, values)])
+    return Estimate.across([Measurement(value) for value in values])
 
 
 def names_in(pattern, task=""):
@@ -151,15 +152,12 @@ def test_a_groups_interval_covers_stays_possible_and_is_never_narrower_than_the_
 
     covered = []
     for first, second in np.sort(np.random.default_rng(0).binomial(games, share, (300, 2, 3))).tolist():
-        (low, high), (least, most) = (
-            estimate(tuple(first)).interval(),
-            (estimate(tuple(first)) - estimate(tuple(second))).interval(),
-        )
+        of_first = estimate(tuple(first))
+        low, high = of_first.interval()
+        least, most = (of_first - estimate(tuple(second))).interval()
         assert 0 <= low < high <= 1 and -1 <= least < most <= 1
-        assert (
-            high - low
-            > 0.9 * np.ptp(Sample(count=3 * games, total=sum(first), squares=sum(first)).interval()) - 0.1 / games
-        )
+        pooled = Sample(count=3 * games, total=sum(first), squares=sum(first))
+        assert high - low > 0.9 * np.ptp(pooled.interval()) - 0.1 / games
         covered.append((low <= share <= high, least <= 0 <= most))
     assert np.mean(covered, axis=0).min() >= 0.92
 
@@ -179,15 +177,15 @@ def test_three_seeds_cover_a_mean_a_difference_and_the_mean_over_tasks(shape, ra
         tasks = [first, ratio * second, first + third]  # The last shares its luck with the first.
         estimates = [across(each) for each in tasks]
         scores = [Score(label="", task="", by_seed=dict(enumerate(each))) for each in tasks]
-        intervals = (
-            each.interval() for each in (estimates[0], estimates[0] - estimates[1], over_all(estimates, scores)[0])
-        )
+        overall, _ = mean_over_tasks(estimates, scores)
+        intervals = [estimate.interval() for estimate in (estimates[0], estimates[0] - estimates[1], overall)]
         covered.append([low <= 0 <= high for low, high in intervals])
     assert np.mean(covered, axis=0).min() >= 0.92
 
 
 def test_results_are_rows_for_pandas_and_show_themselves_with_names_escaped():
-    name, rules = "<script>&", Rules(rounds=1, jokers=())
+    name = "<script>&"
+    rules = Rules(rounds=1, jokers=())
     study = twod_agents.Study(
         {name: "odds", "b": "hold9"}, rules=rules, kind="tournament", games=9, exact=True, grade=True
     )

@@ -22,7 +22,7 @@ from twod_agents.analysis.review import review_game
 from twod_agents.matches.blocks import Block, play_block
 from twod_agents.matches.intervals import Sample
 from twod_agents.play.terminal.commentary import remark, valued_moves
-from twod_agents.studies.report.pages import write_blunders
+from twod_agents.studies.report.costliest import write_costliest_decisions
 from twod_agents.training import Settings, train
 from twod_env import Games, InputError, Positions, Replay, Rules
 
@@ -59,11 +59,13 @@ def test_with_a_perfect_judge_a_share_is_par_less_the_gap():
 
 @pytest.mark.parametrize("judge", ["perfect", Crank()], ids=["perfect", "crank"])
 def test_adjusted_intervals_cover_a_known_share_whatever_the_judge(judge):
-    lineup, truth = (response().agent, twod_agents.load("odds")), response().result.best_response_share
+    lineup = (response().agent, twod_agents.load("odds"))
+    truth = response().result.best_response_share
     played = play_block(Block(lineup, SHORT, 0, 0, 40_000, [LuckListener(twod_agents.load(judge, SHORT))]))
     covered = []
     for games in (played.shares - played.report_of(LuckListener))[:, 0].reshape(400, -1):
-        (sample := Sample()).add(games)
+        sample = Sample()
+        sample.add(games)
         covered.append(sample.interval()[0] <= truth <= sample.interval()[1])
     assert 0.925 <= np.mean(covered) <= 0.985
 
@@ -72,9 +74,11 @@ def test_adjusted_intervals_cover_a_known_share_whatever_the_judge(judge):
 @pytest.mark.parametrize("agent", ["odds", "ppo-nojokers"])
 def test_a_gaps_interval_covers_it(agent, games):
     means = costs_against_perfect(agent)
-    draws, covered = np.random.default_rng(0).choice(means, (300, games)), []
+    draws = np.random.default_rng(0).choice(means, (300, games))
+    covered = []
     for draw in draws:
-        (sample := Sample()).add(draw)
+        sample = Sample()
+        sample.add(draw)
         covered.append(sample.skewed_interval()[0] <= means.mean() <= sample.skewed_interval()[1])
     assert np.mean(covered) >= 0.925
 
@@ -91,7 +95,8 @@ def test_a_throws_luck_averages_to_nothing_and_is_the_change_in_value():
     for moves in ("1-1 1:pass 0:pass", "1-1 1:pass 0:pass 2-3 0:reroll_low"):
         due = Positions([played(moves)] * 36)
         faces = np.array(list(itertools.product(range(1, 7), repeat=2)))
-        luck, after = luck_of_throws(judge, due, faces), judge.values(due.throw(faces))
+        luck = luck_of_throws(judge, due, faces)
+        after = judge.values(due.throw(faces))
         assert luck.std() > 0.001 and np.allclose(luck, after - after.mean(axis=0))
 
 
@@ -105,9 +110,8 @@ def test_judging_changes_no_game_and_depends_on_no_worker():
 def test_comparisons_line_ups_and_tournaments_are_adjusted_too():
     gain = twod_agents.compare("perfect", "ppo-nojokers", "perfect", SHORT, games=2000, luck_adjusted=True)
     assert gain.adjusted_difference == pytest.approx(gain.first.adjusted_share - gain.second.adjusted_share)
-    assert gain.adjusted_ci95[0] < gain.adjusted_difference < gain.adjusted_ci95[1] and np.ptp(
-        gain.adjusted_ci95
-    ) < np.ptp(gain.ci95)
+    assert gain.adjusted_ci95[0] < gain.adjusted_difference < gain.adjusted_ci95[1]
+    assert np.ptp(gain.adjusted_ci95) < np.ptp(gain.ci95)
     ladder = twod_agents.tournament(["hold20", "odds", "perfect"], SHORT, games=1000, luck_adjusted=True)
     assert [rating.agent for rating in ladder.ratings] == ["perfect", "odds", "hold20"]
     assert all(np.ptp(r.adjusted_ci95) < np.ptp(r.ci95) and abs(r.adjusted_elo - r.elo) < 25 for r in ladder.ratings)
@@ -139,10 +143,12 @@ def test_a_run_of_ppo_judges_and_its_gap_is_about_the_share_that_is_lost(learned
 
 
 def test_a_noisy_judges_hint_advises_its_best_option_and_its_noise_is_no_mistake(learned_judge):
-    judge, overruled = twod_agents.load(learned_judge), 0
+    judge = twod_agents.load(learned_judge)
+    overruled = 0
     for game in lively_positions(judge.rules, 0):
         if game.to_act is not None:
-            lines, move = valued_moves(game, judge, "abc")[1:], game.legal_actions().index(judge.choose(game))
+            lines = valued_moves(game, judge, "abc")[1:]
+            move = game.legal_actions().index(judge.choose(game))
             chances = [float(line.split()[1].rstrip("%")) for line in lines]
             assert chances[["(best)" in line for line in lines].index(True)] == max(chances)
             overruled += chances[move] < max(chances)
@@ -156,7 +162,8 @@ class Distorted:
     """Plays perfectly, and sees every difference so many times as large as it is."""
 
     def __init__(self, factor):
-        self.factor, self.perfect = factor, twod_agents.load("perfect", SHORT)
+        self.factor = factor
+        self.perfect = twod_agents.load("perfect", SHORT)
         self.act = self.perfect.act
 
     def values(self, positions):
@@ -202,8 +209,10 @@ def test_the_command_reports_gaps_and_the_costliest_decisions(twod):
     out = twod(
         "evaluate", "tactician", "--against", "odds", "--games", 100, "--grade", "--luck-adjusted", "--report", "report"
     )
-    data, page = json.loads(Path("report/results.json").read_text()), Path("report/report.md").read_text()
-    (graded,), (result,) = data["grades"], data["results"]
+    data = json.loads(Path("report/results.json").read_text())
+    page = Path("report/report.md").read_text()
+    (graded,) = data["grades"]
+    (result,) = data["results"]
     assert (
         f"{graded['gap']:.4f}" in out and f"{result['adjusted_share']:.4f}" in out and graded["judge"] == "champion-2p"
     )
@@ -217,7 +226,8 @@ def test_the_command_reports_gaps_and_the_costliest_decisions(twod):
     assert np.mean(adjusted) == pytest.approx(result["adjusted_share"])
 
     costs = [decision["cost"] for decision in graded["costliest"]]
-    worst, game = graded["costliest"][0], Replay.load("report/costliest-1-tactician-1.json").game()
+    worst = graded["costliest"][0]
+    game = Replay.load("report/costliest-1-tactician-1.json").game()
     values = twod_agents.load("champion").action_values(Games([game]))[0]
     assert costs == sorted(costs, reverse=True) and len(costs) == 6
     assert worst["cost"] == pytest.approx(np.nanmax(values) - values[game.rules.action_names.index(worst["action"])])
@@ -229,7 +239,7 @@ def test_the_command_reports_gaps_and_the_costliest_decisions(twod):
 def test_without_the_render_extra_positions_are_drawn_as_text(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     graded = twod_agents.grade("odds", games=5)
-    assert "+-------+" in "".join(write_blunders(Path(), "worst", graded, twod_agents.load("champion")))
+    assert "+-------+" in "".join(write_costliest_decisions(Path(), "worst", graded, twod_agents.load("champion")))
 
 
 def test_the_newest_run_is_graded_beside_the_shipped_agent(twod):

@@ -23,7 +23,7 @@ from twod_env import Replay, Rules
 @pytest.fixture
 def without_the_slow_pictures(monkeypatch):
     for name in ("draw_banking", "draw_jokers"):
-        monkeypatch.setattr(f"twod_agents.studies.report.pages.{name}", lambda *_: None)
+        monkeypatch.setattr(f"twod_agents.studies.report.contents.{name}", lambda *_: None)
 
 
 def read_rows(path):
@@ -32,8 +32,11 @@ def read_rows(path):
 
 
 def test_a_match_is_the_seeds_games_with_the_seat_rotating():
-    env, shares, scores = twod_env.raw_env(num_players=3), [], []
-    agent, opponent = twod_agents.load("tactician"), twod_agents.load("odds")
+    env = twod_env.raw_env(num_players=3)
+    shares = []
+    scores = []
+    agent = twod_agents.load("tactician")
+    opponent = twod_agents.load("odds")
     for number in range(60):
         env.reset(seed=None if number else 4)
         while not env.game.is_over:
@@ -111,7 +114,8 @@ def test_the_script_prints_a_table_and_writes_json():
 
 
 def test_with_no_arguments_it_takes_the_newest_run_or_a_shipped_agent(twod):
-    assert "shipped agent ppo-3p" in (out := twod("evaluate", "--players", 3, "--games", 9)) and "0.333" in out
+    out = twod("evaluate", "--players", 3, "--games", 9)
+    assert "shipped agent ppo-3p" in out and "0.333" in out
     assert "shipped agent ppo-nojokers" in twod("evaluate", "--jokers", "none", "--games", 9)
     for name, age in (("b-old", 1), ("a-new", 2)):
         Path(f"runs/{name}").mkdir(parents=True)
@@ -173,7 +177,8 @@ def test_mistakes_get_one_line(arguments, message, refused):
 def test_a_report_holds_every_game_table_and_picture(twod):
     arguments = ("odds", "perfect", "hold20", "--tournament", "--exact", "--rounds", 1, "--games", 300)
     out = twod("evaluate", *arguments, "--report", "report")
-    data, rows = json.loads(Path("report/results.json").read_text()), read_rows("report/games.csv")
+    data = json.loads(Path("report/results.json").read_text())
+    rows = read_rows("report/games.csv")
     assert "Bradley-Terry" in out and len(rows) == 900 and len(data["ratings"]) == 3
     assert data["exact"][1]["agent"] == "perfect" and data["exact"][1]["best_response_share"] == pytest.approx(0.5)
     assert np.mean([float(row["share_0"]) for row in rows[:300]]) == pytest.approx(data["results"][0]["win_share"])
@@ -184,11 +189,19 @@ def test_a_report_holds_every_game_table_and_picture(twod):
     assert Path("report/tables.tex").read_text().count(r"\begin{tabular}") == 4
 
 
+def test_a_study_without_a_report_loads_no_pictures_and_no_review_pages():
+    program = "import sys, twod_agents; twod_agents.Study(['odds'], games=2, json='o.json').run(); print(*sys.modules)"
+    loaded = python("-c", program).split()
+    assert "twod_agents.studies.report.files" in loaded
+    assert not {"twod_agents.play", "twod_agents.studies.report.pictures", "matplotlib"} & set(loaded)
+
+
 def test_habits_are_what_the_bots_are_known_to_do():
     lineup = (twod_agents.load("hold20"), twod_agents.load("tactician"))
     counted = play_block(Block(lineup, Rules(), 0, 0, 500, [HabitListener(2)])).report_of(HabitListener)
     habits = dict(zip(("hold20", "tactician"), counted, strict=True))
-    holder, low = habits["hold20"], STAKE_EDGES[:-1] < 20
+    holder = habits["hold20"]
+    low = STAKE_EDGES[:-1] < 20
     assert holder.asked.shape[2] == len(LEAD_EDGES) - 1 and holder.asked[:, low].sum() > 500
     assert not holder.banked[:, low].any() and np.array_equal(holder.banked[:, ~low], holder.asked[:, ~low])
     assert holder.offered.all() and not holder.played.any() and habits["tactician"].played.sum(axis=1).all()
@@ -247,7 +260,8 @@ class Fickle:
     """Random, with no `reseed`, so that no game of its can be played again."""
 
     def __init__(self):
-        self.random, self.ended = np.random.default_rng(0), 0
+        self.random = np.random.default_rng(0)
+        self.ended = 0
 
     def act(self, games):
         return games.action_masks()[:, 1] * (self.random.random(len(games)) < 0.3) * 1
@@ -259,7 +273,8 @@ class Fickle:
 @pytest.mark.usefixtures("without_the_slow_pictures")
 def test_each_game_is_played_once_and_every_file_describes_those():
     options = {"games": 20, "grade": True, "luck_adjusted": True, "replay_outcome": "any", "replay_count": 20}
-    twod_agents.Study([agent := Fickle()], ["champion"], report="report", replays="all", **options).run()
+    agent = Fickle()
+    twod_agents.Study([agent], ["champion"], report="report", replays="all", **options).run()
     rows = read_rows("report/games.csv")
     assert agent.ended == len(rows) == 20
     for row in rows:
@@ -274,47 +289,25 @@ def test_both_ways_adds_the_match_with_the_roles_exchanged(twod):
     assert [there, back] == [
         twod_agents.evaluate(*pair, Rules(3), games=300) for pair in itertools.permutations(["tactician", "odds"])
     ]
-    twod(
-        "evaluate",
-        "mine=tactician",
-        "--against",
-        "odds",
-        "--players",
-        3,
-        "--games",
-        300,
-        "--both-ways",
-        "--json",
-        "out.json",
-    )
+    arguments = "mine=tactician --against odds --players 3 --games 300 --both-ways --json out.json"
+    twod("evaluate", *arguments.split())
     groups = json.loads(Path("out.json").read_text())["groups"]
-    assert [group["mean"] for group in groups] == [there.win_share, back.win_share] and "of odds" in groups[1][
-        "measure"
-    ]
+    assert [group["mean"] for group in groups] == [there.win_share, back.win_share]
+    assert "of odds" in groups[1]["measure"]
 
 
 def test_a_shuffled_line_up_has_every_order(twod):
-    def orders(*more):
-        twod(
-            "evaluate",
-            *agents,
-            "--lineup",
-            "--games",
-            300,
-            "--replays",
-            folder := str(len(more)),
-            "--replay-count",
-            300,
-            "--replay-outcome",
-            "won",
-            *more,
-        )
-        replays = [*map(Replay.load, Path(folder).glob("1-*"))]
+    agents = ["tactician", "odds", "random"]
+
+    def orders(folder, *flags):
+        keep_all_wins = ("--replays", folder, "--replay-count", 300, "--replay-outcome", "won")
+        twod("evaluate", *agents, "--lineup", "--games", 300, *keep_all_wins, *flags)
+        replays = [Replay.load(path) for path in Path(folder).glob("1-*")]
         assert all(replay.game().win_shares()[replay.names.index("tactician")] == 1 for replay in replays)
         return {replay.names for replay in replays}
 
-    agents = ["tactician", "odds", "random"]
-    assert len(orders()) == 3 and orders("--shuffle") == set(itertools.permutations(agents))
+    assert len(orders("rotated")) == 3
+    assert orders("shuffled", "--shuffle") == set(itertools.permutations(agents))
 
 
 @pytest.mark.parametrize(
@@ -342,7 +335,7 @@ def test_a_report_that_cannot_be_written_loses_nothing_else(part, twod, monkeypa
     if part == "games.csv":
         monkeypatch.setattr("csv.writer", lambda *_, **__: types.SimpleNamespace(writerow=len, writerows=full))
     else:
-        monkeypatch.setattr("twod_agents.studies.report.pages.draw_shares", full)
+        monkeypatch.setattr("twod_agents.studies.report.contents.draw_shares", full)
     message = twod("evaluate", "odds", "--games", 50, "--report", "r", "--replays", "l", "--json", "out.json", status=2)
     assert "No space left" in message and len(json.loads(Path("out.json").read_text())["results"]) == 4
     assert Path("r/results.json").read_text() == Path("out.json").read_text() and len([*Path("l").iterdir()]) > 10
@@ -373,7 +366,8 @@ def test_every_form_of_a_result_has_its_notes_bad_answers_and_sampling():
     def mute(observations, masks):
         return [None] * len(masks)
 
-    rules, terms = Rules(5, rounds=1, sealed_exits=True), {"games": 10, "illegal": "pass"}
+    rules = Rules(5, rounds=1, sealed_exits=True)
+    terms = {"games": 10, "illegal": "pass"}
     with pytest.warns(UserWarning):
         found = twod_agents.Study([mute], ["champion"], rules, report="report", **terms).run()
         graded = twod_agents.grade(mute, rules=rules, **terms)
@@ -388,7 +382,8 @@ def test_policies_sample_under_sealed_exits_unless_they_are_told_not_to(twod):
     def wins(rules, **options):
         return twod_agents.evaluate("ppo-nojokers", "odds", rules, games=2000, **options).wins
 
-    plain, sealed = Rules(jokers=()), Rules(jokers=(), sealed_exits=True)
+    plain = Rules(jokers=())
+    sealed = Rules(jokers=(), sealed_exits=True)
     assert wins(sealed) == wins(sealed, sample=True) != wins(sealed, sample=False)
     assert wins(plain) == wins(plain, sample=False) != wins(plain, sample=True)
     assert twod_agents.evaluate(twod_agents.load("ppo-nojokers"), rules=sealed, games=2000).wins == wins(sealed)

@@ -15,7 +15,8 @@ BOTS = ["random", "tactician", "hold20"]
 @pytest.mark.parametrize(("players", "played"), [(2, 3), (3, 8), (4, 21)])
 def test_each_line_up_is_played_once_and_fills_all_its_rotations(players, played):
     found = twod_agents.payoffs(BOTS, Rules(players), games=1200)
-    tensors, intervals = np.array(found.tensors), np.array(found.intervals)
+    tensors = np.array(found.tensors)
+    intervals = np.array(found.intervals)
     assert tensors.shape == (players, *[3] * players) and len(found.matches) == played * players
     assert np.allclose(tensors.sum(axis=0), 1) and (tensors[:, *[1] * players] == 1 / players).all()
     assert (intervals[..., 0] <= tensors).all() and (tensors <= intervals[..., 1]).all()
@@ -39,7 +40,8 @@ def test_a_tournament_of_two_plays_the_same_games_and_workers_change_nothing():
 
 def test_a_tournament_of_more_than_two_gives_the_table(twod):
     out = twod("evaluate", *BOTS[:2], "--tournament", "--players", 3, "--games", 90, "--json", "out.json")
-    saved, found = json.loads(Path("out.json").read_text()), twod_agents.payoffs(BOTS[:2], Rules(3), games=90)
+    saved = json.loads(Path("out.json").read_text())
+    found = twod_agents.payoffs(BOTS[:2], Rules(3), games=90)
     assert np.array_equal(saved["payoffs"]["tensors"], found.tensors) and saved["payoffs"]["agents"] == BOTS[:2]
     assert f"{found.tensors[2][0, 0, 1]:.3f} ± " in out and "rating" not in out
 

@@ -44,7 +44,9 @@ def test_ratings_stay_finite_when_every_game_ends_alike(share, games):
 
 
 def test_ratings_recover_known_strengths_with_honest_intervals():
-    truth, chooser, covered = np.array([-150, 30, 120]), np.random.default_rng(0), []
+    truth = np.array([-150, 30, 120])
+    chooser = np.random.default_rng(0)
+    covered = []
     for _ in range(300):
         chances = {(i, j): 1 / (1 + 10 ** ((truth[j] - truth[i]) / 400)) for i, j in [(0, 1), (0, 2), (1, 2)]}
         matches = {
@@ -81,7 +83,8 @@ LOPSIDED = [(0.5, 0), (0.1, 0.8), (0.7, 0.2), (0.9, 0), (0.968, 0.004), (0.999, 
 @pytest.mark.parametrize("games", [1, 3, 10, 30, 100])
 @pytest.mark.parametrize(("win", "tie"), LOPSIDED)
 def test_shares_differences_and_two_ratings_are_covered_however_lopsided_or_few(win, tie, games):
-    share, covered = win + tie / 2, np.zeros(3)
+    share = win + tie / 2
+    covered = np.zeros(3)
     elo = 200 * math.log10(share / (1 - share))
     for each, chance in outcomes(games, win, tie):
         difference = Sample(-1, 1, each.count, 2 * each.total - games, 4 * (each.squares - each.total) + games)
@@ -95,7 +98,9 @@ def test_shares_differences_and_two_ratings_are_covered_however_lopsided_or_few(
 
 @pytest.mark.parametrize("games", [10, 100])
 def test_ratings_of_a_lopsided_field_are_covered(games):
-    truth, chooser, covered = np.array([330, 130, 40, -500]), np.random.default_rng(0), []
+    truth = np.array([330, 130, 40, -500])
+    chooser = np.random.default_rng(0)
+    covered = []
     for _ in range(100):
         chances = {
             (i, j): 1 / (1 + 10 ** ((truth[j] - truth[i]) / 400)) for i, j in itertools.combinations(range(4), 2)
