@@ -7,7 +7,9 @@ matches a group of training seeds, which gets a mean with an interval. Rules def
 trained on.
 """
 
+import dataclasses
 import functools
+from typing import Any, NamedTuple
 
 from twod_env import Rules
 from twod_env.records import user_path
@@ -15,16 +17,19 @@ from twod_env.render import printable
 
 from ..analysis.replays import REPLAY_OUTCOMES
 from ..loading.built_in import BASELINES, champion_of, shipped_for
-from ..loading.specs import parse, rules_for
+from ..loading.specs import Spec, parse, rules_for
 from ..storage.run_folder import newest_run
 from ..studies.study import Study
-from .arguments import Parser, integer, take_rule_flags
+from .arguments import Parser, take_rule_flags
+from .flag_values import integer
 from .streams import print_findings
 
 
 def _parser() -> Parser:
+    """The flags of the command. Each flag but those of the rules is passed to `Study` as the argument of that name."""
     parser = Parser("twod evaluate", __doc__)
-    add, switch = parser.add, parser.switch
+    add = parser.add
+    switch = parser.switch
     add("agents", nargs="*", default=[], metavar="AGENT", help="default: the newest run in runs/, else a shipped agent")
     add("--against", nargs="+", action="extend", metavar="AGENT", help=f"default: {' '.join(BASELINES)}")
     add("--games", type=integer, metavar="N", help="games in each match (default: 20_000)")
@@ -56,23 +61,46 @@ def _parser() -> Parser:
 
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
-    fields, chosen = take_rule_flags(given), ""
-    if not given["agents"]:
-        if (newest := newest_run()) is not None:
-            agent, chosen = parse(newest, given.get("trust_code", False)), f"Evaluating the newest run, {newest}."
-        else:
-            agent = parse(shipped_for(rules := Rules.from_dict(fields)) or champion_of(rules))
-            chosen = f"There is no run in runs/, so evaluating the shipped agent {agent.name}."
-        given["agents"], rules = [agent], rules_for([agent], **fields)
-        if "grade" in given and (shipped := shipped_for(rules)) not in (None, agent.name):  # A gap alone says little.
-            given["agents"], fields = [agent, shipped], vars(rules)
-    study = Study(rules=fields, **given)
-    if chosen:
-        print(printable(chosen), flush=True)
+    rule_fields = take_rule_flags(given)
+    if given["agents"]:
+        study = Study(rules=rule_fields, **given)
+    else:
+        default = _default_choice(rule_fields, given.get("trust_code", False), is_graded="grade" in given)
+        given["agents"] = default.agents
+        study = Study(rules=default.rule_fields, **given)
+        print(printable(default.announcement), flush=True)
     try:
         print_findings(study.run)
     finally:
-        for kind in ("report", "replays"):
-            if kind in given and user_path(given[kind]).is_dir():
-                print(printable(f"Wrote the {kind} to {given[kind]}"))
+        for output in ("report", "replays"):
+            if output in given and user_path(given[output]).is_dir():
+                print(printable(f"Wrote the {output} to {given[output]}"))
     return 0
+
+
+class _DefaultChoice(NamedTuple):
+    """What is evaluated when the user names no agent, and the sentence that says so."""
+
+    agents: list[Spec | str]
+    rule_fields: dict[str, Any]
+    announcement: str
+
+
+def _default_choice(rule_fields: dict[str, Any], trust_code: bool, is_graded: bool) -> _DefaultChoice:
+    """Choose the newest run in runs/, or else the shipped agent for the rules."""
+    run_folder = newest_run()
+    if run_folder is not None:
+        agent = parse(run_folder, trust_code)
+        announcement = f"Evaluating the newest run, {run_folder}."
+    else:
+        asked_rules = Rules.from_dict(rule_fields)
+        agent = parse(shipped_for(asked_rules) or champion_of(asked_rules))
+        announcement = f"There is no run in runs/, so evaluating the shipped agent {agent.name}."
+
+    rules = rules_for([agent], **rule_fields)
+    if is_graded:
+        # A gap alone says little, so the shipped policy for the same rules is graded beside the agent.
+        shipped = shipped_for(rules)
+        if shipped is not None and shipped != agent.name:
+            return _DefaultChoice([agent, shipped], dataclasses.asdict(rules), announcement)
+    return _DefaultChoice([agent], rule_fields, announcement)

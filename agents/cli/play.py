@@ -1,6 +1,7 @@
 """Play 2D in the terminal or the browser, against agents or against other people at the same screen."""
 
 import argparse
+import dataclasses
 import secrets
 from typing import Any
 
@@ -8,15 +9,39 @@ from twod_env import InputError, Replay
 from twod_env.extras import need_extra
 from twod_env.records import check_writable, user_path
 
-from ..play.game import SaveFile, TableGame
+from ..play.game import TableGame
+from ..play.save_file import SaveFile
 from ..play.seating import DEFAULT_NAME, Loader, Seating, judge_for, new_game, resumed_game
 from ..play.terminal.playing import TerminalGame, save_and_say, say
-from .arguments import Parser, comma_separated, integer, take_rule_flags
+from .arguments import Parser, take_rule_flags
+from .flag_values import comma_separated, integer
+
+
+@dataclasses.dataclass(frozen=True)
+class _Flags:
+    """The command line, with a field for each flag of `_parser`. None means that the flag was not given."""
+
+    rule_fields: dict[str, Any]
+    against: list[str]
+    people: list[str] | None = None
+    watch: bool = False
+    seat: int | None = None
+    real_dice: bool | None = None
+    seed: int | None = None
+    save: str | None = None
+    resume: str | None = None
+    browser: bool = False
+    port: int | None = None
+    no_open: bool = False
+    sample: bool | None = None
+    judge: str | None = None
+    trust_code: bool = False
 
 
 def _parser() -> Parser:
     parser = Parser("twod play", __doc__)
-    add, switch = parser.add, parser.switch
+    add = parser.add
+    switch = parser.switch
     add("--against", nargs="+", default=[], metavar="AGENT", help="an agent for all free seats, or one for each")
     who = parser.add_mutually_exclusive_group()
     add("--people", nargs="+", metavar="NAME", help=f"who plays at this screen (default: {DEFAULT_NAME})", to=who)
@@ -38,78 +63,122 @@ def _parser() -> Parser:
 
 def run(arguments: list[str]) -> int:
     given = _parser().read(arguments)
-    if "browser" in given:
-        need_extra("web", "starlette")
-        need_extra("web", "uvicorn")
-    elif "port" in given or "no_open" in given:
-        raise InputError("--port and --no-open need --browser")
-    if "seat" in given and "watch" in given:
-        raise InputError("--watch seats nobody. Drop it or --seat")
-    seed = given.get("seed", secrets.randbits(63))
-    loader = Loader(given.get("trust_code", False), given.get("sample"))
-
-    target = check_writable(given["save"]) if "save" in given else None
-    resumed = user_path(given["resume"]).resolve() if "resume" in given else None
-    if target is not None and target.exists() and target != resumed:
-        raise InputError(f"{given['save']} already exists. Choose another file, or go on with it by --resume")
-    file = SaveFile(user_path(given["save"]), is_resumed=target.exists()) if target else None
-    seating = _seating(given, seed, loader)
-    real_dice = given.get("real_dice", seating.record.real_dice)
-    if "browser" not in given:  # There any flag may bear on a later game.
-        _refuse_idle_flags(given, seating, real_dice)
-    judge = judge_for(seating.record.rules, given.get("judge"), loader)
-    table = TableGame(seating, seed, judge, real_dice, _lasting_flags(given))
-    if "browser" in given:
-        _in_the_browser(table, file, seed, loader, given)
+    rule_fields = take_rule_flags(given)
+    flags = _Flags(rule_fields, **given)
+    _check_flags(flags)
+    seed = secrets.randbits(63) if flags.seed is None else flags.seed
+    loader = Loader(flags.trust_code, flags.sample)
+    save_file = _save_file(flags)
+    seating = _seating(flags, seed, loader)
+    real_dice = seating.record.real_dice if flags.real_dice is None else flags.real_dice
+    if not flags.browser:  # In the browser, a flag that does nothing now may bear on a later game.
+        _refuse_idle_flags(flags, seating, real_dice)
+    judge = judge_for(seating.record.rules, flags.judge, loader)
+    table = TableGame(seating, seed, judge, real_dice, _resume_flags(flags))
+    if flags.browser:
+        _play_in_browser(table, save_file, seed, loader, flags)
     else:
-        TerminalGame(table, file).run()
+        TerminalGame(table, save_file).run()
     return 0
 
 
-def _refuse_idle_flags(given: dict[str, Any], seating: Seating, real_dice: bool | None) -> None:
-    if "judge" in given and not seating.record.people:
+def _check_flags(flags: _Flags) -> None:
+    """Refuse flags that do not go together, and --browser without its libraries."""
+    if flags.browser:
+        need_extra("web", "starlette")
+        need_extra("web", "uvicorn")
+    elif flags.port is not None or flags.no_open:
+        raise InputError("--port and --no-open need --browser")
+    if flags.watch and flags.seat is not None:
+        raise InputError("--watch seats nobody. Drop it or --seat")
+
+
+def _save_file(flags: _Flags) -> SaveFile | None:
+    """The file of --save. It must be a new file, or the file of --resume."""
+    if flags.save is None:
+        return None
+    target = check_writable(flags.save)
+    resumed = None if flags.resume is None else user_path(flags.resume).resolve()
+    if target.exists() and target != resumed:
+        raise InputError(f"{flags.save} already exists. Choose another file, or go on with it by --resume")
+    return SaveFile(user_path(flags.save), is_resumed=target.exists())
+
+
+def _seating(flags: _Flags, seed: int, loader: Loader) -> Seating:
+    """Seat the people and the agents, in a new game or in the game of --resume."""
+    people = _names_of_people(flags)
+    first_seat = flags.seat or 0
+    if flags.resume is None:
+        return new_game(people, flags.against, first_seat, flags.rule_fields, seed, loader)
+
+    record = Replay.load(flags.resume)
+    someone_sits_down = flags.people is not None or flags.seat is not None
+    if flags.rule_fields or (someone_sits_down and record.people):
+        raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
+    if someone_sits_down and record.game().is_over:
+        raise InputError("that game is over, so nobody can take a seat. Drop --people and --seat")
+    new_people = people if someone_sits_down or flags.watch else None
+    return resumed_game(record, new_people, flags.against, first_seat, seed, loader)
+
+
+def _names_of_people(flags: _Flags) -> list[str]:
+    if flags.watch:
+        return []
+    names = []
+    for word in flags.people or []:
+        if word.strip():
+            names.extend(comma_separated([word]))
+        else:
+            names.append("")  # A blank name still takes a seat.
+    return names or [DEFAULT_NAME]
+
+
+def _refuse_idle_flags(flags: _Flags, seating: Seating, real_dice: bool | None) -> None:
+    """Refuse a flag that would have no effect at this table."""
+    if flags.judge is not None and not seating.record.people:
         raise InputError("the judge advises people, and none is at the table. Drop --judge, or add --browser")
-    if "sample" in given and not any(agent.can_sample for agent in seating.agents.values()):
-        raise InputError(f"no trained policy is at the table. Drop {'--sample' if given['sample'] else '--greedy'}")
-    if "seed" in given and real_dice and not seating.agents:
+    has_policy = any(agent.can_sample for agent in seating.agents.values())
+    if flags.sample is not None and not has_policy:
+        raise InputError(f"no trained policy is at the table. Drop {_sample_flag(flags.sample)}")
+    if flags.seed is not None and real_dice and not seating.agents:
         raise InputError("with real dice and no agent, nothing is drawn from a seed. Drop --seed")
 
 
-def _lasting_flags(given: dict[str, Any]) -> list[str]:
-    """Those that a saved game does not hold, and that the command to go on with it repeats."""
-    flags = [f"--{name.replace('_', '-')}" for name in ("browser", "no_open", "trust_code") if name in given]
-    flags += [f"--{name}={given[name]}" for name in ("port", "judge") if name in given]
-    if "sample" in given:
-        flags.append("--sample" if given["sample"] else "--greedy")
-    return flags
+def _sample_flag(sample: bool) -> str:
+    return "--sample" if sample else "--greedy"
 
 
-def _seating(given: dict[str, Any], seed: int, loader: Loader) -> Seating:
-    fields, seat = take_rule_flags(given), given.get("seat", 0)
-    named = [name for word in given.get("people", []) for name in (comma_separated([word]) if word.strip() else [""])]
-    people = [] if "watch" in given else named or [DEFAULT_NAME]
-    if "resume" not in given:
-        return new_game(people, given["against"], seat, fields, seed, loader)
-    record, sits_down = Replay.load(given["resume"]), "people" in given or "seat" in given
-    if fields or (sits_down and record.people):
-        raise InputError("a saved game keeps its rules and people. Drop --people, --seat and the rule flags")
-    if sits_down and record.game().is_over:
-        raise InputError("that game is over, so nobody can take a seat. Drop --people and --seat")
-    newcomers = people if sits_down or "watch" in given else None
-    return resumed_game(record, newcomers, given["against"], seat, seed, loader)
+def _resume_flags(flags: _Flags) -> list[str]:
+    """The flags that a saved game does not hold, and that the command to resume it must therefore repeat."""
+    words = []
+    if flags.browser:
+        words.append("--browser")
+    if flags.no_open:
+        words.append("--no-open")
+    if flags.trust_code:
+        words.append("--trust-code")
+    if flags.port is not None:
+        words.append(f"--port={flags.port}")
+    if flags.judge is not None:
+        words.append(f"--judge={flags.judge}")
+    if flags.sample is not None:
+        words.append(_sample_flag(flags.sample))
+    return words
 
 
-def _in_the_browser(table: TableGame, file: SaveFile | None, seed: int, loader: Loader, given: dict[str, Any]) -> None:
+def _play_in_browser(table: TableGame, save_file: SaveFile | None, seed: int, loader: Loader, flags: _Flags) -> None:
+    """Serve the table until Ctrl-C, and then save every game that was played at it."""
+    # The server needs the `web` extra, which a game in the terminal does without.
     from ..play.browser.game import BrowserGame
     from ..play.browser.host import Host
     from ..play.browser.lobby import Lobby
     from ..play.browser.server import listen, serve
 
-    with listen(given.get("port", 0)) as listener:
-        host = Host(BrowserGame(table, file), Lobby(table, seed, loader), say)
+    with listen(flags.port or 0) as listener:
+        host = Host(BrowserGame(table, save_file), Lobby(table, seed, loader), say)
         try:
-            serve(host, listener, "no_open" not in given)
+            serve(host, listener, opens_browser=not flags.no_open)
         finally:
             for game in host.games:
-                if game.file is not None:
-                    save_and_say(game.table, game.file)
+                if game.save_file is not None:
+                    save_and_say(game.table, game.save_file)

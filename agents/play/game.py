@@ -1,10 +1,8 @@
-"""A game with people and agents at one table, and its file. The terminal and the browser ask and print."""
+"""A game with people and agents at one table. The terminal and the browser both play through `TableGame`."""
 
 import dataclasses
-import itertools
-import threading
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 from twod_env import Game, Positions, Replay
 from twod_env.envs import NOBODY, GameHolders
@@ -13,55 +11,54 @@ from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, 
 from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
 
 from ..analysis.advice import Opinion, opinion_of
-from ..loading.specs import FromCode, parse
-from ..output.tables import shell_word
 from .seating import Seating
+
+
+class ToldMove(NamedTuple):
+    """One move in words. Its `event` is "bust", "bank", "roll", a joker's name, or "" if nothing came of the move."""
+
+    event: str
+    sentences: list[str]
 
 
 class TableGame:
     """Throws the dice, asks the agents, and takes the people's moves.
 
+    A front end calls `enter` when the game `awaits_person`, and `advance` at all other times. Moves are written as in
+    a `Replay`: "3-5" is a roll, "4" a reroll, and "1:bank" an action of seat 1.
+
+    Args:
+        seating: The game so far, and its agents.
+        seed: The seed of the dice.
+        judge: The agent that gives hints and reviews the game.
+        real_dice: Whether the people throw the dice and enter the faces. None if a saved game does not say.
+        resume_flags: The flags that a command needs to resume this game, and that its file does not hold.
+
     Attributes:
-        narrator: Has the game, its position and the seats' names. A move that is taken back brings a new one.
-        told: What each move so far brought about, and its sentences.
+        narrator: Holds the game and the seats' names, and puts each move into words.
+        log: Every move so far, in words.
         is_played: Whether the game was opened with moves, or a person has entered one since.
-        flags: Those that a command needs to go on with the game as it is played now, and that its file does not hold.
     """
 
     def __init__(
-        self, seating: Seating, seed: int, judge: Agent, real_dice: bool | None = False, flags: Sequence[str] = ()
+        self,
+        seating: Seating,
+        seed: int,
+        judge: Agent,
+        real_dice: bool | None = False,
+        resume_flags: Sequence[str] = (),
     ) -> None:
-        self.seating, self.judge, record = seating, judge, seating.record
-        self.rules, self._key = record.rules, game_key(seed, 0)
-        self._taken_back, self._real_dice = list(record.taken_back), real_dice
-        self.is_played, self.flags = bool(record.moves), flags
-        self._holders = GameHolders([*seating.agents.values()], self.rules.num_players)
-        self._follow(record.moves)
-
-    def _follow(self, moves: Sequence[str]) -> None:
-        """To the agents it is a new game, whose moves so far a watcher is told."""
-        self.narrator, seats = narrator_of(self.seating.record), [*self.seating.agents]
-        places = [seats.index(seat) if seat in seats else NOBODY for seat in range(self.rules.num_players)]
-        self._holders.end()
-        self._holders.start(self.game, places, self._key)
-        self.told: list[tuple[str, list[str]]] = []
-        self._entered: list[int] = []  # how many moves there were before each one that a person can take back
-        for move in moves:
-            self._tell(move)
-
-    def _tell(self, move: str) -> None:
-        count, was_sealed = len(self.told), self.sealed_people() and len(asked_in_order(self.position)) > 1
-        is_entered = self.awaits_person and all(count >= since for since, *_ in self.seating.record.replaced)
-        before, lines = Positions([self.game]), self.narrator.follow(move)
-        self.told.append((self.narrator.event, lines))
-        if was_sealed and not is_sealed_window(self.position):
-            self._entered.clear()  # The answers show, so they are final.
-        elif is_entered:
-            self._entered.append(count)
-        if action := parse_move(move)[2]:
-            self._holders.show(before[0], self.rules.action_names.index(action))
-        if self.game.is_over:
-            self._holders.end()
+        record = seating.record
+        self.seating = seating
+        self.judge = judge
+        self.rules = record.rules
+        self.resume_flags = resume_flags
+        self.is_played = bool(record.moves)
+        self._real_dice = real_dice
+        self._game_key = game_key(seed, 0)
+        self._taken_back = list(record.taken_back)
+        self._holders = GameHolders(list(seating.agents.values()), self.rules.num_players)
+        self._start_over(record.moves)
 
     @property
     def game(self) -> Game:
@@ -77,97 +74,126 @@ class TableGame:
 
     @property
     def real_dice(self) -> bool:
-        """Where an old file does not say, a throw is left to the people, until their first entry settles it."""
-        return bool(self.game.dice_due) if self._real_dice is None else self._real_dice
+        """Whether the people throw the dice.
+
+        If the saved game does not say, a throw that is due is left to the people. Their first entry settles the matter:
+        it is a throw only if they have real dice.
+        """
+        if self._real_dice is None:
+            return bool(self.game.dice_due)
+        return self._real_dice
 
     @property
     def awaits_person(self) -> bool:
-        """For a move, or for the faces of real dice."""
+        """Whether the game waits for a person's decision, or for the faces of real dice."""
         if self.game.to_act is None:
             return self.real_dice and not self.game.is_over
         return self.game.to_act not in self.seating.agents
 
     @property
     def can_undo(self) -> bool:
-        """Only with real dice. Else a person could take a move back after seeing the computer's."""
+        """Whether an entry can be taken back. Only real dice allow that, or a person could undo a bad throw."""
+        if not self._real_dice or not self._undo_points:
+            return False
         # A finished game may have been opened with stand-ins for its agents, and they must not play in it.
-        has_own_agents = all(agent.name in self.seating.record.names for agent in self.seating.agents.values())
-        return bool(self._real_dice and self._entered and has_own_agents)
+        return all(agent.name in self.seating.record.names for agent in self.seating.agents.values())
 
     def notes(self) -> list[str]:
-        """What the people should know before they answer."""
-        notes, people = [], self.sealed_people()
+        """The sentences that the people should read before they answer."""
+        notes = []
         if self._real_dice is None:
-            other = "the computer throws, add --no-real-dice" if self.real_dice else "you throw, add --real-dice"
-            notes.append(f"This file does not say whose dice they are. If {other} to the command.")
+            other_way = "the computer throws, add --no-real-dice" if self.real_dice else "you throw, add --real-dice"
+            notes.append(f"This file does not say whose dice they are. If {other_way} to the command.")
+        people = self.people_in_sealed_window()
         if len(people) > 1 and people[0] == self.game.to_act:
             who = in_words([self.names[seat] for seat in people])
             notes.append(f"{who}: decide together, at the same moment, whether to bank. Only then enter your answers.")
         return notes
 
-    def sealed_people(self) -> list[int]:
-        """The people who answer in the open sealed window, if there is one."""
-        asked = asked_in_order(self.position) if is_sealed_window(self.position) else []
-        return [seat for seat in asked if seat not in self.seating.agents]
+    def people_in_sealed_window(self) -> list[int]:
+        """The seats of the people who answer in the open sealed window, in order. Empty if no such window is open."""
+        if not is_sealed_window(self.position):
+            return []
+        return [seat for seat in asked_in_order(self.position) if seat not in self.seating.agents]
 
     def advance(self) -> list[str]:
-        """Make the move that no person makes, and tell it."""
-        if (seat := self.game.to_act) is None:
-            return self._make(throw_move(*keyed_faces(self.game, self._key)))
-        return self._make(action_move(seat, self._holders.choose(self.game)))
+        """Throw the dice or let an agent decide, and return the sentences that tell the move."""
+        seat = self.game.to_act
+        if seat is None:
+            faces = keyed_faces(self.game, self._game_key)
+            return self._make_move(throw_move(*faces))
+        action = self._holders.choose(self.game)
+        return self._make_move(action_move(seat, action))
 
     def enter(self, move: str) -> list[str]:
-        """Make a person's move, or their throw of real dice, and tell it."""
-        self.is_played, self._real_dice = True, self.real_dice
-        return self._make(move)
-
-    def _make(self, move: str) -> list[str]:
-        self._tell(move)
-        return self.told[-1][1]
+        """Make a person's decision or throw of real dice, and return the sentences that tell the move."""
+        self.is_played = True
+        self._real_dice = self.real_dice  # This settles whose dice they are, if that was not known.
+        return self._make_move(move)
 
     def undo(self) -> None:
-        """Take back the last thing entered, and all that followed."""
-        count, moves = self._entered[-1], self.narrator.moves
-        self._taken_back = [each for each in self._taken_back if each[0] <= count]
-        self._follow(moves[:count])
-        self.note_taken_back(moves[count])
+        """Take back the last move that a person entered, and all the moves after it."""
+        moves = self.narrator.moves
+        kept_count = self._undo_points[-1]
+        self._taken_back = [(count, move) for count, move in self._taken_back if count <= kept_count]
+        self._start_over(moves[:kept_count])
+        self.note_taken_back(moves[kept_count])
 
     def note_taken_back(self, move: str) -> None:
-        """The record notes a decision, but no throw."""
-        if parse_move(move)[1] is not None:
-            self._taken_back.append((len(self.told), move))
+        """Record that a person chose this move here and then took it back. A mistyped throw is not recorded."""
+        _, seat, _ = parse_move(move)
+        if seat is not None:
+            self._taken_back.append((len(self.log), move))
 
     def hint(self) -> Opinion:
+        """The judge's values of the legal moves of the seat to act."""
         return opinion_of(self.judge, self.game)
 
     def record(self) -> Replay:
-        moves, taken_back = tuple(self.narrator.moves), tuple(self._taken_back)
-        return dataclasses.replace(self.seating.record, moves=moves, taken_back=taken_back, real_dice=self._real_dice)
+        """The game as it stands, for saving or reviewing."""
+        return dataclasses.replace(
+            self.seating.record,
+            moves=tuple(self.narrator.moves),
+            taken_back=tuple(self._taken_back),
+            real_dice=self._real_dice,
+        )
 
+    def _start_over(self, moves: Sequence[str]) -> None:
+        """Go back to the start and make these moves. To the agents it is a new game, and watchers see each move."""
+        self.narrator = narrator_of(self.seating.record)
+        self.log: list[ToldMove] = []
+        self._undo_points: list[int] = []  # The number of moves before each entry that a person may take back.
 
-class SaveFile:
-    """It replaces only what this game wrote or was opened from, and else moves on to game-2.json and so on."""
+        agent_index_by_seat = [NOBODY] * self.rules.num_players
+        for agent_index, seat in enumerate(self.seating.agents):
+            agent_index_by_seat[seat] = agent_index
+        self._holders.end()
+        self._holders.start(self.game, agent_index_by_seat, self._game_key)
+        for move in moves:
+            self._make_move(move)
 
-    def __init__(self, asked: Path, is_resumed: bool = False) -> None:
-        self.asked, self.path = asked, asked
-        self._own = asked.read_bytes() if is_resumed else None
-        self._lock = threading.Lock()  # Ctrl-C may come while a command of the page saves.
+    def _make_move(self, move: str) -> list[str]:
+        """Make any move, log it, and show it to the agents. Returns the sentences that tell the move."""
+        move_count = len(self.log)
+        may_be_taken_back = self.awaits_person and self._has_final_seating(move_count)
+        had_hidden_answers = bool(self.people_in_sealed_window()) and len(asked_in_order(self.position)) > 1
+        game_before = Positions([self.game])[0]
 
-    def save(self, table: TableGame) -> None:
-        with self._lock:
-            if self.path.exists() and self.path.read_bytes() != self._own:
-                numbered = (self.asked.with_stem(f"{self.asked.stem}-{number}") for number in itertools.count(2))
-                self.path = next(each for each in numbered if not each.exists())
-            table.record().save(self.path)
-            self._own = self.path.read_bytes()
+        sentences = self.narrator.follow(move)
+        self.log.append(ToldMove(self.narrator.event, sentences))
 
-    def command(self, table: TableGame) -> str:
-        """What opens the game again."""
-        words = ["play", "--resume", str(self.path), "--save", str(self.path), *table.flags]
-        agents = [agent.name for _, agent in sorted(table.seating.agents.items())]
-        if any(parse(name).has(FromCode) for name in agents):
-            words += ["--against", *agents]
-        if table.game.is_over and "--browser" not in words:
-            judging = [flag for flag in table.flags if flag.startswith(("--judge", "--trust-code"))]
-            words = ["replay", "--annotate", str(self.path), *judging]
-        return " ".join(map(shell_word, ["twod", *words]))
+        if had_hidden_answers and not is_sealed_window(self.position):
+            self._undo_points.clear()  # The sealed answers now show, so they are final.
+        elif may_be_taken_back:
+            self._undo_points.append(move_count)
+
+        _, _, action_name = parse_move(move)
+        if action_name:
+            self._holders.show(game_before, self.rules.action_names.index(action_name))
+        if self.game.is_over:
+            self._holders.end()
+        return sentences
+
+    def _has_final_seating(self, move_count: int) -> bool:
+        """Whether no seat changes hands after this many moves. An undo never goes back past such a change."""
+        return all(left_after <= move_count for left_after, _, _ in self.seating.record.replaced)

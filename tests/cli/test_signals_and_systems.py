@@ -37,7 +37,7 @@ def test_sigterm_stops_the_workers_and_leaves_no_partial_file():
     with long_evaluation() as (process, children):
         process.terminate()
         assert process.wait(60) == 143
-    wait_until(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in children), 20)
+    wait_until(lambda: all(not child.is_running() or child.status() == psutil.STATUS_ZOMBIE for child in children), 20)
     assert len(children) >= 2 and not list(Path().iterdir())
 
 
@@ -55,9 +55,9 @@ def test_a_closed_output_loses_no_results():
         [*TWOD, "evaluate", "--games", "9", "--json", "out.json"], stdout=writer, stderr=subprocess.PIPE
     )
     os.close(writer)
-    assert (done.returncode, done.stderr) == (141, b"") and len(
-        json.loads(Path("out.json").read_text())["results"]
-    ) == 4
+    assert (done.returncode, done.stderr) == (141, b"")
+    saved = json.loads(Path("out.json").read_text())
+    assert len(saved["results"]) == 4
 
 
 def test_a_closed_terminal_loses_no_game():
@@ -104,7 +104,8 @@ def test_pictures_do_not_need_the_latex_that_a_matplotlibrc_asks_for():
 
 def test_a_log_scale_has_plain_numbers():
     with figure(Path("a.png"), 3, 3, "") as picture:
-        log_scale(panel := picture.subplots(), [0.1, 0.4])
+        panel = picture.subplots()
+        log_scale(panel, [0.1, 0.4])
     assert {"0.1", "0.2", "0.5"} <= {text.get_text() for text in panel.get_yticklabels()}
 
 

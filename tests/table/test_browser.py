@@ -12,14 +12,14 @@ from twod_env import Game, Replay, Rules
 
 MARKUP = "</script><img>{title}"
 HEBREW = "אבי"
-# Of a name, and of the last digit of the number after it.
+# Gives the left edge of a name on the screen, and that of the last digit of the number after the name.
 LEFT_EDGES = """({ firstChild: text }, name) => [text.data.indexOf(name), text.length - 2].map((at) => {
   const range = new Range();
   range.setStart(text, at);
   range.setEnd(text, at + 1);
   return range.getBoundingClientRect().left;
 })"""
-OWN = ("http://127.0.0.1:", "file:", "data:")
+ALLOWED_URLS = ("http://127.0.0.1:", "file:", "data:")
 PHONE = {"width": 360, "height": 720}
 PLAIN = ("--jokers", "none", "--rounds", 1)
 expect.set_options(timeout=60_000)
@@ -35,22 +35,34 @@ def browser():
 def page(browser):
     with browser.new_context() as context:
         context.set_default_timeout(120_000)
-        page, faults = context.new_page(), []
+        page = context.new_page()
+        faults = []
         page.faults = faults
-        context.on("console", lambda message: message.type == "error" and faults.append(message.text))
+
+        def note_console_error(message):
+            if message.type == "error":
+                faults.append(message.text)
+
+        def note_foreign_request(request):
+            if not request.url.startswith(ALLOWED_URLS):
+                faults.append(request.url)
+
+        context.on("console", note_console_error)
         context.on("weberror", lambda error: faults.append(error.error))
-        context.on("request", lambda r: r.url.startswith(OWN) or faults.append(r.url))
+        context.on("request", note_foreign_request)
         yield page
         assert faults == []
 
 
 def sit(page, server):
+    """Open the table at the fastest pace, and return what it first needs from a person."""
     page.goto(server.address)
     page.get_by_label("Pace").select_option("Instant")
     return waits_for(page)
 
 
 def is_sound(page):
+    """Whether the page is accessible and fits the width of its window."""
     return serious_findings(page) == [] and page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
@@ -83,9 +95,9 @@ def test_a_whole_game_on_a_phone_its_review_and_the_way_back_to_it(page):
         expect(page.locator("#told")).to_contain_text(f"{MARKUP} banks")  # It leads with the person's mistake.
         assert page.locator(".seat h3").first.text_content() == MARKUP and page.locator("img").count() == 0
         assert saved.game().is_over and is_sound(page)
-        place = page.locator("#forward").bounding_box()
+        box = page.locator("#forward").bounding_box()
         page.keyboard.press("End")
-        assert page.locator("#forward").bounding_box() == place
+        assert page.locator("#forward").bounding_box() == box
         page.reload()
         expect(page.locator(".seat dl div:nth-child(2) dd")).to_have_text([f"{s:,}" for s in saved.game().scores])
         with page.expect_download() as download:
@@ -94,7 +106,8 @@ def test_a_whole_game_on_a_phone_its_review_and_the_way_back_to_it(page):
 
         page.keyboard.press("[")
         click(page, "Play on from here")
-        again = waits_for(page) == "move" and Replay.load("game-2.json")
+        assert waits_for(page) == "move"
+        again = Replay.load("game-2.json")
         assert again.moves == saved.moves[: len(again.moves)] and again.game().to_act == 0
         click(page, "Review game 1")
         assert waits_for(page) == "nothing" and Replay.load("game.json") == saved

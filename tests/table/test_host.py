@@ -10,7 +10,8 @@ import twod_agents
 from twod_agents.play.browser import host as hosting
 from twod_agents.play.browser.game import BrowserGame
 from twod_agents.play.browser.lobby import Lobby
-from twod_agents.play.game import SaveFile, TableGame
+from twod_agents.play.game import TableGame
+from twod_agents.play.save_file import SaveFile
 from twod_agents.play.seating import Loader, judge_for, new_game
 from twod_env import Games, Replay, Rules
 from twod_env.core import BANK, PASS
@@ -19,19 +20,21 @@ PLAIN = {"rounds": 1, "jokers": ()}
 
 
 class Table:
+    """A host, and the commands that a page would send to it."""
+
     def __init__(self, *against, people=("Ana",), seed=0, real_dice=False, save=None, **rules):
-        loader, self.said = Loader(), []
+        self.said = []
+        loader = Loader()
         seating = new_game(people, against, 0, rules, seed, loader)
         game = TableGame(seating, seed, judge_for(seating.record.rules, None, loader), real_dice)
-        self.host = hosting.Host(
-            BrowserGame(game, save and SaveFile(Path(save))), Lobby(game, seed, loader), self.said.append
-        )
+        save_file = None if save is None else SaveFile(Path(save))
+        self.host = hosting.Host(BrowserGame(game, save_file), Lobby(game, seed, loader), self.said.append)
 
     def send(self, kind, **given):
         return self.host.command(kind, self.host.state["version"], given)
 
     def do(self, kind=None, **given):
-        """And then the steps that follow, as the page does."""
+        """Send a command if one is named, and then ask for steps until a person is needed, as the page does."""
         state = self.send(kind, **given) if kind else self.host.state
         while state["waitsFor"] == "step" and not state["problem"]:
             state = self.send("step")
@@ -50,7 +53,7 @@ class Table:
 
 @pytest.fixture(autouse=True)
 def _wait_for_every_command(monkeypatch):
-    monkeypatch.setattr(hosting, "_PATIENCE", 120)
+    monkeypatch.setattr(hosting, "_ANSWER_SECONDS", 120)
 
 
 def test_a_command_that_is_sent_twice_plays_one_move():
@@ -66,7 +69,7 @@ def test_the_tutor_gives_exact_chances_and_the_saved_game_has_what_was_taken_bac
     solution = twod_agents.solve(Rules(**PLAIN))
     stay, bank = (solution.value(played(f"3-5 1:pass 0:{move}", **PLAIN)) for move in ("pass", "bank"))
     hinted = table.do("hint")["options"]
-    assert [each["share"] for each in hinted] == pytest.approx([stay, bank]) and hinted[0]["best"]
+    assert [option["share"] for option in hinted] == pytest.approx([stay, bank]) and hinted[0]["best"]
     warned = table.do("move", action=BANK, tutor=True)
     assert warned["waitsFor"] == "keep" and f"stay in, with a {stay:.1%}" in warned["warning"]
     assert f"{100 * (stay - bank):.1f} points less" in warned["warning"]
@@ -77,7 +80,8 @@ def test_the_tutor_gives_exact_chances_and_the_saved_game_has_what_was_taken_bac
 def test_a_move_cannot_be_taken_back_once_the_dice_have_been_seen():
     table = Table("hold20", **PLAIN)
     table.do()
-    moves = table.do("move", action=PASS) and table.record.moves
+    table.do("move", action=PASS)
+    moves = table.record.moves
     assert "cannot be done now" in table.send("undo")["problem"] and table.record.moves == moves
 
 
@@ -112,8 +116,10 @@ def test_neither_dice_to_come_nor_a_sealed_answer_reaches_the_page():
 def test_a_bad_command_is_explained_and_changes_nothing(kind, given, message):
     Path("theirs.py").write_text("open('ran', 'w')")
     table = Table("odds", **PLAIN)
-    before = table.do() and table.record
-    assert message in (problem := table.send(kind, **given)["problem"]) and "--" not in problem
+    table.do()
+    before = table.record
+    problem = table.send(kind, **given)["problem"]
+    assert message in problem and "--" not in problem
     assert table.record == before and not Path("ran").exists()
 
 
@@ -149,7 +155,7 @@ def test_playing_on_in_a_watched_game_leaves_past_moves_their_makers_and_seals_a
 
 def test_a_watched_policy_shows_no_chances_in_a_sealed_window():
     table = Table("ppo-nojokers", people=(), sealed_exits=True, **PLAIN)
-    assert [each["chance"] for each in table.send("step")["options"]] == [None, None]
+    assert [option["chance"] for option in table.send("step")["options"]] == [None, None]
 
 
 def test_the_last_of_several_people_in_a_sealed_window_is_not_warned():
@@ -170,13 +176,16 @@ def test_playing_on_and_a_new_game_each_get_a_file_of_their_own():
 
 
 def test_watching_shows_the_chances_that_a_policy_gives_its_moves():
-    table, shown = Table("champion", people=(), num_players=3), []
+    table = Table("champion", people=(), num_players=3)
+    shown = []
     policy = twod_agents.load("champion", table.record.rules, sample=True)
     for _ in range(40):
-        if options := table.send("step")["options"]:
+        options = table.send("step")["options"]
+        if options:
             expected = policy.probabilities(Games([table.record.game()]))[0]
-            shown += [each["chance"] for each in options]
-            assert shown[-len(options) :] == pytest.approx([expected[each["action"]] for each in options])
+            chances = [option["chance"] for option in options]
+            shown += chances
+            assert chances == pytest.approx([expected[option["action"]] for option in options])
     assert any(0.01 < chance < 0.99 for chance in shown)
 
 

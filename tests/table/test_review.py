@@ -24,16 +24,25 @@ def data_in(page):
     return json.loads(re.search(r'id="saved-review">(.*?)</script>', page)[1])
 
 
+def lively_replay(rules, seed):
+    return Replay(rules, [move for _, move in lively_game(rules, seed)])
+
+
+def games_of(replay):
+    """The game as it stood at the start and after each move."""
+    return [Game.from_snapshot(snapshot) for snapshot in replay.snapshots()]
+
+
 def test_a_mistake_and_each_seats_luck_and_skill_are_those_of_the_exact_solution():
     moves = "3-5 1:pass 0:pass 1-2 0:bank 1:pass 1-2"
     data = data_of(twod_agents.review(Replay(Rules(**PLAIN), moves.split())))
     value = twod_agents.solve(Rules(**PLAIN)).value
-    start, best, made = (
-        value(played(each, **PLAIN)) for each in ("", "3-5 1:pass 0:pass 1-2 0:pass", "3-5 1:pass 0:pass 1-2 0:bank")
-    )
+    start = value(played("", **PLAIN))
+    best = value(played("3-5 1:pass 0:pass 1-2 0:pass", **PLAIN))
+    made = value(played("3-5 1:pass 0:pass 1-2 0:bank", **PLAIN))
     (marked,) = (step for step in data["steps"] if "mark" in step)
     assert (marked["seat"], marked["scene"], marked["cost"]) == (0, 4, pytest.approx(best - made, abs=1e-4))
-    assert [(each["played"], each["best"]) for each in marked["options"]] == [(False, True), (True, False)]
+    assert [(option["played"], option["best"]) for option in marked["options"]] == [(False, True), (True, False)]
     expected = {"start": start, "luck": 1 - start + best - made, "skill": made - best, "end": 1, "cost": best - made}
     assert data["totals"][0] == pytest.approx(expected, abs=1e-4)
     assert data["totals"][1]["skill"] == pytest.approx(best - made, abs=1e-4) and data["totals"][1]["cost"] == 0
@@ -43,13 +52,14 @@ def test_a_game_of_eight_is_a_page_under_a_megabyte_whose_advice_agrees_with_its
     twod("play", "--watch", "--players", 8, "--against", "champion", "--seed", 1, "--save", "game.json")
     twod("replay", "game.json", "--html", "game.html")
     review = twod_agents.review("game.json")
-    assert Path("game.html").read_text("utf-8") == review.html and Path("game.html").stat().st_size < 1_000_000
+    assert Path("game.html").read_text("utf-8") == review.html
+    assert Path("game.html").stat().st_size < 1_000_000
     data = data_of(review)
     assert np.array_equal(data["shares"], review.chances.round(4))
     for step in (step for step in data["steps"] if "options" in step):
-        shown = [each["share"] for each in step["options"]]
+        shown = [option["share"] for option in step["options"]]
         assert shown == [round(share, 4) for share in review.options[step["scene"]].values()]
-        assert max(shown) in [each["share"] for each in step["options"] if each["best"]]
+        assert max(shown) in [option["share"] for option in step["options"] if option["best"]]
 
 
 class Critic:
@@ -57,7 +67,8 @@ class Critic:
 
     def __init__(self):
         champion = twod_agents.load("champion-many")
-        self.act, self.values = champion.act, champion.values
+        self.act = champion.act
+        self.values = champion.values
 
 
 @pytest.mark.filterwarnings("ignore:.*trained on")
@@ -71,38 +82,43 @@ class Critic:
     ],
 )
 def test_a_position_has_one_value_on_its_card_in_its_options_and_in_the_luck_that_led_to_it(rules, judge):
-    replay = Replay(rules, [move for _, move in lively_game(rules, 1)])
-    review, games = twod_agents.review(replay, judge), [*map(Game.from_snapshot, replay.snapshots())]
-    chances, luck = review.chances, {step["scene"]: step["luck"] for step in data_of(review)["steps"] if "luck" in step}
+    replay = lively_replay(rules, 1)
+    games = games_of(replay)
+    review = twod_agents.review(replay, judge)
+    chances = review.chances
+    luck = {step["scene"]: step["luck"] for step in data_of(review)["steps"] if "luck" in step}
     assert chances.shape == (len(games), rules.num_players) and np.allclose(chances.sum(axis=1), 1)
     assert np.array_equal(chances[-1], Positions(games[-1:]).win_shares()[0])
     assert list(review.options) == [at for at, game in enumerate(games) if game.to_act is not None]
     for at, (game, move) in enumerate(zip(games, replay.moves, strict=False)):
-        if (seat := game.to_act) is None:
+        seat = game.to_act
+        if seat is None:
             assert luck[at + 1] == pytest.approx(chances[at + 1] - chances[at], abs=1e-4)
             continue
         options = review.options[at]
-        assert list(options) == list(game.legal_actions()) and 0 <= max(options.values()) - chances[at, seat] < 0.01
+        assert list(options) == list(game.legal_actions())
+        assert 0 <= max(options.values()) - chances[at, seat] < 0.01
         if not (rules.sealed_exits and game.snapshot()["phase"] == "exit"):
             assert options[rules.action_names.index(move.partition(":")[2])] == chances[at + 1, seat]
 
 
 def test_a_move_that_beats_the_policys_is_advised_and_a_hint_shows_the_reviews_options():
-    champion, beaten, differences = twod_agents.load("champion-many"), 0, []
+    champion = twod_agents.load("champion-many")
+    beaten = 0
+    differences = []
     for seed in range(2):
-        replay = Replay(Rules(4), [move for _, move in lively_game(Rules(4), seed)])
-        games = [*map(Game.from_snapshot, replay.snapshots())]
+        replay = lively_replay(Rules(4), seed)
+        games = games_of(replay)
         for at, options in list(twod_agents.review(replay).options.items())[-40:]:
             beaten += max(options.values()) > options[champion.choose(games[at])] + 0.02
-            differences += [
-                abs(options[each] - share) for each, share in opinion_of(champion, games[at]).shares.items()
-            ]
+            hint = opinion_of(champion, games[at])
+            differences += [abs(options[action] - share) for action, share in hint.shares.items()]
     assert beaten and np.quantile(differences, 0.95) < 0.005
 
 
 def test_without_a_judge_it_is_a_plain_replay_that_says_why():
     rules = Rules(rounds=9, jokers=())
-    data = data_of(twod_agents.review(Replay(rules, [move for _, move in lively_game(rules, 0)])))
+    data = data_of(twod_agents.review(lively_replay(rules, 0)))
     assert data["judge"] == "champion-2p" and "--judge perfect" in data["notes"][0]
 
 
@@ -118,7 +134,7 @@ def test_a_reports_link_shows_the_sealed_answer_that_it_is_about_and_invents_no_
         graded = twod_agents.grade("hold0", rules=rules, games=10)
     write_blunders(Path(), "worst", graded, twod_agents.load("perfect", rules))
     (step,) = data_in(Path("worst-1.html").read_text("utf-8"))["steps"]
-    assert [each["played"] for each in step["options"]] == [False, True]
+    assert [option["played"] for option in step["options"]] == [False, True]
     assert step["cost"] == pytest.approx(graded.costliest[0].cost, abs=1e-3)
 
 

@@ -56,18 +56,21 @@ def test_it_refuses_strangers_outlasts_a_slow_agent_and_saves_on_ctrl_c():
 
 
 def test_the_browser_is_given_a_private_file_and_not_the_token(twod, monkeypatch):
-    seen, has_opened = {}, threading.Event()
+    seen = {}
+    has_opened = threading.Event()
 
     def browser(address):
-        door = Path(urllib.request.url2pathname(urllib.parse.urlsplit(address).path))
-        seen.update(address=address, door=door, text=door.read_text(), others=door.parent.stat().st_mode & 0o77)
+        redirect = Path(urllib.request.url2pathname(urllib.parse.urlsplit(address).path))
+        seen.update(
+            address=address, redirect=redirect, text=redirect.read_text(), others=redirect.parent.stat().st_mode & 0o77
+        )
         has_opened.set()
 
     monkeypatch.setattr("webbrowser.open", browser)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: has_opened.wait(60))
     address = twod("play", "--browser", "--against", "odds").split()[4]
     assert address in seen["text"] and address.partition("token=")[2] not in seen["address"]
-    assert seen["others"] == 0 and not seen["door"].exists()
+    assert seen["others"] == 0 and not seen["redirect"].exists()
 
 
 def test_a_port_in_use(refused):

@@ -1,3 +1,5 @@
+"""`twod play` in the terminal, with typed input and through a pseudo-terminal."""
+
 import io
 import re
 import shlex
@@ -10,13 +12,16 @@ from helpers import FIXTURES, TWOD, played
 
 import twod_agents
 import twod_env
-from twod_agents.play.game import SaveFile, TableGame
+from twod_agents.play.game import TableGame
+from twod_agents.play.save_file import SaveFile
 from twod_agents.play.seating import Loader, new_game
 from twod_env import Replay, Rules
 
 
 @pytest.fixture
 def play(twod, monkeypatch):
+    """Runs `twod play` with these typed lines as its input, and returns what it printed."""
+
     def run(typed, *arguments):
         monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in typed)))
         return twod("play", *arguments)
@@ -36,7 +41,8 @@ def test_a_whole_game_through_a_pseudo_terminal():
         child.sendline(["hint", "1", "oops", "1", "2"][turns % 5])
         turns += 1
     child.close()
-    text, replay = screen.getvalue(), Replay.load("game.json")
+    text = screen.getvalue()
+    replay = Replay.load("game.json")
     assert child.exitstatus == 0 and replay.game().is_over and replay.names == ("Player", "ppo-2p")
     assert "Game over" in text and re.search(r"champion-2p expects.*\d\. +[\d.]+%  .*\(best\)", text, re.DOTALL)
     assert len(re.findall(r"rolls \d and \d", text)) == sum("-" in move for move in replay.moves)
@@ -90,8 +96,10 @@ def test_sealed_answers_are_decided_together_and_shown_when_the_window_closes(pl
     arguments = ("--real-dice", "--sealed-exits", "--people", "Ana", "Bo", "--seat", 2, "--against")
     banking, staying = (play(["35", "bank", "stay"], *arguments, agent) for agent in ("hold1", "hold9"))
     before, _, after = banking.partition("Bo, your move:")
-    assert staying.replace("hold9", "hold1").startswith(before) and "hold1 has answered" in before
-    assert banking.count("Ana and Bo: decide together") == 1 and "hold1 banks 8.\nAna banks 8.\nBo stays in." in after
+    assert staying.replace("hold9", "hold1").startswith(before)
+    assert "hold1 has answered" in before
+    assert banking.count("Ana and Bo: decide together") == 1
+    assert "hold1 banks 8.\nAna banks 8.\nBo stays in." in after
 
 
 def test_a_bust_that_nobody_could_answer_is_told(play):
@@ -133,7 +141,8 @@ def test_the_rules_on_request_are_those_in_force(play):
 def test_the_end_of_a_game_tells_each_person_their_luck_and_costliest_move(play):
     typed = ["3 5", "hint", "stay", "stay", "1 2", "bank", "stay", "1 2"]
     out = " ".join(play(typed, "--real-dice", "--people", "Ana", "Bo", "--rounds", 1, "--jokers", "none").split())
-    solution, rules = twod_agents.solve(Rules(rounds=1, jokers=())), {"rounds": 1, "jokers": ()}
+    rules = {"rounds": 1, "jokers": ()}
+    solution = twod_agents.solve(Rules(**rules))
     assert f"1. {solution.value(played('3-5 1:pass', **rules), 1):.1%} stay in (best)" in out
     best, made = (solution.value(played(f"3-5 1:pass 0:pass 1-2 0:{move}", **rules)) for move in ("pass", "bank"))
     assert f"move 5, in round 1: to bank 8 and leave the round cost {best - made:.3f}. Better was to stay in" in out
@@ -191,7 +200,8 @@ def test_an_old_file_that_waits_for_a_throw_is_not_thrown_for_unless_the_people_
     old = FIXTURES / "release-3/replays/real-dice.json"
     play([], "--resume", old, "--save", "same.json")
     play([], "--resume", old, "--save", "thrown.json", "--no-real-dice")
-    same, thrown = Replay.load("same.json"), Replay.load("thrown.json")
+    same = Replay.load("same.json")
+    thrown = Replay.load("thrown.json")
     assert same == Replay.load(old) and same.real_dice is None
     assert len(thrown.moves) == len(same.moves) + 1 and thrown.real_dice is False
 
@@ -206,7 +216,8 @@ def test_a_watched_game_goes_on_with_its_agents_or_hands_a_seat_over(play, twod)
     Replay.load(FIXTURES / "release-3/replays/watched.json").up_to(6).save("half.json")
     play([], "--resume", "half.json", "--save", "watched.json")
     watched = Replay.load("watched.json")
-    assert watched.game().is_over and (watched.names, watched.replaced) == (("odds", "tactician"), ())
+    assert watched.game().is_over
+    assert (watched.names, watched.replaced) == (("odds", "tactician"), ())
     play(["bank"], "--resume", "half.json", "--save", "taken.json", "--people", "Ana", "--seed", 1)
     told = twod("replay", "taken.json")
     assert "1  odds rolls" in told and "Ana banks" in told and Replay.load("taken.json").names == ("Ana", "tactician")

@@ -1,4 +1,4 @@
-"""One game as the page sees it, and what the page may do in it."""
+"""One game as the page sees it, and what the page may do in that game."""
 
 from twod_env import Games, InputError
 from twod_env.checks import whole_number
@@ -8,120 +8,182 @@ from twod_env.render import is_sealed_window
 
 from ...analysis.advice import Opinion, least_mistake
 from ...loading.specs import load
-from ..game import SaveFile, TableGame
-from ..page.document import Data, heading, scene
-from ..review_page import reviewed
+from ..game import TableGame
+from ..page.scenes import heading_of, scene_of
+from ..page.shapes import Command, GameState, LogEntry, Option, ReviewData
+from ..review_data import review_for_page
+from ..save_file import SaveFile
 
 
 class BrowserGame:
-    """A game with its hint, the tutor's warning and, once it is over, its review."""
+    """A `TableGame` together with its hint, the tutor's warning and, once the game is over, its review.
 
-    def __init__(self, table: TableGame, file: SaveFile | None) -> None:
-        self.table, self.file = table, file
+    The tutor checks a person's move before the move is made. If the move is a mistake, the game waits until the person
+    keeps it or takes it back. Making the move first could reveal dice or sealed answers.
+    """
+
+    def __init__(self, table: TableGame, save_file: SaveFile | None) -> None:
+        self.table = table
+        self.save_file = save_file
         self._hint: Opinion | None = None
         self._warning: str | None = None
-        self._chosen = ""  # The move that is warned of waits, since making it may show what is hidden.
-        self._review: Data | None = None
+        self._warned_move = ""
+        self._review: ReviewData | None = None
 
     @property
     def waits_for(self) -> str:
-        """The kind of command that moves the game on."""
-        game = self.table.game
-        if self._warning:
+        """The kind of command that moves the game on, or "nothing" once the game is over and reviewed."""
+        if self._warning is not None:
             return "keep"
         if self.table.awaits_person:
-            return "throw" if game.dice_due else "move"
+            return "throw" if self.table.game.dice_due else "move"
         return "step" if self._review is None else "nothing"
 
     @property
     def has_tutor(self) -> bool:
-        """People who throw their own dice and have no agent among them only keep score."""
+        """Whether the tutor is offered. People with real dice and no agent among them are only keeping score."""
         return bool(self.table.seating.agents) or not self.table.real_dice
 
-    def do(self, kind: str, given: Data) -> None:
-        table, was_warned = self.table, self._warning is not None
-        allowed = {self.waits_for: True, "undo": was_warned or table.can_undo, "hint": self.waits_for == "move"}
-        if not allowed.get(kind):
+    def obey(self, kind: str, command: Command) -> None:
+        """Carry out a command of the page. Raises `InputError` if it is malformed or does not fit this moment."""
+        if not self._allows(kind):
             raise InputError("that cannot be done now")
         if kind == "hint":
-            self._hint = table.hint()
+            self._hint = self.table.hint()
             return
-        self._hint = self._warning = None
-        if kind == "move":
-            action = whole_number("the action", given.get("action"), 0, table.rules.num_actions - 1)
-            self._chosen = action_move(table.game.to_act, action)
-            self._warning = self._tutor(action) if given.get("tutor") and self.has_tutor else None
-        if kind in ("move", "keep") and self._warning is None:
-            table.enter(self._chosen)
-        elif kind == "throw":
-            faces = given["faces"] if isinstance(given.get("faces"), list) else [None]
-            table.enter(throw_move(*(whole_number("a die", face, 1, 6) for face in faces)))
-        elif kind == "undo" and was_warned:
-            table.note_taken_back(self._chosen)
-        elif kind == "undo":
-            table.undo()
-            self._review = None
-        elif kind == "step" and table.game.is_over:
-            self._review = reviewed(table.record(), table.judge)[0]
-        elif kind == "step":
-            table.advance()
 
-    def _tutor(self, action: int) -> str | None:
-        """It is silent where its words would give a sealed answer away to another person."""
+        was_warned = self._warning is not None
+        self._hint = None
+        self._warning = None
+        if kind == "move":
+            self._choose_move(command)
+        elif kind == "keep":
+            self.table.enter(self._warned_move)
+        elif kind == "throw":
+            self._enter_throw(command)
+        elif kind == "undo":
+            self._undo(was_warned)
+        elif kind == "step":
+            self._step()
+
+    def _allows(self, kind: str) -> bool:
+        if kind == "undo":
+            return self._warning is not None or self.table.can_undo
+        if kind == "hint":
+            return self.waits_for == "move"
+        return kind == self.waits_for
+
+    def _choose_move(self, command: Command) -> None:
+        """Make the person's move, unless the tutor is switched on and warns of the move."""
         table = self.table
-        if len(table.sealed_people()) > 1 or action not in table.game.legal_actions():
+        action = whole_number("the action", command.get("action"), 0, table.rules.num_actions - 1)
+        move = action_move(table.game.to_act, action)
+        if command.get("tutor") and self.has_tutor:
+            self._warning = self._tutors_warning(action)
+        if self._warning is None:
+            table.enter(move)
+        else:
+            self._warned_move = move
+
+    def _enter_throw(self, command: Command) -> None:
+        sent_faces = command.get("faces")
+        if not isinstance(sent_faces, list):
+            sent_faces = [None]  # It is refused below, as any other bad face is.
+        faces = [whole_number("a die", face, 1, 6) for face in sent_faces]
+        self.table.enter(throw_move(*faces))
+
+    def _undo(self, was_warned: bool) -> None:
+        if was_warned:  # That move was never made.
+            self.table.note_taken_back(self._warned_move)
+        else:
+            self.table.undo()
+            self._review = None
+
+    def _step(self) -> None:
+        """Make the next move that no person makes. The last step of a game makes its review."""
+        if self.table.game.is_over:
+            self._review = review_for_page(self.table.record(), self.table.judge).data
+        else:
+            self.table.advance()
+
+    def _tutors_warning(self, action: int) -> str | None:
+        """The sentences that name a better move, or None if this move is no mistake."""
+        table = self.table
+        if len(table.people_in_sealed_window()) > 1:  # A warning would give the answer away to the other people.
             return None
-        if (opinion := table.hint()).loss(action) < least_mistake(table.judge):
+        if action not in table.game.legal_actions():  # The game itself refuses such a move.
             return None
-        made, better = (offer(table.position, each, table.names) for each in (action, opinion.best[0]))
-        left, could = opinion.shares[action], opinion.shares[opinion.best[0]]
+        opinion = table.hint()
+        if opinion.loss(action) < least_mistake(table.judge):
+            return None
+        best_action = opinion.best[0]
+        best_share = opinion.shares[best_action]
+        share = opinion.shares[action]
         return (
-            f"Better was to {better}, with a {could:.1%} chance of winning. "
-            f"To {made} leaves {left:.1%}, which is {100 * (could - left):.1f} points less."
+            f"Better was to {offer(table.position, best_action, table.names)}, "
+            f"with a {best_share:.1%} chance of winning. "
+            f"To {offer(table.position, action, table.names)} leaves {share:.1%}, "
+            f"which is {100 * (best_share - share):.1f} points less."
         )
 
-    def state(self) -> Data:
-        table, hint, notes = self.table, self._hint, self.table.notes()
-        if hint is not None:
+    def state(self) -> GameState:
+        """Describe the game for the page."""
+        table = self.table
+        notes = table.notes()
+        if self._hint is not None:
             notes.append(f"Chances of winning by {table.judge.name}.")
+        log: list[LogEntry] = [
+            {"event": move.event, "text": " ".join(move.sentences)} for move in table.log if move.sentences
+        ]
         return {
-            "heading": heading(table.rules, table.names, table.seating.record.people),
-            "scene": scene(table.narrator),
-            "log": [{"event": event, "text": " ".join(lines)} for event, lines in table.told if lines],
-            "told": bool(table.told and table.told[-1][1]),
+            "heading": heading_of(table.rules, table.names, table.seating.record.people),
+            "scene": scene_of(table.narrator),
+            "log": log,
+            "told": bool(table.log and table.log[-1].sentences),
             "waitsFor": self.waits_for,
             "diceDue": table.game.dice_due,
             "options": self._options(),
             "notes": notes,
             "warning": self._warning,
-            "canUndo": table.can_undo or self._warning is not None,
+            "canUndo": self._allows("undo"),
             "hasTutor": self.has_tutor,
             "review": self._review,
         }
 
-    def _options(self) -> list[Data]:
-        """A person's moves. Or, where only agents play, those of the one to act with the chances that it gives them."""
-        table, game, hint = self.table, self.table.game, self._hint
-        if game.to_act is None or (self.waits_for != "move" and table.seating.record.people):
+    def _options(self) -> list[Option]:
+        """The legal moves of the person to act. An agent's moves are listed only in a game without people."""
+        table = self.table
+        seat = table.game.to_act
+        if seat is None:
             return []
-        options, chances = [], self._chances(table.seating.agents.get(game.to_act))
-        for action in game.legal_actions():
-            option: Data = {"action": action, "words": offer(table.position, action, table.names)}
-            option["effect"] = effect_of(table.position, action, table.names)
-            if hint is not None:
-                option |= {"share": hint.shares.get(action), "best": action in hint.best}
-            options.append(option | {"chance": chances[action] if chances else None})
+        if table.seating.record.people and self.waits_for != "move":
+            return []
+        agent = table.seating.agents.get(seat)
+        probabilities = None if agent is None else self._move_probabilities(agent)
+
+        options = []
+        for action in table.game.legal_actions():
+            option: Option = {
+                "action": action,
+                "words": offer(table.position, action, table.names),
+                "effect": effect_of(table.position, action, table.names),
+            }
+            if self._hint is not None:
+                option["share"] = self._hint.shares.get(action)
+                option["best"] = action in self._hint.best
+            option["chance"] = None if probabilities is None else probabilities[action]
+            options.append(option)
         return options
 
-    def _chances(self, agent: Agent | None) -> list[float]:
-        """A greedy policy's are those that it would sample with. They would give a sealed answer away."""
-        if agent is None:
-            return []
-        if agent.can_sample:
+    def _move_probabilities(self, agent: Agent) -> list[float] | None:
+        """The probability that the agent gives each action, or None if there is none to show."""
+        if agent.can_sample:  # A greedy policy shows the probabilities that it would sample with.
             agent = load(agent, sample=True)
-        if is_sealed_window(self.table.position) or not agent.offers_probabilities:
-            return []
+        if is_sealed_window(self.table.position):  # The probabilities would give the sealed answer away.
+            return None
+        if not agent.offers_probabilities:
+            return None
         try:
             return agent.probabilities(Games([self.table.game]))[0].tolist()
-        except InputError:  # Its moves may still be good. If they are not, the next step says so.
-            return []
+        except InputError:  # The agent's moves may still be good. If they are not, the next step says so.
+            return None

@@ -1,4 +1,4 @@
-"""The games that a page may ask for. It chooses among the agents that are offered, and can name no file or code."""
+"""Setting up the games that the page asks for. The page chooses among offered agents, and can name no file or code."""
 
 import dataclasses
 from typing import Any
@@ -12,83 +12,128 @@ from twod_env.records import VARIANT_WORDS
 from ...loading.built_in import BASELINES, BUILT_IN
 from ...solver.solvable import is_solvable
 from ..game import TableGame
-from ..page.document import Data
-from ..review_page import without_sealed_answers
-from ..seating import DEFAULT_NAME, Loader, house_agent, judge_for, seated
+from ..page.shapes import Form, OfferedAgent
+from ..review_data import without_sealed_answers
+from ..seating import DEFAULT_NAME, Loader, default_opponent, judge_for, seat_players
 
 _LONGEST_NAME = 40
 
 
 class Lobby:
-    """Sets up each game after the first, which the command line described."""
+    """Sets up each game after the first, which the command line described.
 
-    def __init__(self, first: TableGame, seed: int, loader: Loader) -> None:
-        self._first, self._seed, self._loader, self._games = first, seed, loader, 0
+    The agents on offer are the built-in agents and those of the first game.
+    """
+
+    def __init__(self, first_table: TableGame, seed: int, loader: Loader) -> None:
+        self._first_table = first_table
+        self._seed = seed
+        self._loader = loader
+        self._game_count = 0
         policies = [name for name in BUILT_IN if name.startswith("ppo-")]
-        ours = ["champion", *policies, *BASELINES[::-1], "rollout", "perfect"]
-        self._offered = [*dict.fromkeys([*ours, *(agent.name for agent in first.seating.agents.values())])]
-        self._agents = [{"name": name, "players": self._size(name)} for name in self._offered]
+        built_in = ["champion", *policies, *reversed(BASELINES), "rollout", "perfect"]
+        from_command_line = [agent.name for agent in first_table.seating.agents.values()]
+        # For each agent on offer, by its spelling: the number of players that it needs, or None if any will do.
+        self._offered = {spelling: self._players_needed(spelling) for spelling in built_in + from_command_line}
 
-    def _size(self, spelling: str) -> int | None:
-        """The one number of players that an agent can play with, if there is one."""
+    def _players_needed(self, spelling: str) -> int | None:
         agent = self._loader.spec(spelling).trained
-        return agent.rules.num_players if agent and agent.rules and not agent.plays_any_size else None
+        if agent is None or agent.rules is None or agent.plays_any_size:
+            return None
+        return agent.rules.num_players
 
-    def form(self, table: TableGame) -> Data:
-        """What may be chosen, filled in with this game's choices."""
+    def form(self, table: TableGame) -> Form:
+        """The dialog for a new game, filled in with the choices of this table's game."""
         record = table.seating.record
+        rule_fields = dataclasses.asdict(record.rules)
+        agents: list[OfferedAgent] = [{"name": name, "players": players} for name, players in self._offered.items()]
+        seats = []
+        for seat, name in enumerate(record.names):
+            kind = "person" if seat in record.people else "agent"
+            seats.append({kind: name})
         return {
-            "agents": self._agents,
+            "agents": agents,
             "limits": {"seats": [MIN_PLAYERS, MAX_PLAYERS], "rounds": MAX_ROUNDS, "name": _LONGEST_NAME},
-            "seats": [{"person" if seat in record.people else "agent": name} for seat, name in enumerate(record.names)],
+            "seats": seats,
             "rounds": record.rules.rounds,
             "jokers": [{"name": name, "on": name in record.rules.jokers} for name in JOKERS],
             "variants": [
-                {"name": name, "words": words, "on": getattr(record.rules, name)}
-                for name, words in VARIANT_WORDS.items()
+                {"name": name, "words": words, "on": rule_fields[name]} for name, words in VARIANT_WORDS.items()
             ],
             "realDice": table.real_dice,
         }
 
-    def new_game(self, seats: Any, rules: Any, real_dice: Any) -> TableGame:
-        if not (isinstance(seats, list) and all(isinstance(seat, dict) for seat in seats) and isinstance(rules, dict)):
+    def new_game(self, seats: Any, rule_fields: Any, real_dice: Any) -> TableGame:
+        """Start a game from the form as the page sent it, which has not been checked yet.
+
+        Each of the `seats` must be {"person": name} or {"agent": spelling}.
+        """
+        has_seats = isinstance(seats, list) and all(isinstance(holder, dict) for holder in seats)
+        if not has_seats or not isinstance(rule_fields, dict):
             raise InputError("a new game needs a list of seats, and rules")
-        record = Replay(Rules.from_dict({**rules, "num_players": len(seats)}), ())
-        people = {seat: _name(each["person"]) for seat, each in enumerate(seats) if "person" in each}
-        agents = {seat: each.get("agent") for seat, each in enumerate(seats)}
-        return self._table(record, people, agents, flag("real dice", real_dice))
+        rules = Rules.from_dict({**rule_fields, "num_players": len(seats)})
+        people = {}
+        spellings = {}
+        for seat, holder in enumerate(seats):
+            if "person" in holder:
+                people[seat] = _checked_name(holder["person"])
+            else:
+                spellings[seat] = holder.get("agent")
+        return self._set_up(Replay(rules, ()), people, spellings, flag("real dice", real_dice))
 
-    def play_on(self, table: TableGame, moves: Any) -> TableGame:
-        """From after so many moves, with new dice. Where only agents played, a person takes the seat to move."""
-        whole = table.record()
-        record = whole.up_to(whole_number("the move", moves, 0, len(whole.moves) - 1))
-        people = {seat: record.names[seat] for seat in record.people}
+    def play_on(self, finished: TableGame, move_count: Any) -> TableGame:
+        """Start a game, with new dice, from the position after so many moves of a finished game.
+
+        If only agents played that game, a person takes over the seat that is to decide or to roll.
+        """
+        whole_game = finished.record()
+        move_count = whole_number("the move", move_count, 0, len(whole_game.moves) - 1)
+        record = whole_game.up_to(move_count)
         position = record.game().snapshot()
+        seat_to_act = position["to_act"]
+
+        people = {seat: record.names[seat] for seat in record.people}
         if not people:
-            people[position["roller"] if position["to_act"] is None else position["to_act"]] = DEFAULT_NAME
-        if position["to_act"] in record.people:
-            record = dataclasses.replace(record, taken_back=(*record.taken_back, (moves, whole.moves[moves])))
-        agents = dict.fromkeys(range(record.rules.num_players), house_agent(record.rules))
-        agents |= {seat: agent.name for seat, agent in table.seating.agents.items()}
-        return self._table(without_sealed_answers(record), people, agents, table.real_dice)
+            taken_seat = position["roller"] if seat_to_act is None else seat_to_act
+            people[taken_seat] = DEFAULT_NAME
+        if seat_to_act in record.people:  # The person's first try at this decision counts as taken back.
+            first_try = (move_count, whole_game.moves[move_count])
+            record = dataclasses.replace(record, taken_back=(*record.taken_back, first_try))
 
-    def _table(self, record: Replay, people: dict[int, str], agents: dict[int, Any], real_dice: bool) -> TableGame:
-        spellings = {seat: one_of("agent", name, self._offered) for seat, name in agents.items() if seat not in people}
-        for name in spellings.values():  # Loading refuses these too, but with advice for a command line.
-            if self._size(name) not in (None, record.rules.num_players):
-                raise InputError(f"{name} needs {self._size(name)} players")
-            if name == "perfect" and not is_solvable(record.rules):
-                raise InputError("perfect needs 2 players and no jokers")
-        self._games += 1
-        seed = root_key(self._seed, Stream.DICE, self._games)
-        judge, flags = self._first.judge, self._first.flags
-        if record.rules != self._first.rules:
+        spellings = {}
+        for seat in range(record.rules.num_players):
+            if seat not in people:
+                agent = finished.seating.agents.get(seat)
+                spellings[seat] = default_opponent(record.rules) if agent is None else agent.name
+        return self._set_up(without_sealed_answers(record), people, spellings, finished.real_dice)
+
+    def _set_up(self, record: Replay, people: dict[int, str], spellings: dict[int, Any], real_dice: bool) -> TableGame:
+        """Check the agents, and start the game with a seed of its own. `people` and `spellings` are keyed by seat."""
+        for spelling in spellings.values():
+            one_of("agent", spelling, self._offered)
+        for spelling in spellings.values():
+            self._check_agent_fits(spelling, record.rules)
+        self._game_count += 1
+        seed = root_key(self._seed, Stream.DICE, self._game_count)
+
+        judge = self._first_table.judge
+        resume_flags = self._first_table.resume_flags
+        if record.rules != self._first_table.rules:  # The command line's judge was chosen for other rules.
             judge = judge_for(record.rules, None, self._loader)
-            flags = [each for each in flags if not each.startswith("--judge")]
-        return TableGame(seated(record, people, spellings, seed, self._loader), seed, judge, real_dice, flags)
+            resume_flags = [word for word in resume_flags if not word.startswith("--judge")]
+        seating = seat_players(record, people, spellings, seed, self._loader)
+        return TableGame(seating, seed, judge, real_dice, resume_flags)
+
+    def _check_agent_fits(self, spelling: str, rules: Rules) -> None:
+        """Refuse an agent that cannot play these rules. Loading would too, but with advice for a command line."""
+        players_needed = self._offered[spelling]
+        if players_needed is not None and players_needed != rules.num_players:
+            raise InputError(f"{spelling} needs {players_needed} players")
+        if spelling == "perfect" and not is_solvable(rules):
+            raise InputError("perfect needs 2 players and no jokers")
 
 
-def _name(given: Any) -> str:
-    if not isinstance(given, str) or len(given) > _LONGEST_NAME:
-        raise InputError(f"a name must be text of up to {_LONGEST_NAME} characters, not {brief(given)}")
-    return given.strip() or DEFAULT_NAME
+def _checked_name(name: object) -> str:
+    if not isinstance(name, str) or len(name) > _LONGEST_NAME:
+        raise InputError(f"a name must be text of up to {_LONGEST_NAME} characters, not {brief(name)}")
+    return name.strip() or DEFAULT_NAME

@@ -1,7 +1,4 @@
-"""What the page shows, as JSON data, and the page itself as one HTML file that needs nothing else.
-
-The data holds no dice to come and no sealed answer, and the page works out no rule.
-"""
+"""The page as one HTML file, which holds its own scripts and styles."""
 
 import base64
 import hashlib
@@ -9,97 +6,76 @@ import html
 import importlib.resources
 import json
 import urllib.parse
-from collections.abc import Sequence
-from typing import Any
 
-from twod_env import JOKERS, Rules
-from twod_env.core import ODD_SUMS
-from twod_env.records import Narrator, explain, joker_effects, summarise
-from twod_env.render import bust_ways, is_sealed_window, round_phrase, standing, turn_phrase
+from twod_env.render import in_words
 
-Data = dict[str, Any]
+from .shapes import ReviewData
+
+_START_SCRIPT = 'import "twod/main.js";'
+_UNESCAPED_IN_URL = " ()[]{}=,;:.'/*@|&+$"  # These are safe in a data URL, and escaping them would swell the page.
 
 
-def heading(rules: Rules, names: Sequence[str], people: Sequence[int]) -> Data:
-    """What stays the same through a game."""
-    effects = joker_effects(rules)
-    return {
-        "names": list(names),
-        "people": list(people),
-        "summary": summarise(rules),
-        "rules": [paragraph for paragraph in explain(rules) if not paragraph.startswith(" ")],
-        "oddSums": list(ODD_SUMS),
-        "windows": _windows(rules),
-        "jokers": [
-            {"name": name, "face": face, "effect": effects[name], "inPlay": name in rules.jokers}
-            for face, name in enumerate(JOKERS, 1)
-        ],
-    }
+def table_document() -> str:
+    """The page of a live table. It asks the server that it came from for the game."""
+    return _document("2D", review=None)
 
 
-def _windows(rules: Rules) -> list[tuple[str, str]]:
-    steps = [("exit", "Stay or bank"), ("before_roll", "Jokers"), ("throw", "Roll"), ("after_roll", "Jokers")]
-    return steps if rules.jokers else steps[::2]
+def review_document(review: ReviewData) -> str:
+    """The page of a review. It holds the whole game, and may contact no server."""
+    return _document(f"2D: {in_words(review['heading']['names'])}", review)
 
 
-def scene(narrator: Narrator) -> Data:
-    """The table as it is now."""
-    position, names, _ = narrator.scene()
-    return {
-        **{key: position[key] for key in ("phase", "roller", "scores", "stakes", "jokers", "multiplier")},
-        "round": round_phrase(position),
-        "turn": _turn(position, names),
-        "toAct": position["to_act"],
-        "names": names,
-        "dice": list(narrator.dice or (0, 0)),
-        "fate": narrator.fate,
-        "live": bool(position["dice"]),
-        "seen": position["odds_seen"],
-        "bust": bust_ways(position),
-        "standings": [standing(position, seat) for seat in range(len(names))],
-    }
-
-
-def _turn(position: Data, names: Sequence[str]) -> str:
-    if position["to_act"] is None:
-        return turn_phrase(position, names)
-    question = {
-        "exit": "stay in or bank? Answers are sealed" if is_sealed_window(position) else "stay in or bank?",
-        "before_roll": "a joker before the roll?",
-        "after_roll": "a joker on this roll?",
-    }
-    return f"{names[position['to_act']]}: {question[position['phase']]}"
-
-
-def _as_script(data: object) -> str:
-    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")  # A name may hold </script>.
-
-
-def _digest(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
-
-
-def document(title: str, review: Data | None = None) -> str:
-    """With a review the page shows that. Without one it asks the server that it came from for a table."""
-    files = {
-        file.name: file.read_text("utf-8")
-        for file in importlib.resources.files(f"{__package__}.static").iterdir()
-        if file.name.endswith((".js", ".css", ".html"))
-    }
-    # An import map lets the modules import each other from inside the page.
-    imports = _as_script(
-        {
-            "imports": {
-                f"twod/{name}": "data:text/javascript;charset=utf-8," + urllib.parse.quote(text, " ()[]{}=,;:.'/*@|&+$")
-                for name, text in sorted(files.items())
-                if name.endswith(".js")
-            }
-        }
+def _document(title: str, review: ReviewData | None) -> str:
+    files = _static_files()
+    style = files["style.css"]
+    import_map = _import_map(files)
+    return files["page.html"].format(
+        title=html.escape(title),
+        policy=_security_policy(import_map, style, may_connect=review is None),
+        style=style,
+        imports=import_map,
+        start=_START_SCRIPT,
+        review=_json_for_script(review),
     )
-    start, style = 'import "twod/main.js";', files["style.css"]
-    policy = (
-        f"default-src 'none'; script-src data: {_digest(imports)} {_digest(start)}; style-src {_digest(style)}; "
-        f"img-src data:; base-uri 'none'; form-action 'none'; connect-src '{'self' if review is None else 'none'}'"
-    )
-    parts = {"policy": policy, "style": style, "imports": imports, "start": start}
-    return files["page.html"].format(**parts, title=html.escape(title), review=_as_script(review))
+
+
+def _static_files() -> dict[str, str]:
+    """The text of each file of the page, by its name."""
+    folder = importlib.resources.files(f"{__package__}.static")
+    files = [file for file in folder.iterdir() if file.name.endswith((".js", ".css", ".html"))]
+    return {file.name: file.read_text("utf-8") for file in files}
+
+
+def _import_map(files: dict[str, str]) -> str:
+    """Map "twod/NAME.js" to a data URL for each script, so that the modules import each other from inside the page."""
+    urls = {}
+    for name in sorted(files):
+        if name.endswith(".js"):
+            source = urllib.parse.quote(files[name], safe=_UNESCAPED_IN_URL)
+            urls[f"twod/{name}"] = f"data:text/javascript;charset=utf-8,{source}"
+    return _json_for_script({"imports": urls})
+
+
+def _security_policy(import_map: str, style: str, may_connect: bool) -> str:
+    """The Content-Security-Policy, which lets the page use nothing but what it holds and, if allowed, its server."""
+    directives = [
+        "default-src 'none'",
+        f"script-src data: {_hash_source(import_map)} {_hash_source(_START_SCRIPT)}",
+        f"style-src {_hash_source(style)}",
+        "img-src data:",
+        "base-uri 'none'",
+        "form-action 'none'",
+        "connect-src 'self'" if may_connect else "connect-src 'none'",
+    ]
+    return "; ".join(directives)
+
+
+def _hash_source(text: str) -> str:
+    """The words by which a security policy allows an inline script or style with exactly this text."""
+    digest = hashlib.sha256(text.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
+
+
+def _json_for_script(data: object) -> str:
+    text = json.dumps(data, separators=(",", ":"))
+    return text.replace("<", "\\u003c")  # A player's name may hold </script>.

@@ -1,4 +1,4 @@
-"""Running a game in the terminal."""
+"""Playing a game in the terminal."""
 
 import contextlib
 import re
@@ -9,125 +9,173 @@ from twod_env.records import action_move, effect_of, explain, offers_in, summari
 from twod_env.render import WIDTH, draw_text, printable, wrap_text
 
 from ...analysis.review import review_game
-from ..game import SaveFile, TableGame
+from ..game import TableGame
+from ..save_file import SaveFile
 from .commentary import debrief, valued_moves
+
+_ONE_FACE = re.compile(r"([1-6])")
+_TWO_FACES = re.compile(r"([1-6])[ ,/+-]*([1-6])")
+
+# Turns typed text into a move. If the text is no move, the function says what to type and returns None.
+MoveReader = Callable[[str], str | None]
 
 
 def say(*sentences: str) -> None:
+    """Print each sentence on a line of its own, wrapped, and with any control characters made harmless."""
     for sentence in sentences:
-        print("\n".join(wrap_text(printable(sentence), WIDTH)))
+        lines = wrap_text(printable(sentence), WIDTH)
+        print("\n".join(lines))
 
 
-def save_and_say(table: TableGame, file: SaveFile) -> None:
-    file.save(table)
-    why = "" if file.path == file.asked else f", since {file.asked} holds another game"
-    say(f"Saved as {file.path}{why}. {'Look back' if table.game.is_over else 'Go on'} with:")
-    print(f"  {printable(file.command(table))}")  # Unwrapped, so that it can be pasted.
+def save_and_say(table: TableGame, save_file: SaveFile) -> None:
+    """Save the game, and print where it went and the command that opens it again."""
+    save_file.save(table)
+    reason = ""
+    if save_file.path != save_file.asked_path:
+        reason = f", since {save_file.asked_path} holds another game"
+    next_step = "Look back" if table.game.is_over else "Go on"
+    say(f"Saved as {save_file.path}{reason}. {next_step} with:")
+    print(f"  {printable(save_file.reopening_command(table))}")  # It is not wrapped, so that it can be pasted.
 
 
 class TerminalGame:
     """Asks the people for their moves, and tells everything that happens."""
 
-    def __init__(self, table: TableGame, file: SaveFile | None) -> None:
-        self._table, self._file = table, file
-        self._commands: dict[str, Callable[[], None]] = {
-            "hint": self._hint,
-            "rules": lambda: say(*explain(table.rules)),
-            "table": self._show_table,
-            **({"undo": self._undo} if table.real_dice else {}),
-            "quit": self._leave,
-        }
+    def __init__(self, table: TableGame, save_file: SaveFile | None) -> None:
+        self._table = table
+        self._save_file = save_file
+        # The commands that work at any prompt, by their name or first letter. `save` and `help` need their whole name.
+        self._commands = {"hint": self._show_hint, "rules": self._show_rules, "table": self._show_table}
+        if table.real_dice:
+            self._commands["undo"] = self._undo
+        self._commands["quit"] = self._quit
 
     def run(self) -> None:
-        """Play until the game is over, someone quits, or the input ends."""
+        """Play until the game is over, someone quits, or the input ends. However it ends, the game is saved."""
         table = self._table
         say(f"2D: {summarise(table.rules)}.", f"At the table: {', '.join(table.names)}.")
-        self._help()
+        self._show_help()
         print()
         try:
-            while not self._has_ended():
-                if not table.awaits_person:
-                    say(*table.advance())
-                elif (move := self._typed_move()) is not None:
-                    say(*table.enter(move))
+            self._play_to_the_end()
             if table.seating.record.people:
-                say("", *debrief(table.record(), review_game(table.record(), table.judge), table.names))
+                record = table.record()
+                review = review_game(record, table.judge)
+                say("", *debrief(record, review, table.names))
         except (KeyboardInterrupt, EOFError):
             if not table.game.is_over:
-                say("", f"Leaving the game unfinished{'' if self._file else ' and unsaved'}.")
+                unsaved = " and unsaved" if self._save_file is None else ""
+                say("", f"Leaving the game unfinished{unsaved}.")
         finally:
-            if self._file is not None:
-                save_and_say(table, self._file)
+            if self._save_file is not None:
+                save_and_say(table, self._save_file)
 
-    def _has_ended(self) -> bool:
-        """With real dice the people first check the result, since a mistyped throw may have brought it."""
-        if self._table.game.is_over:
-            self._show_table()
-            if self._table.can_undo:
-                with contextlib.suppress(EOFError):
-                    self._ask("Type undo if the last entry was wrong, or else quit: ", lambda _: None)
-        return self._table.game.is_over
+    def _play_to_the_end(self) -> None:
+        table = self._table
+        while True:
+            if table.game.is_over:
+                self._show_table()
+                self._offer_last_undo()
+                if table.game.is_over:
+                    return
+            if table.awaits_person:
+                move = self._ask_for_move()
+                if move is not None:
+                    say(*table.enter(move))
+            else:
+                say(*table.advance())
 
-    def _typed_move(self) -> str | None:
-        game, names = self._table.game, self._table.names
-        if game.to_act is not None:
-            self._show_table()
-        say(*self._table.notes())
+    def _offer_last_undo(self) -> None:
+        """With real dice, let the people check the result, since a mistyped throw may have ended the game."""
+        if self._table.can_undo:
+            with contextlib.suppress(EOFError):
+                self._ask("Type undo if the last entry was wrong, or else quit: ", lambda _text: None)
+
+    def _ask_for_move(self) -> str | None:
+        """Ask for the throw or the decision that is due. Returns None if an earlier entry is taken back instead."""
+        table = self._table
+        game = table.game
         if game.to_act is None:
-            roller = names[self._table.position["roller"]]
-            return self._ask(f"Dice of {roller}: " if game.dice_due == 2 else "The rerolled die: ", self._read_dice)
-        for number, (words, action) in enumerate(offers_in(game, names).items(), 1):
-            say(f"  {number}. {words}. {effect_of(self._table.position, action, names)}")
-        letters = {words[0] for words in offers_in(game, names)}
-        return self._ask(f"{names[game.to_act]}, your move: ", self._read_choice, letters)
+            say(*table.notes())
+            roller = table.names[table.position["roller"]]
+            prompt = f"Dice of {roller}: " if game.dice_due == 2 else "The rerolled die: "
+            return self._ask(prompt, self._read_throw)
 
-    def _ask(self, prompt: str, read: Callable[[str], str | None], letters: Collection[str] = ()) -> str | None:
-        """A typed move, or None after an undo. A command's first letter stands for it, unless it is among `letters`."""
-        narrator = self._table.narrator
-        while narrator is self._table.narrator:
-            try:
-                line = input(prompt).strip()
-            except UnicodeDecodeError:
-                line = ""
-            except OSError:  # The terminal is gone.
-                raise EOFError from None
-            word, _, rest = line.partition(" ")
+        self._show_table()
+        say(*table.notes())
+        offers = offers_in(game, table.names)
+        for number, (words, action) in enumerate(offers.items(), 1):
+            say(f"  {number}. {words}. {effect_of(table.position, action, table.names)}")
+        move_letters = {words[0] for words in offers}
+        return self._ask(f"{table.names[game.to_act]}, your move: ", self._read_decision, move_letters)
+
+    def _ask(self, prompt: str, read: MoveReader, move_letters: Collection[str] = ()) -> str | None:
+        """Repeat the prompt and obey commands until a move is typed. Returns the move, or None after an undo.
+
+        `move_letters` are the first letters of the legal moves. Such a letter means the move, and not a command.
+        """
+        move_count = len(self._table.log)
+        while len(self._table.log) == move_count:  # Only an undo changes the number of moves here.
+            line = _read_line(prompt)
+            first_word, _, rest = line.partition(" ")
             text = " ".join(line.lower().split())
-            if word.lower() == "save":
+            command = self._command_for(text, move_letters)
+            if first_word.lower() == "save":
                 self._save_on_request(rest.strip())
             elif text in ("?", "help"):
-                self._help()
-            elif command := next((name for name in self._commands if text in {name, name[0]} - {*letters}), None):
-                self._commands[command]()
-            elif (move := read(text)) is not None:
-                print()
-                return move
+                self._show_help()
+            elif command is not None:
+                command()
+            else:
+                move = read(text)
+                if move is not None:
+                    print()
+                    return move
         return None
 
-    def _read_choice(self, text: str) -> str | None:
-        game, names = self._table.game, self._table.names
-        begun = [action for words, action in offers_in(game, names).items() if words.lower().startswith(text)]
-        action = begun[0] if len(begun) == 1 else read_move(game, text, names)
+    def _command_for(self, text: str, move_letters: Collection[str]) -> Callable[[], None] | None:
+        if text in move_letters:
+            return None
+        for name, command in self._commands.items():
+            if text in (name, name[0]):
+                return command
+        return None
+
+    def _read_decision(self, text: str) -> str | None:
+        game = self._table.game
+        names = self._table.names
+        offers = offers_in(game, names)
+        matches = [action for words, action in offers.items() if words.lower().startswith(text)]
+        action = matches[0] if len(matches) == 1 else read_move(game, text, names)
         if action is not None:
             return action_move(game.to_act, action)
         say(f"Type a number from 1 to {len(game.legal_actions())}, or the start of a move's words. `help` lists more.")
         return None
 
-    def _read_dice(self, text: str) -> str | None:
-        due = self._table.game.dice_due
-        if faces := re.fullmatch(r"([1-6])[ ,/+-]*([1-6])" if due == 2 else r"([1-6])", text):
-            return throw_move(*map(int, faces.groups()))
-        say("Type two faces from 1 to 6, such as 3 5." if due == 2 else "Type one face from 1 to 6.")
-        return None
+    def _read_throw(self, text: str) -> str | None:
+        if self._table.game.dice_due == 2:
+            match = _TWO_FACES.fullmatch(text)
+            advice = "Type two faces from 1 to 6, such as 3 5."
+        else:
+            match = _ONE_FACE.fullmatch(text)
+            advice = "Type one face from 1 to 6."
+        if match is None:
+            say(advice)
+            return None
+        faces = [int(face) for face in match.groups()]
+        return throw_move(*faces)
 
-    def _help(self) -> None:
+    def _show_help(self) -> None:
         say(f"At any prompt: {', '.join(self._commands)}, save FILE, help.")
+
+    def _show_rules(self) -> None:
+        say(*explain(self._table.rules))
 
     def _show_table(self) -> None:
         position, names, _events = self._table.narrator.scene()
         print(f"\n{draw_text(position, names, with_risk=not self._table.game.is_over)}")
 
-    def _hint(self) -> None:
+    def _show_hint(self) -> None:
         table = self._table
         if table.game.to_act is None:
             say("There is nothing to decide now.")
@@ -141,20 +189,34 @@ class TerminalGame:
         else:
             say("There is nothing that can be taken back.")
 
-    def _leave(self) -> None:
+    def _quit(self) -> None:
+        """Leave the game in the same way as at the end of the input."""
         raise EOFError
 
-    def _save_on_request(self, name: str) -> None:
-        path, file = name.strip("'\""), self._file
+    def _save_on_request(self, typed_name: str) -> None:
+        """Obey `save` or `save FILE`. A file that is named here becomes the game's file from now on."""
+        name = typed_name.strip("'\"")
+        save_file = self._save_file
         try:
-            if path and (file is None or user_path(path) != file.path):
-                file = SaveFile(user_path(path))
-            if file is None:
+            if name and (save_file is None or user_path(name) != save_file.path):
+                save_file = SaveFile(user_path(name))
+                if save_file.path.exists():
+                    say(f"{name} already exists. Choose another name.")
+                    return
+            if save_file is None:
                 say("Name a file, as in: save game.json")
-            elif file is not self._file and file.path.exists():
-                say(f"{path} already exists. Choose another name.")
-            else:
-                save_and_say(self._table, file)
-                self._file = file
+                return
+            save_and_say(self._table, save_file)
+            self._save_file = save_file
         except (OSError, InputError) as error:
             say(f"Could not save: {error}")
+
+
+def _read_line(prompt: str) -> str:
+    """Read one typed line. Bytes that are no text count as an empty line."""
+    try:
+        return input(prompt).strip()
+    except UnicodeDecodeError:
+        return ""
+    except OSError:  # The terminal is gone.
+        raise EOFError from None

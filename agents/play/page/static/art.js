@@ -1,11 +1,11 @@
-// Dice faces and the jokers' signs.
+// Draws the faces of dice and the signs of the jokers.
 
 import { svg } from "twod/dom.js";
 
-// Where each face has its pips, on a grid of three by three.
+// For each face, the cells that hold its pips. The cells of a grid of three by three are numbered row by row.
 const PIPS = [[], [4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]];
 
-/** @type {Record<string, string>} */
+/** @type {Record<string, string>} The SVG path of each joker's sign. */
 const SIGNS = {
   reroll: "M18.5 13a6.6 6.6 0 1 1-2.6-6.3M16.5 3v4.3h-4.3",
   halve: "M12 5a7 7 0 0 0 0 14zM9 7v10M15.5 6a7 7 0 0 1 2.3 2.2M19 11v2M17.8 15.8a7 7 0 0 1-2.3 2.2",
@@ -17,16 +17,21 @@ const SIGNS = {
 
 /** @param {number} face From 1 to 6, or 0 for a blank die. */
 export function die(face) {
+  const pips = PIPS[face].map((cell) => {
+    const column = cell % 3;
+    const row = Math.floor(cell / 3);
+    return svg("circle", { cx: 16 + 14 * column, cy: 16 + 14 * row, r: 5.4 });
+  });
   return svg(
     "svg",
     { class: "die", viewBox: "0 0 60 60", "aria-hidden": "true" },
     svg("rect", { x: 1, y: 1, width: 58, height: 58, rx: 12 }),
-    ...PIPS[face].map((at) => svg("circle", { cx: 16 + 14 * (at % 3), cy: 16 + 14 * Math.floor(at / 3), r: 5.4 })),
+    ...pips,
   );
 }
 
 /** @param {string} joker */
-export function sign(joker) {
+export function jokerSign(joker) {
   return svg(
     "svg",
     { class: `sign ${joker}`, viewBox: "0 0 24 24", "aria-hidden": "true" },

@@ -1,69 +1,75 @@
-// The table at one moment: the turn, the dice, the odd sums and the seats.
+// Draws the table at one moment: the steps of the turn, the dice, the odd sums and a card for each seat.
 
 /** @import { Heading, Scene } from "twod/types.js" */
-import { die, sign } from "twod/art.js";
-import { byId, capital, fill, html, percent, unseen } from "twod/dom.js";
+import { die, jokerSign } from "twod/art.js";
+import { byId, capitalised, fill, forScreenReaders, html, percent } from "twod/dom.js";
+
+const POSSIBLE_ROLLS = 36;
 
 /** @param {number} number */
-const grouped = (number) => number.toLocaleString("en");
+const withCommas = (number) => number.toLocaleString("en");
 
 /**
  * @param {Heading} heading
  * @param {Scene} scene
- * @param {number[]} [shares] Each seat's chance of winning.
+ * @param {number[]} [shares] Each seat's chance of winning, which only a review shows.
  */
 export function drawBoard(heading, scene, shares) {
-  byId("summary").textContent = heading.summary;
-  const steps = heading.windows.map(([phase, name]) =>
-    html("li", { "aria-current": phase === scene.phase && "step" }, name),
+  const turnSteps = heading.windows.map(([phase, label]) =>
+    html("li", { "aria-current": phase === scene.phase && "step" }, label),
   );
-  fill(byId("top"), html("h2", {}, scene.round), html("ol", { "aria-label": "Steps of a turn" }, ...steps));
-  fill(byId("middle"), dice(scene), danger(heading, scene));
+  const cards = heading.names.map((_, seat) => seatCard(heading, scene, seat, shares?.[seat]));
+  byId("summary").textContent = heading.summary;
+  fill(byId("top"), html("h2", {}, scene.round), html("ol", { "aria-label": "Steps of a turn" }, ...turnSteps));
+  fill(byId("middle"), diceView(scene), bustRisk(heading, scene));
   byId("turn").textContent = scene.turn;
-  fill(byId("seats"), ...heading.names.map((_, seat) => seatCard(heading, scene, seat, shares?.[seat])));
-  byId("seats").dataset.count = String(heading.names.length);
+  fill(byId("seats"), ...cards);
+  byId("seats").dataset.count = String(cards.length);
+}
+
+/**
+ * The last dice thrown, with a stamp across them if they busted or were cancelled.
+ * @param {Scene} scene
+ */
+function diceView(scene) {
+  const { dice, live, multiplier, fate } = scene;
+  const spokenFaces = dice.map((face) => face || "blank").join(" and ");
+  const faces = html("div", { role: "img", "aria-label": `Dice: ${spokenFaces}` }, ...dice.map(die));
+  const stamp = fate !== "" && html("b", { class: "stamp" }, fate === "bust" ? "Bust" : "Cancelled");
+  const factor = live && multiplier > 1 && html("strong", {}, ` × ${withCommas(multiplier)}`);
+  const caption = html("p", {}, diceCaption(scene), factor);
+  return html("div", { class: live ? "dice live" : "dice", "data-fate": fate || null }, faces, stamp, caption);
 }
 
 /** @param {Scene} scene */
-function dice({ dice, live, multiplier, fate }) {
-  let words = "No roll yet";
-  if (fate) words = fate === "bust" ? `A second ${dice[0] + dice[1]}` : "It does not count";
-  else if (dice.every(Boolean)) words = `${live ? "This roll" : "Last roll"}: ${dice[0] + dice[1]}`;
-  else if (dice.some(Boolean)) words = "One die to throw";
-  return html(
-    "div",
-    { class: live ? "dice live" : "dice", "data-fate": fate || null },
-    html(
-      "div",
-      { role: "img", "aria-label": `Dice: ${dice.map((face) => face || "blank").join(" and ")}` },
-      ...dice.map(die),
-    ),
-    fate ? html("b", { class: "stamp" }, fate === "bust" ? "Bust" : "Cancelled") : null,
-    html("p", {}, words, live && multiplier > 1 && html("strong", {}, ` × ${grouped(multiplier)}`)),
-  );
+function diceCaption({ dice, live, fate }) {
+  const sum = dice[0] + dice[1];
+  if (fate === "bust") return `A second ${sum}`;
+  if (fate === "cancel") return "It does not count";
+  if (dice.every(Boolean)) return live ? `This roll: ${sum}` : `Last roll: ${sum}`;
+  if (dice.some(Boolean)) return "One die to throw";
+  return "No roll yet";
 }
 
 /**
+ * The odd sums that have come up in this round, and the chance that the next roll repeats one of them.
  * @param {Heading} heading
  * @param {Scene} scene
  */
-function danger({ oddSums }, { seen, bust }) {
-  const sums = oddSums.map((sum) =>
-    html(
-      "li",
-      { class: seen.includes(sum) && "seen" },
-      String(sum),
-      unseen(seen.includes(sum) ? " seen" : " not seen"),
-    ),
-  );
-  const ways = Array.from({ length: 36 }, (_, way) => html("i", { class: way < bust && "seen" }));
+function bustRisk({ oddSums }, { seen, bust }) {
+  const sums = oddSums.map((sum) => {
+    const isSeen = seen.includes(sum);
+    return html("li", { class: isSeen && "seen" }, String(sum), forScreenReaders(isSeen ? " seen" : " not seen"));
+  });
+  const chance = html("strong", {}, `${Math.round((100 * bust) / POSSIBLE_ROLLS)}%`);
+  const dots = Array.from({ length: POSSIBLE_ROLLS }, (_, roll) => html("i", { class: roll < bust && "seen" }));
   return html(
     "div",
     { class: "danger" },
     html("p", {}, "Odd sums: a repeat busts"),
     html("ul", {}, ...sums),
-    html("p", {}, "Bust chance ", html("strong", {}, `${Math.round((100 * bust) / 36)}%`), ` (${bust} in 36)`),
-    html("div", { class: "ways", "aria-hidden": "true" }, ...ways),
+    html("p", {}, "Bust chance ", chance, ` (${bust} in ${POSSIBLE_ROLLS})`),
+    html("div", { class: "ways", "aria-hidden": "true" }, ...dots),
   );
 }
 
@@ -74,39 +80,54 @@ function danger({ oddSums }, { seen, bust }) {
  * @param {number} [share]
  */
 function seatCard(heading, scene, seat, share) {
-  const [name, standing] = [scene.names[seat], scene.standings[seat]];
-  const held = heading.jokers.flatMap(({ name, effect }, joker) => {
-    const count = scene.jokers[seat][joker];
-    const about = { role: "img", "aria-label": `${count} ${name}`, title: `${capital(name)}: ${effect}` };
-    return count ? [html("span", about, sign(name), count > 1 && html("b", {}, String(count)))] : [];
-  });
-  // A narrow seat cuts the name short, but keeps the number that tells equal names apart.
-  const parts = name.split(/(?= \(\d\)$)/).map((part) => html("span", {}, part));
-  const roller = { class: "roller", role: "img", "aria-label": "Has the dice", title: "Has the dice" };
-  /** @type {(label: string, value: string) => HTMLElement} */
-  const figure = (label, value) => html("div", {}, html("dt", {}, label), html("dd", {}, value));
-  return html(
-    "li",
-    { class: `card seat seat-${seat} ${standing}`, "aria-current": seat === scene.toAct && "true" },
-    html(
-      "div",
-      { class: "who" },
-      html("h3", { title: name }, ...parts),
-      html("span", { class: "standing" }, capital(standing)),
-    ),
-    html(
-      "dl",
-      {},
-      figure("Stake", grouped(scene.stakes[seat])),
-      figure("Score", grouped(scene.scores[seat])),
-      share !== undefined && figure("Chance", percent(share)),
-    ),
-    html(
-      "div",
-      { class: "held" },
-      ...held,
-      held.length === 0 && heading.jokers.some((joker) => joker.inPlay) && html("small", {}, "No jokers"),
-      seat === scene.roller && scene.phase !== "over" && html("span", roller, die(5)),
-    ),
+  const name = scene.names[seat];
+  const standing = scene.standings[seat];
+  // A narrow card cuts the name short. A number such as " (2)" tells equal names apart, so it gets its own span.
+  const nameParts = name.split(/(?= \(\d\)$)/).map((part) => html("span", {}, part));
+  const title = html(
+    "div",
+    { class: "who" },
+    html("h3", { title: name }, ...nameParts),
+    html("span", { class: "standing" }, capitalised(standing)),
   );
+  const figures = html(
+    "dl",
+    {},
+    labelledFigure("Stake", withCommas(scene.stakes[seat])),
+    labelledFigure("Score", withCommas(scene.scores[seat])),
+    share !== undefined && labelledFigure("Chance", percent(share)),
+  );
+  const attributes = { class: `card seat seat-${seat} ${standing}`, "aria-current": seat === scene.toAct && "true" };
+  return html("li", attributes, title, figures, holdings(heading, scene, seat));
+}
+
+/**
+ * @param {string} label
+ * @param {string} value
+ */
+function labelledFigure(label, value) {
+  return html("div", {}, html("dt", {}, label), html("dd", {}, value));
+}
+
+/**
+ * The jokers that a seat holds, and a die if the seat is the roller.
+ * @param {Heading} heading
+ * @param {Scene} scene
+ * @param {number} seat
+ */
+function holdings(heading, scene, seat) {
+  const items = [];
+  for (const [index, { name, effect }] of heading.jokers.entries()) {
+    const count = scene.jokers[seat][index];
+    if (count === 0) continue;
+    const attributes = { role: "img", "aria-label": `${count} ${name}`, title: `${capitalised(name)}: ${effect}` };
+    items.push(html("span", attributes, jokerSign(name), count > 1 && html("b", {}, String(count))));
+  }
+  const gameHasJokers = heading.jokers.some((joker) => joker.inPlay);
+  if (gameHasJokers && items.length === 0) items.push(html("small", {}, "No jokers"));
+  if (seat === scene.roller && scene.phase !== "over") {
+    const attributes = { class: "roller", role: "img", "aria-label": "Has the dice", title: "Has the dice" };
+    items.push(html("span", attributes, die(5)));
+  }
+  return html("div", { class: "held" }, ...items);
 }

@@ -1,78 +1,99 @@
 // Talks to the server that holds the game.
 
-/** @import { State } from "twod/types.js" */
+/** @import { TableState } from "twod/types.js" */
 
-// All in milliseconds.
-const POLL = 500;
-const RETRY = 250;
-const PATIENCE = 2500;
-// These are meant whatever the agents have played since the press.
-const AT_ANY_TIME = ["new", "open", "undo"];
+const POLL_MS = 500;
+const POLL_WHEN_GONE_MS = 5000;
+const RETRY_MS = 250;
+// The server counts as gone once requests have failed for this long.
+const GONE_AFTER_MS = 2500;
+// A person still means these commands even if the agents have played on since the press.
+const TIMELESS_COMMANDS = ["new", "open", "undo"];
 
 /** @param {number} milliseconds */
 const wait = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export class Connection {
-  /** @type {State | undefined} */
+  /** @type {TableState | undefined} The newest state that the server has sent. */
   state;
   isGone = false;
   /** @type {number | undefined} */
   #failingSince;
-  #changed;
+  #onChange;
 
-  /** @param {() => void} changed Called with each new state, and when the server goes or comes back. */
-  constructor(changed) {
-    this.#changed = changed;
+  /** @param {() => void} onChange Is called with each new state, and when the server goes or comes back. */
+  constructor(onChange) {
+    this.#onChange = onChange;
   }
 
-  /** Polling finds another tab's moves, a slow agent's answer, and that the server has gone. */
+  /** Asks for the state for ever. This finds another tab's moves, a slow agent's answer, and a server that is gone. */
   async poll() {
     for (;;) {
-      await this.#ask("state");
-      await wait(this.isGone ? 10 * POLL : POLL);
+      await this.#request("state");
+      await wait(this.isGone ? POLL_WHEN_GONE_MS : POLL_MS);
     }
   }
 
   /**
-   * A request may be dropped, or find the server busy with a hint or an agent. So a command is sent until it has been
-   * answered or its prompt has passed. The server plays it once, since it carries the version that it is meant for.
+   * Sends a command until it has been carried out or has become pointless.
+   *
+   * A request may be dropped, or find the server busy with a hint or an agent. Repeating it is safe: a command carries
+   * the version of the state that it is meant for, and the server ignores it for any other version.
    * @param {string} kind
-   * @param {object} [given]
+   * @param {object} [details]
    */
-  async send(kind, given) {
+  async send(kind, details) {
     const before = this.state;
-    const isSettled = () => {
-      const now = this.state;
-      if (this.isGone || (now?.version !== before?.version && now?.after === kind)) return true;
-      return !AT_ANY_TIME.includes(kind) && now?.prompt !== before?.prompt;
-    };
-    while (!isSettled()) {
-      await this.#ask("command", { do: kind, version: this.state?.version, ...given });
-      if (!isSettled()) await wait(RETRY);
+    while (this.#needsSending(kind, before)) {
+      await this.#request("command", { do: kind, version: this.state?.version, ...details });
+      if (this.#needsSending(kind, before)) await wait(RETRY_MS);
     }
+  }
+
+  /**
+   * @param {string} kind
+   * @param {TableState | undefined} before The state in which the command was given.
+   */
+  #needsSending(kind, before) {
+    const now = this.state;
+    const wasCarriedOut = now?.version !== before?.version && now?.after === kind;
+    if (wasCarriedOut || this.isGone) return false;
+    const isSameQuestion = now?.prompt === before?.prompt;
+    return isSameQuestion || TIMELESS_COMMANDS.includes(kind);
+  }
+
+  /**
+   * Makes one request, and reports any change that its answer or its failure brings.
+   * @param {string} route
+   * @param {object} [command]
+   */
+  async #request(route, command) {
+    const state = await this.#fetchState(route, command);
+    const isGone = this.#failingSince !== undefined && Date.now() - this.#failingSince > GONE_AFTER_MS;
+    const isNewer = state !== undefined && state.version > (this.state?.version ?? -1);
+    if (!isNewer && isGone === this.isGone) return;
+    if (isNewer) this.state = state;
+    this.isGone = isGone;
+    this.#onChange();
   }
 
   /**
    * @param {string} route
    * @param {object} [command]
+   * @returns {Promise<TableState | undefined>} Nothing if the request failed, or if the state is the one last seen.
    */
-  async #ask(route, command) {
+  async #fetchState(route, command) {
     const url = `${route}${location.search}&seen=${this.state?.version}`;
-    /** @type {State | undefined} */
-    let next;
+    const options = command ? { method: "POST", body: JSON.stringify(command) } : undefined;
     try {
-      const answer = await fetch(url, command && { method: "POST", body: JSON.stringify(command) });
+      const answer = await fetch(url, options);
       if (!answer.ok) throw new Error(answer.statusText);
-      if (answer.status !== 204) next = await answer.json();
+      const state = answer.status === 204 ? undefined : await answer.json();
       this.#failingSince = undefined;
+      return state;
     } catch {
       this.#failingSince ??= Date.now();
+      return undefined;
     }
-    const isGone = Date.now() - (this.#failingSince ?? Infinity) > PATIENCE;
-    const isNew = next !== undefined && next.version > (this.state?.version ?? -1);
-    if (!isNew && isGone === this.isGone) return;
-    if (isNew) this.state = next;
-    this.isGone = isGone;
-    this.#changed();
   }
 }

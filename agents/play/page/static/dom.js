@@ -1,9 +1,13 @@
-// Builds elements. Text always goes in as text, so a name can never become markup.
+// Builds elements and formats numbers. Text always goes in as text, so a player's name can never become markup.
+//
+// A child or an attribute that is false, null or undefined is left out. So `isBest && html("b", {}, "Best")` is an
+// element that is there only if `isBest` holds.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
 
 /**
+ * Replaces the children of an element, and returns the element.
  * @template {Element} T
  * @param {T} element
  * @param {Child[]} children
@@ -20,7 +24,8 @@ export function fill(element, ...children) {
  */
 function withAttributes(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
+    if (value === false || value === null || value === undefined) continue;
+    element.setAttribute(name, value === true ? "" : String(value));
   }
   return element;
 }
@@ -32,7 +37,8 @@ function withAttributes(element, attributes) {
  * @param {Child[]} children
  */
 export function html(tag, attributes = {}, ...children) {
-  return fill(withAttributes(document.createElement(tag), attributes), ...children);
+  const element = withAttributes(document.createElement(tag), attributes);
+  return fill(element, ...children);
 }
 
 /**
@@ -42,7 +48,8 @@ export function html(tag, attributes = {}, ...children) {
  * @param {Child[]} children
  */
 export function svg(tag, attributes = {}, ...children) {
-  return fill(withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
+  const element = withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
+  return fill(element, ...children);
 }
 
 /**
@@ -60,50 +67,82 @@ export function button(attributes, act, ...children) {
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {string} id */
-export const dialog = (id) => /** @type {HTMLDialogElement} */ (byId(id));
+export const dialogById = (id) => /** @type {HTMLDialogElement} */ (byId(id));
 
-/** @param {string} key */
+/**
+ * The picture of the key that presses a button.
+ * @param {string} key
+ */
 export const keyCap = (key) => html("kbd", { "aria-hidden": "true" }, key.toUpperCase());
 
-/** @param {string} text For screen readers alone. */
-export const unseen = (text) => html("span", { class: "unseen" }, text);
+/**
+ * A paragraph in small, grey type.
+ * @param {string} text
+ */
+export const quiet = (text) => html("p", { class: "quiet" }, text);
 
 /** @param {string} text */
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const forScreenReaders = (text) => html("span", { class: "unseen" }, text);
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** @param {number} share */
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
-/** @param {number} change In a chance, as signed percentage points. */
-export const points = (change) => `${change <= -0.0005 ? "−" : "+"}${Math.abs(100 * change).toFixed(1)}`;
+/**
+ * Writes a change in a chance as percentage points with a sign. A change that rounds to zero gets a plus.
+ * @param {number} change
+ */
+export function signedPoints(change) {
+  const sign = change <= -0.0005 ? "−" : "+";
+  return sign + Math.abs(100 * change).toFixed(1);
+}
 
 /**
- * As `fill`, but an element that is already in its place is kept and brought up to date. A button that was replaced
- * between a press and its release would lose the click, and the keyboard's focus with it.
+ * Gives an element new children as `fill` does, but keeps each old child that is of the same kind as its successor.
+ * A button that was replaced between a press and its release would lose the click, and the keyboard's focus too.
  * @param {Element} parent
  * @param {Child[]} children
  */
 export function update(parent, ...children) {
-  const fresh = [...html("div", {}, ...children).childNodes];
-  const stale = [...parent.childNodes];
-  for (const [index, node] of fresh.entries()) {
-    const old = stale[index];
-    if (old instanceof Element && node instanceof Element && old.tagName === node.tagName && old.id === node.id) {
-      for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
-      for (const { name, value } of node.attributes) old.setAttribute(name, value);
-      if (old instanceof HTMLElement && node instanceof HTMLElement) old.onclick = node.onclick;
-      update(old, ...node.childNodes);
-    } else if (old) {
-      old.replaceWith(node);
-    } else {
+  const newNodes = [...html("div", {}, ...children).childNodes];
+  const oldNodes = [...parent.childNodes];
+  for (const [index, node] of newNodes.entries()) {
+    const old = oldNodes[index];
+    if (!old) {
       parent.append(node);
+    } else if (old instanceof Element && node instanceof Element && isSameKind(old, node)) {
+      copyInto(old, node);
+    } else {
+      old.replaceWith(node);
     }
   }
-  for (const old of stale.slice(fresh.length)) old.remove();
+  for (const old of oldNodes.slice(newNodes.length)) old.remove();
 }
 
 /**
- * Change the panel of moves. If the button with the keyboard's focus goes, the panel takes it.
+ * @param {Element} first
+ * @param {Element} second
+ */
+const isSameKind = (first, second) => first.tagName === second.tagName && first.id === second.id;
+
+/**
+ * Gives an element the attributes, the click handler and the content of a model.
+ * @param {Element} element
+ * @param {Element} model
+ */
+function copyInto(element, model) {
+  for (const name of element.getAttributeNames()) {
+    if (!model.hasAttribute(name)) element.removeAttribute(name);
+  }
+  for (const { name, value } of model.attributes) element.setAttribute(name, value);
+  if (element instanceof HTMLElement && model instanceof HTMLElement) element.onclick = model.onclick;
+  update(element, ...model.childNodes);
+}
+
+/**
+ * Changes the panel of moves. If that removes the button with the keyboard's focus, the panel takes the focus.
  * @param {(panel: HTMLElement) => void} change
  */
 export function changePanel(change) {

@@ -1,67 +1,130 @@
-// Every seat's chance of winning through a game. A click or a drag goes to that move.
+// The graph of every seat's chance of winning through a game. A click or a drag goes to that move.
+// It is drawn in a box of 100 by 100, which is stretched to fit the page.
 
-/** @import { Review } from "twod/types.js" */
+/** @import { ReviewData } from "twod/types.js" */
 import { byId, fill, html, svg } from "twod/dom.js";
 
-/**
- * @param {Review} review
- * @param {number[][]} shares
- * @param {(step: number) => void} go
- * @returns {(step: number, seat: number) => void} Moves the cursor, and brings a seat forward unless that is -1.
- */
-export function drawGraph({ heading, scenes, steps, judge }, shares, go) {
-  /** @type {(step: number) => number} */
-  const x = (step) => (100 * step) / Math.max(steps.length - 1, 1);
-  // An even chance is halfway up. On a linear scale, many seats would crowd into the bottom of the graph.
-  const seats = heading.names.length;
-  /** @type {(step: number, seat: number) => number} */
-  const y = (step, seat) => 100 * (1 - Math.max(shares[steps[step].scene][seat], 0) ** (1 / Math.log2(seats)));
-  /** @type {(step: number, kind: string) => SVGElement} */
-  const upright = (step, kind) => svg("path", { class: kind, d: `M${x(step)} 0v100` });
+/** Stands for all the seats, where one seat may be chosen. */
+export const EVERYONE = -1;
 
-  const rounds = steps.flatMap(({ scene }, step) =>
-    step > 0 && scenes[scene].round !== scenes[steps[step - 1].scene].round ? [upright(step, "grid")] : [],
-  );
-  const lines = heading.names.map((_, seat) =>
-    svg("polyline", { class: `seat-${seat}`, points: steps.map((_, step) => `${x(step)},${y(step, seat)}`).join(" ") }),
-  );
-  // A line of no length with round ends stays a circle when the graph is stretched.
-  const marks = steps.flatMap(({ mark, seat = 0 }, step) =>
-    mark
-      ? ["rim", `seat-${seat}`].map((kind) =>
-          svg("path", { class: `dot ${kind}`, d: `M${x(step)} ${y(step, seat)}h0` }),
-        )
-      : [],
-  );
-  const cursor = upright(0, "cursor");
-  const graph = svg(
-    "svg",
-    { id: "graph", viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
-    svg("path", { class: "grid", d: "M0 0h100M0 25h100M0 50h100M0 75h100M0 100h100" }),
-    ...rounds,
-    ...lines.toReversed(),
-    ...marks,
-    cursor,
-  );
-  graph.onpointerdown = graph.onpointermove = (event) => {
-    const { left, width } = graph.getBoundingClientRect();
-    if (event.buttons) go(Math.round(((event.clientX - left) / width) * (steps.length - 1)));
-  };
-  const labels = [1, 0.75, 0.5, 0.25, 0].map((height) => `${Math.round(100 * height ** Math.log2(seats))}%`);
-  const axis = html("div", { "aria-hidden": "true" }, ...labels.map((text) => html("small", {}, text)));
-  fill(
-    byId("chances"),
-    html("h2", {}, "Chances of winning"),
-    html("div", { class: seats > 3 ? "plot tall" : "plot" }, axis, graph),
-    html(
-      "ul",
-      { class: "row legend" },
-      ...heading.names.map((name, seat) => html("li", { class: `seat-${seat}` }, name)),
-    ),
-    html("p", { class: "quiet" }, `Judged by ${judge}. Dots are mistakes, and upright lines part the rounds.`),
-  );
-  return (step, chosen) => {
-    cursor.setAttribute("d", `M${x(step)} 0v100`);
-    for (const [seat, line] of lines.entries()) line.classList.toggle("behind", ![-1, seat].includes(chosen));
-  };
+export class Graph {
+  #review;
+  #shares;
+  #lines;
+  #cursor;
+
+  /**
+   * Draws the graph into the page.
+   * @param {ReviewData} review
+   * @param {number[][]} shares For each scene, each seat's chance of winning.
+   * @param {(step: number) => void} goTo Is called with the step under the pointer.
+   */
+  constructor(review, shares, goTo) {
+    this.#review = review;
+    this.#shares = shares;
+    this.#lines = review.heading.names.map((_, seat) => this.#lineOf(seat));
+    this.#cursor = svg("path", { class: "cursor", d: this.#uprightAt(0) });
+    const plot = svg(
+      "svg",
+      { id: "graph", viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
+      svg("path", { class: "grid", d: "M0 0h100M0 25h100M0 50h100M0 75h100M0 100h100" }),
+      ...this.#roundBorders(),
+      ...this.#lines.toReversed(), // The line of seat 0 is drawn last, and so lies on top.
+      ...this.#mistakeDots(),
+      this.#cursor,
+    );
+    const followPointer = (/** @type {PointerEvent} */ event) => {
+      if (!event.buttons) return;
+      const { left, width } = plot.getBoundingClientRect();
+      const fraction = (event.clientX - left) / width;
+      goTo(Math.round(fraction * (review.steps.length - 1)));
+    };
+    plot.onpointerdown = followPointer;
+    plot.onpointermove = followPointer;
+
+    const legend = review.heading.names.map((name, seat) => html("li", { class: `seat-${seat}` }, name));
+    fill(
+      byId("chances"),
+      html("h2", {}, "Chances of winning"),
+      html("div", { class: legend.length > 3 ? "plot tall" : "plot" }, this.#axis(), plot),
+      html("ul", { class: "row legend" }, ...legend),
+      html("p", { class: "quiet" }, `Judged by ${review.judge}. Dots are mistakes, and upright lines part the rounds.`),
+    );
+  }
+
+  /**
+   * Moves the cursor to a step, and dims the lines of all but the chosen seat.
+   * @param {number} step
+   * @param {number} chosenSeat A seat, or EVERYONE.
+   */
+  highlight(step, chosenSeat) {
+    this.#cursor.setAttribute("d", this.#uprightAt(step));
+    for (const [seat, line] of this.#lines.entries()) {
+      line.classList.toggle("behind", chosenSeat !== EVERYONE && chosenSeat !== seat);
+    }
+  }
+
+  /**
+   * A height from 0 to 1 stands for the chance height ** exponent, which puts an even chance halfway up.
+   * On a linear scale, many seats would crowd into the bottom of the graph.
+   */
+  get #exponent() {
+    return Math.log2(this.#review.heading.names.length);
+  }
+
+  /** @param {number} step */
+  #x(step) {
+    return (100 * step) / Math.max(this.#review.steps.length - 1, 1);
+  }
+
+  /**
+   * @param {number} step
+   * @param {number} seat
+   */
+  #y(step, seat) {
+    const { scene } = this.#review.steps[step];
+    const share = Math.max(this.#shares[scene][seat], 0);
+    const height = share ** (1 / this.#exponent);
+    return 100 * (1 - height);
+  }
+
+  /** @param {number} step */
+  #uprightAt(step) {
+    return `M${this.#x(step)} 0v100`;
+  }
+
+  /** @param {number} seat */
+  #lineOf(seat) {
+    const points = this.#review.steps.map((_, step) => `${this.#x(step)},${this.#y(step, seat)}`);
+    return svg("polyline", { class: `seat-${seat}`, points: points.join(" ") });
+  }
+
+  #roundBorders() {
+    const { steps, scenes } = this.#review;
+    const rounds = steps.map(({ scene }) => scenes[scene].round);
+    const borders = [];
+    for (let step = 1; step < rounds.length; step++) {
+      if (rounds[step] !== rounds[step - 1]) borders.push(svg("path", { class: "grid", d: this.#uprightAt(step) }));
+    }
+    return borders;
+  }
+
+  #mistakeDots() {
+    const dots = [];
+    for (const [step, { mark, seat = 0 }] of this.#review.steps.entries()) {
+      if (!mark) continue;
+      // A line of no length with round ends stays a circle when the graph is stretched.
+      const d = `M${this.#x(step)} ${this.#y(step, seat)}h0`;
+      dots.push(svg("path", { class: "dot rim", d }), svg("path", { class: `dot seat-${seat}`, d }));
+    }
+    return dots;
+  }
+
+  #axis() {
+    const labels = [1, 0.75, 0.5, 0.25, 0].map((height) => {
+      const share = height ** this.#exponent;
+      return html("small", {}, `${Math.round(100 * share)}%`);
+    });
+    return html("div", { "aria-hidden": "true" }, ...labels);
+  }
 }

@@ -1,6 +1,6 @@
-// The page is a saved review if it holds one, and else a table that its server holds.
+// The entry point. The page shows a saved review if it holds one, and else the live table of its server.
 
-/** @import { Review } from "twod/types.js" */
+/** @import { ReviewData } from "twod/types.js" */
 import { byId } from "twod/dom.js";
 import { pressByKey } from "twod/presses.js";
 import { showReview } from "twod/review.js";
@@ -9,7 +9,7 @@ import { joinTable } from "twod/table.js";
 
 document.addEventListener("keydown", pressByKey);
 
-/** @type {Review | null} */
+/** @type {ReviewData | null} */
 const saved = JSON.parse(byId("saved-review").textContent);
 if (saved) {
   offerRules(saved.heading);

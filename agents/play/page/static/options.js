@@ -1,45 +1,51 @@
-// How a legal move looks, on a button or in a list.
+// Draws a legal move, on a button or in a list.
 
 /** @import { Heading, Option } from "twod/types.js" */
-import { sign } from "twod/art.js";
-import { capital, html, percent } from "twod/dom.js";
+import { jokerSign } from "twod/art.js";
+import { capitalised, html, percent } from "twod/dom.js";
 
 /**
- * The joker that a move spends, if it spends one. Such a move's words start with its name.
+ * The joker that a move spends, if it spends one. The words of such a move start with the joker's name.
  * @param {Heading} heading
  * @param {Option} option
  */
 export const jokerOf = (heading, option) => heading.jokers.find(({ name }) => option.words.startsWith(name));
 
 /**
+ * The elements that describe a move: its joker, its words, and any figures that are known for it.
  * @param {Heading} heading
  * @param {Option} option
  */
 export function optionParts(heading, option) {
   const joker = jokerOf(heading, option);
-  const best = option.best && html("span", { class: "tag best" }, "Best");
-  /** @type {(share: number | null | undefined, what: Node | string) => HTMLElement | false} */
-  const figure = (share, what) =>
-    share != null && html("span", { class: "figure" }, html("b", {}, percent(share)), html("small", {}, what));
-  return [
-    joker && sign(joker.name),
-    html(
-      "span",
-      { class: "words" },
-      html("b", {}, capital(option.words)),
-      option.played && html("span", { class: "tag" }, "Played"),
-      option.effect && html("small", {}, option.effect),
-    ),
-    figure(option.share, best || "to win"),
-    figure(option.chance, "likely"),
-  ];
+  const words = html(
+    "span",
+    { class: "words" },
+    html("b", {}, capitalised(option.words)),
+    option.played && html("span", { class: "tag" }, "Played"),
+    option.effect && html("small", {}, option.effect),
+  );
+  const shareCaption = option.best ? html("span", { class: "tag best" }, "Best") : "to win";
+  return [joker && jokerSign(joker.name), words, figure(option.share, shareCaption), figure(option.chance, "likely")];
 }
 
 /**
+ * A percentage above its caption, or nothing if the value is unknown.
+ * @param {number | null | undefined} value
+ * @param {Node | string} caption
+ */
+function figure(value, caption) {
+  if (value === null || value === undefined) return null;
+  return html("span", { class: "figure" }, html("b", {}, percent(value)), html("small", {}, caption));
+}
+
+/**
+ * A list of moves that are only to be read, or nothing if there are none.
  * @param {Heading} heading
  * @param {Option[]} options
  */
 export function optionList(heading, options) {
+  if (options.length === 0) return null;
   const items = options.map((option) => html("li", { class: "option" }, ...optionParts(heading, option)));
-  return items.length > 0 && html("ul", { class: "options" }, ...items);
+  return html("ul", { class: "options" }, ...items);
 }

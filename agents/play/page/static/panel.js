@@ -1,16 +1,16 @@
-// What the people at a served table can do now.
+// The panel of a live table, which offers what the people can do now.
 
-/** @import { State } from "twod/types.js" */
+/** @import { TableState } from "twod/types.js" */
 /** @import { Child } from "twod/dom.js" */
-import { die, sign } from "twod/art.js";
-import { button, capital, changePanel, html, keyCap, update } from "twod/dom.js";
+import { die, jokerSign } from "twod/art.js";
+import { button, capitalised, changePanel, html, keyCap, quiet, update } from "twod/dom.js";
 import { jokerOf, optionList, optionParts } from "twod/options.js";
-import { action, isMeant, moved, once } from "twod/presses.js";
+import { isDeliberate, moveButton, moveButtonAttributes, startCooldown } from "twod/presses.js";
 
 /**
- * @typedef {object} Controls
- * @property {(kind: string, given?: object) => void} send
- * @property {boolean} paused
+ * @typedef {object} Controls What the panel's buttons can do, and the state that the page keeps for them.
+ * @property {(kind: string, details?: object) => void} send Sends a command to the server.
+ * @property {boolean} isPaused
  * @property {() => void} togglePause
  * @property {number} firstDie The face that was entered for the first of two real dice, or 0.
  * @property {(face: number) => void} setFirstDie
@@ -18,110 +18,160 @@ import { action, isMeant, moved, once } from "twod/presses.js";
 
 const MOVE_KEYS = "123456789abcdefg";
 const SLOW = "Still thinking. The first game after an install also compiles the agents, which can take half a minute.";
+// For each value of `waitsFor`, the function that gives the panel's content.
+const PANELS = { keep: warningPanel, move: movePanel, throw: throwPanel, step: waitingPanel, nothing: waitingPanel };
 
 /**
- * @param {State} state
+ * @param {TableState} state
  * @param {Controls} controls
  */
 export function drawPanel(state, controls) {
-  const parts = { keep: warning, move: moves, throw: thrower, step: waiting, nothing: waiting }[state.waitsFor];
-  changePanel((panel) => update(panel, ...parts(state, controls)));
+  const content = PANELS[state.waitsFor](state, controls);
+  changePanel((panel) => update(panel, ...content));
 }
 
 /**
- * @param {State} state
+ * The button that takes back a half-entered throw or else the last entry. Nothing if neither is possible.
+ * @param {TableState} state
  * @param {Controls} controls
  */
-export function undoButton({ canUndo }, { send, firstDie, setFirstDie }) {
-  if (firstDie) return action("u", "", () => setFirstDie(0), "Take it back");
-  return canUndo && action("u", "", () => send("undo"), "Take it back");
+export function undoButton(state, controls) {
+  if (controls.firstDie) return moveButton("u", "", () => controls.setFirstDie(0), "Take it back");
+  if (state.canUndo) return moveButton("u", "", () => controls.send("undo"), "Take it back");
+  return null;
 }
 
-/** @type {(title: string, ...buttons: Child[]) => HTMLElement} */
-const head = (title, ...buttons) => html("div", { class: "row head" }, html("h2", {}, title), ...buttons);
+/**
+ * @param {string} title
+ * @param {Child[]} buttons
+ */
+function titleRow(title, ...buttons) {
+  return html("div", { class: "row head" }, html("h2", {}, title), ...buttons);
+}
 
 /**
- * @param {State} state
+ * A plain button that shows its key. It has no cooldown, so it may be pressed in quick succession.
+ * @param {string} id
+ * @param {string} key
+ * @param {() => void} act
+ * @param {string} label
+ */
+function keyedButton(id, key, act, label) {
+  return button({ id, "aria-keyshortcuts": key }, act, keyCap(key), label);
+}
+
+/**
+ * Shows the tutor's warning, and lets the person keep the move or take it back.
+ * @param {TableState} state
  * @param {Controls} controls
  */
-function warning(state, controls) {
-  const keep = action("k", "", () => controls.send("keep"), "Keep my move");
+function warningPanel(state, controls) {
+  const keep = moveButton("k", "", () => controls.send("keep"), "Keep my move");
   return [
-    head("That is costly"),
+    titleRow("That is costly"),
     html("p", { class: "warning" }, state.warning),
     html("div", { class: "row" }, undoButton(state, controls), keep),
   ];
 }
 
 /**
- * @param {State} state
+ * Offers a button for each legal move.
+ * @param {TableState} state
  * @param {Controls} controls
  */
-function moves(state, controls) {
-  const [{ heading, scene, options, notes }, { send }] = [state, controls];
-  const buttons = options.map((option, index) =>
-    action(MOVE_KEYS[index], "option", () => send("move", { action: option.action }), ...optionParts(heading, option)),
-  );
+function movePanel(state, controls) {
+  const { heading, scene, options, notes } = state;
+  const buttons = options.map((option, index) => {
+    const play = () => controls.send("move", { action: option.action });
+    return moveButton(MOVE_KEYS[index], "option", play, ...optionParts(heading, option));
+  });
   const title = heading.people.length > 1 ? `${heading.names[scene.toAct ?? 0]}, your move` : "Your move";
-  const hint = button({ id: "hint", "aria-keyshortcuts": "h" }, () => send("hint"), keyCap("h"), "Hint");
+  const hint = keyedButton("hint", "h", () => controls.send("hint"), "Hint");
   return [
-    head(title, hint, undoButton(state, controls)),
+    titleRow(title, hint, undoButton(state, controls)),
     html("div", { class: options.length > 5 ? "options many" : "options", id: "moves" }, ...buttons),
-    ...notes.map((note) => html("p", { class: "quiet" }, note)),
+    ...notes.map(quiet),
     ...idleJokers(state),
   ];
 }
 
-/** @param {State} state */
+/**
+ * A line for each joker that the person holds but cannot play in this window.
+ * @param {TableState} state
+ */
 function idleJokers({ heading, scene, options }) {
-  const offered = options.map((option) => jokerOf(heading, option));
-  return heading.jokers
-    .filter((joker, index) => scene.jokers[scene.toAct ?? 0][index] && !offered.includes(joker))
-    .map(({ name, effect }) => html("p", { class: "quiet idle" }, sign(name), `${capital(name)}, not now: ${effect}.`));
+  const counts = scene.jokers[scene.toAct ?? 0];
+  const playable = options.map((option) => jokerOf(heading, option));
+  const idle = heading.jokers.filter((joker, index) => counts[index] > 0 && !playable.includes(joker));
+  return idle.map(({ name, effect }) =>
+    html("p", { class: "quiet idle" }, jokerSign(name), `${capitalised(name)}, not now: ${effect}.`),
+  );
 }
 
 /**
- * @param {State} state
+ * Asks what the real dice show, one die at a time.
+ * @param {TableState} state
  * @param {Controls} controls
  */
-function thrower(state, controls) {
-  const { firstDie, send, setFirstDie } = controls;
-  const faces = [1, 2, 3, 4, 5, 6].map((face) => {
-    const key = String(face);
-    // The second die needs no check, so that two quick presses enter a double.
-    const pick = (/** @type {MouseEvent} */ event) => {
-      if (!firstDie && !isMeant(event, key)) return;
-      if (state.diceDue > 1 && !firstDie) return setFirstDie(face);
-      moved(key);
-      send("throw", { faces: firstDie ? [firstDie, face] : [face] });
-    };
-    return button({ ...once(key, face === firstDie ? "primary" : ""), "aria-label": key }, pick, die(face));
-  });
-  const first = state.diceDue > 1 ? "What does the first die show?" : "What does it show?";
+function throwPanel(state, controls) {
+  const faces = [1, 2, 3, 4, 5, 6].map((face) => faceButton(face, state.diceDue, controls));
   return [
-    head(state.scene.turn, undoButton(state, controls)),
-    html("p", { role: "status" }, firstDie ? `The first shows ${firstDie}. And the second?` : first),
+    titleRow(state.scene.turn, undoButton(state, controls)),
+    html("p", { role: "status" }, throwQuestion(state.diceDue, controls.firstDie)),
     html("div", { class: "row faces", id: "faces" }, ...faces),
-    ...state.notes.map((note) => html("p", { class: "quiet" }, note)),
+    ...state.notes.map(quiet),
   ];
 }
 
 /**
- * @param {State} state
+ * @param {number} diceDue
+ * @param {number} firstDie
+ */
+function throwQuestion(diceDue, firstDie) {
+  if (firstDie) return `The first shows ${firstDie}. And the second?`;
+  return diceDue > 1 ? "What does the first die show?" : "What does it show?";
+}
+
+/**
+ * @param {number} face
+ * @param {number} diceDue
  * @param {Controls} controls
  */
-function waiting(state, controls) {
-  const [{ heading, scene, options, problem, after }, { send, paused, togglePause }] = [state, controls];
+function faceButton(face, diceDue, { firstDie, send, setFirstDie }) {
+  const key = String(face);
+  const onPress = (/** @type {MouseEvent} */ event) => {
+    // The second die is always accepted, so that two quick presses enter a double.
+    if (!firstDie && !isDeliberate(event, key)) return;
+    if (!firstDie && diceDue > 1) {
+      setFirstDie(face);
+      return;
+    }
+    startCooldown(key);
+    send("throw", { faces: firstDie ? [firstDie, face] : [face] });
+  };
+  const attributes = moveButtonAttributes(key, face === firstDie ? "primary" : "");
+  return button({ ...attributes, "aria-label": key }, onPress, die(face));
+}
+
+/**
+ * Is shown while the computer throws, an agent decides, or the review is being made.
+ * @param {TableState} state
+ * @param {Controls} controls
+ */
+function waitingPanel(state, controls) {
+  const { heading, scene, options, problem, after } = state;
   const undo = undoButton(state, controls);
+  const step = () => controls.send("step");
   if (problem && after === "step") {
-    const retry = action("t", "", () => send("step"), "Try again");
-    return [head("The game has stopped", retry, undo)];
+    return [titleRow("The game has stopped", moveButton("t", "", step, "Try again"), undo)];
   }
   const title = scene.phase === "over" ? "Making the review…" : scene.turn;
-  // With an id of its own, each wait starts its clock anew.
-  const slow = html("p", { id: `wait-${state.version}`, class: "quiet slow" }, SLOW);
-  if (heading.people.length > 0) return [head(title, undo), slow];
-  const pause = button({ id: "pause", "aria-keyshortcuts": "p" }, togglePause, keyCap("p"), paused ? "Play" : "Pause");
-  const step = paused && button({ id: "step", "aria-keyshortcuts": "s" }, () => send("step"), keyCap("s"), "One move");
-  return [html("div", { class: "row" }, pause, step, undo), html("h2", {}, title), optionList(heading, options)];
+  if (heading.people.length > 0) {
+    // The style sheet reveals this line after a delay. A new id makes it a new element, whose delay starts anew.
+    const slow = html("p", { id: `wait-${state.version}`, class: "quiet slow" }, SLOW);
+    return [titleRow(title, undo), slow];
+  }
+  const pause = keyedButton("pause", "p", controls.togglePause, controls.isPaused ? "Play" : "Pause");
+  const oneMove = controls.isPaused && keyedButton("step", "s", step, "One move");
+  return [html("div", { class: "row" }, pause, oneMove, undo), html("h2", {}, title), optionList(heading, options)];
 }

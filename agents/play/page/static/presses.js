@@ -1,66 +1,80 @@
-// One press is one move. The second half of a double click, or a key that is struck twice, would answer the next
-// prompt unseen. So for a moment after a move, only another key counts.
+// Makes one press one move, and lets keys press buttons.
+//
+// The second half of a double click, or a key that is struck twice, would answer the next question unseen. So a move
+// starts a short cooldown, in which clicks and the same key are ignored. Another key still counts.
 
 /** @import { Child } from "twod/dom.js" */
 import { button, keyCap } from "twod/dom.js";
 
-const MOMENT = 500; // milliseconds
-/** @type {string | undefined} The key of the move just made, until the moment has passed. */
-let recent;
-let timer = 0;
+const COOLDOWN_MS = 500;
+/** @type {string | undefined} The key of the last move, for as long as its cooldown lasts. */
+let coolingKey;
+let cooldownTimer = 0;
 
 /**
- * @param {MouseEvent} event A key's click has the detail 0.
+ * Whether a press of the button with this key is a new decision, and not an echo of the last.
+ * @param {MouseEvent} event
  * @param {string} key
  */
-export const isMeant = (event, key) => (event.detail === 0 ? key !== recent : !recent && event.detail !== 2);
+export function isDeliberate(event, key) {
+  const clickCount = event.detail;
+  const isFromKeyboard = clickCount === 0;
+  if (isFromKeyboard) return key !== coolingKey;
+  return coolingKey === undefined && clickCount !== 2;
+}
 
-/** @param {string} key */
-export function moved(key) {
-  recent = key;
-  clearTimeout(timer);
-  timer = setTimeout(() => {
-    recent = undefined;
-    for (const each of document.querySelectorAll(".once")) each.ariaDisabled = null;
-  }, MOMENT);
+/** @param {string} key The key of the move that was just made. */
+export function startCooldown(key) {
+  coolingKey = key;
+  clearTimeout(cooldownTimer);
+  cooldownTimer = setTimeout(() => {
+    coolingKey = undefined;
+    for (const element of document.querySelectorAll(".once")) element.ariaDisabled = null;
+  }, COOLDOWN_MS);
 }
 
 /**
- * The attributes of a button that makes a move.
+ * The attributes of a button that makes a move. Such a button looks disabled during a cooldown.
  * @param {string} key
- * @param {string} kind
+ * @param {string} className
  */
-export const once = (key, kind) => ({
-  class: `once ${kind}`,
-  "aria-keyshortcuts": key,
-  "aria-disabled": recent && "true",
-});
+export function moveButtonAttributes(key, className) {
+  return { class: `once ${className}`, "aria-keyshortcuts": key, "aria-disabled": coolingKey && "true" };
+}
 
 /**
+ * A button that shows its key, acts once for each deliberate press, and starts a cooldown.
  * @param {string} key
- * @param {string} kind
+ * @param {string} className
  * @param {() => void} act
  * @param {Child[]} children
  */
-export function action(key, kind, act, ...children) {
-  const press = (/** @type {MouseEvent} */ event) => {
-    if (!isMeant(event, key)) return;
-    moved(key);
+export function moveButton(key, className, act, ...children) {
+  const onPress = (/** @type {MouseEvent} */ event) => {
+    if (!isDeliberate(event, key)) return;
+    startCooldown(key);
     act();
   };
-  return button(once(key, kind), press, keyCap(key), ...children);
+  return button(moveButtonAttributes(key, className), onPress, keyCap(key), ...children);
 }
 
 /**
- * A key presses the button that names it.
+ * Presses the visible button whose aria-keyshortcuts attribute names this key.
  * @param {KeyboardEvent} event
  */
 export function pressByKey(event) {
-  const isHeld = event.repeat && !event.key.startsWith("Arrow");
-  const isShortcut = (event.ctrlKey || event.altKey || event.metaKey) && !"[]".includes(event.key);
-  if (document.querySelector("dialog[open]") || isShortcut) return;
+  const hasModifier = event.ctrlKey || event.altKey || event.metaKey;
+  const isBracket = "[]".includes(event.key); // Many keyboards need a modifier to type one.
+  if (hasModifier && !isBracket) return;
+  if (document.querySelector("dialog[open]")) return;
+
   const buttons = [...document.querySelectorAll("button")];
-  const pressed = buttons.find((each) => each.ariaKeyShortcuts?.toLowerCase() === event.key.toLowerCase());
-  if (pressed?.checkVisibility() || (isHeld && event.key === "Enter")) event.preventDefault();
-  if (pressed?.checkVisibility() && !isHeld) pressed.click();
+  const target = buttons.find((element) => element.ariaKeyShortcuts?.toLowerCase() === event.key.toLowerCase());
+  const isHeldDown = event.repeat && !event.key.startsWith("Arrow"); // Only the arrows may repeat.
+  if (target?.checkVisibility()) {
+    event.preventDefault();
+    if (!isHeldDown) target.click();
+  } else if (isHeldDown && event.key === "Enter") {
+    event.preventDefault(); // The browser would press the focused button again and again.
+  }
 }

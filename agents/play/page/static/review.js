@@ -1,166 +1,271 @@
-// A game to step through, with its mistakes marked. A saved file and the served table both use this.
+// A game to step through, with its mistakes marked. A saved file and a live table both show their review with this.
 
-/** @import { Review, Step, Total } from "twod/types.js" */
+/** @import { ReviewData, Step } from "twod/types.js" */
 /** @import { Child } from "twod/dom.js" */
 import { drawBoard } from "twod/board.js";
-import { button, byId, capital, changePanel, fill, html, percent, points, update } from "twod/dom.js";
-import { drawGraph } from "twod/graph.js";
+import { button, byId, capitalised, changePanel, fill, html, quiet, signedPoints, update } from "twod/dom.js";
+import { EVERYONE, Graph } from "twod/graph.js";
 import { badge } from "twod/news.js";
 import { optionList } from "twod/options.js";
-
-/** @param {Step} step */
-const markOf = ({ mark, cost = 0 }) =>
-  mark && html("span", { class: `tag ${mark}` }, `${capital(mark)} ${points(-cost)}`);
+import { drawTotals } from "twod/totals.js";
 
 /**
- * Show the review's parts of the page, or the table's.
- * @param {Review | null} review
+ * @typedef {[step: number, seat: number]} Bookmark The step that is shown, and the seat whose mistakes are followed.
+ * @typedef {() => number | undefined} Destination Gives the step that a button leads to now, if there is one.
+ * @typedef {(moveCount: number) => Child[]} ExtraButtons Gives more buttons for the position after so many moves.
+ */
+
+/**
+ * Shows the parts of the page that a review needs, or with null those that a live game needs.
+ * @param {ReviewData | null} review
  */
 export function makeRoomFor(review) {
-  byId("chances").hidden = byId("totals").hidden = !review?.judge;
-  byId("steps").hidden = !review;
-  byId("log").hidden = byId("news").hidden = byId("primer").hidden = Boolean(review);
-  byId("history-title").textContent = review ? "The moves" : "The game so far";
-  document.body.classList.toggle("reviewing", Boolean(review));
+  const isReview = review !== null;
+  for (const id of ["chances", "totals"]) byId(id).hidden = !review?.judge;
+  for (const id of ["log", "news", "primer"]) byId(id).hidden = isReview;
+  byId("steps").hidden = !isReview;
+  byId("history-title").textContent = isReview ? "The moves" : "The game so far";
+  document.body.classList.toggle("reviewing", isReview);
 }
 
 /**
- * The place in a review, kept through a reload. A notebook's frame has no storage, and so keeps none.
- * @param {string} key
- * @param {[step: number, seat: number]} [place]
- * @returns {[step: number, seat: number] | null}
+ * Shows a review. It opens where the reader last left it, or else at the costliest mistake of a person.
+ * @param {ReviewData} review
+ * @param {number} defaultStep The step to open at if no person made a mistake.
+ * @param {string} name Tells this review from others on the same page.
+ * @param {ExtraButtons} [extraButtons]
  */
-function kept(key, place) {
+export function showReview(review, defaultStep, name, extraButtons) {
+  const view = new ReviewView(review, name, extraButtons);
+  view.open(defaultStep);
+}
+
+/** The controls of one review, and the step that they stand at. Steps are named by their index throughout. */
+class ReviewView {
+  #review;
+  #extraButtons;
+  #lastStep;
+  #bookmarkKey;
+  #worstOwnMistake;
+  #current = 0;
+  #graph;
+  #seatChooser;
+  #slider;
+  #moveRows;
+  /** @type {{element: HTMLElement, destination: Destination}[]} */
+  #jumps = [];
+  #extraRow = html("div", { class: "row" });
+  #detail = html("div", { id: "detail", class: "stack", tabindex: 0, role: "group", "aria-label": "This move" });
+
+  /**
+   * @param {ReviewData} review
+   * @param {string} name
+   * @param {ExtraButtons} [extraButtons]
+   */
+  constructor(review, name, extraButtons) {
+    this.#review = review;
+    this.#extraButtons = extraButtons;
+    this.#lastStep = review.steps.length - 1;
+    this.#bookmarkKey = `${location.href} ${name} ${this.#lastStep}`;
+    const ownMistakes = this.#mistakesOf(EVERYONE).filter((index) => review.steps[index].isOwn);
+    this.#worstOwnMistake = this.#costliest(ownMistakes);
+    this.#graph = review.shares && new Graph(review, review.shares, (index) => this.#goTo(index));
+    this.#seatChooser = this.#makeSeatChooser();
+    this.#slider = html("input", { id: "slider", type: "range", max: this.#lastStep, "aria-label": "Move" });
+    this.#slider.oninput = () => this.#goTo(this.#slider.valueAsNumber);
+    this.#moveRows = review.steps.map((step, index) => {
+      const words = html("span", {}, step.lines.join(" "));
+      return button({ tabindex: -1 }, () => this.#goTo(index), words, mistakeTag(step));
+    });
+  }
+
+  /** @param {number} defaultStep */
+  open(defaultStep) {
+    const { heading, steps, totals } = this.#review;
+    makeRoomFor(this.#review);
+    if (totals) drawTotals(heading.names, totals);
+    const items = this.#moveRows.map((row, index) => html("li", { class: `seat-${steps[index].seat ?? "none"}` }, row));
+    fill(byId("steps"), ...items);
+    this.#drawPanel();
+
+    const [step, seat] = loadBookmark(this.#bookmarkKey) ?? this.#firstBookmark(defaultStep);
+    this.#seatChooser.value = String(seat);
+    this.#goTo(step);
+  }
+
+  /**
+   * @param {number} defaultStep
+   * @returns {Bookmark}
+   */
+  #firstBookmark(defaultStep) {
+    if (this.#worstOwnMistake === undefined) return [defaultStep, EVERYONE];
+    const { seat = EVERYONE } = this.#review.steps[this.#worstOwnMistake];
+    return [this.#worstOwnMistake, seat];
+  }
+
+  get #chosenSeat() {
+    return Number(this.#seatChooser.value);
+  }
+
+  /**
+   * The steps at which a seat made a mistake, in order.
+   * @param {number} seat A seat, or EVERYONE.
+   */
+  #mistakesOf(seat) {
+    const mistakes = [];
+    for (const [index, step] of this.#review.steps.entries()) {
+      if (step.mark && (seat === EVERYONE || step.seat === seat)) mistakes.push(index);
+    }
+    return mistakes;
+  }
+
+  /** @param {number[]} mistakes */
+  #costliest(mistakes) {
+    const costOf = (/** @type {number} */ index) => this.#review.steps[index].cost ?? 0;
+    return mistakes.toSorted((a, b) => costOf(b) - costOf(a)).at(0);
+  }
+
+  /** The menu of whose mistakes to follow. Choosing a seat goes to its costliest mistake. */
+  #makeSeatChooser() {
+    /** @type {(name: string, seat: number) => HTMLElement} */
+    const choice = (name, seat) => {
+      const count = this.#mistakesOf(seat).length;
+      return html("option", { value: seat }, `${name}: ${count} ${count === 1 ? "mistake" : "mistakes"}`);
+    };
+    const choices = [choice("Everyone", EVERYONE), ...this.#review.heading.names.map(choice)];
+    const chooser = html("select", { id: "whose", "aria-label": "Whose mistakes" }, ...choices);
+    chooser.onchange = () => this.#goTo(this.#costliest(this.#mistakesOf(this.#chosenSeat)));
+    return chooser;
+  }
+
+  #drawPanel() {
+    const lastScene = this.#review.scenes.at(-1);
+    const title = html("h2", {}, lastScene?.phase === "over" ? lastScene.turn : "Review");
+    const moveControls = html(
+      "div",
+      { class: "row jumps" },
+      this.#jumpButton("first", "Home", "First move", "«", () => 0),
+      this.#jumpButton("back", "ArrowLeft", "Previous move", "‹", () => Math.max(this.#current - 1, 0)),
+      this.#slider,
+      this.#jumpButton("forward", "ArrowRight", "Next move", "›", () => Math.min(this.#current + 1, this.#lastStep)),
+      this.#jumpButton("last", "End", "Last move", "»", () => this.#lastStep),
+    );
+    const mistakeControls = this.#review.shares && this.#mistakeControls();
+    const extraRow = this.#extraButtons && this.#extraRow;
+    changePanel((panel) => fill(panel, title, moveControls, mistakeControls, extraRow, this.#detail));
+  }
+
+  #mistakeControls() {
+    const previous = () => this.#mistakesOf(this.#chosenSeat).findLast((index) => index < this.#current);
+    const next = () => this.#mistakesOf(this.#chosenSeat).find((index) => index > this.#current);
+    return html(
+      "div",
+      { class: "row jumps" },
+      this.#jumpButton("previous-mistake", "[", "Previous mistake", "‹ Mistake", previous),
+      this.#seatChooser,
+      this.#jumpButton("next-mistake", "]", "Next mistake", "Mistake ›", next),
+    );
+  }
+
+  /**
+   * A button that goes to another step. It looks disabled whenever it leads nowhere.
+   * @param {string} id
+   * @param {string} key
+   * @param {string} label
+   * @param {string} text
+   * @param {Destination} destination
+   */
+  #jumpButton(id, key, label, text, destination) {
+    const attributes = { id, "aria-keyshortcuts": key, "aria-label": label, title: label };
+    const element = button(attributes, () => this.#goTo(destination()), text);
+    this.#jumps.push({ element, destination });
+    return element;
+  }
+
+  /**
+   * Shows a step. Without an index, the current step is drawn again.
+   * @param {number} [index]
+   */
+  #goTo(index = this.#current) {
+    const { heading, scenes, steps, shares } = this.#review;
+    this.#current = Math.min(Math.max(index, 0), this.#lastStep);
+    const step = steps[this.#current];
+    saveBookmark(this.#bookmarkKey, [this.#current, this.#chosenSeat]);
+    drawBoard(heading, scenes[step.scene], shares?.[step.scene]);
+    this.#graph?.highlight(this.#current, this.#chosenSeat);
+    this.#updateControls();
+    this.#drawDetail(step);
+    if (this.#extraButtons) update(this.#extraRow, ...this.#extraButtons(step.scene));
+    byId("spoken").textContent = byId("told").textContent;
+  }
+
+  #updateControls() {
+    this.#slider.valueAsNumber = this.#current;
+    for (const { element, destination } of this.#jumps) {
+      const target = destination();
+      element.ariaDisabled = String(target === undefined || target === this.#current);
+    }
+    for (const [index, row] of this.#moveRows.entries()) {
+      const isCurrent = index === this.#current;
+      row.ariaCurrent = isCurrent ? "true" : null;
+      row.tabIndex = isCurrent ? 0 : -1;
+    }
+    const list = byId("steps");
+    list.scrollTop = this.#moveRows[this.#current].offsetTop - list.clientHeight / 2;
+  }
+
+  /**
+   * Tells the step's move, with the other options or the luck of the throw.
+   * @param {Step} step
+   */
+  #drawDetail(step) {
+    const { heading, scenes, notes } = this.#review;
+    const { names } = scenes[step.scene];
+    const worstTitle = heading.people.length > 1 ? "The costliest mistake of a person" : "Your costliest mistake";
+    const luck = step.luck?.map((change, seat) => `${names[seat]} ${signedPoints(change)}`);
+    const takenBack = step.takenBack ?? [];
+    fill(
+      this.#detail,
+      this.#current === this.#worstOwnMistake && html("h3", {}, worstTitle),
+      html("p", { id: "told" }, badge(step.event), step.lines.join(" "), mistakeTag(step)),
+      optionList(heading, step.options ?? []),
+      luck && quiet(`Luck of this throw, in points of chance: ${luck.join(", ")}.`),
+      ...takenBack.map((words) => quiet(`Taken back here: ${words}.`)),
+      ...notes.map(quiet),
+    );
+  }
+}
+
+/**
+ * A label such as "Blunder −7.2", or nothing if the step is no mistake.
+ * @param {Step} step
+ */
+function mistakeTag({ mark, cost = 0 }) {
+  if (!mark) return null;
+  return html("span", { class: `tag ${mark}` }, `${capitalised(mark)} ${signedPoints(-cost)}`);
+}
+
+/**
+ * Keeps the reader's place through a reload of the page.
+ * @param {string} key
+ * @param {Bookmark} bookmark
+ */
+function saveBookmark(key, bookmark) {
   try {
-    if (place) sessionStorage.setItem(key, JSON.stringify(place));
+    sessionStorage.setItem(key, JSON.stringify(bookmark));
+  } catch {
+    // A notebook's frame may use no storage, and so keeps no place.
+  }
+}
+
+/**
+ * @param {string} key
+ * @returns {Bookmark | null}
+ */
+function loadBookmark(key) {
+  try {
     return JSON.parse(sessionStorage.getItem(key) ?? "null");
   } catch {
     return null;
   }
-}
-
-/**
- * @param {Review} review
- * @param {number} first The step to show first, if no person made a mistake.
- * @param {string} name Tells this review from others on the same page.
- * @param {(moves: number) => Child[]} [extras] More buttons, for the position after so many moves.
- */
-export function showReview(review, first, name, extras) {
-  const { heading, scenes, steps, shares, totals } = review;
-  const last = steps.length - 1;
-  const key = `${location.href} ${name} ${last}`;
-  /** @type {(fits: (step: Step) => boolean | undefined) => number[]} */
-  const mistakesWhere = (fits) => steps.flatMap((step, index) => (step.mark && fits(step) ? [index] : []));
-  /** @type {(seat: number) => number[]} */
-  const mistakesOf = (seat) => mistakesWhere((step) => seat === -1 || step.seat === seat);
-  /** @type {(indices: number[]) => number | undefined} */
-  const costliest = (indices) => indices.toSorted((a, b) => (steps[b].cost ?? 0) - (steps[a].cost ?? 0))[0];
-  const lead = costliest(mistakesWhere((step) => step.isOwn));
-  const whose = html(
-    "select",
-    { id: "whose", "aria-label": "Whose mistakes" },
-    ...["Everyone", ...heading.names].map((name, index) => {
-      const count = mistakesOf(index - 1).length;
-      return html("option", { value: index - 1 }, `${name}: ${count} ${count === 1 ? "mistake" : "mistakes"}`);
-    }),
-  );
-  const mistakes = () => mistakesOf(Number(whose.value));
-  whose.onchange = () => go(costliest(mistakes()));
-  const moveCursor = shares && drawGraph(review, shares, go);
-  const rows = steps.map((step, index) =>
-    button({ tabindex: -1 }, () => go(index), html("span", {}, step.lines.join(" ")), markOf(step)),
-  );
-  const slider = html("input", { id: "slider", type: "range", max: last, "aria-label": "Move" });
-  slider.oninput = () => go(slider.valueAsNumber);
-  let at = 0;
-
-  /** @type {(id: string, key: string, name: string, text: string, to: () => number | undefined) => [HTMLElement, typeof to]} */
-  const jump = (id, key, name, text, to) => [
-    button({ id, "aria-keyshortcuts": key, "aria-label": name, title: name }, () => go(to()), text),
-    to,
-  ];
-  const jumps = [
-    jump("first", "Home", "First move", "«", () => 0),
-    jump("back", "ArrowLeft", "Previous move", "‹", () => Math.max(at - 1, 0)),
-    jump("forward", "ArrowRight", "Next move", "›", () => Math.min(at + 1, last)),
-    jump("last", "End", "Last move", "»", () => last),
-    jump("previous-mistake", "[", "Previous mistake", "‹ Mistake", () => mistakes().findLast((index) => index < at)),
-    jump("next-mistake", "]", "Next mistake", "Mistake ›", () => mistakes().find((index) => index > at)),
-  ];
-  const buttons = jumps.map(([element]) => element);
-  const more = html("div", { class: "row" });
-  const detail = html("div", { id: "detail", class: "stack", tabindex: 0, role: "group", "aria-label": "This move" });
-
-  /** @param {number | undefined} index */
-  function go(index) {
-    at = Math.min(Math.max(index ?? at, 0), last);
-    const [step, row, list] = [steps[at], rows[at], byId("steps")];
-    drawBoard(heading, scenes[step.scene], shares?.[step.scene]);
-    moveCursor?.(at, Number(whose.value));
-    kept(key, [at, Number(whose.value)]);
-    slider.valueAsNumber = at;
-    for (const [element, to] of jumps) element.ariaDisabled = String((to() ?? at) === at);
-    for (const each of rows) [each.ariaCurrent, each.tabIndex] = each === row ? ["true", 0] : [null, -1];
-    list.scrollTop = row.offsetTop - list.clientHeight / 2;
-    const luck = step.luck?.map((change, seat) => `${scenes[step.scene].names[seat]} ${points(change)}`).join(", ");
-    fill(
-      detail,
-      at === lead &&
-        html("h3", {}, heading.people.length > 1 ? "The costliest mistake of a person" : "Your costliest mistake"),
-      html("p", { id: "told" }, badge(step.event), step.lines.join(" "), markOf(step)),
-      optionList(heading, step.options ?? []),
-      luck && html("p", { class: "quiet" }, `Luck of this throw, in points of chance: ${luck}.`),
-      ...(step.takenBack ?? []).map((words) => html("p", { class: "quiet" }, `Taken back here: ${words}.`)),
-      ...review.notes.map((note) => html("p", { class: "quiet" }, note)),
-    );
-    update(more, ...(extras?.(step.scene) ?? []));
-    byId("spoken").textContent = byId("told").textContent;
-  }
-
-  makeRoomFor(review);
-  if (totals) drawTotals(heading.names, totals);
-  fill(byId("steps"), ...rows.map((row, index) => html("li", { class: `seat-${steps[index].seat ?? "none"}` }, row)));
-  changePanel((panel) =>
-    fill(
-      panel,
-      html("h2", {}, scenes.at(-1)?.phase === "over" ? scenes.at(-1)?.turn : "Review"),
-      html("div", { class: "row jumps" }, buttons[0], buttons[1], slider, buttons[2], buttons[3]),
-      shares && html("div", { class: "row jumps" }, buttons[4], whose, buttons[5]),
-      extras && more,
-      detail,
-    ),
-  );
-  const [step, seat] = kept(key) ?? (lead === undefined ? [first, -1] : [lead, steps[lead].seat]);
-  whose.value = String(seat);
-  go(step);
-}
-
-/**
- * @param {string[]} names
- * @param {Total[]} totals
- */
-function drawTotals(names, totals) {
-  const heads = ["Seat", "Start", "Luck", "Skill", "End", "Own moves"].map((name) =>
-    html("th", { scope: "col" }, name),
-  );
-  const rows = totals.map(({ start, luck, skill, end, cost }, seat) =>
-    html(
-      "tr",
-      {},
-      html("th", { scope: "row", class: `seat-${seat}` }, names[seat]),
-      ...[percent(start), points(luck), points(skill), percent(end), points(-cost)].map((text) => html("td", {}, text)),
-    ),
-  );
-  fill(
-    byId("totals"),
-    html("h2", {}, "Luck and skill"),
-    html("table", {}, html("thead", {}, html("tr", {}, ...heads)), html("tbody", {}, ...rows)),
-    html(
-      "p",
-      { class: "quiet" },
-      "In points of the chance of winning: start + luck + skill = end. Luck is how the throws moved the chances, " +
-        "and skill is how the moves did, those of rivals too. The last column compares a seat's own moves with the " +
-        "best ones.",
-    ),
-  );
 }

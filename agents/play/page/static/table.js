@@ -1,146 +1,212 @@
-// The served table. The server holds the game. This shows it, and asks for the next move at the chosen pace.
+// The live table. The server holds the game and never moves by itself. This module draws each state that the server
+// sends, and asks it for the next throw or agent's move at the chosen pace.
 
-/** @import { State } from "twod/types.js" */
+/** @import { ReviewData, TableState } from "twod/types.js" */
+/** @import { Controls } from "twod/panel.js" */
 import { drawBoard } from "twod/board.js";
 import { Connection } from "twod/connection.js";
-import { button, byId, capital, fill, html, update } from "twod/dom.js";
+import { button, byId, capitalised, fill, html, update } from "twod/dom.js";
 import { drawNews, isNotable } from "twod/news.js";
 import { drawPanel, undoButton } from "twod/panel.js";
-import { action } from "twod/presses.js";
+import { moveButton } from "twod/presses.js";
 import { makeRoomFor, showReview } from "twod/review.js";
 import { offerRules } from "twod/rules.js";
 import { openSetup } from "twod/setup.js";
 
 const GONE = "The table's server has gone.";
-const tutor = /** @type {HTMLInputElement} */ (byId("tutor"));
-const pace = /** @type {HTMLSelectElement} */ (byId("pace"));
-const server = new Connection(() => {
+const tutorBox = /** @type {HTMLInputElement} */ (byId("tutor"));
+const paceMenu = /** @type {HTMLSelectElement} */ (byId("pace")); // Its value is a beat, in milliseconds.
+const server = new Connection(onServerChange);
+
+let isPaused = false;
+let firstDie = 0; // The face that was entered for the first of two real dice, or 0.
+let stepTimer = 0;
+let commandsUnderWay = 0;
+
+/** Shows the controls of a live table, restores the person's preferences, and starts to follow the server. */
+export function joinTable() {
+  for (const element of document.querySelectorAll(".served")) element.removeAttribute("hidden");
+  tutorBox.checked = localStorage.getItem("tutor") !== "false";
+  paceMenu.value = localStorage.getItem("pace") ?? paceMenu.value;
+  tutorBox.onchange = () => localStorage.setItem("tutor", String(tutorBox.checked));
+  paceMenu.onchange = () => {
+    localStorage.setItem("pace", paceMenu.value);
+    scheduleStep();
+  };
+  byId("open-setup").onclick = () => {
+    if (server.state) openSetup(server.state.form, startGame);
+  };
+  for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = scheduleStep;
+  server.poll();
+}
+
+function onServerChange() {
   firstDie = 0;
-  if (server.state?.after === "new") paused = false;
-  show();
-});
-let [paused, firstDie, timer, unanswered] = [false, 0, 0, 0];
+  if (server.state?.after === "new") isPaused = false;
+  draw();
+}
 
 /**
- * The agents wait for the answer to a person's command, which would else race their next move.
+ * Sends a person's command. No step is asked for until it is answered, or the command would race the agents' next move.
  * @param {string} kind
- * @param {object} [given]
+ * @param {object} [details]
  */
-async function send(kind, given) {
-  clearTimeout(timer);
-  unanswered += 1;
-  await server.send(kind, { tutor: tutor.checked, ...given });
-  unanswered -= 1;
-  stepSoon();
+async function send(kind, details) {
+  clearTimeout(stepTimer);
+  commandsUnderWay += 1;
+  await server.send(kind, { tutor: tutorBox.checked, ...details });
+  commandsUnderWay -= 1;
+  scheduleStep();
 }
 
-/** Ask for the next move that no person makes, once the last one has been seen. */
-function stepSoon() {
-  clearTimeout(timer);
-  const { state } = server;
-  if (unanswered || state?.waitsFor !== "step" || (state.problem && state.after === "step")) return;
-  if (paused && state.heading.people.length === 0 && state.scene.phase !== "over") return;
-  const step = () => document.querySelector("dialog[open]") || server.send("step");
-  timer = setTimeout(step, Number(pace.value) * beats(state));
-}
-
-/** @param {State} state How long its last move stays alone on the table, in units of the pace. */
-function beats({ told, log, options, after }) {
-  const event = told ? log.at(-1)?.event : undefined;
-  if (event === "bust") return 3;
-  if (["move", "keep"].includes(after)) return 1 / 3;
-  if (isNotable(event)) return 2;
-  return told || options.length > 0 ? 1 : 0;
-}
-
-function show() {
-  const { state, isGone } = server;
-  byId("panel").inert = isGone;
-  if (isGone) {
-    const [advice, command] = state?.command
-      ? ["Go on with this game by:", state.command]
-      : ["This game was not saved. Start a new one by:", "twod play --browser"];
-    fill(byId("problem"), `${GONE} ${advice} `, html("code", {}, command));
-  }
-  if (!state || isGone) return;
-  const { heading, scene, review, problem } = state;
-  const controls = { send, paused, togglePause, firstDie, setFirstDie };
-  byId("problem").textContent = problem && !document.querySelector("#setup[open]") ? capital(problem) : "";
-  byId("saving").textContent = state.saving ?? "This game is not being saved.";
-  tutor.parentElement?.toggleAttribute("hidden", !state.hasTutor);
-  offerRules(heading);
-  drawGames(state);
-  if (review) {
-    showReview(review, review.steps.length - 1, `game ${state.game}`, (moves) => [
-      moves < review.scenes.length - 1
-        ? action("p", "primary", () => send("play_on", { moves }), "Play on from here")
-        : action("n", "primary", () => byId("open-setup").click(), "Play again"),
-      html("a", { class: "button", href: `review${location.search}` }, "Save review"),
-      undoButton(state, controls),
-    ]);
-  } else {
-    if (document.body.classList.contains("reviewing")) fill(byId("panel"));
-    makeRoomFor(null);
-    drawBoard(heading, scene);
-    drawNews(state.log);
-    drawPanel(state, controls);
-    drawLog(state.log.map(({ text }) => text));
-    const choices = state.options.map(({ words }, index) => `${index + 1}: ${words}.`).join(" ");
-    byId("spoken").textContent = state.warning ?? (state.waitsFor === "step" ? "" : `${scene.turn} ${choices}`);
-  }
-  document.body.dataset.waitsFor = state.waitsFor;
-  document.body.dataset.version = String(state.version);
-  stepSoon();
+/**
+ * Asks the server for a new game. Gives the reason if that is refused, and else "".
+ * @param {object} game
+ */
+async function startGame(game) {
+  await send("new", game);
+  if (server.isGone) return GONE;
+  return capitalised(server.state?.problem ?? "");
 }
 
 function togglePause() {
-  paused = !paused;
-  show();
+  isPaused = !isPaused;
+  draw();
 }
 
 /** @param {number} face */
 function setFirstDie(face) {
   firstDie = face;
-  show();
+  draw();
 }
 
-/** @param {State} state */
-function drawGames({ games, game }) {
-  const others = games.map((stand, index) => {
-    const words = stand === "over" ? `Review game ${index + 1}` : `Back to game ${index + 1}: ${stand.toLowerCase()}`;
-    return index !== game && button({}, () => send("open", { game: index }), words);
-  });
-  update(byId("games"), ...others);
+/** Asks for the next move that no person makes, once the last move has been on show for long enough. */
+function scheduleStep() {
+  clearTimeout(stepTimer);
+  const { state } = server;
+  if (commandsUnderWay > 0 || state?.waitsFor !== "step") return;
+  const lastStepFailed = state.problem && state.after === "step";
+  const isWatchedGame = state.heading.people.length === 0 && state.scene.phase !== "over";
+  if (lastStepFailed || (isPaused && isWatchedGame)) return;
+  stepTimer = setTimeout(step, Number(paceMenu.value) * beatsOnShow(state));
+}
+
+/** Asks for one step. The game rests while a dialog is open, and closing the dialog schedules the step again. */
+function step() {
+  if (!document.querySelector("dialog[open]")) server.send("step");
 }
 
 /**
- * Only what is new is added, so that a screen reader says only that.
+ * For how many beats the last move is shown before the next is made.
+ * @param {TableState} state
+ */
+function beatsOnShow({ told, log, options, after }) {
+  const event = told ? log.at(-1)?.event : undefined;
+  if (event === "bust") return 3;
+  if (after === "move" || after === "keep") return 1 / 3; // People need no time to read their own move.
+  if (isNotable(event)) return 2;
+  return told || options.length > 0 ? 1 : 0;
+}
+
+/** Brings the whole page up to date with the server's state. */
+function draw() {
+  const { state, isGone } = server;
+  byId("panel").inert = isGone;
+  if (isGone) {
+    drawServerGone(state?.command);
+    return;
+  }
+  if (!state) return;
+
+  const isInSetup = document.querySelector("#setup[open]"); // That dialog shows a problem by itself.
+  byId("problem").textContent = state.problem && !isInSetup ? capitalised(state.problem) : "";
+  byId("saving").textContent = state.saving ?? "This game is not being saved.";
+  tutorBox.parentElement?.toggleAttribute("hidden", !state.hasTutor);
+  offerRules(state.heading);
+  drawOtherGames(state);
+  const controls = { send, isPaused, togglePause, firstDie, setFirstDie };
+  if (state.review) {
+    drawFinishedGame(state, state.review, controls);
+  } else {
+    drawRunningGame(state, controls);
+  }
+  document.body.dataset.waitsFor = state.waitsFor;
+  document.body.dataset.version = String(state.version);
+  scheduleStep();
+}
+
+/** @param {string | undefined} resumeCommand The shell command that opens the game again, if it was saved. */
+function drawServerGone(resumeCommand) {
+  const advice = resumeCommand ? "Go on with this game by:" : "This game was not saved. Start a new one by:";
+  fill(byId("problem"), `${GONE} ${advice} `, html("code", {}, resumeCommand ?? "twod play --browser"));
+}
+
+/**
+ * @param {TableState} state
+ * @param {ReviewData} review
+ * @param {Controls} controls
+ */
+function drawFinishedGame(state, review, controls) {
+  const extraButtons = (/** @type {number} */ moveCount) => {
+    const isAtTheEnd = moveCount >= review.scenes.length - 1;
+    const play = isAtTheEnd
+      ? moveButton("n", "primary", () => byId("open-setup").click(), "Play again")
+      : moveButton("p", "primary", () => send("play_on", { moves: moveCount }), "Play on from here");
+    const download = html("a", { class: "button", href: `review${location.search}` }, "Save review");
+    return [play, download, undoButton(state, controls)];
+  };
+  showReview(review, review.steps.length - 1, `game ${state.game}`, extraButtons);
+}
+
+/**
+ * @param {TableState} state
+ * @param {Controls} controls
+ */
+function drawRunningGame(state, controls) {
+  // The panel reuses the elements that it finds, and those of a review would keep their handlers.
+  if (document.body.classList.contains("reviewing")) fill(byId("panel"));
+  makeRoomFor(null);
+  drawBoard(state.heading, state.scene);
+  drawNews(state.log);
+  drawPanel(state, controls);
+  drawLog(state.log.map(({ text }) => text));
+  byId("spoken").textContent = spokenQuestion(state);
+}
+
+/**
+ * What a screen reader says when a person has to answer.
+ * @param {TableState} state
+ */
+function spokenQuestion({ warning, waitsFor, scene, options }) {
+  if (warning) return warning;
+  if (waitsFor === "step") return "";
+  const choices = options.map(({ words }, index) => `${index + 1}: ${words}.`);
+  return `${scene.turn} ${choices.join(" ")}`;
+}
+
+/**
+ * Draws a button that goes back to each other game at this table.
+ * @param {TableState} state
+ */
+function drawOtherGames(state) {
+  const buttons = state.games.map((progress, index) => {
+    if (index === state.game) return null;
+    const number = index + 1;
+    const label = progress === "over" ? `Review game ${number}` : `Back to game ${number}: ${progress.toLowerCase()}`;
+    return button({}, () => send("open", { game: index }), label);
+  });
+  update(byId("games"), ...buttons);
+}
+
+/**
+ * Adds only the new entries to the log, so that a screen reader says only those.
  * @param {string[]} entries
  */
 function drawLog(entries) {
   const log = byId("log");
-  const isLonger = [...log.children].every((entry, index) => entry.textContent === entries[index]);
-  if (!isLonger) fill(log);
-  log.append(...entries.slice(log.children.length).map((entry) => html("p", {}, entry)));
+  const continuesShownLog = [...log.children].every((shown, index) => shown.textContent === entries[index]);
+  if (!continuesShownLog) log.replaceChildren();
+  const newEntries = entries.slice(log.children.length);
+  log.append(...newEntries.map((entry) => html("p", {}, entry)));
   log.scrollTop = log.scrollHeight;
-}
-
-/** @param {object} game */
-async function startGame(game) {
-  await send("new", game);
-  return server.isGone ? GONE : capital(server.state?.problem ?? "");
-}
-
-export function joinTable() {
-  for (const element of document.querySelectorAll(".served")) element.removeAttribute("hidden");
-  tutor.checked = localStorage.getItem("tutor") !== "false";
-  pace.value = localStorage.getItem("pace") ?? pace.value;
-  tutor.onchange = () => localStorage.setItem("tutor", String(tutor.checked));
-  pace.onchange = () => {
-    localStorage.setItem("pace", pace.value);
-    stepSoon();
-  };
-  byId("open-setup").onclick = () => server.state && openSetup(server.state.form, startGame);
-  for (const each of document.querySelectorAll("dialog")) each.onclose = stepSoon;
-  server.poll();
 }

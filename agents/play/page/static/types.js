@@ -1,4 +1,4 @@
-// The shapes of the data that document.py, review_page.py and table/browser/ send.
+// The shapes of the data that the page is given. ../shapes.py declares the same shapes, and explains their keys.
 
 /**
  * @typedef {{name: string, face: number, effect: string, inPlay: boolean}} Joker
@@ -9,7 +9,7 @@
  * @property {string} summary
  * @property {string[]} rules
  * @property {number[]} oddSums
- * @property {[string, string][]} windows Each step of a turn: its phase and its name.
+ * @property {[string, string][]} windows
  * @property {Joker[]} jokers
  *
  * @typedef {object} Scene The table at one moment.
@@ -22,28 +22,28 @@
  * @property {string} round
  * @property {string} turn
  * @property {number | null} toAct
- * @property {string[]} names Of those who hold the seats at this moment.
+ * @property {string[]} names
  * @property {number[]} dice
- * @property {"" | "bust" | "cancel"} fate How their roll ended.
- * @property {boolean} live Whether the dice have yet to take effect.
+ * @property {"" | "bust" | "cancel"} fate
+ * @property {boolean} live
  * @property {number[]} seen
- * @property {number} bust The rolls, of 36, that would bust.
+ * @property {number} bust
  * @property {string[]} standings
  *
  * @typedef {object} Option A legal move.
  * @property {string} words
  * @property {number} [action]
  * @property {string} [effect]
- * @property {number | null} [share] The chance of winning after it.
- * @property {number | null} [chance] The chance that a policy plays it.
+ * @property {number | null} [share]
+ * @property {number | null} [chance]
  * @property {boolean} [best]
  * @property {boolean} [played]
  *
- * @typedef {object} Step A move in a review.
+ * @typedef {object} Step One stop in a review.
  * @property {number} scene
  * @property {string[]} lines
  * @property {string} [event]
- * @property {boolean} [isOwn] Whether a mistake was made by one of the people.
+ * @property {boolean} [isOwn]
  * @property {number} [seat]
  * @property {Option[]} [options]
  * @property {string[]} [takenBack]
@@ -53,36 +53,36 @@
  *
  * @typedef {{start: number, luck: number, skill: number, end: number, cost: number}} Total
  *
- * @typedef {object} Review
+ * @typedef {object} ReviewData A game to step through.
  * @property {Heading} heading
  * @property {Scene[]} scenes
  * @property {Step[]} steps
  * @property {string[]} notes
  * @property {string} [judge]
- * @property {number[][]} [shares] For each scene, each seat's chance of winning.
+ * @property {number[][]} [shares]
  * @property {Total[]} [totals]
  *
- * @typedef {{event: string, text: string}} Entry A line of the log. Its event is bust, bank, roll, a joker or empty.
+ * @typedef {{event: string, text: string}} LogEntry
  *
- * @typedef {{person?: string, agent?: string}} Sitter
+ * @typedef {{person?: string, agent?: string}} SeatHolder
  *
- * @typedef {object} Form What a new game may be.
+ * @typedef {object} Form The dialog for a new game.
  * @property {{name: string, players: number | null}[]} agents
  * @property {{seats: [number, number], rounds: number, name: number}} limits
- * @property {Sitter[]} seats
+ * @property {SeatHolder[]} seats
  * @property {number} rounds
  * @property {{name: string, on: boolean}[]} jokers
  * @property {{name: string, words: string, on: boolean}[]} variants
  * @property {boolean} realDice
  *
- * @typedef {object} State The served table.
+ * @typedef {object} TableState All that a live table shows.
  * @property {number} version
- * @property {number} prompt As `version`, but a hint does not change it.
- * @property {string} after The command that led here.
+ * @property {number} prompt
+ * @property {string} after
  * @property {Heading} heading
  * @property {Scene} scene
- * @property {Entry[]} log
- * @property {boolean} told Whether the last move added to the log.
+ * @property {LogEntry[]} log
+ * @property {boolean} told
  * @property {"keep" | "throw" | "move" | "step" | "nothing"} waitsFor
  * @property {number} diceDue
  * @property {Option[]} options
@@ -90,13 +90,13 @@
  * @property {string | null} warning
  * @property {boolean} canUndo
  * @property {boolean} hasTutor
- * @property {string[]} games Where each game at this table stands.
+ * @property {string[]} games
  * @property {number} game
- * @property {Review | null} review
+ * @property {ReviewData | null} review
  * @property {Form} form
  * @property {string | null} problem
  * @property {string} [saving]
- * @property {string} [command] What opens the saved game again.
+ * @property {string} [command]
  */
 
 export {};
