@@ -186,7 +186,6 @@ def test_the_search_of_mctx_improves_on_its_network(example):
     twod_agents.save_policy(tensors, "critic.safetensors", network="seats")
     searching, plain = gaps_in(example("mctx_search.py", "critic.safetensors", 4, 16))
     guessing = twod_agents.grade("random", games=16).gap
-    print(searching, plain, guessing)
     assert searching < plain / 2
     assert searching < guessing / 2
 
