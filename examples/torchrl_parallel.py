@@ -78,8 +78,8 @@ def main():
         with torch.no_grad():
             ppo_loss.value_estimator(batch, params=ppo_loss.critic_network_params)  # It adds the advantages.
         for _ in range(EPOCHS):
-            terms = ppo_loss(batch)
-            loss = terms["loss_objective"] + terms["loss_entropy"] + terms["loss_critic"]
+            outputs = ppo_loss(batch)  # the terms of the loss, and some statistics
+            loss = sum(term for name, term in outputs.items() if name.startswith("loss_"))
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
