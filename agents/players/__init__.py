@@ -1,1 +1,1 @@
-"""Agents that need no search of values: bots, policies, and users' own."""
+"""Bots, trained policies and mixtures, and the tools for valuing moves that the searches and the judges share."""

@@ -1,7 +1,7 @@
-"""The compiled play of the bots. Papers quote results against them, so it never changes."""
+"""The compiled play of the bots. Papers quote results against the bots, so their play never changes.
 
-import numpy as np
-from numpy.typing import NDArray
+Random numbers are counter-based: `mix(key, counter)` gives the bits for an agent's decision number `counter`.
+"""
 
 from twod_env.core import (
     ACTION_NAMES,
@@ -10,6 +10,7 @@ from twod_env.core import (
     EXIT,
     OVER,
     PASS,
+    Ints,
     State,
     States,
     batch_kernel,
@@ -25,31 +26,39 @@ from twod_env.core import (
     win_share,
 )
 
-from .tactician import tactician_action
+from .tactician_kernels import tactician_action
 
-RANDOM, HOLD, ODDS, TACTICIAN = range(4)
-# The even sums, each times its ways out of 36: what one more roll is expected to add, times 36.
+# The kinds of bot that `bot_action` plays.
+RANDOM = 0  # takes any legal action, each with the same chance
+HOLD = 1  # banks once its stake reaches a threshold, and plays no jokers
+ODDS = 2  # banks when another roll is expected to lose points, and plays no jokers
+TACTICIAN = 3  # follows rules of thumb that mind the score and use the jokers
+
+# 36 times the points that one more roll is expected to add: each even sum, times its ways out of 36.
 _EXPECTED_GAIN = 126
 _MOST_ACTIONS = len(ACTION_NAMES)
 
 
 @inlined
 def banks_for_points(stake: int, odds_seen: int) -> bool:
-    """Whether banking is worth more points than one more roll, and so than any number of them."""
+    """Whether banking is worth more points than one more roll. It is then worth more than any number of rolls."""
     return stake * BUST_WAYS[odds_seen] > _EXPECTED_GAIN
 
 
 @inlined
 def random_action(state: State, bits: int) -> int:
-    action, skip = -1, below(bits, count_children(state))
-    while skip >= 0:
+    """The legal action that these random bits pick. All legal actions are equally likely."""
+    legal_to_skip = below(bits, count_children(state))
+    action = -1
+    while legal_to_skip >= 0:
         action += 1
-        skip -= int(state.legal) >> action & 1
+        legal_to_skip -= (int(state.legal) >> action) & 1
     return action
 
 
 @inlined
 def bot_action(state: State, kind: int, threshold: int, key: int, counter: int) -> int:
+    """The action of a bot of this `kind`. Only HOLD reads `threshold`, and only RANDOM reads `key` and `counter`."""
     if kind == TACTICIAN:
         return tactician_action(state)
     if kind == RANDOM:
@@ -62,44 +71,56 @@ def bot_action(state: State, kind: int, threshold: int, key: int, counter: int) 
 
 
 @batch_kernel
-def choose_bot_actions(
-    states: States, kind: int, threshold: int, key: int, counter: int, out: NDArray[np.int64]
-) -> None:
+def choose_bot_actions(states: States, kind: int, threshold: int, key: int, counter: int, actions: Ints) -> None:
+    """Fill `actions` with the bot's action in each state. `counter` is the number of the first decision."""
     for index in range(len(states)):
-        out[index] = bot_action(states[index], kind, threshold, key, counter + index)
+        actions[index] = bot_action(states[index], kind, threshold, key, counter + index)
 
 
 @subroutine
-def _answer(state: State) -> None:
+def _play_as_tactician(state: State) -> None:
     play(state, tactician_action(state))
 
 
+@inlined
+def _play_out(state: State, first_action: int, dice_key: int) -> None:
+    """Play `first_action`, and let `tactician` finish the game for every seat."""
+    action = first_action
+    while True:
+        play_on(state, action, dice_key)
+        if state.phase == OVER:
+            break
+        action = tactician_action(state)
+
+
 @batch_kernel
-def choose_by_playouts(
-    states: States, scratch: States, playouts: int, key: int, counter: int, out: NDArray[np.int64]
-) -> None:
+def choose_by_playouts(states: States, scratch: States, playouts: int, key: int, counter: int, actions: Ints) -> None:
+    """Fill `actions` with the action that wins the most playouts in each state. `scratch` is room for two states.
+
+    Where the action of `tactician` is among the best, that action is taken.
+    """
     for index in range(len(states)):
-        seat, habit = states[index].polled, tactician_action(states[index])
+        seat = states[index].polled
+        tactician_choice = tactician_action(states[index])
+
         scratch[1] = states[index]
-        if is_sealed(scratch[1]):  # The earlier seats answer as they would in a playout.
-            reopen_sealed(scratch[1])
-            while scratch[1].polled != seat:
-                _answer(scratch[1])
-        best = -1.0
+        start = scratch[1]
+        if is_sealed(start):  # The seat cannot see the earlier answers, so they are imagined as in a playout.
+            reopen_sealed(start)
+            while start.polled != seat:
+                _play_as_tactician(start)
+
+        most_wins = -1.0
         for action in range(_MOST_ACTIONS):
-            if not states[index].legal >> action & 1:
+            if not (states[index].legal >> action) & 1:
                 continue
             wins = 0.0
             for playout in range(playouts):
                 # Every action meets the same imagined dice, which takes much of the luck out of comparing them.
-                dice = mix(mix(key, counter + index), playout)
-                scratch[0] = scratch[1]
-                state, move = scratch[0], action
-                while True:
-                    play_on(state, move, dice)
-                    if state.phase == OVER:
-                        break
-                    move = tactician_action(state)
-                wins += win_share(state, seat)
-            if wins > best or (wins == best and action == habit):
-                best, out[index] = wins, action
+                dice_key = mix(mix(key, counter + index), playout)
+                scratch[0] = start
+                _play_out(scratch[0], action, dice_key)
+                wins += win_share(scratch[0], seat)
+            if wins > most_wins or (wins == most_wins and action == tactician_choice):
+                most_wins = wins
+                actions[index] = action

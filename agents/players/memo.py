@@ -10,36 +10,50 @@ from twod_env import Positions
 from twod_env.core import Doubles, position_hashes
 from twod_env.game import states_of
 
-_REMEMBERED = 1 << 17
+_TABLE_SIZE = 1 << 17
+_EMPTY = -1  # No position has this hash.
 
 
 class Memo:
-    """A function of positions that is asked about each only once, for as long as a transposition table holds it.
+    """Wraps a function that gives a row of numbers for each position, and remembers its answers.
 
-    The table goes to no other process, and threads take turns at it.
+    A position's hash picks its entry in a table of fixed size, so a new position may push out an old one. Threads
+    take turns at the table, and a pickled memo is empty.
     """
 
     def __init__(self, function: Callable[[Any], Doubles]) -> None:
-        self._function, self._lock = function, threading.Lock()
-        self._hashes, self._known = np.full(_REMEMBERED, -1), np.empty((_REMEMBERED, 0))
+        self._function = function
+        self._lock = threading.Lock()
+        self._hashes = np.full(_TABLE_SIZE, _EMPTY)
+        self._answers = np.empty((_TABLE_SIZE, 0))  # The first answers set the width.
 
     def __call__(self, positions: Positions) -> Doubles:
         hashes = position_hashes(states_of(positions), positions.rules.num_players)
-        slots = hashes % _REMEMBERED
+        entries = hashes % _TABLE_SIZE
         with self._lock:
-            found, new = self._known[slots], np.flatnonzero(self._hashes[slots] != hashes)
-            if len(new):
-                _, first, copies = np.unique(hashes[new], return_index=True, return_inverse=True)
-                answers = self._function(positions[new[first]])[copies]
-                if answers.shape[1] != found.shape[1]:  # They are the first, or are for another number of seats.
-                    self._hashes[:], self._known, found = -1, np.empty((_REMEMBERED, answers.shape[1])), answers
-                found[new], self._known[slots[new]], self._hashes[slots[new]] = answers, answers, hashes[new]
-        return found
+            answers = self._answers[entries]
+            unknown = np.flatnonzero(self._hashes[entries] != hashes)
+            if not len(unknown):
+                return answers
+
+            _, distinct, copies = np.unique(hashes[unknown], return_index=True, return_inverse=True)
+            new_answers = self._function(positions[unknown[distinct]])[copies]
+            width = new_answers.shape[1]
+            if width == answers.shape[1]:
+                answers[unknown] = new_answers
+            else:
+                # These are the first answers, or the first for this number of seats, so no position was known.
+                self._hashes[:] = _EMPTY
+                self._answers = np.empty((_TABLE_SIZE, width))
+                answers = new_answers
+            self._answers[entries[unknown]] = new_answers
+            self._hashes[entries[unknown]] = hashes[unknown]
+        return answers
 
     def forget(self) -> None:
-        """A network's last digits depend on its batch, so seeded games start with an empty table."""
+        """Empty the table. Seeded games must start so, because a network's last digits depend on its batch."""
         with self._lock:
-            self._hashes[:] = -1
+            self._hashes[:] = _EMPTY
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[Any, ...]:
         return Memo, (self._function,)

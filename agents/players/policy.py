@@ -1,4 +1,4 @@
-"""Policies, which play by a network's logits. The portable one is saved as safetensors, and NumPy runs it."""
+"""Policies: trained networks that give logits for the actions, with a record of what they were trained for."""
 
 import abc
 import dataclasses
@@ -8,13 +8,7 @@ import numpy as np
 
 from twod_env import InputError, Rules
 from twod_env.checks import one_of, whole_number
-from twod_env.core import (
-    MAX_PLAYERS,
-    MIN_PLAYERS,
-    OBSERVATION_VERSION,
-    Floats,
-    observation_size,
-)
+from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, OBSERVATION_VERSION, Floats, observation_size
 
 from ..networks.activations import ACTIVATIONS
 from ..networks.architectures import NETWORKS, Network
@@ -22,9 +16,8 @@ from ..networks.batching import in_parts
 from ..storage.records import NetworkRecord, PolicyRecord
 from ..storage.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
 
-# What a network's values stand for: the logits of the seats' win shares, discounted win rewards, or points.
+# What a network's values can stand for: the logits of the seats' win shares, discounted win rewards, or points.
 CRITICS = ("shares", "rewards", "points")
-_RECORDED = ("network", "table_sizes", "training", "critic", "greedy")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -33,12 +26,12 @@ class Policy(abc.ABC):
 
     Attributes:
         network: A name in NETWORKS, or the spelling of a user's class.
-        rules: Those that it was trained on.
+        rules: The rules that it was trained on.
         table_sizes: All the numbers of players that it was trained for, if there were several.
-        training: How it was made, as JSON data.
-        critic: One of CRITICS, or None unless it has a fitted critic for all seats.
-        greedy: The actor gives action values and not logits, so there is nothing to sample from.
-        masked: It was trained with masks. Otherwise it may ask for an illegal action, which is PASS.
+        training: What the run that made it recorded, as JSON data.
+        critic: What its values stand for, which is one of CRITICS. None if it has no fitted critic for all seats.
+        greedy: The network gives action values in place of logits, so there is nothing to sample from.
+        masked: It was trained with action masks. Otherwise it may ask for an illegal action, which is played as PASS.
     """
 
     network: str
@@ -57,41 +50,61 @@ class Policy(abc.ABC):
 
     @property
     def plays_any_size(self) -> bool:
+        """Whether its network can play with any number of players."""
         return self.network in NETWORKS and NETWORKS[self.network].plays_any_size
 
     @property
     def shape(self) -> dict[str, Any]:
-        """The settings of training that would make such a network."""
+        """The settings of training, by name, that would make a network of the same shape."""
         return {"network": self.network}
 
     @abc.abstractmethod
     def logits(self, observations: Floats) -> Floats:
-        """Batch x actions, unmasked."""
+        """Batch x actions: the logits, with no mask applied."""
 
     @abc.abstractmethod
     def values(self, observations: Floats) -> Floats:
-        """Batch x seats from the observer on, as the network gives them. Only if it has a `critic`."""
+        """Batch x seats, from the observer on: the network's raw values. Call this only if there is a `critic`."""
 
     @abc.abstractmethod
-    def to_bytes(self) -> bytes: ...
+    def to_bytes(self) -> bytes:
+        """The contents of the policy's file."""
 
     def record(self) -> dict[str, Any]:
-        """The fields of its `NetworkRecord`."""
-        fields = {name: getattr(self, name) for name in _RECORDED}
-        return fields | {"rules": self.rules.to_dict(), "observation_version": OBSERVATION_VERSION}
+        """The arguments for the `NetworkRecord` that its file holds. `fields_in` reads them back."""
+        return {
+            "network": self.network,
+            "table_sizes": self.table_sizes,
+            "training": self.training,
+            "critic": self.critic,
+            "greedy": self.greedy,
+            "rules": self.rules.to_dict(),
+            "observation_version": OBSERVATION_VERSION,
+        }
 
     @staticmethod
     def fields_in(record: NetworkRecord) -> dict[str, Any]:
+        """The arguments for a `Policy` that a file's record holds. Raises `InputError` if it cannot be played."""
         if record.observation_version != OBSERVATION_VERSION:
             raise InputError(f"it reads observations of version {record.observation_version}, not 0")
-        return {name: getattr(record, name) for name in _RECORDED} | {"rules": Rules.from_dict(record.rules)}
+        return {
+            "network": record.network,
+            "table_sizes": record.table_sizes,
+            "training": record.training,
+            "critic": record.critic,
+            "greedy": record.greedy,
+            "rules": Rules.from_dict(record.rules),
+        }
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PortablePolicy(Policy):
-    """One of our networks, as stacks of (weight, bias) by name, with weights as inputs x outputs.
+    """A policy with one of the package's own networks. It is saved as safetensors, and NumPy runs it.
 
-    An MLP may have a stack `critic` that gives the observer's reward alone, as those of stable-baselines3 do.
+    Attributes:
+        layers: Stacks of (weight, bias) by name, such as `actor`. A weight is inputs x outputs. An MLP may have a
+            stack `critic` that gives only the observer's reward, as the critics of stable-baselines3 do.
+        activation: A name in ACTIVATIONS.
     """
 
     network: str = "mlp"
@@ -101,35 +114,49 @@ class PortablePolicy(Policy):
     def __post_init__(self) -> None:
         super().__post_init__()
         one_of("activation", self.activation, ACTIVATIONS)
-        NETWORKS[one_of("network", self.network, NETWORKS)].check(self.layers, self.rules, self.critic is not None)
+        architecture = NETWORKS[one_of("network", self.network, NETWORKS)]
+        architecture.check(self.layers, self.rules, self.critic is not None)
         if "critic" in self.layers:
             players = self.rules.num_players
             check_layers("critic", self.layers["critic"], observation_size(players), 1, players)
 
     @property
     def shape(self) -> dict[str, Any]:
-        return super().shape | {"hidden": NETWORKS[self.network].hidden(self.layers), "activation": self.activation}
+        hidden = NETWORKS[self.network].hidden(self.layers)
+        return super().shape | {"hidden": hidden, "activation": self.activation}
 
-    def _network(self) -> Network:
+    def _numpy_network(self) -> Network:
         return NETWORKS[self.network].of(self.layers, ACTIVATIONS[self.activation], np)
 
     def logits(self, observations: Floats) -> Floats:
-        return in_parts(self._network().logits, observations)
+        return in_parts(self._numpy_network().logits, observations)
 
     def values(self, observations: Floats) -> Floats:
-        return in_parts(self._network().values, observations)
+        return in_parts(self._numpy_network().values, observations)
 
     def to_bytes(self) -> bytes:
-        tensors = {key: array for name, stack in self.layers.items() for key, array in tensors_of(name, stack).items()}
-        return pack_weights(tensors, PolicyRecord(activation=self.activation, **self.record()))
+        tensors: dict[str, Any] = {}
+        for name, stack in self.layers.items():
+            tensors.update(tensors_of(name, stack))
+        record = PolicyRecord(activation=self.activation, **self.record())
+        return pack_weights(tensors, record)
 
     @classmethod
-    def from_weights(cls, tensors: Tensors, about: Any) -> "PortablePolicy":
-        record = PolicyRecord.from_dict(about)
-        names = record.stacks or sorted({key.partition(".")[0] for key in tensors})
-        layers = {name: stack for name in names if (stack := numbered_layers(tensors, name))}
+    def from_weights(cls, tensors: Tensors, metadata: Any) -> "PortablePolicy":
+        """The policy in a file, from the file's tensors and its JSON metadata."""
+        record = PolicyRecord.from_dict(metadata)
+        stack_names = record.stacks
+        if not stack_names:
+            stack_names = sorted({key.partition(".")[0] for key in tensors})
+        layers = {}
+        for name in stack_names:
+            stack = numbered_layers(tensors, name)
+            if stack:
+                layers[name] = stack
         return cls(layers=layers, activation=record.activation, **cls.fields_in(record))
 
     def may_be_transposed(self) -> bool:
         """Whether it was written by hand, with a square layer whose shape cannot show which way round it is."""
-        return not self.training and any(len(weight) == len(bias) for weight, bias in self.layers["actor"])
+        if self.training:
+            return False
+        return any(len(weight) == len(bias) for weight, bias in self.layers["actor"])

@@ -1,66 +1,70 @@
 """The agent that plays by a policy's logits."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from twod_env import Games, InputError, Positions, Rules
-from twod_env.core import (
-    PASS,
-    Doubles,
-    Ints,
-)
+from twod_env.core import PASS, Doubles, Ints
 from twod_env.game import Agent, states_of
 from twod_env.notes import warn
 
 from .action_values import weigh_actions
 from .policy import Policy
 from .policy_kernels import best_legal
-from .probabilities import one_hot
-
-
-def softmax(logits: NDArray[Any]) -> NDArray[Any]:
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
+from .probabilities import one_hot, softmax
 
 
 class PolicyAgent(Agent):
-    """Plays a policy's most likely legal action, or samples one."""
+    """Plays a policy's most likely legal action, or samples one.
+
+    Args:
+        name: What tables and replays call the agent.
+        policy: The trained network.
+        sample: Whether to sample. With None it samples under sealed exits only, where good play has to be mixed.
+    """
 
     rules: Rules
     can_sample = True
     value_noise = 0.02  # about how far its critic's values of two moves can be from their true difference
 
     def __init__(self, name: str, policy: Policy, sample: bool | None = None) -> None:
-        self.name, self.policy, self.rules, self.plays_any_size = name, policy, policy.rules, policy.plays_any_size
-        self._sample, self._playing = sample, policy.rules
+        self.name = name
+        self.policy = policy
+        self.rules = policy.rules
+        self.plays_any_size = policy.plays_any_size
+        self._sample = sample
+        self._prepared_rules = policy.rules
         self.reseed(0)
 
     def prepare(self, rules: Rules | None, sample: bool | None) -> None:
-        """For play under these rules. None leaves either as it is."""
-        self._sample, self._playing = self._sample if sample is None else sample, rules or self._playing
-        sizes = self.policy.table_sizes or (self.rules.num_players,)
-        if rules is not None and rules.num_players not in sizes:
-            trained = ", ".join(map(str, sizes))
-            warn(f"{self.name} was trained for {trained} players and not for {rules.num_players}, so it may be weaker")
+        if sample is not None:
+            self._sample = sample
+        if rules is None:
+            return
+        self._prepared_rules = rules
+        trained_sizes = self.policy.table_sizes or (self.rules.num_players,)
+        if rules.num_players not in trained_sizes:
+            sizes = ", ".join(str(size) for size in trained_sizes)
+            warn(f"{self.name} was trained for {sizes} players and not for {rules.num_players}, so it may be weaker")
 
     @property
     def model(self) -> Policy:
         return self.policy
 
-    def _samples_under(self, rules: Rules) -> bool:
-        """Under sealed exits good play is mixed, and the greedy form of a policy says nothing of its mix."""
-        return not self.policy.greedy and (rules.sealed_exits if self._sample is None else self._sample)
-
     @property
     def samples(self) -> bool:
         """Whether it samples under the rules that it was loaded for."""
-        return self._samples_under(self._playing)
+        return self._samples_under(self._prepared_rules)
 
     @property
     def is_random(self) -> bool:  # type: ignore[override]
         return self.samples
+
+    def _samples_under(self, rules: Rules) -> bool:
+        if self.policy.greedy:
+            return False
+        if self._sample is None:
+            return rules.sealed_exits
+        return self._sample
 
     def check_rules(self, rules: Rules) -> None:
         if not self.plays_any_size:
@@ -72,52 +76,71 @@ class PolicyAgent(Agent):
     def decide(self, games: Games) -> Ints:
         logits = self.policy.logits(games.observations())
         if self._samples_under(games.rules):
-            logits += self._random.gumbel(size=logits.shape)
+            logits += self._random.gumbel(size=logits.shape)  # The Gumbel-max trick: the argmax is now a sample.
         if not self.policy.masked:
-            asked = logits.argmax(axis=1)
-            return np.where(games.action_masks()[np.arange(len(games)), asked], asked, PASS)
+            wanted = logits.argmax(axis=1)
+            is_legal = games.action_masks()[np.arange(len(games)), wanted]
+            return np.where(is_legal, wanted, PASS)
         actions = np.empty(len(games), np.int64)
         best_legal(states_of(games), logits, actions)
         return actions
 
     def probabilities(self, games: Games) -> Doubles:
-        """The chances of the moves that it makes: the softmax if it samples, else 1 for the likeliest."""
+        """Games x actions: the softmax of the logits if the agent samples, and otherwise 1 for its likeliest move."""
         games = self._checked(games, Games)
         if not self._samples_under(games.rules):
             return one_hot(self.decide(games), games.rules)
-        logits, masks = self.policy.logits(games.observations()).astype(np.float64), games.action_masks()
-        chances = softmax(np.where(masks | (not self.policy.masked), logits, -np.inf))
-        chances[:, PASS] += (chances * ~masks).sum(axis=1)
+        logits = self.policy.logits(games.observations()).astype(np.float64)
+        masks = games.action_masks()
+        if self.policy.masked:
+            logits = np.where(masks, logits, -np.inf)
+        chances = softmax(logits)
+        chances[:, PASS] += (chances * ~masks).sum(axis=1)  # An unmasked policy's illegal actions are played as PASS.
         return chances * masks
 
 
 class JudgingPolicyAgent(PolicyAgent):
-    """A policy whose critic gives win shares, so that it can also judge."""
+    """The agent of a policy whose critic gives win shares, so that it can also value positions and moves."""
 
     def values(self, positions: Positions) -> Doubles:
-        """Positions x seats, in win share. As in training, the seat to act observes, or else the roller."""
+        """Positions x seats, in win share. As in training, the observer is the seat to act, or else the roller."""
         positions = self._checked(positions, Positions)
-        states, players = states_of(positions), positions.rules.num_players
+        states = states_of(positions)
+        players = positions.rules.num_players
         observers = np.where(states["legal"], states["polled"], states["roller"]).astype(np.int64)
-        shares = softmax(self.policy.values(positions.observations(observers)).astype(np.float64))
-        shares = np.take_along_axis(shares, (np.arange(players) - observers[:, None]) % players, axis=1)
+        logits = self.policy.values(positions.observations(observers)).astype(np.float64)
+        shares_from_observer = softmax(logits)
+        places_after_observer = (np.arange(players) - observers[:, None]) % players
+        shares = np.take_along_axis(shares_from_observer, places_after_observer, axis=1)
         return np.where(positions.is_over[:, None], positions.win_shares(), shares)
 
     def action_values(self, games: Games) -> Doubles:
-        """Games x actions, in win share for the seat to act. NaN where an action is illegal."""
-        return weigh_actions(self.values, self._checked(games, Games), self.probabilities)[0]
+        """Games x actions: the critic's win share for the seat to act, one move later. NaN where a move is illegal.
+
+        Grades, hints, reviews and the shipped agents do not call this method: they use a `Walk`, which plays on to
+        the next throw. The method stays beside the walk because it is public and the walk gives other numbers. A
+        user's agent that plays by these values, or a judge that passes them on, would change its results.
+        """
+        games = self._checked(games, Games)
+        return weigh_actions(self.values, games, self.probabilities).values
 
 
 def agent_playing(name: str, policy: Policy, sample: bool | None = None) -> PolicyAgent:
     """The agent that plays by `policy`. It can also judge, if the policy's critic gives win shares."""
-    kind = JudgingPolicyAgent if policy.critic == "shares" else PolicyAgent
-    return kind(name, policy, sample)
+    if policy.critic == "shares":
+        return JudgingPolicyAgent(name, policy, sample)
+    return PolicyAgent(name, policy, sample)
 
 
-def check_players(name: str, trained_on: Rules, rules: Rules, flags: str = "") -> None:
-    trained, wanted = trained_on.num_players, rules.num_players
+def check_players(name: str, trained_on: Rules, rules: Rules, training_flags: str = "") -> None:
+    """Raise `InputError` if `rules` have another number of players than the agent `name` was trained on.
+
+    The error suggests a command that trains such an agent. `training_flags` go into it, and end with a space.
+    """
+    trained = trained_on.num_players
+    wanted = rules.num_players
     if trained != wanted:
         raise InputError(
             f"{name} was trained for {trained} players, but this game has {wanted}. "
-            f"Use --players {trained}, or train one with: python train.py {flags}--players {wanted}"
+            f"Use --players {trained}, or train one with: python train.py {training_flags}--players {wanted}"
         )

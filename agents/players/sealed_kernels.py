@@ -1,9 +1,14 @@
-"""A sealed exit window with two seats in it is a 2 x 2 matrix game.
+"""Solves a sealed exit window of two players who are both in, which is a 2 x 2 zero-sum matrix game.
 
-Its four cells are seat 0's share once the window has closed. Bit s of a cell's index says that seat s banked.
+The game's four cells are seat 0's share of the win once the window has closed. Seat 0 wants a high cell, and seat 1 a
+low one. Bit s of a cell's index says that seat s banked:
+
+                    seat 1 stays    seat 1 banks
+    seat 0 stays    cells[0]        cells[2]
+    seat 0 banks    cells[1]        cells[3]
 """
 
-from typing import Any
+from typing import TypeAlias
 
 from twod_env.core import (
     Doubles,
@@ -19,42 +24,59 @@ from twod_env.core import (
     subroutine,
 )
 
+ANSWERS = 2  # PASS and BANK, which are the actions 0 and 1
 CELLS = 4
-_EQUAL = 1e-12
+BOTH_SEATS = 0b11  # `in_round` while seats 0 and 1 are both in
+_TIE = 1e-12  # Shares that are no further apart than this count as equal.
+
+Cells: TypeAlias = Doubles | tuple[float, float, float, float]
 
 
 @inlined
 def is_matrix_game(state: State) -> bool:
-    return is_sealed(state) and state.num_players == 2 and state.in_round == 3
+    """Whether the state is in a sealed window of two players who are both in."""
+    return is_sealed(state) and state.num_players == 2 and state.in_round == BOTH_SEATS
 
 
 @subroutine
 def answer_both(state: State, cell: int) -> None:
-    """Close the window with these answers, whatever has been answered so far."""
+    """Close the window with the two answers of this cell, whatever has been answered so far."""
     reopen_sealed(state)
     for _ in range(2):
-        play(state, cell >> int(state.polled) & 1)
+        answer = (cell >> int(state.polled)) & 1
+        play(state, answer)
 
 
 @inlined
-def pure_choice(gain: float, otherwise: bool) -> float:
-    """The chance of banking, given what that gains. `otherwise` settles a tie."""
-    return 1.0 if gain > _EQUAL or (otherwise and gain >= -_EQUAL) else 0.0
+def pure_choice(gain: float, banks_on_tie: bool) -> float:
+    """The chance of banking, 0 or 1, of a seat that gains so much by banking in place of staying."""
+    banks = gain > _TIE or (banks_on_tie and gain >= -_TIE)
+    return 1.0 if banks else 0.0
 
 
 @inlined
-def equilibrium(cells: Any, habit_0: bool, habit_1: bool) -> tuple[float, float]:
-    """Each seat's chance of banking. Between moves that are equally safe, a seat banks if that is its habit."""
-    stays, banks = min(cells[0], cells[2]), min(cells[1], cells[3])
-    against_staying, against_banking = max(cells[0], cells[1]), max(cells[2], cells[3])
-    if min(against_staying, against_banking) - max(stays, banks) <= _EQUAL:
-        return pure_choice(banks - stays, habit_0), pure_choice(against_staying - against_banking, habit_1)
-    twist = (cells[0] - cells[1]) + (cells[3] - cells[2])
-    return (cells[0] - cells[2]) / twist, (cells[0] - cells[1]) / twist
+def equilibrium(cells: Cells, banks_on_tie_0: bool, banks_on_tie_1: bool) -> tuple[float, float]:
+    """Each seat's chance of banking in the Nash equilibrium. The flags decide between answers that are equally safe."""
+    least_if_0_stays = min(cells[0], cells[2])
+    least_if_0_banks = min(cells[1], cells[3])
+    most_if_1_stays = max(cells[0], cells[1])
+    most_if_1_banks = max(cells[2], cells[3])
+    maximin = max(least_if_0_stays, least_if_0_banks)
+    minimax = min(most_if_1_stays, most_if_1_banks)
+    if minimax - maximin <= _TIE:  # There is a saddle point, so neither seat has to mix.
+        chance_0 = pure_choice(least_if_0_banks - least_if_0_stays, banks_on_tie_0)
+        chance_1 = pure_choice(most_if_1_stays - most_if_1_banks, banks_on_tie_1)
+        return chance_0, chance_1
+
+    # Each seat mixes so that the other seat's two answers are equally good.
+    denominator = (cells[0] - cells[1]) + (cells[3] - cells[2])
+    chance_0 = (cells[0] - cells[2]) / denominator
+    chance_1 = (cells[0] - cells[1]) / denominator
+    return chance_0, chance_1
 
 
 @inlined
-def expected(cells: Any, chance_0: float, chance_1: float) -> float:
+def expected_share(cells: Cells, chance_0: float, chance_1: float) -> float:
     """Seat 0's share if the seats bank with these chances."""
     if_1_stays = (1 - chance_0) * cells[0] + chance_0 * cells[1]
     if_1_banks = (1 - chance_0) * cells[2] + chance_0 * cells[3]
@@ -62,18 +84,22 @@ def expected(cells: Any, chance_0: float, chance_1: float) -> float:
 
 
 @inlined
-def equilibrium_value(cells: Any) -> float:
+def equilibrium_value(cells: Cells) -> float:
+    """Seat 0's share in the equilibrium."""
     chance_0, chance_1 = equilibrium(cells, False, False)
-    return expected(cells, chance_0, chance_1)
+    return expected_share(cells, chance_0, chance_1)
 
 
 @inlined
 def draws_bank(chance: float, bits: int) -> int:
-    return int((bits >> 10) * 2.0**-53 < chance)
+    """BANK with this chance, and otherwise PASS, as 63 random bits decide."""
+    uniform = (bits >> 10) * 2.0**-53
+    return int(uniform < chance)
 
 
 @batch_kernel
 def close_windows(states: States, closed: States) -> None:
+    """Fill `closed` with four states for each of `states`: the position that each cell leads to."""
     for index in range(len(closed)):
         closed[index] = states[index // CELLS]
         answer_both(closed[index], index % CELLS)
@@ -81,26 +107,33 @@ def close_windows(states: States, closed: States) -> None:
 
 @batch_kernel
 def reopen_windows(states: States, reopened: States) -> None:
+    """Fill `reopened` with these sealed windows, of any number of seats, as they were before the first answer."""
     for index in range(len(states)):
         reopened[index] = states[index]
         reopen_sealed(reopened[index])
 
 
 @batch_kernel
-def solve_windows(cells: Doubles, seats: Ints, chances: Doubles, values: Doubles) -> None:
-    """For the seat to act: its chance of banking, and the values of its two answers against the other's mix."""
+def solve_windows(cells: Doubles, seats: Ints, bank_chances: Doubles, answer_values: Doubles) -> None:
+    """Solve the matrix game in each row of `cells`, for the seat in `seats`.
+
+    `bank_chances` gets that seat's chance of banking. `answer_values` gets its share after staying and after banking,
+    against the other seat's mix.
+    """
     for index in range(len(cells)):
         chance_0, chance_1 = equilibrium(cells[index], False, False)
-        chances[index] = chance_1 if seats[index] else chance_0
-        for answer in range(2):
-            if seats[index]:
-                values[index, answer] = 1 - expected(cells[index], chance_0, answer)
+        bank_chances[index] = chance_0 if seats[index] == 0 else chance_1
+        for answer in range(ANSWERS):
+            if seats[index] == 0:
+                answer_values[index, answer] = expected_share(cells[index], answer, chance_1)
             else:
-                values[index, answer] = expected(cells[index], answer, chance_1)
+                answer_values[index, answer] = 1 - expected_share(cells[index], chance_0, answer)
 
 
 @batch_kernel
-def draw_answers(chances: Doubles, seats: Ints, key: int, counter: int, out: Ints) -> None:
-    # By seat too, or two agents of one seed would answer each other with the same numbers.
-    for index in range(len(chances)):
-        out[index] = draws_bank(chances[index], mix(mix(key, seats[index]), counter + index))
+def draw_answers(bank_chances: Doubles, seats: Ints, key: int, counter: int, answers: Ints) -> None:
+    """Fill `answers` with BANK at these chances, and otherwise PASS. `counter` is the number of the first decision."""
+    for index in range(len(bank_chances)):
+        # Without the seat in the key, two agents of one seed would answer each other with the same numbers.
+        seat_key = mix(key, seats[index])
+        answers[index] = draws_bank(bank_chances[index], mix(seat_key, counter + index))

@@ -1,1 +1,6 @@
-"""A value network, and an exact search from any position to the next roll. It needs no torch."""
+"""Agents that search from a position to the next throw of the dice. None of them needs torch.
+
+- `lookahead.py`: an exact search (expectimax) with a value network (`network.py`, `features.py`).
+- `window.py`: a policy's likely moves, searched with the policy's own critic.
+- `response.py`: the local best response, which searches against a model of its rival.
+"""

@@ -1,40 +1,52 @@
 """The local best response (Lisý and Bowling, 2017): an exploiter that needs no training."""
 
-from collections.abc import Callable
-
 from twod_env import Games, Rules
-from twod_env.core import Doubles, Ints
+from twod_env.core import Ints
 from twod_env.game import Agent
 
 from ..players.memo import Memo
+from ..players.probabilities import ProbabilityFunction
 from ..players.probe import stated_chances
 from ..players.walk import Walk
 from .window import best_moves
 
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # A gain this small is rounding, even to a judge without noise.
 
 
 def plays_alike(one: Agent, other: Agent) -> bool:
     """Whether these are two copies of one trained agent, which both sample or both do not."""
-    weights, samples = one.model, one.samples
-    return weights is not None and weights is other.model and samples == other.samples
+    shares_network = one.model is not None and one.model is other.model
+    return shares_network and one.samples == other.samples
 
 
 class LocalResponse(Agent):
-    """It tries each move and plays on to the next throw, where it asks the judge for its share.
+    """Tries each move and plays on to the next throw, where it asks a judge for its share of the win.
 
-    On the way the other seats move by the rival's `chances`, and its own as the judge would. It leaves the judge's
-    move only for more than half the judge's noise. The benchmark is scored against it, so its play never changes.
+    On the way, the other seats move as the rival would, and its own seat moves as the judge would. It plays the
+    judge's move unless another is better by more than half the judge's noise. The benchmark is scored against this
+    agent, so its play never changes.
+
+    Args:
+        rival: The agent to exploit, which is taken to hold all the other seats.
+        rival_chances: Gives the rival's chance of making each move.
+        judge: An agent with `values`.
+        rules: The rules to play under.
     """
 
     rules: Rules
 
-    def __init__(self, rival: Agent, chances: Callable[[Games], Doubles], judge: Agent, rules: Rules) -> None:
-        self.name, self.rules = f"local best response to {rival.name}", rules
-        self._rival, self._judge = rival, judge
-        self._memos = values, theirs, own = Memo(judge.values), Memo(chances), Memo(stated_chances(judge))
-        self._own = own
-        self._walk = Walk(values, own) if plays_alike(rival, judge) else Walk(values, theirs, own_weights=own)
+    def __init__(self, rival: Agent, rival_chances: ProbabilityFunction, judge: Agent, rules: Rules) -> None:
+        self.name = f"local best response to {rival.name}"
+        self.rules = rules
+        self._rival = rival
+        self._judge = judge
+        self._judge_values = Memo(judge.values)
+        self._judge_chances = Memo(stated_chances(judge))
+        self._rival_chances = Memo(rival_chances)
+        if plays_alike(rival, judge):
+            self._walk = Walk(self._judge_values, self._judge_chances)
+        else:
+            self._walk = Walk(self._judge_values, self._rival_chances, first_seat_weights=self._judge_chances)
 
     def check_rules(self, rules: Rules) -> None:
         self._rival.check_rules(rules)
@@ -43,9 +55,12 @@ class LocalResponse(Agent):
     def reseed(self, seed: int) -> None:
         self._rival.reseed(seed)
         self._judge.reseed(seed)
-        for memo in self._memos:
-            memo.forget()
+        self._judge_values.forget()
+        self._judge_chances.forget()
+        self._rival_chances.forget()
 
     def decide(self, games: Games) -> Ints:
+        action_values = self._walk.action_values(games)
+        judge_moves = self._judge_chances(games).argmax(axis=1)
         margin = self._judge.value_noise / 2 + _ROUNDING
-        return best_moves(self._walk.action_values(games), self._own(games).argmax(axis=1), margin)
+        return best_moves(action_values, judge_moves, margin)

@@ -1,4 +1,4 @@
-"""A policy under backward induction to the next throw, by its own critic. `champion-search` is one."""
+"""Improves a policy by backward induction to the next throw, with the policy's own critic. `champion-search` does."""
 
 import copy
 import functools
@@ -9,48 +9,59 @@ from twod_env import Games, Positions, Rules
 from twod_env.core import BANK, Doubles, Ints
 from twod_env.game import Agent
 
-from ..players.bots import SeededAgent
 from ..players.memo import Memo
 from ..players.probabilities import one_hot
 from ..players.probe import stated_chances
+from ..players.seeded_agent import SeededAgent
 from ..players.walk import Walk, in_sealed_window
 
-# champion-search never changes, and so neither do these.
-LINES = 16
-MARGIN = 0.005
-TEMPERATURE = 6.0
+# The play of champion-search never changes, so neither do these three.
+LINES = 16  # the most lines that are followed after each move
+MARGIN = 0.005  # A seat plays the policy's move unless the search values another more than this much higher.
+TEMPERATURE = 6.0  # flattens the policy's probabilities, so that unlikely moves get lines too
 
 
-def best_moves(shares: Doubles, usual: Ints, margin: float) -> Ints:
-    """The usual move, unless another is better by more than the margin."""
-    is_beaten = np.nanmax(shares, axis=1) > shares[np.arange(len(usual)), usual] + margin
-    return np.where(is_beaten, np.nanargmax(shares, axis=1), usual)
+def best_moves(action_values: Doubles, default_moves: Ints, margin: float) -> Ints:
+    """The default move of each game, or the move of the highest value if that is better by more than `margin`."""
+    default_values = action_values[np.arange(len(default_moves)), default_moves]
+    is_beaten = np.nanmax(action_values, axis=1) > default_values + margin
+    return np.where(is_beaten, np.nanargmax(action_values, axis=1), default_moves)
 
 
-def _tempered(policy: Agent, games: Games) -> Doubles:
-    """The policy's chances, flattened so that unlikely moves get lines too. Sealed answers keep their own."""
+def _flattened_chances(policy: Agent, games: Games) -> Doubles:
+    """The policy's probabilities at TEMPERATURE. Sealed answers keep their true ones, since they are averaged."""
     chances = stated_chances(policy)(games)
-    weights = np.where(in_sealed_window(games)[:, None], chances, chances ** (1 / TEMPERATURE))
+    is_sealed = in_sealed_window(games)
+    weights = np.where(is_sealed[:, None], chances, chances ** (1 / TEMPERATURE))
     return weights / weights.sum(axis=1, keepdims=True)
 
 
 class WindowSearch(SeededAgent):
-    """It tries each move, and lets every seat serve itself on the lines that the policy finds likeliest.
+    """Tries each move, and plays on through the windows before the next throw, along the policy's likeliest lines.
 
-    A sealed window has no backward induction, so there it samples the policy.
+    On those lines every seat takes the move that is best for itself. A sealed window has no backward induction, so
+    there the agent samples the policy.
 
     Args:
+        name: What tables and replays call the agent.
         policy: An agent with `values`.
-        lines: The most that follow each move.
+        lines: The most lines that are followed after each move.
+
+    Attributes:
+        walk: The search itself, which reviews also use.
     """
 
     block_size = 1024
 
     def __init__(self, name: str, policy: Agent, lines: int = LINES) -> None:
-        self.name, self.rules, self.plays_any_size = name, policy.rules, policy.plays_any_size
-        self._policy, self.value_noise = copy.copy(policy), policy.value_noise
-        self._policy.prepare(None, sample=True)
-        self._weights, self._critic = Memo(functools.partial(_tempered, self._policy)), Memo(self._policy.values)
+        self.name = name
+        self.rules = policy.rules
+        self.plays_any_size = policy.plays_any_size
+        self.value_noise = policy.value_noise
+        self._policy = copy.copy(policy)
+        self._policy.prepare(None, sample=True)  # A greedy policy's probabilities would name only one move.
+        self._weights = Memo(functools.partial(_flattened_chances, self._policy))
+        self._critic = Memo(self._policy.values)
         self.walk = Walk(self._critic, self._weights, lines, MARGIN)
         self.reseed(0)
 
@@ -64,15 +75,20 @@ class WindowSearch(SeededAgent):
 
     def decide(self, games: Games) -> Ints:
         chances = self.probabilities(games)
-        answers = self._draw_answers(games, chances[:, BANK].copy())
-        return np.where(in_sealed_window(games), answers, chances.argmax(axis=1))
+        bank_chances = chances[:, BANK].copy()  # The kernel is compiled for contiguous arrays.
+        sealed_answers = self._draw_answers(games, bank_chances)
+        return np.where(in_sealed_window(games), sealed_answers, chances.argmax(axis=1))
 
     def probabilities(self, games: Games) -> Doubles:
+        """Games x actions: the policy's probabilities in a sealed window, and elsewhere 1 for the search's move."""
         games = self._checked(games, Games)
-        chances, is_open = self._weights(games), ~in_sealed_window(games)
-        if is_open.any():
-            moves = best_moves(self.action_values(games[is_open]), chances[is_open].argmax(axis=1), MARGIN)
-            chances[is_open] = one_hot(moves, games.rules)
+        chances = self._weights(games)
+        is_searched = ~in_sealed_window(games)
+        if is_searched.any():
+            policy_moves = chances[is_searched].argmax(axis=1)
+            action_values = self.action_values(games[is_searched])
+            moves = best_moves(action_values, policy_moves, MARGIN)
+            chances[is_searched] = one_hot(moves, games.rules)
         return chances
 
     def values(self, positions: Positions) -> Doubles:

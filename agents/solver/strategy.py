@@ -1,96 +1,81 @@
-"""A solved strategy: keeping it, and playing it on the grid and beyond."""
+"""Solves a whole game, and keeps its moves in a compact form."""
 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from twod_env import Games
-from twod_env.core import BANK, PASS, Floats, Ints, States, batch_kernel
+from twod_env.core import Ints
 from twod_env.game import states_of
 
 from ..output.progress import ProgressBar
-from ..players.bot_kernels import banks_for_points
-from .induction import Fixed, solve_round, value_at
-from .tabulation import AFTER_BANK, FIRST, SEEN_SETS, SITUATIONS, Grid, situation_of
-
-Columns = NDArray[np.int16]
-
-
-@batch_kernel
-def _find_switches(choices: Floats, counts: Ints, columns: Columns) -> int:
-    found = 0
-    for row in range(len(choices)):
-        banks, before = False, found
-        for column in range(choices.shape[1]):
-            if (choices[row, column] > 0.5) != banks:
-                columns[found], banks, found = column, not banks, found + 1
-        counts[row] = found - before
-    return found
+from .grid import Grid
+from .induction import FixedChoices, solve_round
+from .strategy_kernels import ROWS_PER_STAKE, find_switches, follow_strategy
+from .table_kernels import BOTH_IN, value_at_lead
 
 
 class Strategy:
-    """The likelier move of every choice in a solved game, and the value of each round's start.
+    """The likelier move of every decision in a solved game, and the value of each round's start.
 
-    Along the leads that seldom changes, so a row is kept as the columns at which it switches, from
-    staying. Row r's are `switches[rows[r]:rows[r + 1]]`, and the rows lie in the order of their solving.
+    Making a strategy solves the game, from the last round back. The move seldom changes along a row of leads, so only
+    its switches are kept: a row begins with staying, and the move flips at each of these columns.
+
+    Args:
+        grid: The stakes and leads to solve.
+        fixed_choices: Gives the choices in a round that are not the solver's to make. With None, all of them are.
+        label: What the progress bar says.
+        progress: Show that bar on a terminal.
+
+    Attributes:
+        start_values: For each round, seat 0's share at each lead as the round starts. One more entry is the game's end.
     """
 
-    def __init__(self, grid: Grid, fixed: Callable[[int], Fixed] | None, label: str, progress: bool) -> None:
+    def __init__(
+        self, grid: Grid, fixed_choices: Callable[[int], FixedChoices] | None, label: str, progress: bool
+    ) -> None:
         self.grid = grid
-        rounds, rows = grid.rules.rounds, SITUATIONS * 2 * SEEN_SETS
-        self.starts = {rounds: np.array([1.0 if grid.parity else 0.5])}
-        counts, switches, room = [np.zeros(1, np.int64)], [], np.empty(rows * grid.width(0), np.int16)
-        with ProgressBar(label, sum(map(grid.width, range(rounds))), progress) as bar:
-            for number in reversed(range(rounds)):
-                for layer in solve_round(grid, number, self.starts[number + 1], fixed(number) if fixed else ()):
-                    counts.append(np.empty(rows, np.int64))
-                    switches.append(room[: _find_switches(layer.choices.reshape(rows, -1), counts[-1], room)].copy())
-                self.starts[number] = layer.rolls[1, number % 2, 0].copy()
-                bar.advance_to(sum(map(grid.width, range(number, rounds))))
-        self.rows, self.switches = np.concatenate(counts).cumsum(), np.concatenate(switches)
+        rounds = grid.rules.rounds
+        # Once the game is over, every lead but the middle one is beyond the row, and so decisive.
+        middle_value = 1.0 if grid.parity else 0.5
+        self.start_values = {rounds: np.array([middle_value])}
+
+        switch_counts = [np.zeros(1, np.int64)]
+        switches = []
+        scratch = np.empty(ROWS_PER_STAKE * grid.width(0), np.int16)
+        solved_width = 0
+        with ProgressBar(label, grid.total_width, progress) as bar:
+            for round_number in reversed(range(rounds)):
+                next_round = self.start_values[round_number + 1]
+                fixed = () if fixed_choices is None else fixed_choices(round_number)
+                for solved in solve_round(grid, round_number, next_round, fixed):
+                    counts = np.empty(ROWS_PER_STAKE, np.int64)
+                    total = find_switches(solved.choices.reshape(ROWS_PER_STAKE, -1), counts, scratch)
+                    switch_counts.append(counts)
+                    switches.append(scratch[:total].copy())
+                del fixed  # It is large, and the next round's is made before this name is bound again.
+
+                # The last stake to be solved is 0. A round starts there, with no odd sum seen.
+                opener = round_number % 2
+                self.start_values[round_number] = solved.roll_values[BOTH_IN, opener, 0].copy()
+                solved_width += grid.width(round_number)
+                bar.advance_to(solved_width)
+        self._row_starts = np.concatenate(switch_counts).cumsum()
+        self._switches = np.concatenate(switches)
 
     def start_value(self, round_number: int, lead: int) -> float:
-        return value_at(self.starts[round_number], lead)
+        """Seat 0's share as this round starts, with seat 0 ahead by `lead` points."""
+        return value_at_lead(self.start_values[round_number], lead)
 
+    def actions(self, games: Games, top_stake: int) -> Ints:
+        """The strategy's action in each game.
 
-def follow(strategy: Strategy, games: Games, top_stake: int) -> Ints:
-    """The strategy's action in each game.
-
-    A stake above `top_stake` is played like that one, at the same lead once all have banked. Where the
-    lead is beyond the grid the game is as good as decided, and the seat plays for points.
-    """
-    out = np.empty(len(games), np.int64)
-    grid = strategy.grid
-    _follow(states_of(games), np.array(grid.leads), grid.stakes, strategy.rows, strategy.switches, top_stake, out)
-    return out
-
-
-@batch_kernel
-def _follow(
-    states: States,
-    reaches: Ints,
-    stakes: int,
-    rows: Ints,
-    switches: Columns,
-    top_stake: int,
-    out: Ints,
-) -> None:
-    for index in range(len(states)):
-        state = states[index]
-        seat, situation, reach = int(state.polled), situation_of(state), reaches[state.round_number]
-        side, stake, lead = 1 - 2 * seat, int(state.stakes[seat]), state.scores[0] - state.scores[1]
-        rounds_left = int(state.rounds) - 1 - int(state.round_number)
-        excess = max(stake - top_stake, 0)
-        column = reach + (lead + side * excess * (situation >= AFTER_BANK)) // 2
-        if 0 <= column <= 2 * reach:
-            layer = rounds_left * (stakes + 1) + stakes - (stake - excess) // 2
-            row = ((layer * SITUATIONS + situation) * 2 + seat) * SEEN_SETS + int(state.odds_seen)
-            banks = False
-            for switch in range(rows[row], rows[row + 1]):
-                banks ^= switches[switch] <= column
-        else:
-            # Any chance, even one too small for the table, beats banking a certain loss.
-            lost = rounds_left == 0 and side * lead + stake * (situation != FIRST) < 0
-            banks = banks_for_points(stake, state.odds_seen) and not lost
-        out[index] = BANK if banks else PASS
+        A stake above `top_stake` points is played like `top_stake`, at the same lead once all have banked. Where the
+        lead is beyond the grid, the game is as good as decided and the seat plays for points.
+        """
+        actions = np.empty(len(games), np.int64)
+        max_leads = np.array(self.grid.max_leads)
+        follow_strategy(
+            states_of(games), max_leads, self.grid.max_stake, self._row_starts, self._switches, top_stake, actions
+        )
+        return actions

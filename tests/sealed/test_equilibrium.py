@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import twod_agents
-from twod_agents.players.sealed_kernels import equilibrium, expected
+from twod_agents.players.sealed_kernels import equilibrium, expected_share
 from twod_agents.solver.best_response import exact_share
 from twod_agents.training import LookaheadSettings, train
 from twod_env import Games, Positions, Rules
@@ -25,10 +25,14 @@ ONE = Rules(rounds=1, jokers=(), sealed_exits=True)
 @given(st.tuples(*[st.sampled_from([0, 0.5, 1]) | st.floats(0, 1)] * 4), st.booleans(), st.booleans())
 def test_neither_seat_gains_by_leaving_the_equilibrium(cells, habit_0, habit_1):
     chances = equilibrium(cells, habit_0, habit_1)
-    value = expected(cells, *chances)
+    value = expected_share(cells, *chances)
     assert all(0 <= chance <= 1 for chance in chances)
     for answer in (0, 1):
-        assert expected(cells, answer, chances[1]) - 1e-9 <= value <= expected(cells, chances[0], answer) + 1e-9
+        assert (
+            expected_share(cells, answer, chances[1]) - 1e-9
+            <= value
+            <= expected_share(cells, chances[0], answer) + 1e-9
+        )
 
 
 def test_the_known_values():

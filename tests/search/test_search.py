@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 import twod_agents
 from twod_agents.search.features import MOST_ROWS, list_rows, number_count, table_rows
+from twod_agents.search.lookahead import LookaheadAgent, new_search
+from twod_agents.search.lookahead_kernels import search_all
 from twod_agents.search.network import ValueNetwork, most_jokers
-from twod_agents.search.search import LookaheadAgent, new_search, search_all
 from twod_env import Game, Positions, Rules
 from twod_env.game import states_of
 
@@ -118,8 +119,8 @@ def test_the_work_is_bounded_however_many_jokers_are_held():
     def visited(count):
         table = {"phase": "after_roll", "dice": [2, 4], "to_act": 0, "stakes": [20, 20], "odds_seen": [7]}
         search = new_search(twod_agents.load("champion").network)
-        search = search._replace(hashes=np.full(1 << 20, -1), known=np.empty((1 << 20, 2)))
+        search = search._replace(table_hashes=np.full(1 << 20, -1), table_values=np.empty((1 << 20, 2)))
         search_all(search, states_of(Positions([position(jokers=[[count] * 6] * 2, **table)])), np.empty((1, 2)))
-        return (search.hashes >= 0).sum()
+        return (search.table_hashes >= 0).sum()
 
     assert visited(50) == pytest.approx(visited(10**6), rel=0.01) and visited(1) < visited(50) < 200_000

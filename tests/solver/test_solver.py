@@ -7,9 +7,10 @@ import pytest
 from helpers import FIRST_DEMO, go, lively_move, position
 
 import twod_agents
-from twod_agents.solver import solution as solving
+from twod_agents.solver import perfect as perfect_module
+from twod_agents.solver import value_tables
+from twod_agents.solver.grid import Grid
 from twod_agents.solver.strategy import Strategy
-from twod_agents.solver.tabulation import Grid
 from twod_env import Game, Positions, Rules
 from twod_env.notes import Note
 
@@ -162,9 +163,9 @@ def test_a_solution_pickles():
 
 @pytest.mark.parametrize("sealed", [False, True])
 def test_values_are_the_same_whichever_leads_are_solved_with_them(sealed, monkeypatch):
-    monkeypatch.setattr(solving, "_SLACK", 0)
+    monkeypatch.setattr(value_tables, "_SPARE_COLUMNS", 0)
     rules = Rules(rounds=3, jokers=(), sealed_exits=sealed)
-    near, whole = (solving.ValueTables(rules, spare=0) for _ in range(2))
+    near, whole = (value_tables.ValueTables(rules, spare_pairs=0) for _ in range(2))
 
     def at(*leads):
         fields = {"phase": "exit", "to_act": 0, "stakes": [20, 20], "odds_seen": [5]}
@@ -181,16 +182,16 @@ def test_a_long_game_is_judged_round_by_round_with_the_same_result(monkeypatch):
         return twod_agents.grade("hold20", rules=SHORT, games=300), found.to_dict()["results"]
 
     grade, results = study()
-    rounds, action_values = [], solving.Perfect.action_values
+    rounds, action_values = [], perfect_module.Perfect.action_values
 
     def noting_rounds(judge, games):
         rounds.append({game.snapshot()["round"] for game in games})
         return action_values(judge, games)
 
-    monkeypatch.setattr(solving, "SHORT_GAME", 1)
+    monkeypatch.setattr(perfect_module, "SHORT_GAME", 1)
     again, again_results = study()
     assert (again.gap, again.ci95, again_results) == (grade.gap, grade.ci95, results)
-    monkeypatch.setattr(solving.Perfect, "action_values", noting_rounds)
+    monkeypatch.setattr(perfect_module.Perfect, "action_values", noting_rounds)
     twod_agents.grade("hold20", rules=SHORT, games=300)
     assert rounds == [{0}] * rounds.count({0}) + [{1}] * rounds.count({1}) and rounds[0] != rounds[-1]
 
