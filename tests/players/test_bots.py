@@ -33,7 +33,8 @@ def test_random_is_uniform_and_seeded():
     games = Games([go(position({0: "reroll cancel"}), "1-2")] * 8000)
     actions = twod_agents.load("random", seed=1).act(games)
     counts = collections.Counter(actions.tolist())
-    assert sorted(counts) == [0, 2, 3, 5] and max(abs(count - 2000) for count in counts.values()) < 150
+    assert sorted(counts) == [0, 2, 3, 5]
+    assert max(abs(count - 2000) for count in counts.values()) < 150
     assert np.array_equal(twod_agents.load("random", seed=1).act(games), actions)
     assert not np.array_equal(twod_agents.load("random", seed=2).act(games), actions)
 
@@ -52,7 +53,8 @@ def test_every_bot_plays_legally_under_any_rules(rules, seed):
 
 
 def test_tactician_uses_all_six_jokers_and_the_simple_bots_none():
-    env, used = BatchEnv(500), collections.defaultdict(set)
+    env = BatchEnv(500)
+    used = collections.defaultdict(set)
     env.reset()
     for _ in range(100):
         for name in ("hold20", "odds", "tactician"):
@@ -89,4 +91,5 @@ def test_released_bots_never_change(agent, opponent, players, games, expected):
 def test_the_first_demo_policy_still_plays_the_same():
     result = twod_agents.evaluate(FIRST_DEMO, "odds")
     # Another processor may round a near tie between two actions the other way.
-    assert result.wins == pytest.approx(15_826, abs=3) and result.ties == pytest.approx(1_120, abs=3)
+    assert result.wins == pytest.approx(15_826, abs=3)
+    assert result.ties == pytest.approx(1_120, abs=3)

@@ -19,11 +19,13 @@ def decisions(rules, seed=0):
 @pytest.mark.parametrize("sample", [False, True])
 def test_probabilities_are_how_often_it_plays_each_move(name, sample):
     rules = SHORT if name == "perfect" else Rules()
-    agent, games = twod_agents.load(name, rules, sample=sample), decisions(rules)
+    agent = twod_agents.load(name, rules, sample=sample)
+    games = decisions(rules)
     played = agent.act(games[np.tile(np.arange(len(games)), 1000)]).reshape(1000, -1)
     chances = agent.probabilities(games)
     np.testing.assert_allclose(chances, np.eye(rules.num_actions)[played].mean(axis=0), atol=0.06)
-    assert np.allclose(chances.sum(axis=1), 1) and not chances[~games.action_masks()].any()
+    assert np.allclose(chances.sum(axis=1), 1)
+    assert not chances[~games.action_masks()].any()
     assert (chances.max(axis=1) < 0.9).any() == agent.is_random
 
 
@@ -36,8 +38,10 @@ def test_an_agent_offers_only_what_it_knows():
 
 
 def test_perfect_values_positions_and_actions():
-    perfect, games = twod_agents.load("perfect", SHORT), decisions(SHORT, 3)
-    values, rows = perfect.action_values(games), np.arange(len(games))
+    perfect = twod_agents.load("perfect", SHORT)
+    games = decisions(SHORT, 3)
+    values = perfect.action_values(games)
+    rows = np.arange(len(games))
     assert np.array_equal(np.isnan(values), ~games.action_masks())
     assert values[rows, perfect.act(games)] == pytest.approx(perfect.values(games)[rows, games.to_act], abs=1e-9)
     lead = twod_agents.solve(SHORT).start_value(10)
@@ -65,8 +69,10 @@ class Leader:
 
 
 def test_a_users_agent_is_asked_in_the_same_way():
-    agent, games = twod_agents.load(Leader), Games([played("3-5")])
-    assert agent.probabilities(games).tolist() == [[1] + [0] * 8] and agent.values(games).tolist() == [[0.5, 0.5]]
+    agent = twod_agents.load(Leader)
+    games = Games([played("3-5")])
+    assert agent.probabilities(games).tolist() == [[1] + [0] * 8]
+    assert agent.values(games).tolist() == [[0.5, 0.5]]
     np.testing.assert_array_equal(agent.action_values(games), [[0.5, 1] + [np.nan] * 7])
 
 
@@ -91,7 +97,8 @@ def test_a_users_bad_answer_is_refused(method, answer, message):
 
 def test_other_things_of_those_names_are_left_alone():
     own = Leader()
-    own.values, own.reseed = {"a": 1}, lambda: 1 / 0
+    own.values = {"a": 1}
+    own.reseed = lambda: 1 / 0
     assert not hasattr(twod_agents.load(own), "values")
 
 
@@ -106,5 +113,6 @@ def test_a_users_reseed_is_called_so_that_its_results_repeat():
     own = Leader()
     twod_agents.load(own, seed=5)
     gymnasium.make("twod_env/twod-v0", opponents=own).reset(seed=1)
-    assert own.seeds[0] == 5 and own.seeds[-1] not in (0, 5)
+    assert own.seeds[0] == 5
+    assert own.seeds[-1] not in (0, 5)
     assert twod_agents.evaluate(Coin, games=500) == twod_agents.evaluate(Coin, games=500)

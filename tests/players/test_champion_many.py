@@ -29,8 +29,10 @@ def test_its_play_never_changes(players, wins, ties):
 
 def test_its_file_is_small_and_names_no_folder():
     policy = twod_agents.load("champion-many").policy
-    assert FILE.stat().st_size < 2e6 and list(policy.table_sizes) == [3, 4, 5, 6, 7, 8]
-    assert policy.training["met"] == ["itself"] and '"/' not in json.dumps(policy.training)
+    assert FILE.stat().st_size < 2e6
+    assert list(policy.table_sizes) == [3, 4, 5, 6, 7, 8]
+    assert policy.training["met"] == ["itself"]
+    assert '"/' not in json.dumps(policy.training)
 
 
 @pytest.mark.parametrize("players", range(3, 9))
@@ -53,18 +55,23 @@ def test_it_beats_ppo_4p_both_ways_and_a_gap_is_about_the_share_that_is_lost():
 def test_between_champions_luck_adjustment_saves_games_and_covers_par():
     champion = twod_agents.load("champion-many")
     games = play_block(Block((champion,) * 4, Rules(4), 0, 0, 400, [LuckListener(champion)]))
-    adjusted, covered = (games.shares - games.report_of(LuckListener))[:, 0], []
+    adjusted = (games.shares - games.report_of(LuckListener))[:, 0]
+    covered = []
     for draw in np.random.default_rng(0).choice(adjusted, (300, 100)):
-        (sample := Sample()).add(draw)
+        sample = Sample()
+        sample.add(draw)
         covered.append(sample.interval()[0] <= 0.25 <= sample.interval()[1])
-    assert games.shares[:, 0].var() > 10 * adjusted.var() and np.mean(covered) >= 0.92
+    assert games.shares[:, 0].var() > 10 * adjusted.var()
+    assert np.mean(covered) >= 0.92
 
 
 def test_its_luck_averages_to_nothing():
     for moves in ("1-1 1:pass 2:pass 0:pass", "1-1 1:pass 2:pass 0:pass 2-3 0:reroll_low"):
         faces = np.array(list(itertools.product(range(1, 7), repeat=2)))
         luck = luck_of_throws(twod_agents.load("champion-many"), Positions([played(moves, num_players=3)] * 36), faces)
-        assert luck.std() > 0.001 and np.allclose(luck.mean(axis=0), 0) and np.allclose(luck.sum(axis=1), 0, atol=1e-6)
+        assert luck.std() > 0.001
+        assert np.allclose(luck.mean(axis=0), 0)
+        assert np.allclose(luck.sum(axis=1), 0, atol=1e-6)
 
 
 def test_a_sealed_answer_is_valued_against_its_own_answers_for_the_others():
@@ -73,7 +80,8 @@ def test_a_sealed_answer_is_valued_against_its_own_answers_for_the_others():
         champion = twod_agents.load("champion", rules, sample=False)
     first = played("4-6", num_players=3, sealed_exits=True)
     for answer in (0, 1):
-        (game := first.copy()).play(answer)
+        game = first.copy()
+        game.play(answer)
         while game.snapshot()["phase"] == "exit":
             game.play(champion.choose(game))
         expected = champion.values(Positions([game]))[0, first.to_act]

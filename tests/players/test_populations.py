@@ -37,7 +37,9 @@ class Member:
     """Plays as a bot, and notes its seats and the games whose end it hears of."""
 
     def __init__(self, bot="tactician"):
-        self.bot, self.seats, self.ended = load(bot), set(), []
+        self.bot = load(bot)
+        self.seats = set()
+        self.ended = []
 
     def act(self, games):
         self.seats |= {*zip(games.ids.tolist(), games.to_act.tolist(), strict=True)}
@@ -54,12 +56,15 @@ class Witness:
     """Plays as `tactician`, and checks that its own moves and those that it watches make up whole games."""
 
     def __init__(self):
-        self.bot, self.moves, self.whole = load("tactician"), collections.defaultdict(list), 0
+        self.bot = load("tactician")
+        self.moves = collections.defaultdict(list)
+        self.whole = 0
 
     def act(self, games):
         actions = self.bot.act(games)
         for game, action in zip(games, actions, strict=True):
-            moves, window = self.moves[game.id], self.window(game)
+            moves = self.moves[game.id]
+            window = self.window(game)
             # All of earlier windows has come, and nothing of a sealed one.
             assert not any(window and self.window(seen) == window and not own for seen, _, own in moves)
             self.replayed([move for move in moves if not window or self.window(move[0]) != window], game)
@@ -67,7 +72,8 @@ class Witness:
         return actions
 
     def watch(self, games, actions):
-        assert isinstance(games, Games) and not states_of(games)["leaving"].any()
+        assert isinstance(games, Games)
+        assert not states_of(games)["leaving"].any()
         for game, action in zip(games, actions, strict=True):
             self.moves[game.id].append((game, action, False))
 
@@ -111,7 +117,8 @@ class Witness:
 
 
 def test_a_mixtures_share_is_the_weighted_mean_of_its_members_on_any_number_of_workers():
-    bots, weights = ["random", "hold20", "tactician", "odds"], np.array([1, 2, 5, 0])
+    bots = ["random", "hold20", "tactician", "odds"]
+    weights = np.array([1, 2, 5, 0])
     shares = [evaluate("odds", bot, games=60_000).win_share for bot in bots]
     match = evaluate("odds", Mixture(bots, weights), games=60_000)
     assert match.win_share == pytest.approx(shares @ weights / 8, abs=0.006)
@@ -121,11 +128,15 @@ def test_a_mixtures_share_is_the_weighted_mean_of_its_members_on_any_number_of_w
 
 
 def test_each_seat_draws_its_own_member_who_hears_only_of_its_own_games():
-    rare, common = Member("odds"), Member()
+    rare = Member("odds")
+    common = Member()
     evaluate("random", Mixture([rare, common], [1, 3]), Rules(3, rounds=1), games=2000)
-    assert not rare.seats & common.seats and len(rare.seats) + len(common.seats) == 4000
-    assert len(rare.seats) == pytest.approx(1000, abs=90) and len(rare.ended) == pytest.approx(875, abs=70)
-    assert rare.heard_of_its_own_games_once() and common.heard_of_its_own_games_once()
+    assert not rare.seats & common.seats
+    assert len(rare.seats) + len(common.seats) == 4000
+    assert len(rare.seats) == pytest.approx(1000, abs=90)
+    assert len(rare.ended) == pytest.approx(875, abs=70)
+    assert rare.heard_of_its_own_games_once()
+    assert common.heard_of_its_own_games_once()
 
 
 def environment(kind, **options):
@@ -145,7 +156,8 @@ def test_in_an_environment_members_keep_their_games_and_hear_of_those_that_a_res
             env.step(np.zeros(4, int))
     before = [copy.copy(member.seats) for member in members]
     env.reset()
-    assert not before[0] & before[1] and min(map(len, before)) > 10
+    assert not before[0] & before[1]
+    assert min(map(len, before)) > 10
     for member, seats in zip(members, before, strict=True):
         assert sorted(member.ended) == sorted({game for game, _ in seats})
 
@@ -155,23 +167,27 @@ def test_a_seed_gives_the_same_members_in_every_environment_and_in_a_copy():
         return [env.step(np.ones(env.num_envs, int) * 0)[0].tolist() for _ in range(60)]
 
     options = {"opponents": 'mix("hold4", "odds", "tactician")', "rounds": 1}
-    single, vector = environment("single", **options), environment("vector", **options)
+    single = environment("single", **options)
+    vector = environment("vector", **options)
     single.reset(seed=[1, 2, 3, 4]), vector.reset(seed=[1, 2, 3, 4])
     assert games(copy.copy(vector)) == games(vector) == games(single)
 
 
 def test_a_mixture_also_plays_when_it_is_called_by_hand():
     members = [Member("odds"), Member()]
-    mixture, env = Mixture(members, [1, 3]), BatchEnv(500, rounds=1)
+    mixture = Mixture(members, [1, 3])
+    env = BatchEnv(500, rounds=1)
     env.reset()
     for _ in range(4):
         env.step(mixture.act(env.games))
     assert not members[0].seats & members[1].seats
     assert len(members[1].seats) / len(members[0].seats) == pytest.approx(3, abs=0.7)
-    mixture.game_over(games := env.games)
+    games = env.games
+    mixture.game_over(games)
     assert set(members[0].ended) == {game for game, _ in members[0].seats} & set(games.ids)
     one, same, other = (load('mix("hold0", "hold99")', seed=seed).act(games) for seed in (1, 1, 2))
-    assert np.array_equal(one, same) and not np.array_equal(one, other)
+    assert np.array_equal(one, same)
+    assert not np.array_equal(one, other)
 
 
 def test_a_mixture_takes_the_rules_and_the_options_of_its_members(twod):
@@ -184,7 +200,8 @@ def test_a_mixture_takes_the_rules_and_the_options_of_its_members(twod):
     assert str(Mixture(["odds", "hold9"], (2, 0.5))) == spelling
     out = twod("evaluate", spelling, f"a={spelling}", "--against", spelling, "--games", 40, "--replays", "kept")
     names = {name for file in Path("kept").iterdir() for name in json.loads(file.read_text())["names"]}
-    assert spelling in out and names == {"odds", "hold9"}
+    assert spelling in out
+    assert names == {"odds", "hold9"}
 
 
 @pytest.mark.parametrize(
@@ -223,11 +240,13 @@ def test_what_cannot_be_done_with_a_mixture_is_refused_with_the_reason(refused):
 
 @pytest.mark.parametrize("kind", [Settings, Sb3Settings])
 def test_several_opponents_get_equal_shares_of_the_games_however_long_those_are(kind, monkeypatch):
-    monkeypatch.setattr("builtins.held", held := {}, raising=False)
+    held = {}
+    monkeypatch.setattr("builtins.held", held, raising=False)
     Path("spy.py").write_text(SPIES)
     names = ('spy.py:Spy("hold0")', 'spy.py:Spy("hold999")')
     train(Rules(rounds=1), kind(**QUIET | {"steps": 6000}, opponent=names), "run", progress=False)
-    assert len(held) > 800 and [*held.values()].count("hold0") / len(held) == pytest.approx(0.5, abs=0.05)
+    assert len(held) > 800
+    assert [*held.values()].count("hold0") / len(held) == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_past_self_plays_its_game_to_the_end_and_gets_its_share_of_the_games():
@@ -254,7 +273,8 @@ def test_a_run_records_a_mixture_and_a_saved_file_runs_none_of_its_code_unasked(
     mixture = Mixture(["mine.py:stay", "a.safetensors"], [3, 1])
     run = train(settings=Settings(**QUIET, opponent=mixture), out="run", progress=False)
     record = json.loads(Path("run/run.json").read_text())
-    assert record["settings"]["opponent"] == [str(mixture)] and len(record["met"]) == 2
+    assert record["settings"]["opponent"] == [str(mixture)]
+    assert len(record["met"]) == 2
     assert str(Path.cwd()) not in json.dumps(run.agent.policy.training)
     assert "uses Python code" in refused("train", "--resume", "run", "--steps", 2000)
     Path("a.safetensors").write_bytes(Path("run/policy.safetensors").read_bytes())
@@ -274,10 +294,12 @@ def test_a_sweep_trains_and_measures_against_a_mixture(twod):
 
 @pytest.mark.parametrize("sealed", [False, True])
 def test_a_watcher_is_told_every_other_move_in_an_evaluation_and_changes_no_game(sealed):
-    rules, witness = Rules(3, rounds=2, sealed_exits=sealed), Witness()
+    rules = Rules(3, rounds=2, sealed_exits=sealed)
+    witness = Witness()
     rivals = Mixture(["tactician", "random", Member()])
     watched = evaluate(witness, rivals, rules, games=12)
-    assert witness.whole == 12 and watched.mean_score == evaluate(Member(), rivals, rules, games=12).mean_score
+    assert witness.whole == 12
+    assert watched.mean_score == evaluate(Member(), rivals, rules, games=12).mean_score
 
 
 @pytest.mark.parametrize("sealed", [False, True])
@@ -292,12 +314,14 @@ def test_a_watcher_is_told_every_other_move_in_an_environment(kind, sealed):
         for turn in range(20):
             masks = np.array(env.call("action_masks") if kind == "single" else env.action_masks())
             env.step(masks[:, 1] * int(turn % 3 == 2))
-    assert witness.whole > 5 and len(witness.moves) <= 4
+    assert witness.whole > 5
+    assert len(witness.moves) <= 4
 
 
 @pytest.mark.parametrize("sealed", [False, True])
 def test_a_watcher_is_told_the_learners_moves_in_training(sealed, monkeypatch):
-    monkeypatch.setattr("builtins.witness", witness := Witness(), raising=False)
+    witness = Witness()
+    monkeypatch.setattr("builtins.witness", witness, raising=False)
     settings = Settings(**QUIET | {"envs": 8, "steps": 100}, opponent="builtins:witness")
     train(Rules(rounds=1, sealed_exits=sealed), settings, progress=False)
     assert witness.whole > 10
@@ -314,22 +338,28 @@ def test_a_watcher_in_two_seats_hears_each_move_once_and_so_does_one_in_a_wrappe
         def watch(self, games, actions):
             self.watched += len(games)
 
-    both, other = Counter(), Counter()
+    both = Counter()
+    other = Counter()
     twod_agents.play_lineup([both, both, other], games=20)
-    assert both.watched == both.made + other.made and other.watched == both.made
+    assert both.watched == both.made + other.made
+    assert other.watched == both.made
 
     class Wrapper:
         def __init__(self, rules):
             inner = load(Mixture([witness, "odds"]), rules)
-            self.act, self.watch, self.game_over = inner.act, inner.watch, inner.game_over
+            self.act = inner.act
+            self.watch = inner.watch
+            self.game_over = inner.game_over
 
     witness = Witness()
     evaluate(Wrapper, "tactician", Rules(3, rounds=1), games=20)
-    assert witness.whole > 4 and not witness.moves
+    assert witness.whole > 4
+    assert not witness.moves
 
 
 def test_a_watcher_at_the_table_is_told_anew_once_a_move_is_taken_back(monkeypatch):
-    monkeypatch.setattr("builtins.witness", witness := Witness(), raising=False)
+    witness = Witness()
+    monkeypatch.setattr("builtins.witness", witness, raising=False)
     seating = new_game(["Ana"], ["builtins:witness"], 0, {"rounds": 1, "jokers": ()}, 0, Loader())
     table = TableGame(seating, 0, load("champion"), real_dice=True)
     table.enter("2-4"), table.advance(), table.enter("0:bank"), table.undo()

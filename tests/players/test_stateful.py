@@ -23,16 +23,19 @@ class Diarist:
     """Checks that a game's rounds only go forward under its id, and that it ends once."""
 
     def __init__(self):
-        self.open, self.ended = {}, collections.Counter()
+        self.open = {}
+        self.ended = collections.Counter()
 
     def choose(self, game):
         when = (game.snapshot()["round"], game.snapshot()["rolls"])
-        assert game.id not in self.ended and self.open.get(game.id, when) <= when
+        assert game.id not in self.ended
+        assert self.open.get(game.id, when) <= when
         self.open[game.id] = when
         return 0
 
     def game_over(self, positions):
-        assert positions.is_over.all() and positions.ids.tolist() == [game.id for game in positions]
+        assert positions.is_over.all()
+        assert positions.ids.tolist() == [game.id for game in positions]
         for identity in positions.ids.tolist():
             del self.open[identity]
             self.ended[identity] += 1
@@ -42,15 +45,19 @@ def test_every_game_of_an_evaluation_has_its_own_id_and_its_end_is_heard():
     diarist = Diarist()
     twod_agents.Study([diarist], ["odds", "random"], games=30).run()
     twod_agents.evaluate("odds", diarist, twod_env.Rules(3, sealed_exits=True), games=10)
-    assert not diarist.open and list(diarist.ended.values()) == [1] * 70
+    assert not diarist.open
+    assert list(diarist.ended.values()) == [1] * 70
 
 
 @pytest.mark.filterwarnings("ignore:.*illegal action")
 @pytest.mark.parametrize("kind", ["single", "vector", "a seed each", "SeatVecEnv"])
 def test_an_opponent_in_an_environment_hears_each_end_and_the_last_info_has_the_scores(kind):
-    options, ends = {"opponents": (diarist := Diarist()), "rounds": 1, "reward": "points", "seat": 0}, 0
+    diarist = Diarist()
+    options = {"opponents": diarist, "rounds": 1, "reward": "points", "seat": 0}
+    ends = 0
     if kind == "SeatVecEnv":
-        (env := SeatVecEnv(3, 0, **options)).reset()
+        env = SeatVecEnv(3, 0, **options)
+        env.reset()
     else:
         env = gymnasium.make_vec(ID, 3, vectorization_mode="sync" if kind == "single" else None, **options)
         assert not env.reset(seed=[1, 1, 2] if kind == "a seed each" else 0)[1]["final_scores"].any()
@@ -60,9 +67,12 @@ def test_an_opponent_in_an_environment_hears_each_end_and_the_last_info_has_the_
         points += rewards
         for slot in np.flatnonzero(dones):
             scores = infos[slot]["final_scores"] if kind == "SeatVecEnv" else infos["final_scores"][slot]
-            assert scores[0] == points[slot] and len(scores) == 2
-            points[slot], ends = 0, ends + 1
-    assert len(diarist.ended) == ends > 5 and len(diarist.open) <= 3
+            assert scores[0] == points[slot]
+            assert len(scores) == 2
+            points[slot] = 0
+            ends = ends + 1
+    assert len(diarist.ended) == ends > 5
+    assert len(diarist.open) <= 3
 
 
 def test_an_agent_with_a_memory_is_not_judged_exactly():
@@ -70,11 +80,14 @@ def test_an_agent_with_a_memory_is_not_judged_exactly():
 
 
 def test_ids_follow_the_games_of_a_batch_and_a_copy_has_its_own():
-    env, game = BatchEnv(50, rounds=1), played("3-5")
+    env = BatchEnv(50, rounds=1)
+    game = played("3-5")
     env.reset()
     for _ in range(8):
-        before, dones = env.games.ids, env.step(env.games.action_masks()[:, 1] * 1).dones
-        assert np.array_equal(env.games.ids != before, dones) and len({*before, *env.games.ids}) == 50 + dones.sum()
+        before = env.games.ids
+        dones = env.step(env.games.action_masks()[:, 1] * 1).dones
+        assert np.array_equal(env.games.ids != before, dones)
+        assert len({*before, *env.games.ids}) == 50 + dones.sum()
     assert Games([game])[[0]][0].id == game.id != game.copy().id
 
 
@@ -108,7 +121,9 @@ def test_bad_answers_are_counted_and_played_as_pass_on_request(workers, twod):
     asked = []
     staying = twod_agents.evaluate(lambda _, masks: asked.append(len(masks)) or masks[:, 0] * 0, games=40)
     assert (against_bot["mean_score"], against_bot["illegal_answers"]) == (staying.mean_score, sum(asked))
-    assert "opponent_illegal_answers" not in against_bot and "bad answers" in out and f"{sum(asked):,}" in out
+    assert "opponent_illegal_answers" not in against_bot
+    assert "bad answers" in out
+    assert f"{sum(asked):,}" in out
     assert 0 < against_own["opponent_illegal_answers"] < against_own["illegal_answers"]
 
 

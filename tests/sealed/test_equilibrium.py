@@ -44,11 +44,14 @@ def test_the_known_values():
 @pytest.mark.parametrize(("keep_dice", "lead"), [(False, 4), (True, -3)])
 def test_values_and_mixes_follow_the_engines_own_transitions(keep_dice, lead):
     rules = SHORT.to_dict() | {"keep_dice_on_even": keep_dice}
-    perfect, chooser, mixed = twod_agents.load("perfect", Rules(**rules)), random.Random(0), 0
+    perfect = twod_agents.load("perfect", Rules(**rules))
+    chooser = random.Random(0)
+    mixed = 0
     for _ in range(30):
         game = position(rules=rules, scores=[10 + lead, 10])
         while not game.is_over:
-            children, value = Positions([game]).expand(), perfect.values(Positions([game]))[0]
+            children = Positions([game]).expand()
+            value = perfect.values(Positions([game]))[0]
             if game.dice_due:
                 assert value == pytest.approx(children.probabilities @ perfect.values(children.positions), abs=1e-9)
             else:
@@ -61,7 +64,8 @@ def test_values_and_mixes_follow_the_engines_own_transitions(keep_dice, lead):
 
 @pytest.mark.parametrize("lead", [0, 10])
 def test_nothing_beats_perfect_from_any_lead(lead):
-    solution, result = twod_agents.solve(SHORT), twod_agents.best_response("perfect", SHORT, lead=lead).result
+    solution = twod_agents.solve(SHORT)
+    result = twod_agents.best_response("perfect", SHORT, lead=lead).result
     assert result.by_seat == pytest.approx((solution.start_value(lead), 1 - solution.start_value(-lead)), abs=1e-6)
 
 
@@ -69,8 +73,10 @@ def test_nothing_beats_perfect_from_any_lead(lead):
 def test_a_mixing_agent_plays_its_chances_with_randomness_of_its_own(name):
     table = {"phase": "exit", "round": 1, "stakes": [20, 20], "odds_seen": [5, 7], "rules": SHORT.to_dict()}
     games = Games([position(**table, scores=[lead, 8], to_act=seat) for lead in range(0, 17, 4) for seat in (0, 1)])
-    agent, many = twod_agents.load(name, SHORT, seed=1), games[np.tile(np.arange(len(games)), 500)]
-    chances, first = agent.probabilities(games)[:, 1], agent.act(many)
+    agent = twod_agents.load(name, SHORT, seed=1)
+    many = games[np.tile(np.arange(len(games)), 500)]
+    chances = agent.probabilities(games)[:, 1]
+    first = agent.act(many)
     assert ((chances > 0.1) & (chances < 0.9)).any()
     np.testing.assert_allclose(first.reshape(500, -1).mean(axis=0), chances, atol=0.08)
     assert np.array_equal(twod_agents.load(name, SHORT, seed=1).act(many), first)
@@ -85,7 +91,8 @@ def test_a_best_response_to_a_sampling_agent_takes_its_share_in_the_engine(name,
     agent = twod_agents.load(name, rules, sample=True)
     response = twod_agents.best_response(agent, rules)
     share = twod_agents.evaluate(response.agent, agent, rules, games=30_000).win_share
-    assert share == pytest.approx(response.result.best_response_share, abs=0.007) and share > 0.51
+    assert share == pytest.approx(response.result.best_response_share, abs=0.007)
+    assert share > 0.51
 
 
 @pytest.mark.parametrize("rules", [ONE, Rules(rounds=2, jokers=())])
@@ -99,7 +106,9 @@ class Coin:
     """Banks with one chance, and says that it does so with another."""
 
     def __init__(self, chance, said):
-        self.chance, self.said, self.random = chance, said, np.random.default_rng(0)
+        self.chance = chance
+        self.said = said
+        self.random = np.random.default_rng(0)
 
     def act(self, games):
         return (self.random.random(len(games)) < self.chance) * 1
@@ -125,7 +134,8 @@ def test_a_policy_is_judged_greedy_and_sampling_side_by_side(twod):
     greedy, sampling, bot = json.loads(Path("out.json").read_text())["exact"]
     assert [each["sampled"] for each in (greedy, sampling, bot)] == [False, True, False]
     shares = [f"{each['best_response_share']:.7f}" for each in (greedy, sampling)]
-    assert shares[0] != shares[1] and any(line.split()[1:3] == shares for line in out.splitlines())
+    assert shares[0] != shares[1]
+    assert any(line.split()[1:3] == shares for line in out.splitlines())
     assert out.count("cannot see that an agent is predictable") == 1
 
 

@@ -82,7 +82,8 @@ class Spy:
 @pytest.mark.parametrize("make", [gymnasium.make, functools.partial(gymnasium.make_vec, num_envs=1)])
 def test_opponents_and_the_learner_are_handed_the_same_after_either_answer(make):
     def handed(action):
-        env = make("twod_env/twod-v0", opponents=(spy := Spy()), seat=1, **SEALED)
+        spy = Spy()
+        env = make("twod_env/twod-v0", opponents=spy, seat=1, **SEALED)
         env.reset(seed=0)
         env.step(np.full(env.action_space.shape, action))
         return spy.seen[0]
@@ -107,7 +108,8 @@ def test_an_evaluation_hands_no_answer_to_an_agent_or_a_judge():
     assert twod_agents.evaluate(Peeker(), "hold0", rules, games=10).ties == 10
     with pytest.warns(UserWarning, match="cannot see that an agent is predictable"):
         graded = twod_agents.grade("hold99", Peeker(), rules, games=10)
-    assert not any(any(decision.snapshot["leaving"]) for decision in graded.costliest) and graded.costliest
+    assert not any(any(decision.snapshot["leaving"]) for decision in graded.costliest)
+    assert graded.costliest
 
 
 @pytest.mark.parametrize("name", ["random", "tactician", "rollout5", "ppo-2p", "champion", "perfect"])
@@ -116,7 +118,8 @@ def test_our_agents_ignore_the_truth_when_they_are_handed_it(name):
     games = [game for seed in range(8) for game in open_windows(rules, seed)]
 
     def answers(action):
-        agent, batch = twod_agents.load(name, rules), Games([answered(game, action) for game in games])
+        agent = twod_agents.load(name, rules)
+        batch = Games([answered(game, action) for game in games])
         offered = [each for each in ("act", "probabilities", "values", "action_values") if hasattr(agent, each)]
         return [getattr(agent, each)(batch) for each in offered], agent.choose(batch[0])
 
@@ -134,5 +137,6 @@ def test_rollout_imagines_the_answer_that_its_playout_policy_would_give():
 
 
 def test_the_default_games_files_do_not_mention_the_variant():
-    assert "leaving" not in Game().snapshot() and "sealed_exits" not in Rules().to_dict()
+    assert "leaving" not in Game().snapshot()
+    assert "sealed_exits" not in Rules().to_dict()
     assert Rules.from_dict(Rules(**SEALED).to_dict()).sealed_exits

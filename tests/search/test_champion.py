@@ -18,8 +18,10 @@ FILE = ROOT / "agents/pretrained/champion-2p.safetensors"
 
 def test_it_beats_ppo_2p_and_luck_adjustment_saves_most_of_the_games():
     result = twod_agents.evaluate("champion", "ppo-2p", games=1000, luck_adjusted=True)
-    assert result.adjusted_ci95[0] > 0.515 and (np.ptp(result.ci95) / np.ptp(result.adjusted_ci95)) ** 2 > 40
-    assert result.judge == "champion-2p" and twod_agents.load("champion").network.training["met"] == ["itself"]
+    assert result.adjusted_ci95[0] > 0.515
+    assert (np.ptp(result.ci95) / np.ptp(result.adjusted_ci95)) ** 2 > 40
+    assert result.judge == "champion-2p"
+    assert twod_agents.load("champion").network.training["met"] == ["itself"]
 
 
 def test_its_play_never_changes():

@@ -22,7 +22,8 @@ from twod_env.game import states_of
 
 @functools.cache
 def random_network(players, hidden=(40, 70), jokers=2, softness=0.0):
-    random, widths = np.random.default_rng(players), [table_rows(players), *hidden, players]
+    random = np.random.default_rng(players)
+    widths = [table_rows(players), *hidden, players]
     layers = [
         (random.normal(0, 0.25, shape).astype(np.float32), random.normal(0, 0.25, shape[1]).astype(np.float32))
         for shape in itertools.pairwise(widths)
@@ -31,7 +32,8 @@ def random_network(players, hidden=(40, 70), jokers=2, softness=0.0):
 
 
 def rows_of(game):
-    rows, factors = np.empty(MOST_ROWS, int), np.empty(MOST_ROWS, np.float32)
+    rows = np.empty(MOST_ROWS, int)
+    factors = np.empty(MOST_ROWS, np.float32)
     count = list_rows(states_of(Positions([game]))[0], rows, factors)
     return rows[:count], factors[:count]
 
@@ -48,11 +50,13 @@ def plain_estimate(network, game):
 def plain_search(network, game, jokers, known):
     if game.is_over:
         return np.array(game.win_shares())
-    if (key := (game.key(), jokers)) in known:
+    key = (game.key(), jokers)
+    if key in known:
         return known[key]
     if game.dice_due == 2:
         return known.setdefault(key, plain_estimate(network, game))
-    if game.rules.sealed_exits and (table := game.snapshot())["phase"] == "exit" and all(table["in_round"]):
+    table = game.snapshot()
+    if game.rules.sealed_exits and table["phase"] == "exit" and all(table["in_round"]):
         opened = Game.from_snapshot(table | {"to_act": table["roller"], "leaving": [False, False]})
         closed = Positions([opened]).expand().positions.expand().positions
         cells = np.reshape([plain_search(network, child, jokers, known)[table["roller"]] for child in closed], (2, 2))
@@ -79,15 +83,18 @@ def plain_search(network, game, jokers, known):
 @given(any_rules, seeds, st.sampled_from([0.0, 0.02]))
 def test_the_search_is_expectimax_to_the_next_roll_under_any_rules(rules, seed, softness):
     rules = dataclasses.replace(rules, num_players=2 if rules.sealed_exits else min(rules.num_players, 5))
-    network, games = random_network(rules.num_players, softness=softness), lively_positions(rules, seed)
-    games, known = games[seed % 9 :: 9][:4] + games[-3:], {}
+    network = random_network(rules.num_players, softness=softness)
+    games = lively_positions(rules, seed)
+    games = games[seed % 9 :: 9][:4] + games[-3:]
+    known = {}
     expected = [plain_search(network, game, network.jokers_ahead, known) for game in games]
     np.testing.assert_allclose(LookaheadAgent("", network).values(Positions(games)), expected, atol=2e-4)
 
 
 @pytest.mark.parametrize("hidden", [(1,), (32, 64, 96), (200, 33)])
 def test_layers_of_any_width_are_computed_right(hidden):
-    network, games = random_network(3, hidden), [g for g in lively_positions(Rules(3), 0) if g.dice_due == 2]
+    network = random_network(3, hidden)
+    games = [g for g in lively_positions(Rules(3), 0) if g.dice_due == 2]
     expected = [plain_estimate(network, game) for game in games]
     np.testing.assert_allclose(LookaheadAgent("", network).values(Positions(games)), expected, atol=2e-4)
 
@@ -98,12 +105,15 @@ def test_extreme_positions_stay_inside_the_table(players):
         fields = {"scores": [scores] + [0] * (players - 1), "stakes": [0] + [stakes] * (players - 1)}
         game = position(rules={"num_players": players, "rounds": 100}, jokers=[[10**8] * 6] * players, **fields)
         rows, factors = rows_of(game)
-        assert rows.min() >= 0 and rows.max() < table_rows(players) and len(set(rows)) == len(rows) < MOST_ROWS
+        assert rows.min() >= 0
+        assert rows.max() < table_rows(players)
+        assert len(set(rows)) == len(rows) < MOST_ROWS
         assert factors.sum() == pytest.approx(2 + 6 * players + number_count(players))
 
 
 def test_one_roll_deeper_is_the_mean_over_the_rolls():
-    network, due = random_network(2), Positions([g for g in lively_positions(Rules(), 1) if g.dice_due == 2])
+    network = random_network(2)
+    due = Positions([g for g in lively_positions(Rules(), 1) if g.dice_due == 2])
     children = due.expand()
     after = LookaheadAgent("", network).values(children.positions)[:, 0]
     deeper = LookaheadAgent("", network, rolls=1).values(due)[:, 0]
@@ -111,7 +121,8 @@ def test_one_roll_deeper_is_the_mean_over_the_rolls():
 
 
 def test_a_value_does_not_depend_on_what_else_is_in_the_batch():
-    agent, positions = twod_agents.load("champion"), Positions(lively_positions(Rules(), 2))
+    agent = twod_agents.load("champion")
+    positions = Positions(lively_positions(Rules(), 2))
     assert np.array_equal(agent.values(positions), [agent.values(Positions([game]))[0] for game in positions])
 
 
@@ -123,4 +134,5 @@ def test_the_work_is_bounded_however_many_jokers_are_held():
         search_all(search, states_of(Positions([position(jokers=[[count] * 6] * 2, **table)])), np.empty((1, 2)))
         return (search.table_hashes >= 0).sum()
 
-    assert visited(50) == pytest.approx(visited(10**6), rel=0.01) and visited(1) < visited(50) < 200_000
+    assert visited(50) == pytest.approx(visited(10**6), rel=0.01)
+    assert visited(1) < visited(50) < 200_000

@@ -29,7 +29,8 @@ def test_the_known_values():
 @pytest.mark.parametrize(("rounds", "keep_dice", "lead"), [(2, False, 0), (3, True, 0), (1, False, 3), (2, True, -7)])
 def test_values_follow_the_engines_own_transitions(rounds, keep_dice, lead):
     rules = {"rounds": rounds, "keep_dice_on_even": keep_dice, **PLAIN}
-    solution, perfect = twod_agents.solve(Rules(**rules)), twod_agents.load("perfect", Rules(**rules))
+    solution = twod_agents.solve(Rules(**rules))
+    perfect = twod_agents.load("perfect", Rules(**rules))
     chooser = random.Random(rounds)
     for _ in range(3):
         game = position(rules=rules, scores=[10 + lead, 10])
@@ -69,7 +70,8 @@ def test_a_computed_share_is_what_the_engine_gives(agent, keep_dice):
     rules = Rules(rounds=2, jokers=(), keep_dice_on_even=keep_dice)
     response = twod_agents.best_response(agent, rules)
     share = twod_agents.evaluate(response.agent, agent, rules, games=100_000).win_share
-    assert share == pytest.approx(response.result.best_response_share, abs=0.004) and share > 0.5
+    assert share == pytest.approx(response.result.best_response_share, abs=0.004)
+    assert share > 0.5
 
 
 @pytest.mark.parametrize(
@@ -113,7 +115,8 @@ class ById:
     """Picks one of two bots for a whole game, by its id."""
 
     def __init__(self, one_in):
-        self.one_in, self.bots = one_in, [twod_agents.load(name) for name in ("odds", "hold20")]
+        self.one_in = one_in
+        self.bots = [twod_agents.load(name) for name in ("odds", "hold20")]
 
     def act(self, games):
         return np.where(games.ids % self.one_in == 1, *(bot.act(games) for bot in self.bots))
@@ -182,7 +185,8 @@ def test_a_long_game_is_judged_round_by_round_with_the_same_result(monkeypatch):
         return twod_agents.grade("hold20", rules=SHORT, games=300), found.to_dict()["results"]
 
     grade, results = study()
-    rounds, action_values = [], perfect_module.Perfect.action_values
+    rounds = []
+    action_values = perfect_module.Perfect.action_values
 
     def noting_rounds(judge, games):
         rounds.append({game.snapshot()["round"] for game in games})
@@ -193,7 +197,8 @@ def test_a_long_game_is_judged_round_by_round_with_the_same_result(monkeypatch):
     assert (again.gap, again.ci95, again_results) == (grade.gap, grade.ci95, results)
     monkeypatch.setattr(perfect_module.Perfect, "action_values", noting_rounds)
     twod_agents.grade("hold20", rules=SHORT, games=300)
-    assert rounds == [{0}] * rounds.count({0}) + [{1}] * rounds.count({1}) and rounds[0] != rounds[-1]
+    assert rounds == [{0}] * rounds.count({0}) + [{1}] * rounds.count({1})
+    assert rounds[0] != rounds[-1]
 
 
 def test_a_long_game_says_what_it_will_cost_before_it_is_solved():
