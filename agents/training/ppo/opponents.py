@@ -75,7 +75,7 @@ class Opponents:
         if updates % settings.pool_every == 0 or not self._past_selves:
             self._past_selves.append(self._new_past_self(present_policy()))
             for table in self.tables:
-                table.holders.offer(list(self._self_play_shares()))
+                table.holders.set_lineup(list(self._self_play_shares()))
 
     def _new_past_self(self, policy: Policy) -> PolicyAgent:
         agent = agent_playing("a past self", policy, sample=True)

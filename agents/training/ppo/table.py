@@ -100,7 +100,7 @@ class Table(Slots):
 
     def play(self, slots: Ints, actions: Ints) -> None:
         """Take one action or make one throw in each of these games. Unlike `Slots.play`, this stops before a throw."""
-        self.show(slots, actions)
+        self.announce(slots, actions)
         play_or_throw(self.states, self.keys, slots, actions)
 
     def look(self, rewards: np.ndarray, dones: np.ndarray) -> View:
@@ -111,7 +111,7 @@ class Table(Slots):
         # All fields of the view are columns of one array, so that one copy takes them to the device.
         widths = [num_features, num_actions, 1, 1, players, 1]
         rows = np.empty((len(self.all), sum(widths)), np.float32)
-        write_views(self.states, self.keys, self.holders.at, num_features, num_actions, rows)
+        write_views(self.states, self.keys, self.holders.by_seat, num_features, num_actions, rows)
         rows[:, -1 - players : -1] = rewards
         rows[:, -1] = dones
         columns = View(*torch.as_tensor(rows, device=self._device).split(widths, 1))
@@ -126,7 +126,7 @@ class Table(Slots):
 
     def learner_seat_counts(self) -> Tensor:
         """Return how many seats the learner holds in each game, on the CPU."""
-        return torch.from_numpy(self.holders.at == _LEARNER).sum(1)
+        return torch.from_numpy(self.holders.by_seat == _LEARNER).sum(1)
 
     def _rewards(self, scores_before: Ints, ended: Ints) -> np.ndarray:
         """Return games x seats: the points banked in this step, or else 1 for a sole win and 0 for an even share."""

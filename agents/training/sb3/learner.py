@@ -14,7 +14,7 @@ from twod_env import Games
 from twod_env.core import Ints
 from twod_env.game import Agent, Stream, root_key
 
-from ...loading.sb3_zip import from_state_dict
+from ...loading.sb3_zip import policy_of_state_dict
 from ...networks.torch_modules import set_layers
 from ...players.policy import PortablePolicy
 from ...players.policy_agent import PolicyAgent, agent_playing
@@ -96,7 +96,7 @@ class Sb3Learner:
     def policy(self) -> PortablePolicy:
         """Return a copy of the model's weights, as a policy that plays without torch."""
         self._check_weights()
-        policy = from_state_dict(self.model.policy.state_dict(), str(self._settings.activation))
+        policy = policy_of_state_dict(self.model.policy.state_dict(), str(self._settings.activation))
         return dataclasses.replace(policy, rules=self._run.rules, training=self._run.training(self.progress))
 
     def agent(self) -> Agent:
