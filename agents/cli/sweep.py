@@ -4,25 +4,60 @@ Run the same command again to skip finished runs and resume broken ones.
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from twod_env.extras import need_extra
 from twod_env.records import check_writable, has_format, user_path
 from twod_env.render import printable
 
-from ..experiments.sweep.job import Outcome, do_job
-from ..experiments.sweep.planning import keep_defaults, plan_jobs
-from ..experiments.sweep.summary import SWEEP_FILE, summarise
+from ..experiments.sweep.defaults import keep_defaults
+from ..experiments.sweep.job import Failure, Job, Outcome
+from ..experiments.sweep.planning import plan_jobs
+from ..experiments.sweep.summary import SWEEP_FILE, OutcomesByFolder, summarise
+from ..experiments.sweep.worker import do_job
 from ..jobs import run_jobs, worker_count
 from ..matches.match import DEFAULT_GAMES
 from ..output.progress import ProgressBar
 from ..storage.records import SweepRecord
+from ..training.resolver import Resolver
+from ..training.user_code import CodeLoader
 from .arguments import Parser, integer
-from .settings import add_setting_flags
+from .settings import DEFAULT_SEEDS, add_setting_flags
 from .streams import print_tables
 
 
 def run(arguments: list[str]) -> int:
+    code_loader = CodeLoader()
+    flags = _parser(arguments, code_loader).read(arguments)
+    out = user_path(flags.pop("out", "sweeps/sweep"))
+    workers = flags.pop("workers", None)
+    scheduler = flags.pop("scheduler", None)
+    against = flags.pop("against", ["odds", "tactician"])
+    games = flags.pop("games", DEFAULT_GAMES)
+    exact = flags.pop("exact", False)
+    exploit = flags.pop("exploit", False)
+    resolver = Resolver(flags.pop("trust_code", False), code_loader)
+    grid = {"seed": DEFAULT_SEEDS, **flags}  # Every flag that is left is an axis.
+
+    jobs = plan_jobs(out, grid, against, games, exact=exact, exploit=exploit, resolver=resolver)
+    cores_per_job = max(job.run.settings.cores for job in jobs)
+    workers = worker_count(workers, scheduler, cores_per_job)
+    check_writable(out / SWEEP_FILE, has_format(SweepRecord.format()))
+    need_extra("plot", "matplotlib")
+
+    outcomes = _do_jobs(jobs, out, workers, scheduler)
+    print()
+    print_tables([summarise(out, jobs, outcomes)])
+    print(f"\nWrote the table and the curves to {printable(str(out))}")
+    failures = sum(isinstance(outcome, Failure) for outcome in outcomes.values())
+    if failures:
+        print(f"error: {failures} of {len(outcomes)} runs failed. The same command tries them again", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _parser(arguments: list[str], code_loader: CodeLoader) -> Parser:
     parser = Parser("twod sweep", __doc__)
     parser.add("--out", metavar="DIR", help="folder for the runs and the table (default: sweeps/sweep)")
     parser.add("--against", nargs="+", metavar="AGENT", help="whom each run plays at the end (default: odds tactician)")
@@ -32,36 +67,32 @@ def run(arguments: list[str]) -> int:
     parser.add_worker_flags("runs", "--out")
     parser.add_trust_flag()
     parser.add_rule_flags(grid=True)
-    add_setting_flags(parser, arguments, grid=True)
-    grid = {"seed": [0, 1, 2], **parser.read(arguments)}
-    out = user_path(grid.pop("out", "sweeps/sweep"))
-    workers, scheduler = grid.pop("workers", None), grid.pop("scheduler", None)
-    against, games = grid.pop("against", ["odds", "tactician"]), grid.pop("games", DEFAULT_GAMES)
-    exact, exploit, trust_code = (grid.pop(name, False) for name in ("exact", "exploit", "trust_code"))
-    jobs = plan_jobs(out, grid, against, games, exact, trust_code, exploit)
-    workers = worker_count(workers, scheduler, max(job.run.settings.cores for job in jobs))
-    check_writable(out / SWEEP_FILE, has_format(SweepRecord.format()))
-    need_extra("plot", "matplotlib")
+    add_setting_flags(parser, arguments, code_loader, grid=True)
+    return parser
 
-    outcomes: dict[Path, Outcome | str] = {}
-    each_once = {job.run.folder: job for job in jobs}.values()  # Two rows may be of the same runs.
+
+def _do_jobs(jobs: Sequence[Job], out: Path, workers: int, scheduler: str | None) -> OutcomesByFolder:
+    """Hand the jobs to the workers, and print a line as each one ends."""
+    # Two rows of the table may be about the same runs, which are trained once.
+    distinct_jobs = {job.run.folder: job for job in jobs}.values()
+    outcomes: dict[Path, Outcome | Failure] = {}
     with (
-        run_jobs(do_job, each_once, workers, scheduler) as ended,
-        ProgressBar("sweep", len(each_once)) as bar,
+        run_jobs(do_job, distinct_jobs, workers, scheduler) as ended_jobs,
+        ProgressBar("sweep", len(distinct_jobs)) as bar,
     ):
         keep_defaults(out)
-        bar.say(f"{len(each_once)} runs in {out}. Each has its own log.txt.")
-        for job, future in ended:
+        bar.say(f"{len(distinct_jobs)} runs in {out}. Each has its own log.txt.")
+        for job, future in ended_jobs:
             try:
-                outcomes[job.run.folder] = outcome = future.result()
-                state = "skipped" if outcome.skipped else "done"
+                outcome: Outcome | Failure = future.result()
             except Exception as error:  # Whatever befalls one run, the others go on.
-                outcomes[job.run.folder] = reason = str(error) or type(error).__name__
-                state = f"FAILED: {reason}"
-            bar.count(f"{job.cell}, seed {job.run.settings.seed}: {state}")
-    print()
-    print_tables([summarise(out, jobs, outcomes)])
-    print(f"\nWrote the table and the curves to {printable(str(out))}")
-    if failed := sum(isinstance(outcome, str) for outcome in outcomes.values()):
-        print(f"error: {failed} of {len(outcomes)} runs failed. The same command tries them again", file=sys.stderr)
-    return 1 if failed else 0
+                outcome = Failure(str(error) or type(error).__name__)
+            outcomes[job.run.folder] = outcome
+            bar.count(f"{job.name}: {_describe(outcome)}")
+    return outcomes
+
+
+def _describe(outcome: Outcome | Failure) -> str:
+    if isinstance(outcome, Failure):
+        return f"FAILED: {outcome.reason}"
+    return "skipped" if outcome.skipped else "done"

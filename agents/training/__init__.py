@@ -1,4 +1,8 @@
-"""Training by self-play. Importing this needs no torch; training, `PPO` and `SeatVecEnv` need the `train` extra."""
+"""Training by self-play. Importing this needs no torch; training, `PPO` and `SeatVecEnv` need the `train` extra.
+
+`train` in launch.py takes what the user gave (given.py), plans a `Run` from it (planning.py), and hands the run to the
+loop (loop.py). The loop drives the learner of the run's method, which lives in ppo/, sb3/ or lookahead/.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 from twod_env.extras import need_extra
 
 from .launch import resume, train
+from .lookahead.settings import LookaheadSettings
 from .loop import TrainResult
-from .settings import LookaheadSettings, Sb3Settings, Settings
+from .ppo.settings import Settings
+from .sb3.settings import Sb3Settings
 
 if TYPE_CHECKING:
     from .ppo.algorithm import PPO, Rollout
@@ -26,7 +32,7 @@ __all__ = [
 ]
 
 # Each name that is imported on first use, with its module and the library that it needs.
-_HEAVY = {
+_LAZY_NAMES = {
     "Rollout": (".ppo.algorithm", "pytorch_optimizer"),
     "PPO": (".ppo.algorithm", "pytorch_optimizer"),
     "SeatVecEnv": (".sb3.vec_env", "stable_baselines3"),
@@ -34,7 +40,8 @@ _HEAVY = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HEAVY:
+    if name not in _LAZY_NAMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    need_extra("train", _HEAVY[name][1])
-    return getattr(importlib.import_module(_HEAVY[name][0], __name__), name)
+    module, library = _LAZY_NAMES[name]
+    need_extra("train", library)
+    return getattr(importlib.import_module(module, __name__), name)

@@ -1,14 +1,8 @@
-"""Starting and resuming runs. One process at a time writes a folder, and only once all else is checked."""
+"""Starting and resuming runs. One process at a time writes a run's folder, and only once the run has been planned."""
 
-import contextlib
 import dataclasses
-import itertools
-import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
-
-import filelock
 
 from twod_env import InputError, Rules
 from twod_env.checks import brief
@@ -16,24 +10,15 @@ from twod_env.game import checked_rules
 from twod_env.records import PathLike, user_path
 
 from ..output.signals import catching_signals
-from ..storage.run_folder import (
-    CHECKPOINTS,
-    CURVE_FILE,
-    CURVE_PICTURE,
-    METRICS_FILE,
-    POLICY_FILE,
-    RUN_FILE,
-    RUNS_FOLDER,
-    TENSORBOARD_FOLDER,
-)
 from ..usercode.code import refuse_while_loading
+from .common_settings import CommonSettings
+from .folders import locked, new_run_folder, refuse_existing_run, undone_if_nothing_is_learned
+from .given import Given
 from .loop import TrainResult, learn
-from .options import CommonSettings
-from .planning import Planner
+from .planning import plan_run
+from .resolver import Resolver
+from .resuming import plan_resumed_run
 from .run import Run
-
-_RUN_FILES = (RUN_FILE, *CHECKPOINTS, POLICY_FILE, CURVE_FILE, CURVE_PICTURE, METRICS_FILE)
-_LOCK_FILE = ".lock"
 
 
 def train(
@@ -70,22 +55,16 @@ def train(
     """
     if not isinstance(settings, CommonSettings | None):
         raise InputError(f"settings must be those of a method, such as Settings(), not {brief(settings)}")
-    given = {"method": settings.method, **vars(settings)} if settings else {}
-    given |= {} if rules is None else vars(checked_rules(rules))
-    code = {"network": network, "learner": learner, "callback": callback}
-    given |= {name: value for name, value in code.items() if value is not None}
+    values: dict[str, Any] = {}
+    if settings is not None:
+        values["method"] = settings.method
+        values |= settings.field_values()
+    if rules is not None:
+        values |= dataclasses.asdict(checked_rules(rules))
+    values |= _without_unset({"network": network, "learner": learner, "callback": callback})
     refuse_while_loading()
-    return start(Planner(trust_code).new(given), out, progress)
-
-
-def start(run: Run, out: PathLike | None, progress: bool = True) -> TrainResult:
-    is_new = out is None or not user_path(out).exists()
-    run = dataclasses.replace(run, folder=fresh_folder(run.rules, run.settings.seed) if out is None else user_path(out))
-    refuse_existing_run(run.folder)
-    with catching_signals() as signals, locked(run.folder):
-        refuse_existing_run(run.folder)  # Another process may have been quicker.
-        with undone_if_nothing_is_learned(run.folder, is_new):
-            return learn(run, progress, signals)
+    run = plan_run(Given.from_values(values), Resolver(trust_code))
+    return start_run(run, out, show_progress=progress)
 
 
 def resume(folder: PathLike, *, progress: bool = True, trust_code: bool = False, **changes: Any) -> TrainResult:
@@ -104,63 +83,31 @@ def resume(folder: PathLike, *, progress: bool = True, trust_code: bool = False,
             its code is not trusted. Or its network, learner or opponent has changed, and is not given again.
     """
     refuse_while_loading()
-    return go_on(Planner(trust_code).resumed(user_path(folder), changes), progress)
+    given = Given.from_values(_without_unset(changes))
+    run = plan_resumed_run(user_path(folder), given, Resolver(trust_code))
+    return continue_run(run, show_progress=progress)
 
 
-def go_on(run: Run, progress: bool = True, patience: float = 0) -> TrainResult:
-    """`patience` is the seconds to wait for another process to let go of the folder."""
-    with locked(run.folder, patience), catching_signals() as signals:
-        return learn(run, progress, signals)
+def _without_unset(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def refuse_existing_run(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a run needs a folder")
-    if any((folder / name).exists() for name in _RUN_FILES):
-        raise InputError(f"{folder} already holds a run. Choose another --out, or go on with: --resume {folder}")
+def start_run(run: Run, out: PathLike | None, *, show_progress: bool = True) -> TrainResult:
+    """Train a planned run from its beginning, in the folder `out` or else in a new one in ./runs."""
+    if out is None:
+        folder = new_run_folder(run.rules, run.settings.seed)
+        is_new_folder = True
+    else:
+        folder = user_path(out)
+        is_new_folder = not folder.exists()
+    refuse_existing_run(folder)
+    with catching_signals() as signals, locked(folder):
+        refuse_existing_run(folder)  # Another process may have been quicker.
+        with undone_if_nothing_is_learned(folder, is_new_folder):
+            return learn(dataclasses.replace(run, folder=folder), signals, show_progress)
 
 
-@contextlib.contextmanager
-def undone_if_nothing_is_learned(folder: Path, is_new: bool) -> Iterator[None]:
-    """Take back a run that a user's mistake ends before its first checkpoint, so that the command can be run again."""
-    logs = folder / TENSORBOARD_FOLDER
-    theirs = set(logs.glob("*"))
-    try:
-        yield
-    except InputError:
-        if not any((folder / name).exists() for name in CHECKPOINTS):
-            with contextlib.suppress(OSError):  # Whatever else is in the folder stays, and the folder with it.
-                for file in (*(folder / name for name in _RUN_FILES), *set(logs.glob("*")) - theirs):
-                    file.unlink(missing_ok=True)
-                if logs.exists():
-                    logs.rmdir()
-                if is_new:
-                    (folder / _LOCK_FILE).unlink()
-                    folder.rmdir()
-        raise
-
-
-def fresh_folder(rules: Rules, seed: int) -> Path:
-    """Make a folder in ./runs that nobody else has."""
-    stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{rules.num_players}p-seed{seed}"
-    RUNS_FOLDER.mkdir(exist_ok=True)
-    for attempt in itertools.count(1):
-        folder = RUNS_FOLDER / (stem if attempt == 1 else f"{stem}-{attempt}")
-        with contextlib.suppress(FileExistsError):
-            folder.mkdir()
-            break
-    return folder
-
-
-@contextlib.contextmanager
-def locked(folder: Path, patience: float = 0) -> Iterator[None]:
-    """Hold the folder's lock. The system frees it when its holder dies, however that happens."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / _LOCK_FILE).acquire(timeout=patience)
-    except filelock.Timeout:
-        raise InputError(f"{folder} is in use by another process. Wait for it, or stop it") from None
-    with lock:
-        for left_over in folder.glob(".*.partial"):
-            left_over.unlink()
-        yield
+def continue_run(run: Run, *, show_progress: bool = True, wait_seconds: float = 0) -> TrainResult:
+    """Train a planned run from its last checkpoint. Wait up to `wait_seconds` for another process to leave it."""
+    with locked(run.folder, wait_seconds), catching_signals() as signals:
+        return learn(run, signals, show_progress)

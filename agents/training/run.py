@@ -1,144 +1,159 @@
-"""A run, as it is handed to a learner, and the global random generators that it works under."""
+"""A run of training, as planning gives it and as the loop and the learners read it."""
 
-import contextlib
 import dataclasses
-import importlib
-import importlib.util
-import random
-import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
-
-import numpy as np
+from typing import Any
 
 from twod_env import InputError, Rules
 from twod_env.game import Agent
 
-from ..loading.specs import FromCode, Mixed, Spec, load, parse
+from ..loading.specs import Mixed, Spec, load, parse
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
-from ..usercode.code import Code, Program
 from ..usercode.neighbours import ImportScope
-from .options import CODE_SETTINGS, CommonSettings
+from .common_settings import CommonSettings
+from .process_state import isolated_randomness as own_randomness  # noqa: F401 MOVED
+from .user_code import UserCode
 
 
 @dataclasses.dataclass(frozen=True)
-class Run:
-    """What a run is to do. Its settings are settled, and spell agents and code so that any folder finds them.
+class NamedAgents:
+    """The agents that a run's settings name.
 
     Attributes:
-        specs: Those agents and that code, by their spelling.
-        met: Everyone that its weights have trained against.
-        starts: Every agent that its weights descend from by `--init`.
-        inputs: A digest of each of `specs`, as it was when the run last took it.
-        named_again: The settings that were given to a run that is resumed.
-        objects: The user's code that was given as itself or has been run, under the name of its setting.
-        programs: The files that were run for that, each once.
+        start: The trained agent whose weights the run starts from, by the setting `init`.
+        opponents: The fixed agents to train against, by `opponent`. There are none in self-play.
+        curve_opponents: The agents that the learning curve is measured against, by `curve_against`.
     """
 
-    folder: Path
+    start: Spec | None
+    opponents: tuple[Spec, ...]
+    curve_opponents: tuple[Spec, ...]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Run:
+    """All that a run of training is to do.
+
+    Attributes:
+        rules: The rules to train under.
+        settings: The settings, with their defaults filled in and with agents and code spelled by whole paths.
+        agents: The agents that the settings name.
+        user_code: The user's own network, learner and callback.
+        folder: The run's folder. A new run gets it when it is started.
+        opponents_met: Everyone whom the weights have trained against, in this run or before it.
+        ancestors: Every agent that the weights descend from by `init`, the nearest first.
+        notes: What a reader of the run's results should know. A learner may add to this list.
+        input_digests: A digest of the files of each agent and each piece of code, by its spelling.
+        named_again: The names of the settings that the user gave when resuming the run.
+    """
+
     rules: Rules
     settings: CommonSettings
-    specs: Mapping[str, Spec]
-    met: Sequence[str] = ()
-    starts: Sequence[str] = ()
+    agents: NamedAgents
+    user_code: UserCode
+    folder: Path = Path()
+    opponents_met: Sequence[str] = ()
+    ancestors: Sequence[str] = ()
     notes: list[str] = dataclasses.field(default_factory=list)
-    inputs: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    input_digests: Mapping[str, str] = dataclasses.field(default_factory=dict)
     named_again: Collection[str] = ()
-    objects: dict[str, Any] = dataclasses.field(default_factory=dict)
-    programs: dict[object, Program] = dataclasses.field(default_factory=dict)
 
-    def named(self, *settings: str) -> list[Spec]:
-        """The agents or the code that these settings name."""
-        return [self.specs[each] for name in settings for each in spellings_in(self.settings, name)]
+    def load_agent(self, spec: Spec, rules: Rules | None = None) -> Agent:
+        """Make one of the run's `agents`, for the run's rules or for those of one of its tables."""
+        return load(spec, rules or self.rules, sample=self.settings.policies_sample)
 
-    def agent(self, spelling: str, rules: Rules | None = None) -> Agent:
-        """A fixed agent to meet."""
-        return load(self.specs[spelling], rules or self.rules, sample=getattr(self.settings, "sample", None))
+    def load_start(self) -> Agent:
+        """Make the agent that the run starts from. The run must have one."""
+        assert self.agents.start is not None
+        return self.load_agent(self.agents.start)
 
     def opponent(self, rules: Rules) -> Agent:
-        """The setting's agent, or the mixture of its agents."""
-        specs = self.named("opponent")
-        return load(Mixed.of(specs) if specs[1:] else specs[0], rules, sample=getattr(self.settings, "sample", None))
-
-    def code(self, name: str) -> Any:
-        """The user's own network, learner or callback, or None."""
-        for spec in self.named(name) if name not in self.objects else ():
-            assert isinstance(spec, FromCode)
-            if spec.code.where not in self.programs:
-                self.programs[spec.code.where] = spec.code.run()
-            self.objects[name] = spec.code.value_in(self.programs[spec.code.where])
-        return self.objects.get(name)
-
-    def imports_of(self, name: str) -> ImportScope:
-        """Gives a context in which that code finds the modules beside it."""
-        programs = [self.programs.get(cast(FromCode, spec).code.where) for spec in self.named(name)]
-        return programs[0].neighbours.importable if programs and programs[0] else contextlib.nullcontext
-
-    def module(self, name: str) -> Any:
-        """A module of its method, imported only now since it may bring torch."""
-        return importlib.import_module(f".{self.settings.method}.{name}", __package__)
+        """Make the fixed opponent for a table with these rules. Several opponents make an even mixture."""
+        specs = self.agents.opponents
+        spec = specs[0] if len(specs) == 1 else Mixed.of(specs)
+        return self.load_agent(spec, rules)
 
     def has_checkpoint(self, name: str) -> bool:
-        """A policy without its checkpoint counts too, so that resuming fails and does not start over it."""
+        """Tell whether the learner must resume from the checkpoint file of this name.
+
+        A policy whose checkpoint is lost counts too, so that resuming fails and does not overwrite that policy.
+        """
         return (self.folder / name).exists() or (self.folder / POLICY_FILE).exists()
 
     def check_checkpoint(self, rules: Rules, shape: Mapping[str, Any]) -> None:
-        """Refuse a checkpoint that was made with other rules or settings than the run has now."""
+        """Refuse a checkpoint whose rules, or whose settings in `shape`, differ from the run's."""
         if rules != self.rules:
             raise InputError(f"the checkpoint in {self.folder} has other rules than the run ({self.rules})")
-        for name, found in shape.items():
-            if found != (wanted := getattr(self.settings, name)):
-                raise InputError(f"the checkpoint has {name} {found}, but {RUN_FILE} says {wanted}. Change that back")
+        values = self.settings.field_values()
+        for name, saved in shape.items():
+            if saved != values[name]:
+                raise InputError(
+                    f"the checkpoint has {name} {saved}, but {RUN_FILE} says {values[name]}. Change that back"
+                )
 
     def share_done(self, progress: Progress) -> float:
-        steps, minutes = self.settings.steps, self.settings.minutes
-        shares = (progress.steps / steps if steps else 0, progress.seconds / (60 * minutes) if minutes else 0)
-        return min(1.0, max(shares))
+        """Give how much of the run is done, from 0 to 1, by whichever of its steps and its minutes is further on."""
+        steps = self.settings.steps
+        minutes = self.settings.minutes
+        share_of_steps = progress.steps / steps if steps else 0
+        share_of_time = progress.seconds / (60 * minutes) if minutes else 0
+        return min(1.0, max(share_of_steps, share_of_time))
+
+    def is_finished(self, progress: Progress) -> bool:
+        return self.share_done(progress) >= 1
 
     def record(self, progress: Progress, stopped_early: bool = False) -> RunRecord:
-        callback = self.objects.get("callback")
+        """Give the content of the run's run.json."""
+        callback_object = self.user_code.callback.given_object
+        unsaved_callback = None if callback_object is None else parse(callback_object).name
         return RunRecord(
             rules=self.rules.to_dict(),
-            finished=self.share_done(progress) >= 1,
+            finished=self.is_finished(progress),
             stopped_early=stopped_early,
             seconds=round(progress.seconds, 1),
             notes=list(self.notes),
-            unsaved_callback=parse(callback).name if callback is not None and not self.settings.callback else None,
+            unsaved_callback=unsaved_callback,
             method=self.settings.method,
             steps=progress.steps,
-            met=list(self.met),
-            starts=list(self.starts),
+            met=list(self.opponents_met),
+            starts=list(self.ancestors),
             settings=self.settings.to_dict(),
-            inputs=dict(self.inputs),
+            inputs=dict(self.input_digests),
             versions=versions(*self.settings.libraries),
         )
 
     def training(self, progress: Progress) -> dict[str, Any]:
-        """What the agent's own file says of the run."""
-        record, keys = self.record(progress), ("method", "steps", "met", "starts", "notes", "settings", "versions")
-        return without_folders({key: getattr(record, key) for key in keys})
+        """Give what the agent's own file says of its training. People publish that file, so this names no folder."""
+        record = self.record(progress)
+        published = {
+            "method": record.method,
+            "steps": record.steps,
+            "met": record.met,
+            "starts": record.starts,
+            "notes": record.notes,
+            "settings": record.settings,
+            "versions": record.versions,
+        }
+        return without_folders(published)
 
+    @property
+    def met(self) -> Sequence[str]:  # MOVED to opponents_met
+        return self.opponents_met
 
-def spellings_in(settings: CommonSettings, name: str) -> tuple[str, ...]:
-    value = getattr(settings, name, None)
-    if not value or (name in CODE_SETTINGS and not Code.parse(value)):
-        return ()
-    return value if isinstance(value, tuple) else (value,)
+    @property
+    def starts(self) -> Sequence[str]:  # MOVED to ancestors
+        return self.ancestors
 
+    def agent(self, spelling: str) -> Agent:  # MOVED to load_start()
+        return self.load_start()
 
-@contextlib.contextmanager
-def own_randomness(key: int) -> Iterator[None]:
-    """Seed the global generators for a piece of work, and put them back. So no work depends on other work."""
-    with contextlib.ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())
-        random.seed(key)
-        np.random.seed(key % 2**32)
-        if torch := sys.modules.get("torch"):
-            gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-            stack.enter_context(torch.random.fork_rng(gpus))
-            for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
-                generator.manual_seed(key)
-        yield
+    def code(self, name: str) -> Any:  # MOVED to user_code.NAME.load()
+        return getattr(self.user_code, name).load()
+
+    def imports_of(self, name: str) -> ImportScope:  # MOVED to user_code.NAME.import_scope()
+        return getattr(self.user_code, name).import_scope()
+
+    def named(self, *names: str) -> list[Spec]:  # MOVED to user_code.NAME.spec, which may be None
+        return [getattr(self.user_code, name).spec for name in names if getattr(self.user_code, name).spec]

@@ -15,7 +15,8 @@ from distributed import Client, LocalCluster
 from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 
 import twod_agents
-from twod_agents.experiments.sweep.planning import keep_defaults, plan_jobs
+from twod_agents.experiments.sweep.defaults import keep_defaults
+from twod_agents.experiments.sweep.planning import plan_jobs
 from twod_agents.storage.migrations import FIRST_DEFAULTS
 from twod_agents.training import Settings
 from twod_env import Rules
@@ -71,7 +72,8 @@ def test_a_task_is_trained_sampled_and_solved_and_a_callback_may_end_its_runs(tw
     arguments = ["sweep", *small, "--sealed-exits", "yes", "--jokers", "none", "--rounds", 1]
     assert "its callback stopped at step" in twod(*arguments) and "skipped" in twod(*arguments)
     twod(*arguments, "--exact", "--exploit")
-    (row,), (run,) = summary()["results"], Path("out").glob("*/seed=0")
+    (row,) = summary()["results"]
+    (run,) = Path("out").glob("*/seed=0")
     with warnings.catch_warnings(action="ignore"):
         exact = twod_agents.best_response(run, sample=True).result.best_response_share
         assert row["win_share"] == twod_agents.evaluate(run, games=200, sample=True).win_share
@@ -107,7 +109,8 @@ def test_a_look_ahead_run_is_measured_again_if_its_opponents_were_greedy_under_s
     arguments = ["sweep", *QUICK, *rules, "--seeds", 0, "--against", "odds", "ppo-nojokers"]
     assert "seed 0: done" in twod(*arguments) and "seed 0: skipped" in twod(*arguments)
     (file,) = Path("out").glob("*/seed=0/results.json")
-    saved, rows = json.loads(file.read_text()), summary()["results"]
+    saved = json.loads(file.read_text())
+    rows = summary()["results"]
     assert [row["sampled"] for row in saved["results"]] == [False, True]
     saved["results"][1] |= {"sampled": False, "win_share": 0.99}
     file.write_text(json.dumps(saved))
@@ -160,7 +163,8 @@ def test_a_sweep_keeps_the_defaults_that_it_began_with():
 
 
 def test_a_run_keeps_its_folder_when_the_grid_grows():
-    large = planned(num_players=[2, 4, 4], seed=[0, 1], hidden=[Settings().settled(Rules()).hidden, (8,)], threads=[2])
+    default_hidden = Settings().with_defaults(Rules()).hidden
+    large = planned(num_players=[2, 4, 4], seed=[0, 1], hidden=[default_hidden, (8,)], threads=[2])
     assert len(large) == 8 and planned(num_players=[4])[0].run.folder in [job.run.folder for job in large]
     assert large[-1].cell == "players=4 hidden=8"
 

@@ -18,8 +18,10 @@ from sb3_contrib import MaskablePPO
 import twod_agents
 from twod_agents.training import Sb3Settings, Settings, resume, train
 from twod_agents.training.checkpoint import load_checkpoint
-from twod_agents.training.planning import Planner
+from twod_agents.training.given import Given
 from twod_agents.training.ppo.learner import PpoLearner
+from twod_agents.training.resolver import Resolver
+from twod_agents.training.resuming import plan_resumed_run
 from twod_env.notes import Note
 
 POOLED = TINY | {"pool_share": 0.5, "pool_every": 1, "curve_against": ()}
@@ -42,8 +44,9 @@ def test_resuming_restores_the_steps_optimiser_schedule_and_pool_but_not_the_dic
     history = [{"steps": 0}]
     done = train(None, Settings(**POOLED), "run", progress=False, callback=history.append).steps
     saved = torch.load(io.BytesIO(load_checkpoint(CHECKPOINT).members["twod/learner.pt"]))["optimizer"]["state"][0]
-    run = Planner().resumed(Path("run"), {"steps": 4096})
-    fresh, resumed = PpoLearner(dataclasses.replace(run, folder=Path())), PpoLearner(run)
+    run = plan_resumed_run(Path("run"), Given.from_values({"steps": 4096}), Resolver())
+    fresh = PpoLearner(dataclasses.replace(run, folder=Path()))
+    resumed = PpoLearner(run)
     state = resumed.ppo.optimizer.state_dict()["state"][0]
     assert torch.equal(state["exp_avg"], saved["exp_avg"]) and torch.equal(state["Q"][1], saved["Q"][1])
     assert [past.training["steps"] for past in resumed.opponents.pool] == [each["steps"] for each in history[:-1]]
@@ -160,7 +163,8 @@ def test_a_run_of_version_1_resumes():
 
 def test_a_saved_seat_network_computes_what_it_did_and_resumes():
     shutil.copytree(FIXTURES / "run-v3", "run")
-    games, saved = some_games(4)[:40], json.loads(Path("run/outputs.json").read_text())
+    games = some_games(4)[:40]
+    saved = json.loads(Path("run/outputs.json").read_text())
     policy = load_policy("run")
     for name in ("logits", "values"):
         np.testing.assert_allclose(getattr(policy, name)(games.observations()), saved[name], atol=1e-5)
@@ -169,8 +173,10 @@ def test_a_saved_seat_network_computes_what_it_did_and_resumes():
 
 
 def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(twod):
-    shutil.copytree(old := FIXTURES / "release-2/run", "run")
-    then, history = load_checkpoint(old / "model.zip"), []
+    old = FIXTURES / "release-2/run"
+    shutil.copytree(old, "run")
+    then = load_checkpoint(old / "model.zip")
+    history = []
     with pytest.warns(Note, match="first 2,048 steps were learned by an earlier release"):
         resume("run", progress=False, callback=lambda metrics: history.append(metrics) or False)
     now = load_checkpoint(CHECKPOINT)
@@ -194,7 +200,8 @@ def test_an_earlier_run_goes_on_with_its_actor_steps_schedule_pool_and_curve(two
 
 
 def test_an_earlier_checkpoint_is_kept_until_there_is_a_new_one(twod):
-    shutil.copytree(old := FIXTURES / "release-2/run", "run")
+    old = FIXTURES / "release-2/run"
+    shutil.copytree(old, "run")
     assert "earlier release" not in twod("train", "--resume", "run", "--steps", 2048)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("twod_agents.training.ppo.algorithm._CRITIC_SCALE", np.nan)

@@ -1,4 +1,7 @@
+import collections
+import contextlib
 import csv
+import dataclasses
 import json
 import random
 import sys
@@ -12,13 +15,100 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twod_agents
+from twod_agents.loading import specs
 from twod_agents.training import PPO, Sb3Settings, Settings, train
-from twod_agents.training.planning import Planner
+from twod_agents.training.common_settings import CommonSettings
+from twod_agents.training.given import Given
+from twod_agents.training.planning import plan_run
+from twod_agents.training.resolver import Resolver
+from twod_agents.usercode.code import Code
 from twod_env import InputError, Rules
 
 
-def settled(rules, settings):
-    return Planner().new({**vars(settings), **vars(rules)}).settings
+def planned(**values):
+    return plan_run(Given.from_values(values), Resolver())
+
+
+def planned_settings(rules, settings):
+    return planned(**settings.to_dict(), **rules.to_dict()).settings
+
+
+@contextlib.contextmanager
+def recording_calls(*functions):
+    """Gives the arguments of each call of each function, under whatever name the caller has imported it."""
+    functions_by_code = {function.__code__: function for function in functions}
+    calls = collections.defaultdict(list)
+
+    def record(frame, event, _):
+        if event == "call" and frame.f_code in functions_by_code:
+            calls[functions_by_code[frame.f_code]].append(dict(frame.f_locals))
+
+    profiler = sys.getprofile()
+    sys.setprofile(record)
+    try:
+        yield calls
+    finally:
+        sys.setprofile(profiler)
+
+
+def test_a_run_builds_its_settings_once_and_parses_each_spelling_once(twod):
+    twod("train", *flags(TINY), "--out", "first")
+    arguments = ["--init", "first", "--opponent", "Hold20", "first", "--curve-against", "first", "odds"]
+    with recording_calls(CommonSettings.__post_init__, specs.parse, Code.parse) as calls:
+        twod("train", *flags(TINY), *arguments, "--out", "second")
+    assert len(calls[CommonSettings.__post_init__]) == 1
+
+    # `parse` also hands on specs and agents, which are no spellings. Grading names `random` of its own accord.
+    spellings = [call["agent"] for call in calls[specs.parse] if isinstance(call["agent"], str)]
+    assert sorted(spelling for spelling in spellings if spelling != "random") == ["Hold20", "first", "odds"]
+    assert not calls[Code.parse]
+
+
+def test_a_learners_file_is_run_once_for_its_flags_its_settings_and_its_training(twod):
+    Path("mine.py").write_text("from twod_agents.training import PPO\nprint('file run')\nclass Mine(PPO): pass")
+    assert twod("train", *flags(TINY), "--learner", "mine.py:Mine").count("file run") == 1
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class WarmUpSettings(Settings):
+    warm_up: int | None = None
+
+    def __post_init__(self):
+        super().__post_init__()
+        if self.entropy is None:
+            object.__setattr__(self, "entropy", self.gamma / 4)
+        if self.warm_up is None and self.steps is not None:
+            object.__setattr__(self, "warm_up", self.steps // 10)
+        if self.steps is not None and self.warm_up > self.steps:
+            raise InputError("the warm-up is longer than the run")
+
+
+class WarmingUp(PPO):
+    settings_class = WarmUpSettings
+
+
+def test_an_own_post_init_sees_both_the_unset_fields_and_their_defaults():
+    settings = planned(learner=WarmingUp, gamma=0.5, envs=8).settings
+    assert settings.entropy == 0.125
+    assert settings.warm_up == planned().settings.steps // 10
+    assert WarmUpSettings.from_dict(settings.to_dict()) == settings
+    with pytest.raises(InputError, match="warm-up is longer"):
+        settings.changed(steps=10)
+    with pytest.raises(InputError, match="warm-up is longer"):
+        planned(learner=WarmingUp, warm_up=10**9)
+
+
+def test_changed_settings_are_checked_as_new_ones_are():
+    changes = {"hidden": [8], "table_sizes": (4, 3, 4), "activation": "relu", "minutes": 0, "opponent": "odds"}
+    original = Settings(envs=4)
+    assert original.changed(**changes) == Settings(envs=4, **changes)
+    assert original == Settings(envs=4)
+    with pytest.raises(InputError, match="from 0 to 1"):
+        original.changed(gamma=2)
+    with pytest.raises(InputError, match="at least 5 envs"):
+        original.changed(table_sizes=(2, 3, 4, 5, 6))
+    with pytest.raises(InputError, match="Did you mean 'gamma'"):
+        original.changed(gama=1)
 
 
 def test_self_play_learns_to_beat_a_bot_that_it_never_met():
@@ -69,7 +159,8 @@ print(model.num_timesteps, *model.predict(numpy.load("observations.npy"), determ
 
 
 def test_the_checkpoint_of_a_seat_network_predicts_the_runs_moves_too():
-    run, games = train(Rules(3), Settings(**QUIET), "run", progress=False), some_games(3)
+    run = train(Rules(3), Settings(**QUIET), "run", progress=False)
+    games = some_games(3)
     predicted = MaskablePPO.load("run/model.zip").predict(
         games.observations(), action_masks=games.action_masks(), deterministic=True
     )[0]
@@ -132,7 +223,7 @@ def test_init_starts_from_a_policy_with_its_shape_and_its_history():
     assert np.array_equal(weights("run", "actor"), weights(FIRST_DEMO, "actor"))
     assert load_policy("run").training["met"] == ["itself", "odds"]
     with pytest.raises(InputError, match="Drop --hidden"):
-        train(None, settings.changed(hidden=Settings().settled(Rules()).hidden))
+        train(None, settings.changed(hidden=Settings().with_defaults(Rules()).hidden))
 
 
 def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
@@ -141,10 +232,8 @@ def test_a_start_without_a_critic_fits_one_while_the_policy_stands_still():
         if len(history) == 5:
             return False
 
-    history, settings = (
-        [],
-        Settings(init="ppo-2p", envs=256, rollout_steps=16, steps=62_000, batch_size=256, curve_against=()),
-    )
+    history = []
+    settings = Settings(init="ppo-2p", envs=256, rollout_steps=16, steps=62_000, batch_size=256, curve_against=())
     train(None, settings, "run", progress=False, callback=watch)
     assert np.array_equal(weights("run", "actor"), weights("ppo-2p", "actor"))
     assert history[0]["explained_variance"] < 0 and history[-1]["explained_variance"] > 0.1
@@ -171,11 +260,11 @@ def test_a_policy_that_is_the_opponent_samples_under_sealed_exits(arguments, sam
 
 
 def test_the_defaults_fit_the_table_unless_they_are_chosen():
-    two, four, sealed = (settled(rules, Settings()) for rules in (Rules(), Rules(4), Rules(sealed_exits=True)))
+    two, four, sealed = (planned_settings(rules, Settings()) for rules in (Rules(), Rules(4), Rules(sealed_exits=True)))
     assert (two.network, four.network) == ("mlp", "seats") and four.steps < two.steps
-    assert settled(Rules(), Settings(opponent="odds")).steps == 0.75 * two.steps
+    assert planned_settings(Rules(), Settings(opponent="odds")).steps == 0.75 * two.steps
     assert two.final_entropy == 0 < sealed.final_entropy
-    chosen = settled(Rules(4, sealed_exits=True), Settings(steps=two.steps, final_entropy=0.0, network="mlp"))
+    chosen = planned_settings(Rules(4, sealed_exits=True), Settings(steps=two.steps, final_entropy=0.0, network="mlp"))
     assert (chosen.steps, chosen.final_entropy, chosen.network) == (two.steps, 0, "mlp")
 
 
@@ -185,8 +274,10 @@ def test_equal_settings_make_equal_runs_and_a_runs_own_record_makes_it_again(fie
         return Settings.from_dict(json.loads(json.dumps(settings.to_dict())))
 
     rules = Rules(4, sealed_exits=True)
-    run = settled(rules, Settings(**fields))
-    assert settled(rules, through_json(Settings(**fields))) == run == settled(rules, through_json(run))
+    run = planned_settings(rules, Settings(**fields))
+    assert (
+        planned_settings(rules, through_json(Settings(**fields))) == run == planned_settings(rules, through_json(run))
+    )
 
 
 def test_a_policy_file_names_no_folder(tmp_path):
@@ -227,7 +318,8 @@ def test_stock_maskable_ppo_learns_by_self_play(twod):
     settings = {"steps": 60_000, "envs": 256, "batch_size": 512, "curve_games": 1000}
     out = twod("train", "--method", "sb3", "--rounds", 2, *flags(settings), "--curve-against", "random", "--out", "run")
     first, last = (float(line.split()[4]) for line in out.splitlines() if "against random" in line)
-    model, games = MaskablePPO.load("run/model.zip"), some_games()
+    model = MaskablePPO.load("run/model.zip")
+    games = some_games()
     predicted = model.predict(games.observations(), action_masks=games.action_masks(), deterministic=True)[0]
     assert last > max(first, 0.7) and np.array_equal(predicted, twod_agents.load("run").act(games))
 

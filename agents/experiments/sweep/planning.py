@@ -1,159 +1,171 @@
-"""The runs of a sweep, and where each one lives."""
+"""Planning a sweep: from a grid of values to one job for each cell and seed.
+
+An axis is a name with its values, such as `hidden`. A cell is one value of each axis other than `seed`.
+"""
 
 import dataclasses
-import hashlib
 import itertools
 import math
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from twod_env import JOKERS, InputError, Rules
+from twod_env import InputError, Rules
 from twod_env.checks import whole_number
-from twod_env.records import write_json
 
-from ...loading.specs import Spec, load, parse
+from ...loading.specs import Spec, load
 from ...matches.match import MAX_GAMES
 from ...solver.solvable import check_solvable, is_solvable
-from ...storage.migrations import FIRST_DEFAULTS
-from ...storage.records import SweepDefaultsRecord, read_record
-from ...storage.run_folder import RUN_FILE
-from ...training.options import AGENT_SETTINGS, CODE_SETTINGS, INCIDENTAL, flag_of, options_of
-from ...training.planning import RULE_NAMES, Planner
+from ...training.common_settings import AGENT_LIST_SETTINGS, INCIDENTAL_SETTINGS
+from ...training.given import RULE_NAMES, Given
+from ...training.methods import DEFAULT_METHOD, refuse_settings_of_other_methods
+from ...training.own_learner import settings_class_for
+from ...training.planning import plan_run
+from ...training.resolver import Resolver
 from ...training.run import Run
-from ...training.settings import DEFAULT_METHOD, METHODS, refuse_other_methods
-from ...usercode.code import Code
-from ..suite.tasks import check_run, with_task
+from ...training.setting_fields import flag_of, options_of
+from ..task_runs import refuse_banned_history, with_task
+from .defaults import DefaultsByMethod, defaults_of_sweep
+from .job import Job
+from .naming import axis_values, cell_label, folder_name
 
 MAX_RUNS = 10_000
-_DEFAULTS_FILE = "defaults.json"
-# The order of the words in a folder's name, which saved sweeps depend on. Any other setting comes after these.
-_NAME_ORDER = (
-    *("method", *RULE_NAMES, "steps", "minutes", "opponent", "init", "learn_from", "pool_share", "pool_size"),
-    *("pool_every", "reward", "hidden", "activation", "envs", "rollout_steps", "batch_size", "epochs"),
-    *("learning_rate", "gamma", "gae_lambda", "advantage_floor", "clip_range", "entropy", "final_entropy"),
-    *("value_weight", "max_grad_norm", "curve_against"),
-)
-Defaults = dict[str, dict[str, Any]]  # by method
+
+Axes = Mapping[str, Sequence[Any]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Job:
-    """One run, and how to evaluate it. `cell` tells it from the runs that differ in more than their seed."""
+class Cell:
+    """A planned run that has no seed yet, with the label of its row and the name of its seeds' folder."""
 
-    cell: str
+    label: str
+    folder_name: str
     run: Run
-    against: tuple[Spec, ...]
-    games: int
-    exact: bool
-    exploit: bool
-
-
-def defaults_of(out: Path) -> Defaults:
-    """Each method's defaults as they were when this sweep began, less those that depend on the rules."""
-    kept: Defaults = {"ppo": FIRST_DEFAULTS} if any(out.glob(f"*/seed=*/{RUN_FILE}")) else {}
-    if (out / _DEFAULTS_FILE).exists():
-        kept = read_record(out / _DEFAULTS_FILE, SweepDefaultsRecord).methods
-    return {name: {**vars(kind()), **kind.usual, **kept.get(name, {})} for name, kind in METHODS.items()}
-
-
-def keep_defaults(out: Path) -> None:
-    write_json(out / _DEFAULTS_FILE, SweepDefaultsRecord(methods=defaults_of(out)).to_dict())
 
 
 def plan_jobs(
     out: Path,
-    grid: Mapping[str, Sequence[Any]],
+    grid: Axes,
     against: Sequence[str],
     games: int,
+    *,
     exact: bool = False,
-    trust_code: bool = False,
     exploit: bool = False,
+    resolver: Resolver | None = None,
 ) -> list[Job]:
-    """A job for every combination of the grid's values, which are `method`, `task`, rules and settings.
+    """Plan a job for every combination of the grid's values, and refuse a sweep that could not be done.
 
-    A setting that can do nothing in some runs, as in those of another method, is an axis for the others alone.
+    A setting that has no effect in some runs, such as those of another method, is an axis for the other runs alone.
+
+    Args:
+        out: The sweep's folder. Nothing is written.
+        grid: The values of `seed`, and of any of `method`, `task`, the fields of `Rules` and the settings.
+        against: The agents that each trained agent plays.
+        games: The number of games against each of these agents.
+        exact: Compute the exact exploitability of each run whose rules can be solved.
+        exploit: Measure what a local best response takes from each run.
+        resolver: Parses the spellings of agents and code. By default it does not trust a run's own code.
     """
-    refuse_other_methods(grid.get("method", [DEFAULT_METHOD]), grid)
+    resolver = resolver or Resolver()
+    refuse_settings_of_other_methods(grid.get("method", [DEFAULT_METHOD]), grid)
     games = whole_number("the number of games", games, 1, MAX_GAMES)
-    axes = {name: [tuple(values)] if name in AGENT_SETTINGS else list(values) for name, values in grid.items()}
-    if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
-        raise InputError(f"the grid has {count:,} runs, and the limit is {MAX_RUNS:,}")
-    seeds = axes.pop("seed")
-    varied = [name for name, values in axes.items() if len(values) > 1]
-    for name in set(varied) & set(INCIDENTAL):
-        raise InputError(f"{flag_of(name)} does not change what is learned, so it takes one value")
+    axes = _axes_of(grid)
+    seeds = dict.fromkeys(axes.pop("seed"))
 
-    cells, planner, defaults = dict[tuple[str, str], Run](), Planner(trust_code), defaults_of(out)
-    for combination in itertools.product(*axes.values()):
-        chosen: dict[str, Any] = dict(zip(axes, combination, strict=True))
-        method = chosen.get("method", DEFAULT_METHOD)
-        known = {"method", "task", *RULE_NAMES, *options_of(planner.settings_class(method, chosen.get("learner")))}
-        given = with_task({name: value for name, value in chosen.items() if name in known}, method)
-        run = planner.new(given, defaults[method], strict=False)
-        if "task" in chosen:
-            check_run(run)
-        values = _values(run) | {name: given[name] for name in ("init", *CODE_SETTINGS) if given.get(name)}
-        values |= {name: "default" for name in given if given[name] == "" and not values.get(name)}
-        values["task"] = chosen.get("task")
-        cell = " ".join(_word(name, values[name]) for name in varied if values.get(name) is not None)
-        cells[cell or "all runs", _folder_name(run, given, defaults[method])] = run
-    runs = list(cells.values())
-    for name in axes:
-        reasons = [run.settings.idle().get(name) for run in runs if name in _values(run)]
-        if reasons and all(reasons):
-            raise InputError(f"{flag_of(name)} can do nothing, since {reasons[0]}. Drop it")
-    if exact and not any(is_solvable(run.rules) for run in runs):
-        check_solvable(runs[0].rules)
-    opponents = {str(spec): spec for spec in (parse(each, trust_code) for each in against)}
-    for spec in opponents.values():
-        _check_opponent(spec, list({run.rules for run in runs}))
+    cells = _plan_cells(axes, defaults_of_sweep(out), resolver)
+    _refuse_idle_axes(axes, [cell.run for cell in cells])
+    all_rules = list(dict.fromkeys(cell.run.rules for cell in cells))
+    if exact and not any(is_solvable(rules) for rules in all_rules):
+        check_solvable(all_rules[0])  # This raises the error that says why not.
+    opponents = _checked_opponents(against, all_rules, resolver)
 
     jobs = []
-    for ((cell, name), run), seed in itertools.product(cells.items(), dict.fromkeys(seeds)):
-        folder, settings = out.resolve() / name / f"seed={seed}", run.settings.changed(seed=seed)
-        seeded = dataclasses.replace(run, folder=folder, settings=settings, objects={}, programs={})
-        jobs.append(Job(cell, seeded, (*opponents.values(),), games, exact and is_solvable(run.rules), exploit))
+    for cell, seed in itertools.product(cells, seeds):
+        run = _run_of_seed(cell, seed, out)
+        jobs.append(Job(cell.label, run, opponents, games, exact=exact and is_solvable(run.rules), exploit=exploit))
     return jobs
 
 
-def _values(run: Run) -> dict[str, Any]:
-    return {"method": run.settings.method, **vars(run.rules), **vars(run.settings)}
+def _axes_of(grid: Axes) -> dict[str, Sequence[Any]]:
+    """Give the values of each axis, and refuse a grid that is too large."""
+    axes: dict[str, Sequence[Any]] = {}
+    for name, values in grid.items():
+        # `--opponent odds random` gives one value, which is both agents, and not a run against each.
+        axes[name] = [tuple(values)] if name in AGENT_LIST_SETTINGS else values
+    run_count = math.prod(len(values) for values in axes.values())
+    if run_count > MAX_RUNS:
+        raise InputError(f"the grid has {run_count:,} runs, and the limit is {MAX_RUNS:,}")
+    return axes
 
 
-def _word(name: str, value: Any) -> str:
-    if name == "jokers":
-        value = "all" if value == JOKERS else value or "none"
-    text = ("x" if name == "hidden" else "+").join(map(str, value)) if isinstance(value, tuple) else value
-    return f"{name.removeprefix('num_')}={text}"
+def _plan_cells(axes: Axes, defaults: DefaultsByMethod, resolver: Resolver) -> list[Cell]:
+    """Plan each combination of the axes. Combinations that differ only in an idle setting make one cell."""
+    varied_axes = [name for name, values in axes.items() if len(values) > 1]
+    for name in varied_axes:
+        if name in INCIDENTAL_SETTINGS:
+            raise InputError(f"{flag_of(name)} does not change what is learned, so it takes one value")
+
+    cells = {}
+    for combination in itertools.product(*axes.values()):
+        values = dict(zip(axes, combination, strict=True))
+        cell = _plan_cell(values, varied_axes, defaults, resolver)
+        cells[cell.label, cell.folder_name] = cell
+    return list(cells.values())
 
 
-def _folder_name(run: Run, given: Mapping[str, Any], usual: Mapping[str, Any]) -> str:
-    """From what was given and differs from the defaults, so that a run keeps its place when the grid grows."""
-    kind, values = type(run.settings), _values(run)
-    ours = METHODS[kind.method]
-    plain = kind.from_dict({k: v for k, v in usual.items() if getattr(kind, k) == getattr(ours, k)}).settled(run.rules)
-    defaults = {"method": DEFAULT_METHOD, **vars(Rules()), **kind.usual, **plain.usual_under(run.rules)}
-    defaults |= {name: value for name, value in vars(plain).items() if value is not None}
-    named = {*RULE_NAMES, *given, *([] if run.settings.init else ["network"])} - set(INCIDENTAL)
-    changed = {name for name in named if values.get(name) not in (None, defaults.get(name))}
-    order = dict.fromkeys([*_NAME_ORDER, *sorted(changed)])
-    for name in CODE_SETTINGS:
-        if code := Code.parse(values.get(name) or ""):  # Its folder would push its class out of sight.
-            where = Path(code.where)
-            values[name] = f"{where.name}:{code.name}{code.call}-{hashlib.sha256(bytes(where)).hexdigest()[:4]}"
-    name = "_".join(_word(name, values[name]) for name in order if name in changed) or "defaults"
-    safe = re.sub(r"[^\w=.+-]", "-", name, flags=re.ASCII)[:100]
-    return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+def _plan_cell(
+    values: Mapping[str, Any], varied_axes: Sequence[str], defaults: DefaultsByMethod, resolver: Resolver
+) -> Cell:
+    """Plan the run of one combination, as `twod train` would, but without the axes of other methods and learners."""
+    method = values.get("method", DEFAULT_METHOD)
+    settings_class = settings_class_for(method, values.get("learner"), resolver.code_loader)
+    known_names = {"method", *RULE_NAMES, *options_of(settings_class)}
+    given = Given.from_values({name: value for name, value in values.items() if name in known_names})
+
+    task = values.get("task")
+    if task is not None:
+        given = with_task(given, task, method, resolver)
+    run = plan_run(given, resolver, sweep_defaults=defaults[method], allow_idle=True)
+    if task is not None:
+        refuse_banned_history(run)
+    return Cell(cell_label(run, given, task, varied_axes), folder_name(run, given, defaults[method]), run)
 
 
-def _check_opponent(spec: Spec, all_rules: list[Rules]) -> None:
-    """Refuse an agent that no run could play. One that fits some runs fails the others alone."""
-    for rules in all_rules[1:]:
-        try:
-            load(spec, rules)
-            return
-        except InputError:
-            continue
-    load(spec, all_rules[0])
+def _refuse_idle_axes(axis_names: Iterable[str], runs: Sequence[Run]) -> None:
+    """Refuse an axis that has no effect in any of the runs that have such a setting."""
+    for name in axis_names:
+        reasons = [run.settings.idle_settings().get(name) for run in runs if name in axis_values(run)]
+        if reasons and all(reasons):
+            raise InputError(f"{flag_of(name)} can do nothing, since {reasons[0]}. Drop it")
+
+
+def _checked_opponents(against: Sequence[str], all_rules: Sequence[Rules], resolver: Resolver) -> tuple[Spec, ...]:
+    """Give the agents to evaluate against, each once, and refuse one that no run could play.
+
+    An agent that fits the rules of only some runs is allowed. The other runs then fail by themselves.
+    """
+    specs = {}
+    for spelling in against:
+        spec = resolver.agent_spec(spelling)
+        specs[str(spec)] = spec
+    for spec in specs.values():
+        if not any(_can_play(spec, rules) for rules in all_rules[1:]):
+            load(spec, all_rules[0])  # If this fails too, its error is the one that the user sees.
+    return tuple(specs.values())
+
+
+def _can_play(spec: Spec, rules: Rules) -> bool:
+    try:
+        load(spec, rules)
+    except InputError:
+        return False
+    return True
+
+
+def _run_of_seed(cell: Cell, seed: int, out: Path) -> Run:
+    return dataclasses.replace(
+        cell.run,
+        folder=out.resolve() / cell.folder_name / f"seed={seed}",
+        settings=cell.run.settings.changed(seed=seed),
+        user_code=cell.run.user_code.unloaded(),  # The worker runs the user's files itself.
+    )

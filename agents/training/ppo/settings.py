@@ -9,17 +9,25 @@ from twod_env.core import MAX_PLAYERS, MIN_PLAYERS
 
 from ...networks.architectures import NETWORKS
 from ..actor_critic import ActorCriticSettings
-from ..options import check_resumable, documented, setting
+from ..safeguards import check_resumable
+from ..setting_fields import documented, setting
 
-# Under sealed exits good play is mixed, and only the entropy bonus holds a policy to its mix.
-_SEALED_ENTROPY = 0.25
-_FULL_GAME = {"hidden": (128, 96, 64), "learning_rate": 8e-3, "entropy": 0.3, "weight_decay": 0.05}
-# Without jokers that mix is all there is to learn. Self-play circles round it, and these keep the circles small.
-_MIXING_GAME = {"hidden": (64, 64), "learning_rate": 2e-3, "entropy": 0.17, "weight_decay": 0.5}
-# A row of `seats` costs so much more than the optimiser's step that smaller minibatches pay.
-_SEAT_BATCHES, _BATCHES = {"rollout_steps": 16, "batch_size": 2048}, {"rollout_steps": 24, "batch_size": 4096}
-_STEPS = 8_000_000
-_SEAT_STEPS = 25_000_000  # over 4 more than the number of players. A step of `seats` takes about that much longer.
+_GENERAL_DEFAULTS = {"hidden": (128, 96, 64), "learning_rate": 8e-3, "entropy": 0.3, "weight_decay": 0.05}
+# Under sealed exits good play is a mixed strategy, and only the entropy bonus holds a policy to that mix.
+_SEALED_FINAL_ENTROPY = 0.25
+# With two players and no jokers, the mix is all there is to learn. Self-play circles round it, and these defaults keep
+# the circles small.
+_MIXING_GAME_DEFAULTS = {"hidden": (64, 64), "learning_rate": 2e-3, "entropy": 0.17, "weight_decay": 0.5}
+
+_BATCH_DEFAULTS = {"rollout_steps": 24, "batch_size": 4096}
+# A row costs the `seats` network so much more than a step of the optimiser that smaller minibatches pay.
+_SEATS_BATCH_DEFAULTS = {"rollout_steps": 16, "batch_size": 2048}
+
+_DEFAULT_STEPS = 8_000_000
+# A step of the `seats` network takes time in proportion to 4 + players, so its default steps are this over that sum.
+_SEATS_STEP_BUDGET = 25_000_000
+
+_LONGEST_SOAP_SIDE = 1024  # SOAP keeps no matrices for a longer side of a layer.
 
 
 @documented
@@ -36,8 +44,9 @@ class Settings(ActorCriticSettings):
     method = "ppo"
     purpose = "our own PPO"
     libraries = ("torch", "pytorch-optimizer")
-    usual = {"activation": "ReLU", "learn_from": "all", "pool_size": 16, "pool_every": 10}
+    base_defaults = {"activation": "ReLU", "learn_from": "all", "pool_size": 16, "pool_every": 10}
 
+    # Inherited settings with other defaults. `defaults_under` fills in the unset ones.
     rollout_steps: int | None = None  # type: ignore[assignment]
     batch_size: int | None = None  # type: ignore[assignment]
     learning_rate: float | None = None  # type: ignore[assignment]
@@ -51,23 +60,22 @@ class Settings(ActorCriticSettings):
         code="CLASS",
     )
     table_sizes: tuple[int, ...] = setting(
-        (), "train one seats network at all these numbers of players", MIN_PLAYERS, MAX_PLAYERS
+        (), "train one seats network at all these numbers of players", low=MIN_PLAYERS, high=MAX_PLAYERS, is_set=True
     )
     learner: str | None = setting(None, "your subclass of twod_agents.training.PPO", code="CLASS")
     optimizer: str = setting("soap", "SOAP, or plain Adam", choices=("soap", "adam"))
-    weight_decay: float | None = setting(None, "decoupled weight decay", 0, 10)
+    weight_decay: float | None = setting(None, "decoupled weight decay", high=10)
     learn_from: str | None = setting(
         None, "in self-play, learn from the moves of one seat or all", choices=("all", "one")
     )
-    pool_share: float = setting(0.0, "share of self-play games that are against a past self", 0, 1)
-    pool_size: int | None = setting(None, "past selves to keep", 1, 256)
-    pool_every: int | None = setting(None, "updates between additions to the pool", 1)
+    pool_share: float = setting(0.0, "share of self-play games that are against a past self", high=1)
+    pool_size: int | None = setting(None, "past selves to keep", low=1, high=256)
+    pool_every: int | None = setting(None, "updates between additions to the pool", low=1)
     luck: str = setting("remove", "what to do with the dice's luck, as the critic sees it", choices=("remove", "keep"))
-    advantage_floor: float = setting(0.03, "advantages are divided by their spread, or by this if more", 0, 10**6)
+    advantage_floor: float = setting(0.03, "advantages are divided by their spread, or by this if more", high=10**6)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "table_sizes", tuple(sorted(set(self.table_sizes))))
+    def _check_combination(self) -> None:
+        super()._check_combination()
         if self.opponent and self.pool_share:
             raise InputError("pool_share is part of self-play, so it cannot go with a fixed opponent")
         if len(self.table_sizes) > self.envs:
@@ -77,46 +85,81 @@ class Settings(ActorCriticSettings):
 
     @property
     def critic(self) -> str:
-        """What the critic estimates under these rewards: "shares", "rewards" or "points"."""
-        return "points" if self.reward == "points" else "shares" if self.gamma == 1 else "rewards"
-
-    def whom_it_meets(self) -> list[str]:
-        shares = {"itself": 1 - self.pool_share, "past selves": self.pool_share}
-        return [name for name, share in shares.items() if share and not self.opponent]
+        """What the critic estimates: win "shares", discounted "rewards" or "points"."""
+        if self.reward == "points":
+            return "points"
+        return "shares" if self.gamma == 1 else "rewards"
 
     def tables(self, rules: Rules) -> list[Rules]:
-        return [dataclasses.replace(rules, num_players=size) for size in self.table_sizes] or [rules]
+        if not self.table_sizes:
+            return [rules]
+        return [dataclasses.replace(rules, num_players=size) for size in self.table_sizes]
 
-    def idle(self) -> dict[str, str]:
-        cases = [
-            (not self.pool_share, ("pool_size", "pool_every"), "there is no --pool-share"),
-            (self.opponent or self.pool_share == 1, ("learn_from",), "the learner holds one seat in every game"),
-            (self.network not in (None, *NETWORKS), ("hidden", "activation"), "your network has its own shape"),
-        ]
-        return {name: reason for holds, names, reason in cases if holds for name in names}
+    def idle_settings(self) -> dict[str, str]:
+        reasons = {}
+        if not self.pool_share:
+            reasons["pool_size"] = reasons["pool_every"] = "there is no --pool-share"
+        if self.opponent or self.pool_share == 1:
+            reasons["learn_from"] = "the learner holds one seat in every game"
+        if self.network is not None and self.network not in NETWORKS:
+            reasons["hidden"] = reasons["activation"] = "your network has its own shape"
+        return reasons
 
-    def usual_under(self, rules: Rules) -> dict[str, Any]:
-        network = self.network or ("seats" if self.table_sizes or rules.num_players > 2 else "mlp")
-        most_players = max(self.table_sizes or [rules.num_players])
-        steps = int(round(_SEAT_STEPS / (4 + most_players), -5)) if network == "seats" else _STEPS
-        if self.opponent or not rules.jokers:  # Their moves, or more throws, then come with each step.
+    def defaults_under(self, rules: Rules) -> dict[str, Any]:
+        most_players = max(self.table_sizes, default=rules.num_players)
+        is_mixing_game = rules.sealed_exits and not rules.jokers and most_players == 2
+        network = self.network
+        if network is None:
+            network = "seats" if self.table_sizes or rules.num_players > 2 else "mlp"
+
+        defaults = super().defaults_under(rules)
+        defaults |= _MIXING_GAME_DEFAULTS if is_mixing_game else _GENERAL_DEFAULTS
+        defaults |= _SEATS_BATCH_DEFAULTS if network == "seats" else _BATCH_DEFAULTS
+        defaults["network"] = network
+        defaults["steps"] = self._default_steps(network, most_players, rules)
+        if rules.sealed_exits:
+            first_entropy = defaults["entropy"] if self.entropy is None else self.entropy
+            defaults["final_entropy"] = min(_SEALED_FINAL_ENTROPY, first_entropy)
+        return defaults
+
+    def _default_steps(self, network: str, most_players: int, rules: Rules) -> int:
+        """Give a number of steps that takes about the same time under any rules."""
+        steps = _DEFAULT_STEPS
+        if network == "seats":
+            steps = int(round(_SEATS_STEP_BUDGET / (4 + most_players), -5))
+        if self.opponent or not rules.jokers:  # Each step then comes with an opponent's moves, or with more throws.
             steps = steps * 3 // 4
-        is_mixing = rules.sealed_exits and not rules.jokers and most_players == 2
-        usual: dict[str, Any] = super().usual_under(rules) | (_MIXING_GAME if is_mixing else _FULL_GAME)
-        usual |= _SEAT_BATCHES if network == "seats" else _BATCHES
-        entropy = usual["entropy"] if self.entropy is None else self.entropy
-        final_entropy = min(_SEALED_ENTROPY, entropy) if rules.sealed_exits else 0.0
-        return usual | {"network": network, "steps": steps, "final_entropy": final_entropy}
+        return steps
+
+    def self_play_opponents(self) -> list[str]:
+        if self.opponent:
+            return []
+        names = []
+        if self.pool_share < 1:
+            names.append("itself")
+        if self.pool_share > 0:
+            names.append("past selves")
+        return names
 
     def check(self, rules: Rules) -> None:
         super().check(rules)
         if self.network in NETWORKS:
-            layers = [layer for stack in NETWORKS[self.network].shapes(self.widths, rules).values() for layer in stack]
-            weights = 2 * sum((inputs + 1) * outputs for inputs, outputs in layers)  # The critic may have its own.
-            updates = self.most_steps / self.rows
-            pool = (
-                math.ceil(min(self.pool_size, updates / self.pool_every)) if self.pool_size and self.pool_every else 0
-            )
-            # The policy's, the learner's, and the optimiser's two averages and its eigenbases.
-            bases = 4 * sum(side**2 for layer in layers for side in layer if side <= 1024)
-            check_resumable((4 + pool) * weights + bases, "--hidden or --pool-size" if pool else "--hidden")
+            self._check_checkpoint_size(self.network, rules)
+
+    def _check_checkpoint_size(self, network: str, rules: Rules) -> None:
+        stacks = NETWORKS[network].shapes(self.widths, rules)
+        layers = [layer for stack in stacks.values() for layer in stack]
+        # The weights are counted twice, since the critic may have a network of its own.
+        weights = 2 * sum((inputs + 1) * outputs for inputs, outputs in layers)
+        past_selves = self._most_past_selves()
+        # A checkpoint has the weights of the policy and of the learner, and the optimiser's two averages of them.
+        copies = 4 + past_selves
+        soap_matrices = 4 * sum(side**2 for layer in layers for side in layer if side <= _LONGEST_SOAP_SIDE)
+        check_resumable(copies * weights + soap_matrices, "--hidden or --pool-size" if past_selves else "--hidden")
+
+    def _most_past_selves(self) -> int:
+        """Give the number of past selves that the pool holds at the end of the run."""
+        if not (self.pool_size and self.pool_every):
+            return 0
+        updates = self.most_steps / self.rows
+        return math.ceil(min(self.pool_size, updates / self.pool_every))

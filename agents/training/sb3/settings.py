@@ -6,9 +6,11 @@ from typing import Any
 
 from twod_env import InputError, Rules
 from twod_env.core import observation_size
+from twod_env.game import Agent
 
 from ..actor_critic import ActorCriticSettings
-from ..options import check_resumable, documented
+from ..safeguards import check_resumable
+from ..setting_fields import documented
 
 
 @documented
@@ -22,15 +24,17 @@ class Sb3Settings(ActorCriticSettings):
     method = "sb3"
     purpose = "stock MaskablePPO"
     libraries = ("torch", "stable-baselines3", "sb3-contrib")
-    usual = {"steps": 4_000_000, "hidden": (64, 64), "activation": "ReLU"}
+    base_defaults = {"steps": 4_000_000, "hidden": (64, 64), "activation": "ReLU"}
 
+    # Inherited settings with other defaults.
     learning_rate: float = 6e-3
     epochs: int = 2
     entropy: float = 0.05
 
-    def shape_of(self, start: Any) -> dict[str, Any]:
+    def shape_of(self, start: Agent | None) -> dict[str, Any]:
         shape = super().shape_of(start)
-        if shape.pop("network") != "mlp":
+        network = shape.pop("network")  # This method has no such setting.
+        if network != "mlp":
             raise InputError(f"{self.init} is no MLP, so --method sb3 cannot start from it")
         return shape
 
@@ -40,5 +44,7 @@ class Sb3Settings(ActorCriticSettings):
             raise InputError(
                 "the last minibatch would have one step, which MaskablePPO cannot take. Change --batch-size"
             )
-        widths = itertools.pairwise([observation_size(rules.num_players), *self.widths, rules.num_actions])
-        check_resumable(8 * sum((inputs + 1) * outputs for inputs, outputs in widths), "--hidden")
+        widths = [observation_size(rules.num_players), *self.widths, rules.num_actions]
+        weights = sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(widths))
+        # For the actor and the critic, a checkpoint has the weights twice and Adam's two averages of them.
+        check_resumable(8 * weights, "--hidden")

@@ -1,0 +1,43 @@
+"""The defaults that a sweep began with. It keeps them, so that its runs stay comparable across releases."""
+
+from pathlib import Path
+from typing import Any
+
+from twod_env.records import write_json
+
+from ...storage.migrations import FIRST_DEFAULTS
+from ...storage.records import SweepDefaultsRecord, read_record
+from ...storage.run_folder import RUN_FILE
+from ...training.methods import METHODS
+from ...training.setting_fields import options_of
+
+_DEFAULTS_FILE = "defaults.json"
+
+DefaultsByMethod = dict[str, dict[str, Any]]
+
+
+def defaults_of_sweep(out: Path) -> DefaultsByMethod:
+    """Give each method's defaults as they were when the sweep in `out` began. A new sweep has the present ones.
+
+    A default that depends on the rules is None here.
+    """
+    saved = _saved_defaults(out)
+    defaults = {}
+    for method, settings_class in METHODS.items():
+        field_defaults = {name: option.default for name, option in options_of(settings_class).items()}
+        defaults[method] = {**field_defaults, **settings_class.base_defaults, **saved.get(method, {})}
+    return defaults
+
+
+def _saved_defaults(out: Path) -> DefaultsByMethod:
+    if (out / _DEFAULTS_FILE).exists():
+        return read_record(out / _DEFAULTS_FILE, SweepDefaultsRecord).methods
+    has_runs = any(out.glob(f"*/seed=*/{RUN_FILE}"))
+    if has_runs:  # Only the first release wrote runs and no defaults.
+        return {"ppo": FIRST_DEFAULTS}
+    return {}
+
+
+def keep_defaults(out: Path) -> None:
+    """Write the sweep's defaults.json. Defaults that the file has already stay as they are."""
+    write_json(out / _DEFAULTS_FILE, SweepDefaultsRecord(methods=defaults_of_sweep(out)).to_dict())
