@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.tx
 # pip leaves the bytecode to the first import. Without it, each process would take seconds more to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo tutorial test lint lint-page docs wheel bench test-heavy
+.PHONY: demo tutorial check test lint lint-page docs wheel bench test-heavy
 
 demo: $(VENV)/.demo
 	$(BIN)/python train.py
@@ -18,6 +18,9 @@ demo: $(VENV)/.demo
 tutorial: $(VENV)/.tutorial
 	test -e tutorial.ipynb || $(BIN)/jupytext --output tutorial.ipynb docs/tutorial.md
 	$(BIN)/jupyter notebook tutorial.ipynb
+
+check: lint
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m "not (slow or heavy or jax)"
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal

@@ -14,14 +14,16 @@ if TYPE_CHECKING:
     from .experiments.suite.scores import Benchmark
     from .experiments.suite.tasks import SUITES, TASKS
     from .loading.for_jax import jax_network, jax_policy
-    from .loading.specs import Mixture, load
+    from .loading.load import load
+    from .loading.mixtures import Mixture
     from .matches.evaluate import evaluate
     from .matches.results import MatchResult
     from .play.review_page import GameReview, review
     from .solver.solution import Solution, solve
     from .studies.findings import Findings
     from .studies.payoffs import Payoffs
-    from .studies.results import Comparison, Rating, Tournament
+    from .studies.ratings import Rating
+    from .studies.results import Comparison, Tournament
     from .studies.shortcuts import compare, grade, payoffs, play_lineup, tournament
     from .studies.study import Study
     from .usercode.saving import save_policy
@@ -72,9 +74,9 @@ _HOMES = {
     "GameReview": ".play.review_page",
     "Grade": ".analysis.results",
     "MatchResult": ".matches.results",
-    "Mixture": ".loading.specs",
+    "Mixture": ".loading.mixtures",
     "Payoffs": ".studies.payoffs",
-    "Rating": ".studies.results",
+    "Rating": ".studies.ratings",
     "SUITES": ".experiments.suite.tasks",
     "Solution": ".solver.solution",
     "Study": ".studies.study",
@@ -87,7 +89,7 @@ _HOMES = {
     "grade": ".studies.shortcuts",
     "jax_network": ".loading.for_jax",
     "jax_policy": ".loading.for_jax",
-    "load": ".loading.specs",
+    "load": ".loading.load",
     "local_best_response": ".analysis.exploitability",
     "payoffs": ".studies.shortcuts",
     "play_lineup": ".studies.shortcuts",

@@ -8,13 +8,13 @@ from collections.abc import Callable
 import numpy as np
 
 import twod_agents
-from twod_agents.output.tables import span
+from twod_agents.output.tables import interval_text
 from twod_agents.play.browser.game import BrowserGame
 from twod_agents.play.browser.host import Host
 from twod_agents.play.browser.lobby import Lobby
 from twod_agents.play.game import TableGame
 from twod_agents.play.seating import Loader, judge_for, new_game
-from twod_agents.search.search import LookaheadAgent
+from twod_agents.search.lookahead import LookaheadAgent
 from twod_env import Game, Rules
 
 
@@ -63,7 +63,7 @@ def searching(games: int) -> None:
     print(f"50 of every joker in each hand: {seconds(champion.choose, hoard):.2f} s")
     deeper = LookaheadAgent("deeper", champion.network, rolls=1)
     result = twod_agents.evaluate(deeper, champion, games=games, luck_adjusted=True)
-    print(f"one roll deeper takes {result.adjusted_share:.4f} ({span(result.adjusted_ci95)})")
+    print(f"one roll deeper takes {result.adjusted_share:.4f} ({interval_text(result.adjusted_ci95)})")
 
 
 def main() -> None:

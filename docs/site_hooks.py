@@ -10,7 +10,7 @@ import griffe
 from mkdocs.structure.files import File
 
 from twod_agents.cli import main
-from twod_agents.training.settings import METHODS
+from twod_agents.training.methods import METHODS
 
 ROOT = Path(__file__).parent.parent
 _SEARCH_SCRIPT = "assets/search-worker.js"

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import twod_agents
 from twod_env import JOKERS, BatchEnv, Game, Rules
 from twod_env.core import VARIANTS
-from twod_env.records.moves import make_move
+from twod_env.records.notation import make_move
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -13,9 +13,9 @@ from . import twod_v0
 from .checks import InputError
 from .core import JOKERS
 from .envs.aec import env, raw_env
-from .envs.base import ENV_ID as _ENV_ID
 from .envs.batch import BatchEnv
 from .envs.parallel import parallel_env
+from .envs.registration import ENV_ID as _ENV_ID
 from .envs.stepper import BatchStep
 from .game import Game, Games, Positions, Rules, feature_names
 from .records import Replay, describe, read_move

@@ -69,9 +69,6 @@ def did_you_mean(value: object, known: Collection[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
-nearest = did_you_mean  # MOVED
-
-
 def brief(value: object) -> str:
     """A value as one short line, for an error message."""
     text = " ".join(repr(value).split())

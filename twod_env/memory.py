@@ -28,6 +28,3 @@ def check_fits_in_memory(what: str, size: int) -> None:
     free = free_memory()
     if size > free:
         raise InputError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free")
-
-
-fits_in_memory = check_fits_in_memory  # MOVED

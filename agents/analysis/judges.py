@@ -4,8 +4,9 @@ from twod_env import InputError, Rules
 from twod_env.game import Agent
 from twod_env.notes import warn
 
-from ..loading.built_in import champion_of, how_to_train, is_made_for, shipped
-from ..loading.specs import load
+from ..loading.built_in import champion_of, shipped_agent
+from ..loading.load import load
+from ..loading.suitability import how_to_train, is_made_for
 from ..players.action_values import check_searchable
 from ..solver.solvable import is_solvable
 
@@ -24,7 +25,7 @@ def default_judge(rules: Rules, must_be_quick: bool = False) -> Agent:
     is_too_slow = must_be_quick and rules.rounds > _QUICK_ROUNDS
     if is_solvable(rules) and not is_too_slow:
         return load("perfect", rules)
-    champion = shipped(champion_of(rules))
+    champion = shipped_agent(champion_of(rules))
     champion.prepare(rules, sample=None)
     return champion
 

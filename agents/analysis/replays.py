@@ -92,5 +92,5 @@ class ReplayListener(Listener[list[list[KeptGame]]]):
         holders = self._slots.holders
         number = int(self._slots.numbers[row])
         unnamed = Replay.from_actions(rules, self._log.actions_in(row), seed=self._seed, game_number=number)
-        names = tuple(holders.agents[holder].name for holder in holders.at[row])
+        names = tuple(holders.agents[holder].name for holder in holders.by_seat[row])
         return KeptGame(number, Replay(rules, unnamed.moves, names))

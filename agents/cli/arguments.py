@@ -5,12 +5,12 @@ import dataclasses
 from typing import Any, NoReturn
 
 from twod_env import JOKERS, InputError, Rules
-from twod_env.checks import nearest
+from twod_env.checks import did_you_mean
 from twod_env.core import VARIANTS
 from twod_env.records import VARIANT_WORDS
 
-from .config_file import read_config  # MOVED
-from .flag_values import comma_separated, integer, number, takes_comma_list, yes_or_no  # noqa: F401 MOVED
+from .config_file import read_config
+from .flag_values import integer, takes_comma_list, yes_or_no
 
 
 class Parser(argparse.ArgumentParser):
@@ -99,7 +99,7 @@ class Parser(argparse.ArgumentParser):
         for word in arguments:
             name = _flag_name(word)
             if name.startswith("--") and name not in ("--", "--help", *self._flags):
-                raise InputError(f"unknown flag {name}.{nearest(name, self._flags)} See {self.prog} --help")
+                raise InputError(f"unknown flag {name}.{did_you_mean(name, self._flags)} See {self.prog} --help")
 
     def _rejoin_comma_lists(self, arguments: list[str]) -> list[str]:
         """Put together again a value such as that of `--jokers reroll, cancel`, which the shell splits at the space."""

@@ -10,7 +10,8 @@ from twod_env.render import printable
 
 from ..experiments.suite.running import DEFAULT_CACHE, benchmark
 from ..experiments.suite.tasks import SUITES
-from .arguments import Parser, comma_separated, integer
+from .arguments import Parser
+from .flag_values import comma_separated, integer
 from .streams import print_findings
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, flag, nearest
+from twod_env.checks import brief, did_you_mean, explaining, flag
 from twod_env.records import user_path
 
 from .flag_values import takes_comma_list
@@ -40,7 +40,9 @@ def read_config(file: str, flags: Mapping[str, argparse.Action], others: bool = 
                 raise InputError(f"{brief(key)} is a table, and the keys must stand at the top of the file")
             name = key.replace("_", "-")
             if name not in known_keys:
-                raise InputError(f"unknown key {brief(key)}.{nearest(name, known_keys)} The keys are the flags' names")
+                raise InputError(
+                    f"unknown key {brief(key)}.{did_you_mean(name, known_keys)} The keys are the flags' names"
+                )
             action = flags[f"--{name}"]
             if action.dest in given:
                 raise InputError(f"{key} is set twice, in two spellings")
@@ -118,11 +120,11 @@ def _read_value(name: str, value: Any, action: argparse.Action) -> Any:
 def _check_limits(field: str, value: Any) -> None:
     """Check a rule or a training setting by itself, now, while an error can still name its line."""
     # Every command imports this module, and only those that train should wait for the imports of training.
-    from ..training.settings import METHODS, owners_of
+    from ..training.methods import METHODS, methods_with_setting
 
     rule_names = [rule.name for rule in dataclasses.fields(Rules)]
     if field in rule_names:
         Rules.from_dict({field: value})
-    methods = owners_of(field)
+    methods = methods_with_setting(field)
     if methods:
         METHODS[methods[0]].from_dict({field: value})

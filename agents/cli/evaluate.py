@@ -16,8 +16,10 @@ from twod_env.records import user_path
 from twod_env.render import printable
 
 from ..analysis.replays import REPLAY_OUTCOMES
-from ..loading.built_in import BASELINES, champion_of, shipped_for
-from ..loading.specs import Spec, parse, rules_for
+from ..loading.built_in import BASELINES, champion_of, shipped_policy_for
+from ..loading.parsing import parse
+from ..loading.rules import rules_for
+from ..loading.spec import Spec
 from ..storage.run_folder import newest_run
 from ..studies.study import Study
 from .arguments import Parser, take_rule_flags
@@ -94,13 +96,13 @@ def _default_choice(rule_fields: dict[str, Any], trust_code: bool, is_graded: bo
         announcement = f"Evaluating the newest run, {run_folder}."
     else:
         asked_rules = Rules.from_dict(rule_fields)
-        agent = parse(shipped_for(asked_rules) or champion_of(asked_rules))
+        agent = parse(shipped_policy_for(asked_rules) or champion_of(asked_rules))
         announcement = f"There is no run in runs/, so evaluating the shipped agent {agent.name}."
 
     rules = rules_for([agent], **rule_fields)
     if is_graded:
         # A gap alone says little, so the shipped policy for the same rules is graded beside the agent.
-        shipped = shipped_for(rules)
+        shipped = shipped_policy_for(rules)
         if shipped is not None and shipped != agent.name:
             return _DefaultChoice([agent, shipped], dataclasses.asdict(rules), announcement)
     return _DefaultChoice([agent], rule_fields, announcement)

@@ -7,7 +7,7 @@ from twod_env.records import check_writable, narrator_of, user_path, write_gif
 
 from ..analysis.judges import load_judge
 from ..analysis.review import review_game
-from ..loading.specs import parse
+from ..loading.parsing import parse
 from ..play.review_page import review
 from ..play.review_picture import draw_game
 from ..play.terminal.playing import say

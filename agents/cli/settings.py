@@ -14,7 +14,9 @@ from ..training.methods import DEFAULT_METHOD, METHODS, methods_with_setting
 from ..training.own_learner import settings_class_for
 from ..training.setting_fields import Option, flag_of, options_of
 from ..training.user_code import CodeLoader
-from .arguments import Parser, integer, number, read_config, yes_or_no
+from .arguments import Parser
+from .config_file import read_config
+from .flag_values import integer, number, yes_or_no
 
 DEFAULT_SEEDS = (0, 1, 2)  # of a sweep
 _ABOUT_DEFAULTS = "The defaults are those for the default rules. A run's run.json has the values that it took."

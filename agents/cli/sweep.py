@@ -22,7 +22,8 @@ from ..output.progress import ProgressBar
 from ..storage.records import SweepRecord
 from ..training.resolver import Resolver
 from ..training.user_code import CodeLoader
-from .arguments import Parser, integer
+from .arguments import Parser
+from .flag_values import integer
 from .settings import DEFAULT_SEEDS, add_setting_flags
 from .streams import print_tables
 

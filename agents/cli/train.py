@@ -7,7 +7,7 @@ from twod_env.records import user_path
 from twod_env.render import printable
 
 from ..experiments.task_runs import refuse_banned_history, with_task
-from ..output.tables import shell_word
+from ..output.shell import shell_word
 from ..storage.run_folder import read_run
 from ..training.given import Given
 from ..training.launch import continue_run, start_run

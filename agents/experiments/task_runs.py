@@ -10,7 +10,7 @@ from ..training.given import Given
 from ..training.methods import methods_with_setting
 from ..training.resolver import Resolver
 from ..training.run import Run
-from .suite.tasks import ALL_TASKS, _check_unmet
+from .suite.tasks import ALL_TASKS, refuse_banned
 
 
 def with_task(given: Given, task_name: str, method: str, resolver: Resolver) -> Given:
@@ -34,9 +34,9 @@ def _refuse_banned_names(given: Given, rules: Rules, resolver: Resolver) -> None
     """Refuse a banned start or opponent before planning, which might first complain of something less important."""
     spellings = [given.settings.get("init"), *given.settings.get("opponent", ())]
     specs = [resolver.agent_spec(spelling) for spelling in spellings if spelling]
-    _check_unmet(member.own_name(rules) for spec in specs for member in spec.parts)
+    refuse_banned(member.canonical_name(rules) for spec in specs for member in spec.members_or_self)
 
 
 def refuse_banned_history(run: Run) -> None:
     """Refuse a planned run whose weights have met, or descend from, an agent that the benchmark bans."""
-    _check_unmet([*run.opponents_met, *run.ancestors])
+    refuse_banned([*run.opponents_met, *run.ancestors])

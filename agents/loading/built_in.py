@@ -14,9 +14,8 @@ from twod_env.notes import warn
 
 from ..players.bot_kernels import HOLD, ODDS, RANDOM, TACTICIAN
 from ..players.bots import Bot, RolloutBot
-from . import suitability
 from .checkpoints import read_agent
-from .suitability import how_to_train, is_made_for  # noqa: F401 MOVED
+from .suitability import how_to_train, is_made_for
 
 
 class BotRequest(NamedTuple):
@@ -34,7 +33,7 @@ class BotRequest(NamedTuple):
 
 
 def _make_perfect(request: BotRequest) -> Agent:
-    from ..solver.solution import Perfect  # Imported here, so that other agents load no solver.
+    from ..solver.perfect import Perfect  # Imported here, so that other agents load no solver.
 
     return Perfect(request.rules)
 
@@ -113,8 +112,8 @@ def _check_champion_of_many(champion: Agent, rules: Rules) -> None:
     """Refuse a game of two players, and warn of other rules than the champion was trained on."""
     if rules.num_players == 2:
         raise InputError(f"{champion.name} is for 3 to 8 players. With 2, use champion-2p")
-    if not suitability.is_made_for(champion, rules):
-        advice = suitability.how_to_train(rules)
+    if not is_made_for(champion, rules):
+        advice = how_to_train(rules)
         warn(f"{champion.name} was trained on the default rules, so it is weaker under these. {advice}")
 
 
@@ -151,8 +150,3 @@ def shipped_policy_for(rules: Rules) -> str | None:
 def champion_of(rules: Rules) -> str:
     """The name of the shipped agent that "champion" stands for under these rules."""
     return "champion-2p" if rules.num_players == 2 else "champion-many"
-
-
-BUILT_IN = SHIPPED  # MOVED
-shipped = shipped_agent  # MOVED
-shipped_for = shipped_policy_for  # MOVED

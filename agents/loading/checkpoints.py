@@ -79,8 +79,8 @@ def read_agent(file: Path, trust_code: bool = False) -> Agent:
 
 
 def _lookahead_agent(name: str, tensors: Tensors, metadata: Any) -> Agent:
+    from ..search.lookahead import LookaheadAgent
     from ..search.network import ValueNetwork  # Imported here, so that other agents load no search.
-    from ..search.search import LookaheadAgent
 
     return LookaheadAgent(name, ValueNetwork.from_weights(tensors, metadata))
 

@@ -11,14 +11,9 @@ from collections.abc import Iterable, Mapping
 from twod_env import InputError
 from twod_env.checks import brief
 
-from . import seeds
 from .parsing import MIX_SPELLING, parse
 from .patterns import STEPS, path_exists
-from .seeds import SeedCheckpoints as Series  # noqa: F401 MOVED
-from .seeds import distinct_seeds as distinct  # noqa: F401 MOVED
-from .seeds import last_checkpoint as last_of  # noqa: F401 MOVED
-from .seeds import nothing_matches  # noqa: F401 MOVED
-from .seeds import seeds_of as series_of  # noqa: F401 MOVED
+from .seeds import TASK, distinct_seeds, last_checkpoint, nothing_matches, seeds_of
 from .spec import Spec
 
 _LABELLED = re.compile(r"(?P<label>[^=/\\:]+)=(?P<member>.*)", re.DOTALL)
@@ -108,13 +103,10 @@ def specs_of(entry: Entry, trust_code: bool) -> list[Spec]:
         return [parse(entry.members[0], trust_code)]
     all_seeds = []
     for member in entry.members:
-        if isinstance(member, str) and (seeds.TASK in member or STEPS in member):
-            raise InputError(f"{seeds.TASK} and {STEPS}, as in {member}, are for twod benchmark")
-        member_seeds = seeds.seeds_of(member, trust_code=trust_code)
+        if isinstance(member, str) and (TASK in member or STEPS in member):
+            raise InputError(f"{TASK} and {STEPS}, as in {member}, are for twod benchmark")
+        member_seeds = seeds_of(member, trust_code=trust_code)
         if not member_seeds:
-            raise seeds.nothing_matches(member)
+            raise nothing_matches(member)
         all_seeds += member_seeds
-    return [seeds.last_checkpoint(seed) for seed in seeds.distinct_seeds(all_seeds)]
-
-
-listed = checked_agent_list  # MOVED
+    return [last_checkpoint(seed) for seed in distinct_seeds(all_seeds)]

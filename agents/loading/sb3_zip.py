@@ -104,6 +104,3 @@ def _as_observations(numbers: bytes | bytearray, feature_count: int) -> NDArray[
     if look_unscaled(as_float32) or not fits_float64:
         return as_float32
     return np.frombuffer(numbers, np.float64).reshape(-1, feature_count)
-
-
-from_state_dict = policy_of_state_dict  # MOVED

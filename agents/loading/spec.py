@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.checks import brief, explaining, nearest
+from twod_env.checks import brief, did_you_mean, explaining
 from twod_env.game import Agent, checked_rules
 
 from ..players.mixture import MixedAgent, chances_of
@@ -98,20 +98,6 @@ class Spec(abc.ABC):
         """Pickle the fields without the cached properties, since a worker reads the files for itself."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
-    @property
-    def trained(self) -> Agent | None:  # MOVED to ready_made
-        return self.ready_made
-
-    @property
-    def parts(self) -> tuple["Spec", ...]:  # MOVED to members_or_self
-        return self.members_or_self
-
-    def has(self, kind: type["Spec"]) -> bool:  # MOVED to includes_code and includes_object
-        return any(isinstance(spec, kind) for spec in self.members_or_self)
-
-    def own_name(self, rules: Rules) -> str:  # MOVED to canonical_name
-        return self.canonical_name(rules)
-
 
 @dataclasses.dataclass(frozen=True)
 class BuiltIn(Spec):
@@ -184,16 +170,12 @@ class FromFile(Spec):
     def __str__(self) -> str:
         return str(self.path)
 
-    @property
-    def trained(self) -> Agent:  # MOVED to ready_made
-        return self.ready_made
-
 
 def _unknown_agent(name: str) -> InputError:
     known_names = built_in_names()
     examples = [known_name.replace("N", "20") for known_name in known_names]
     return InputError(
-        f"unknown agent {brief(name)}.{nearest(name, examples)} "
+        f"unknown agent {brief(name)}.{did_you_mean(name, examples)} "
         f"Give one of {', '.join(known_names)}, a checkpoint's path, or file.py:name"
     )
 

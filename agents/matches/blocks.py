@@ -141,7 +141,7 @@ class _Dealer:
                 slots.states,
                 rows,
                 slots.keys,
-                holders.at,
+                holders.by_seat,
                 self._bot_counters,
                 self._bots,
                 nobody_listens,
@@ -153,7 +153,7 @@ class _Dealer:
             is_bot = (movers != NOBODY) & (self._bots[movers, 0] != NO_BOT)
             if not is_bot.any():
                 return movers
-            self.play(rows[is_bot], holders.places[movers[is_bot]], actions[is_bot])
+            self.play(rows[is_bot], holders.lineup_indexes[movers[is_bot]], actions[is_bot])
 
 
 def _illegal_answers(lineup: Sequence[Agent]) -> list[int | None]:

@@ -10,7 +10,9 @@ from twod_env.game import Agent
 from twod_env.notes import collecting_notes
 
 from ..loading.doubts import note_doubtful_seeds
-from ..loading.specs import Spec, load, parse
+from ..loading.load import load
+from ..loading.parsing import parse
+from ..loading.spec import Spec
 from .listening import Measure
 from .match import DEFAULT_GAMES, Match, MatchSettings, play_match
 from .results import MatchResult, note_illegal_answers

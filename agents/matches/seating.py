@@ -6,7 +6,8 @@ from typing import Any
 from twod_env import Rules
 from twod_env.game import Agent
 
-from ..loading.specs import Spec, rules_for
+from ..loading.rules import rules_for
+from ..loading.spec import Spec
 
 
 def choose_rules(
@@ -20,7 +21,7 @@ def choose_rules(
         fallback: An agent whose rules count if no player was trained on any.
     """
     specs = list(players)
-    any_has_rules = any(spec.trained and spec.trained.rules for spec in players)
+    any_has_rules = any(spec.ready_made and spec.ready_made.rules for spec in players)
     if fallback is not None and not any_has_rules:
         specs.append(fallback)
     if isinstance(given, Mapping):

@@ -19,7 +19,7 @@ from typing import ClassVar, Self
 from twod_env import InputError, Rules
 from twod_env.core import HALVE, OUTCOMES, observation_size
 
-from ..storage.weights import Layers, check_layers
+from ..storage.layers import Layers, check_layers
 from .seat_inputs import ENCODER_INPUTS, TABLE_SIZE, seat_inputs
 from .seat_inputs import Array as Array
 

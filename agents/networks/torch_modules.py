@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from twod_env.core import Floats
 
-from ..storage.weights import Layers
+from ..storage.layers import Layers
 from .architectures import NETWORKS, Shapes
 
 _OUTPUT_GAIN = 0.01  # Small last layers make a new policy nearly uniform, and its values nearly equal.

@@ -12,9 +12,6 @@ from rich.cells import cell_len
 
 from twod_env.render import printable
 
-from .csv_files import write_csv  # noqa: F401 MOVED
-from .shell import shell_word  # noqa: F401 MOVED
-
 _LATEX_ESCAPES = {
     "&": r"\&",
     "%": r"\%",
@@ -127,6 +124,3 @@ def _escape_latex(text: str) -> str:
 
 def _unescaped(text: str) -> str:
     return text
-
-
-span = interval_text  # MOVED

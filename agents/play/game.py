@@ -8,7 +8,7 @@ from twod_env import Game, Positions, Replay
 from twod_env.envs import NOBODY, GameHolders
 from twod_env.game import Agent, game_key
 from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, throw_move
-from twod_env.render import Snapshot, asked_in_order, in_words, is_sealed_window
+from twod_env.render import Snapshot, asked_in_order, is_sealed_window, join_with_and
 
 from ..analysis.advice import Opinion, opinion_of
 from .seating import Seating
@@ -106,7 +106,7 @@ class TableGame:
             notes.append(f"This file does not say whose dice they are. If {other_way} to the command.")
         people = self.people_in_sealed_window()
         if len(people) > 1 and people[0] == self.game.to_act:
-            who = in_words([self.names[seat] for seat in people])
+            who = join_with_and([self.names[seat] for seat in people])
             notes.append(f"{who}: decide together, at the same moment, whether to bank. Only then enter your answers.")
         return notes
 
@@ -189,7 +189,7 @@ class TableGame:
 
         _, _, action_name = parse_move(move)
         if action_name:
-            self._holders.show(game_before, self.rules.action_names.index(action_name))
+            self._holders.announce_move(game_before, self.rules.action_names.index(action_name))
         if self.game.is_over:
             self._holders.end()
         return sentences

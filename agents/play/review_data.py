@@ -6,12 +6,12 @@ from typing import NamedTuple
 from twod_env import Game, InputError, Replay, Rules
 from twod_env.core import ACTION_NAMES
 from twod_env.game import Agent
-from twod_env.records import narrator_of, offer, parse_move
+from twod_env.records import action_label, narrator_of, parse_move
 from twod_env.render import Snapshot, asked_in_order, is_sealed_window
 
 from ..analysis.advice import Opinion, least_mistake
 from ..analysis.review import Review, review_game
-from ..loading.built_in import is_made_for
+from ..loading.suitability import is_made_for
 from ..solver.solvable import is_solvable
 from .page.scenes import heading_of, scene_of
 from .page.shapes import Option, ReviewData, Step, Total
@@ -127,7 +127,7 @@ class _Storyboard:
         played = None if played_name is None else ACTION_NAMES.index(played_name)
         step["seat"] = seat
         step["options"] = _options(position, played, opinion, names)
-        step["takenBack"] = [offer(position, action, names) for action in self._actions_taken_back(move_index)]
+        step["takenBack"] = [action_label(position, action, names) for action in self._actions_taken_back(move_index)]
         if opinion is None or played is None:
             return
         cost = opinion.loss(played)
@@ -148,7 +148,7 @@ class _Storyboard:
 def _options(position: Snapshot, played: int | None, opinion: Opinion | None, names: Sequence[str]) -> list[Option]:
     options = []
     for action in Game.from_snapshot(position).legal_actions():
-        option: Option = {"words": offer(position, action, names), "played": action == played}
+        option: Option = {"words": action_label(position, action, names), "played": action == played}
         if opinion is not None:
             option["share"] = round(opinion.shares[action], _DECIMALS)
             option["best"] = action in opinion.best

@@ -11,7 +11,7 @@ from twod_env.game import Agent
 from twod_env.records import PathLike, check_writable, write_file
 
 from ..analysis.judges import load_judge
-from ..loading.specs import parse
+from ..loading.parsing import parse
 from .page.document import review_document
 from .review_data import review_for_page
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..analysis.review import Review
-from ..output.charts import figure, fitted
+from ..output.figures import figure, shortened
 
 _LEAST_MARKED_COST = 0.01
 
@@ -19,7 +19,7 @@ def draw_game(path: Path, review: Review, names: Sequence[str]) -> None:
     shares_after = review.values[positions_after, review.seats[costly_moves]]
     round_starts = np.flatnonzero(np.diff(review.rounds)) + 1
 
-    title = f"The win share through the game, as {fitted(review.judge)} sees it"
+    title = f"The win share through the game, as {shortened(review.judge)} sees it"
     with figure(path, 9, 4.2, title, also_pdf=False) as picture:
         panel = picture.subplots()
         lines = panel.plot(review.values, drawstyle="steps-post")
@@ -27,6 +27,6 @@ def draw_game(path: Path, review: Review, names: Sequence[str]) -> None:
         for start in round_starts:
             panel.axvline(start, color="grey", linewidth=0.5, linestyle=":")
         panel.set(xlabel="move; dotted: a new round", ylabel="win share", ylim=(-0.03, 1.03))
-        labels = [fitted(name) for name in names]
+        labels = [shortened(name) for name in names]
         labels.append(f"a decision that cost {least_cost:g} or more")
         picture.legend([*lines, marks], labels, loc="outside lower center", ncols=5, frameon=False)

@@ -3,8 +3,8 @@
 import threading
 from pathlib import Path
 
-from ..loading.specs import FromCode, parse
-from ..output.tables import shell_word
+from ..loading.parsing import parse
+from ..output.shell import shell_word
 from .game import TableGame
 
 
@@ -50,6 +50,6 @@ class SaveFile:
             agents = table.seating.agents
             spellings = [agents[seat].name for seat in sorted(agents)]
             # Opening a file never runs the code that the file names, so the command has to name that code itself.
-            if any(parse(spelling).has(FromCode) for spelling in spellings):
+            if any(parse(spelling).includes_code for spelling in spellings):
                 words += ["--against", *spellings]
         return " ".join(shell_word(word) for word in words)

@@ -9,8 +9,11 @@ from twod_env.checks import explaining, whole_number
 from twod_env.game import Agent
 
 from ..analysis.judges import load_judge
-from ..loading.built_in import shipped_for
-from ..loading.specs import FromCode, Spec, load, parse, rules_for
+from ..loading.built_in import shipped_policy_for
+from ..loading.load import load
+from ..loading.parsing import parse
+from ..loading.rules import rules_for
+from ..loading.spec import Spec
 
 DEFAULT_NAME = "Player"
 
@@ -59,7 +62,9 @@ def new_game(
     """
     specs = [loader.spec(spelling) for spelling in against]
     # A single trained opponent fills a table of the size that it was trained for. Else everyone named gets one seat.
-    opponent_sets_size = len(specs) == 1 and len(people) <= 1 and any(part.trained for part in specs[0].parts)
+    opponent_sets_size = (
+        len(specs) == 1 and len(people) <= 1 and any(part.ready_made for part in specs[0].members_or_self)
+    )
     rule_fields = dict(rule_fields)
     if not opponent_sets_size:
         rule_fields.setdefault("num_players", max(2, len(people) + len(against)))
@@ -108,7 +113,7 @@ def seat_players(
 
 def default_opponent(rules: Rules) -> str:
     """The spelling of the agent that takes a seat for which nobody was named."""
-    return shipped_for(rules) or "tactician"
+    return shipped_policy_for(rules) or "tactician"
 
 
 def judge_for(rules: Rules, spelling: str | None, loader: Loader) -> Agent:
@@ -177,7 +182,7 @@ def _seat_recorded_agents(record: Replay, people: dict[int, str], seed: int, loa
     for seat in [*_unnamed_seats(record), *record.people]:
         names[seat] = default_opponent(record.rules)
     spellings = [name for seat, name in enumerate(names) if seat not in people]
-    if any(loader.spec(spelling).has(FromCode) for spelling in spellings):
+    if any(loader.spec(spelling).includes_code for spelling in spellings):
         raise InputError(f"the game was against Python code. To run it, add: --against {' '.join(spellings)}")
     with explaining("name the game's agents with --against, since one cannot be seated"):
         return _fill_free_seats(record, people, spellings, seed, loader)

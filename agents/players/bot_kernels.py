@@ -14,15 +14,15 @@ from twod_env.core import (
     State,
     States,
     batch_kernel,
-    below,
     count_children,
     inlined,
     is_sealed,
-    mix,
     play,
     play_on,
     reopen_sealed,
+    splitmix,
     subroutine,
+    uniform_below,
     win_share,
 )
 
@@ -48,7 +48,7 @@ def banks_for_points(stake: int, odds_seen: int) -> bool:
 @inlined
 def random_action(state: State, bits: int) -> int:
     """The legal action that these random bits pick. All legal actions are equally likely."""
-    legal_to_skip = below(bits, count_children(state))
+    legal_to_skip = uniform_below(bits, count_children(state))
     action = -1
     while legal_to_skip >= 0:
         action += 1
@@ -62,7 +62,7 @@ def bot_action(state: State, kind: int, threshold: int, key: int, counter: int) 
     if kind == TACTICIAN:
         return tactician_action(state)
     if kind == RANDOM:
-        return random_action(state, mix(key, counter))
+        return random_action(state, splitmix(key, counter))
     if state.phase != EXIT:
         return PASS
     stake = int(state.stakes[state.polled])
@@ -117,7 +117,7 @@ def choose_by_playouts(states: States, scratch: States, playouts: int, key: int,
             wins = 0.0
             for playout in range(playouts):
                 # Every action meets the same imagined dice, which takes much of the luck out of comparing them.
-                dice_key = mix(mix(key, counter + index), playout)
+                dice_key = splitmix(splitmix(key, counter + index), playout)
                 scratch[0] = start
                 _play_out(scratch[0], action, dice_key)
                 wins += win_share(scratch[0], seat)

@@ -13,8 +13,9 @@ from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, OBSERVATION_VERSION, Floats,
 from ..networks.activations import ACTIVATIONS
 from ..networks.architectures import NETWORKS, Network
 from ..networks.batching import in_parts
+from ..storage.layers import Layers, Tensors, check_layers, numbered_layers, tensors_of
 from ..storage.records import NetworkRecord, PolicyRecord
-from ..storage.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
+from ..storage.weight_files import pack_weights
 
 # What a network's values can stand for: the logits of the seats' win shares, discounted win rewards, or points.
 CRITICS = ("shares", "rewards", "points")

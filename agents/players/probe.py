@@ -132,6 +132,3 @@ def _moves_fit(moves: Doubles, probabilities: Doubles) -> bool:
     all_possible = abs(residuals).max() < 1
     counts_fit = abs(residuals.sum(axis=0)) < allowed
     return bool(all_possible and counts_fit.all())
-
-
-memory_of = describe_memory  # MOVED

@@ -18,9 +18,9 @@ from twod_env.core import (
     batch_kernel,
     inlined,
     is_sealed,
-    mix,
     play,
     reopen_sealed,
+    splitmix,
     subroutine,
 )
 
@@ -135,5 +135,5 @@ def draw_answers(bank_chances: Doubles, seats: Ints, key: int, counter: int, ans
     """Fill `answers` with BANK at these chances, and otherwise PASS. `counter` is the number of the first decision."""
     for index in range(len(bank_chances)):
         # Without the seat in the key, two agents of one seed would answer each other with the same numbers.
-        seat_key = mix(key, seats[index])
-        answers[index] = draws_bank(bank_chances[index], mix(seat_key, counter + index))
+        seat_key = splitmix(key, seats[index])
+        answers[index] = draws_bank(bank_chances[index], splitmix(seat_key, counter + index))

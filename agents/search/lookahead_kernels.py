@@ -28,9 +28,9 @@ from twod_env.core import (
     count_children,
     hash_of,
     inlined,
-    mix,
     play,
     show_faces,
+    splitmix,
     subroutine,
     win_share,
 )
@@ -169,7 +169,7 @@ def _start_frame(search: Search, state: State, frame: Frame) -> bool:
     is_leaf = state.phase == THROW and not state.rerolling and frame.rolls_left == 0
     # A position's value depends on how far it may still be searched, unless it is a leaf.
     limits = 0 if is_leaf else 1 + frame.jokers_left + 16 * frame.rolls_left
-    frame.hash = hash_of(state, search.key) ^ mix(limits, 0)
+    frame.hash = hash_of(state, search.key) ^ splitmix(limits, 0)
     entry = _table_entry(search, frame)
     # A matrix game is always searched, because the table does not keep its cells.
     is_known = search.table_hashes[entry] == frame.hash and not is_matrix_game(state)

@@ -11,8 +11,9 @@ from twod_env import Rules
 from twod_env.checks import whole_number
 from twod_env.core import Floats
 
+from ..storage.layers import Layers, Tensors, check_layers, numbered_layers, tensors_of
 from ..storage.records import LookaheadRecord
-from ..storage.weights import Layers, Tensors, check_layers, numbered_layers, pack_weights, tensors_of
+from ..storage.weight_files import pack_weights
 from .features import table_rows
 from .network_kernels import FLOAT_BYTES, LANES, PackedNetwork
 

@@ -16,9 +16,7 @@ from twod_env.game import Agent, Stream, root_key
 
 from ..players.probabilities import one_hot
 from ..players.probe import DEVIATIONS
-from ..players.probe import probe_games as probe_games  # MOVED
 from .agent_choices import BankingModel, ask_for_choices, banking_model, stand_ins
-from .agent_choices import banking_model as banking_of  # noqa: F401 MOVED
 from .grid import Grid
 from .induction import FixedChoices
 from .solvable import check_same_game

@@ -5,7 +5,6 @@ from twod_env.checks import whole_number
 from twod_env.core import CAP, MAX_ROUNDS
 
 from .grid import TRUNCATION_ERROR
-from .perfect import Perfect  # noqa: F401 MOVED
 from .solvable import check_same_game, rules_to_solve
 from .strategy import Strategy
 from .value_tables import TOP_STAKE, tables_for

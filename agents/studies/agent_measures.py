@@ -10,12 +10,12 @@ from ..analysis.exploitability import best_response, exploiter_of, measure_explo
 from ..analysis.grades import Costs, possible_gaps
 from ..analysis.judges import load_judge
 from ..analysis.results import Grade
-from ..loading.specs import Spec
+from ..loading.spec import Spec
 from ..matches.match import Match, play_match
 from ..matches.results import note_illegal_answers
 from ..matches.seating import against_copies
 from ..search.response import plays_alike
-from ..solver.best_response import banking_of
+from ..solver.agent_choices import banking_model
 from .entrants import Entrant
 from .runner import StudyRunner
 from .seeds import Measurement
@@ -34,7 +34,7 @@ class ExactAnswers(AgentMeasure):
 
     def __init__(self, entrants: Sequence[Entrant], rules: Rules) -> None:
         for entrant in entrants:
-            banking_of(entrant.agent, rules)  # It refuses an agent that has no exact answer, before any game.
+            banking_model(entrant.agent, rules)  # It refuses an agent that has no exact answer, before any game.
 
     def measure(self, entrant: Entrant, runner: StudyRunner) -> None:
         rules = runner.settings.rules

@@ -7,7 +7,7 @@ from twod_env import InputError
 from twod_env.game import Agent
 
 from ..loading.entries import read_entries, specs_of
-from ..loading.specs import Spec
+from ..loading.spec import Spec
 from ..matches.seating import with_distinct_names
 
 

@@ -19,8 +19,8 @@ from ..output.progress import ProgressBar
 from .agent_measures import Grades
 from .entrants import Entrant
 from .payoffs import Payoffs, lineups_of
-from .ratings import bradley_terry
-from .results import Comparison, Rating, Tournament
+from .ratings import Rating, bradley_terry
+from .results import Comparison, Tournament
 from .runner import StudyMatch, StudyRunner
 from .seeds import Measurement
 

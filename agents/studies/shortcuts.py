@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from twod_env import Rules
-from twod_env.checks import nearest
+from twod_env.checks import did_you_mean
 
 from ..analysis.results import Exploited, Grade
-from ..loading.entries import Entry, listed
+from ..loading.entries import Entry, checked_agent_list
 from ..matches.results import MatchResult, Result
 from .findings import Findings
 from .payoffs import Payoffs
@@ -38,8 +38,8 @@ def _run(kind: str, agents: Iterable[object], rules: Rules | None, options: Game
     known = GameOptions if kind in ("grades", "exploited") else MatchOptions
     for name in options:
         if name not in known.__annotations__:
-            raise TypeError(f"unexpected keyword argument {name!r}.{nearest(name, known.__annotations__)}")
-    entries = [Entry(None, (agent,)) for agent in listed(agents)]
+            raise TypeError(f"unexpected keyword argument {name!r}.{did_you_mean(name, known.__annotations__)}")
+    entries = [Entry(None, (agent,)) for agent in checked_agent_list(agents)]
     return Study(entries, rules=rules, kind=kind, **options, **more).run()
 
 

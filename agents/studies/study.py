@@ -15,7 +15,9 @@ from ..analysis.judges import load_judge
 from ..analysis.replays import REPLAY_OUTCOMES, ReplayChoice
 from ..loading.built_in import BASELINES
 from ..loading.doubts import note_doubtful_seeds
-from ..loading.specs import Spec, load, parse
+from ..loading.load import load
+from ..loading.parsing import parse
+from ..loading.spec import Spec
 from ..matches.match import DEFAULT_GAMES, MatchSettings
 from ..matches.seating import choose_rules
 from ..solver.solvable import is_solvable

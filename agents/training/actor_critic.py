@@ -8,12 +8,11 @@ from twod_env.core import observation_size
 from twod_env.envs import checked_batch_size
 from twod_env.extras import need_extra
 from twod_env.game import Agent
-from twod_env.memory import fits_in_memory
+from twod_env.memory import check_fits_in_memory
 
 from ..networks.activations import ACTIVATIONS
 from ..players.policy_agent import PolicyAgent
 from .common_settings import CommonSettings
-from .process_state import computing_on  # noqa: F401 MOVED
 from .setting_fields import setting
 
 
@@ -87,7 +86,7 @@ class ActorCriticSettings(CommonSettings):
         bytes_per_step = 24 * observation_size(rules.num_players) + 400
         minibatch_rows = min(self.rows, self.batch_size)
         activation_bytes = 32 * minibatch_rows * sum(self.widths) * rules.num_players
-        fits_in_memory(f"a rollout of {self.rows:,} steps", self.rows * bytes_per_step + activation_bytes)
+        check_fits_in_memory(f"a rollout of {self.rows:,} steps", self.rows * bytes_per_step + activation_bytes)
 
     def _check_device(self) -> None:
         if self.device in ("cpu", "auto"):

@@ -6,7 +6,8 @@ from typing import Any
 
 from twod_env import InputError, Rules
 
-from ..loading.specs import FromFile, parse
+from ..loading.parsing import parse
+from ..loading.spec import FromFile
 
 
 def ancestors_of(training: Mapping[str, Any], rules: Rules, visited: tuple[str, ...] = ()) -> Iterator[str]:
@@ -25,11 +26,11 @@ def ancestors_of(training: Mapping[str, Any], rules: Rules, visited: tuple[str, 
             yield name
             continue
         spec = parse(name)
-        yield spec.own_name(rules)
+        yield spec.canonical_name(rules)
         if not isinstance(spec, FromFile) or name in visited:
             continue
         try:
-            earlier_training = spec.trained.training
+            earlier_training = spec.ready_made.training
         except (InputError, ImportError, OSError):
             continue
         yield from ancestors_of(earlier_training, rules, (*visited, name))

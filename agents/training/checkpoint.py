@@ -16,7 +16,7 @@ from twod_env.records import parse_json, write_file
 from ..players.policy import Policy
 from ..storage.records import CheckpointRecord, Progress
 from ..storage.run_folder import POLICY_FILE, POLICY_MEMBER
-from ..storage.weights import read_checkpoint, read_members, with_members
+from ..storage.weight_files import read_checkpoint, read_members, with_members
 
 _STATE_MEMBER = "twod/state.json"
 _POOL_MEMBER = "twod/pool/{}.safetensors"

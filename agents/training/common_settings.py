@@ -148,9 +148,6 @@ class CommonSettings:
             changes["steps"] = None  # The time is then the only limit.
         return self.changed(**changes)
 
-    def settled(self, rules: Rules) -> Self:  # MOVED to with_defaults
-        return self.with_defaults(rules)
-
     # Values that follow from the fields.
 
     @property

@@ -9,10 +9,10 @@ from twod_env.notes import note_if_it_fails
 
 from ..analysis.judges import judge_made_for
 from ..matches.evaluate import evaluate
-from ..output.charts import draw_curves
+from ..output.csv_files import write_csv
+from ..output.curves import draw_curves
 from ..output.progress import ProgressBar
 from ..output.signals import Interrupted, Signals
-from ..output.tables import write_csv
 from ..storage.records import Progress
 from ..storage.run_folder import CURVE_FILE, CURVE_PICTURE, GAP_COLUMNS, SHARE_COLUMNS
 from ..studies.shortcuts import grade

@@ -4,7 +4,7 @@ from twod_env import InputError
 from twod_env.checks import explaining, one_of
 from twod_env.extras import need_extra
 
-from ..loading.specs import parse
+from ..loading.parsing import parse
 from .common_settings import CommonSettings
 from .given import RULE_NAMES
 from .methods import METHODS

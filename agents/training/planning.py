@@ -7,9 +7,10 @@ from typing import Any
 from twod_env import InputError, Rules
 from twod_env.game import Agent
 
-from ..loading.specs import FromCode, load, rules_for
+from ..loading.load import load
+from ..loading.rules import rules_for
+from ..loading.spec import FromCode
 from .ancestry import ancestors_of
-from .ancestry import ancestors_of as starts_of  # noqa: F401 MOVED
 from .common_settings import CommonSettings
 from .given import Given
 from .methods import DEFAULT_METHOD, METHODS, refuse_settings_of_other_methods
@@ -18,8 +19,6 @@ from .preflight import check_can_run, with_inputs_recorded
 from .resolver import Resolver
 from .run import Run
 from .setting_fields import flag_of, options_of
-
-from .given import RULE_NAMES  # noqa: F401 MOVED  # isort: skip
 
 
 @dataclasses.dataclass(frozen=True)
@@ -129,7 +128,7 @@ def load_start(settings: CommonSettings, rules: Rules, resolver: Resolver) -> St
     shape = settings.shape_of(agent)
     assert agent is not None
     opponents_met = tuple(str(name) for name in agent.training.get("met", ["unknown"]))
-    ancestors = (spec.own_name(rules), *ancestors_of(agent.training, rules))
+    ancestors = (spec.canonical_name(rules), *ancestors_of(agent.training, rules))
     notes = tuple(agent.training.get("notes", ()))
     return Start(shape, opponents_met, ancestors, notes)
 

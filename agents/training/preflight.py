@@ -9,7 +9,7 @@ from twod_env import InputError
 from twod_env.checks import brief
 from twod_env.extras import need_extra
 
-from ..loading.specs import Spec
+from ..loading.spec import Spec
 from .run import Run
 
 _LIBRARIES_OF_EVERY_RUN = ("tensorboard", "matplotlib")
@@ -74,7 +74,7 @@ def _opponent_names(run: Run) -> list[str]:
     names = run.settings.self_play_opponents()
     for rules in run.settings.tables(run.rules):
         for spec in run.agents.opponents:
-            names += [member.own_name(rules) for member in spec.parts]
+            names += [member.canonical_name(rules) for member in spec.members_or_self]
     return names
 
 
@@ -84,6 +84,6 @@ def _code_with_files(run: Run) -> list[Spec]:
     for code in (run.user_code.network, run.user_code.learner):
         if code.spec is None:
             continue
-        if code.given_object is None or isinstance(code.spec.code.where, Path):
+        if code.given_object is None or isinstance(code.spec.code.file_or_module, Path):
             specs.append(code.spec)
     return specs

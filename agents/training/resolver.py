@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..loading.specs import FromCode, Spec, parse
+from ..loading.parsing import parse
+from ..loading.spec import FromCode, Spec
 from ..storage.records import without_folders
 from .common_settings import AGENT_LIST_SETTINGS, CODE_SETTINGS, CommonSettings
 from .run import NamedAgents
@@ -82,7 +83,7 @@ class Resolver:
         """Give the names of the settings for which Python code must be run, be it an agent's or the learner's."""
         names = []
         for name in (*AGENT_LIST_SETTINGS, *CODE_SETTINGS):
-            if any(spec.has(FromCode) for spec in self.specs_in(settings, name)):
+            if any(spec.includes_code for spec in self.specs_in(settings, name)):
                 names.append(name)
         return names
 

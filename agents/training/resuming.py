@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from twod_env import InputError, Rules
 from twod_env.checks import explaining, one_of
 
-from ..loading.specs import FromCode, Mixed, Spec
+from ..loading.spec import FromCode, Mixed, Spec
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import RUN_FILE, read_run
-from ..usercode.code import found_again
+from ..usercode.code import locate_file
 from .common_settings import AGENT_LIST_SETTINGS, INCIDENTAL_SETTINGS, CommonSettings
 from .given import Given
 from .methods import METHODS, refuse_settings_of_other_methods
@@ -105,7 +105,7 @@ def _where_it_is_now(spec: Spec, folder: Path) -> Spec:
         members = tuple(_where_it_is_now(member, folder) for member in spec.members)
         return dataclasses.replace(spec, members=members)
     if isinstance(spec, FromCode):
-        return dataclasses.replace(spec, code=found_again(spec.code, folder))
+        return dataclasses.replace(spec, code=locate_file(spec.code, folder))
     return spec
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from twod_env import InputError, Rules
 from twod_env.game import Agent
 
-from ..loading.specs import Mixed, Spec, load, parse
+from ..loading.load import load
+from ..loading.parsing import parse
+from ..loading.spec import Mixed, Spec
 from ..storage.records import Progress, RunRecord, without_folders
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
-from ..usercode.neighbours import ImportScope
 from .common_settings import CommonSettings
-from .process_state import isolated_randomness as own_randomness  # noqa: F401 MOVED
 from .user_code import UserCode
 
 
@@ -137,23 +137,3 @@ class Run:
             "versions": record.versions,
         }
         return without_folders(published)
-
-    @property
-    def met(self) -> Sequence[str]:  # MOVED to opponents_met
-        return self.opponents_met
-
-    @property
-    def starts(self) -> Sequence[str]:  # MOVED to ancestors
-        return self.ancestors
-
-    def agent(self, spelling: str) -> Agent:  # MOVED to load_start()
-        return self.load_start()
-
-    def code(self, name: str) -> Any:  # MOVED to user_code.NAME.load()
-        return getattr(self.user_code, name).load()
-
-    def imports_of(self, name: str) -> ImportScope:  # MOVED to user_code.NAME.import_scope()
-        return getattr(self.user_code, name).import_scope()
-
-    def named(self, *names: str) -> list[Spec]:  # MOVED to user_code.NAME.spec, which may be None
-        return [getattr(self.user_code, name).spec for name in names if getattr(self.user_code, name).spec]

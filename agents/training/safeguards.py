@@ -7,7 +7,7 @@ import numpy as np
 
 from twod_env import InputError
 
-from ..storage.weights import MAX_CHECKPOINT_BYTES
+from ..storage.weight_files import MAX_CHECKPOINT_BYTES
 
 LOWER_THE_RATE = "Try a lower --learning-rate"
 _BYTES_PER_NUMBER = 4

@@ -21,7 +21,9 @@ from typing import Any, NoReturn, TypeVar
 from twod_env import InputError
 from twod_env.checks import brief, flag, one_of, whole_number
 
-from ..loading.specs import FromObject, Mixture, Spec, parse
+from ..loading.mixtures import Mixture
+from ..loading.parsing import parse
+from ..loading.spec import Spec
 from ..usercode.code import Code
 
 SettingsClass = TypeVar("SettingsClass", bound=type)
@@ -115,7 +117,7 @@ class Option:
         if isinstance(value, Mixture):
             value = parse(value)
         if isinstance(value, Spec):
-            if value.has(FromObject):
+            if value.includes_object:
                 raise InputError(f"a run records its {self.name}, so the members of a mixture must be names or paths")
             return str(value)
         if not isinstance(value, str | os.PathLike):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..loading.specs import FromCode
+from ..loading.spec import FromCode
 from ..usercode.code import Code, Program
 from ..usercode.neighbours import ImportScope
 
@@ -33,17 +33,17 @@ class CodeLoader:
 
     def load(self, code: Code) -> Any:
         """Give the class or function that `code` names, and run its file if that has not been done."""
-        if code.where not in self._programs:
-            self._programs[code.where] = code.run()
+        if code.file_or_module not in self._programs:
+            self._programs[code.file_or_module] = code.run()
         if code not in self._values:
-            self._values[code] = code.value_in(self._programs[code.where])
+            self._values[code] = code.value_in(self._programs[code.file_or_module])
         return self._values[code]
 
     def import_scope(self, code: Code) -> ImportScope:
         """Give the scope in which `code` finds the modules beside its file. Code that we did not run needs none."""
-        if code.where not in self._programs:
+        if code.file_or_module not in self._programs:
             return contextlib.nullcontext
-        return self._programs[code.where].neighbours.importable
+        return self._programs[code.file_or_module].neighbours.importable
 
 
 @dataclasses.dataclass(frozen=True)

@@ -19,7 +19,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from twod_env import InputError
-from twod_env.checks import brief, nearest
+from twod_env.checks import brief, did_you_mean
 from twod_env.records import user_path
 
 from .blame import blaming
@@ -80,7 +80,9 @@ class Code:
         with neighbours.importable(), blaming(f"cannot import {self._short_name}"):
             module = self._execute(neighbours)
         if not hasattr(module, self.name):
-            raise InputError(f"{self._short_name} has nothing called {self.name!r}.{nearest(self.name, dir(module))}")
+            raise InputError(
+                f"{self._short_name} has nothing called {self.name!r}.{did_you_mean(self.name, dir(module))}"
+            )
         return Program(module, neighbours)
 
     def value_in(self, program: Program) -> Any:
@@ -128,10 +130,6 @@ class Code:
             return self.file_or_module
         file = _file_of(self.run().module)
         return Path(file) if file else None
-
-    @property
-    def where(self) -> Path | str:  # MOVED to file_or_module
-        return self.file_or_module
 
 
 def parse_arguments(call: str) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -209,6 +207,3 @@ def locate_file(code: Code, folder: Path) -> Code:
         if path.is_file():
             return dataclasses.replace(code, file_or_module=path.resolve())
     raise InputError(f"there is no file {old_path.name} where it was. Put it in {folder} or in the working folder")
-
-
-found_again = locate_file  # MOVED

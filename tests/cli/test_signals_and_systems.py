@@ -14,10 +14,10 @@ import pytest
 from helpers import ROOT, TINY, TWOD, flags, wait_until
 
 import twod_env
-from twod_agents.output.charts import figure, log_scale
-from twod_agents.output.tables import shell_word
+from twod_agents.output.figures import figure, use_log_scale
+from twod_agents.output.shell import shell_word
 from twod_agents.training.launch import train
-from twod_agents.training.settings import LookaheadSettings
+from twod_agents.training.lookahead.settings import LookaheadSettings
 from twod_env import Replay
 from twod_env.memory import free_memory
 
@@ -105,7 +105,7 @@ def test_pictures_do_not_need_the_latex_that_a_matplotlibrc_asks_for():
 def test_a_log_scale_has_plain_numbers():
     with figure(Path("a.png"), 3, 3, "") as picture:
         panel = picture.subplots()
-        log_scale(panel, [0.1, 0.4])
+        use_log_scale(panel, [0.1, 0.4])
     assert {"0.1", "0.2", "0.5"} <= {text.get_text() for text in panel.get_yticklabels()}
 
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from oracle import Oracle
 
 from twod_env import JOKERS, Game, Games, feature_names
-from twod_env.envs.base import observation_box
+from twod_env.envs.spaces import observation_box
 from twod_env.records.dealt_game import DealtGame
 from twod_env.records.notation import parse_move
 

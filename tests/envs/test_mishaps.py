@@ -13,7 +13,7 @@ import twod_env
 from twod_agents.training import SeatVecEnv
 from twod_env import BatchEnv, InputError, feature_names
 from twod_env.envs import stepper
-from twod_env.records.moves import DealtGame
+from twod_env.records.dealt_game import DealtGame
 
 ID = "twod_env/twod-v0"
 MAKERS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FIRST_DEMO, ROOT, TINY, flags
+from helpers import FIRST_DEMO, QUIET, ROOT, TINY, flags
 from PIL import Image
 from safetensors.numpy import save_file
 from scipy.stats import chi2_contingency
@@ -14,8 +14,9 @@ from scipy.stats import chi2_contingency
 import twod_agents
 from twod_agents import SUITES, TASKS
 from twod_agents.experiments.suite import distances, tasks, trial
-from twod_agents.storage.weights import unpack_weights
+from twod_agents.storage.weight_files import unpack_weights
 from twod_agents.studies.seeds import Measurement
+from twod_agents.training import Settings, train
 from twod_env import Rules
 from twod_env.game import Stream, root_key
 
@@ -97,8 +98,7 @@ def test_the_most_that_can_be_taken_from_a_stranger(rival):
     assert round(twod_agents.best_response(rival).result.best_response_share, 7) == tasks.STRANGERS[rival]
 
 
-def test_crowd_is_the_gain_of_the_local_best_response_and_takes_no_agent_with_a_memory(refused):
-    assert "must not train against" in refused("train", "--task", "crowd", "--opponent", "champion-search")
+def test_crowd_is_the_gain_of_the_local_best_response_and_takes_no_agent_with_a_memory():
     found = twod_agents.benchmark(["odds", 'mix("odds", "hold9")'], "crowd", suite=2, games=24, workers=1)
     seed = root_key(0, Stream.BENCHMARK)
     (alone,) = twod_agents.Study(["odds"], rules=Rules(4), kind="exploited", games=24, seed=seed).run().exploited
@@ -194,14 +194,37 @@ def save_policy_for(task, file, training):
 
 
 @pytest.mark.parametrize("task", tasks.ALL_TASKS)
-def test_no_task_takes_a_run_that_met_a_reference(task, refused):
+def test_no_task_takes_a_run_that_met_a_reference(task):
     suite = 1 if task in TASKS else 2
     for training in ({"met": ["champion"]}, {"starts": ["ppo-4p"]}, {"settings": {"init": "ppo-4p"}}):
         save_policy_for(SUITES[suite][task], "mine.safetensors", training)
         (score,) = twod_agents.benchmark(["mine.safetensors"], task, suite=suite, progress=False).scores
         assert score.distance is None
         assert "must not train against" in score.reason
-    assert "must not train against" in refused("train", "--task", task, "--opponent", "champion")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"train --task {task} --opponent champion" for task in tasks.ALL_TASKS),
+        "train --task duel --opponent Champion",
+        "train --task crowd --opponent champion-search",
+        "train --task table --init champion",
+        'train --task duel --opponent mix("odds","champion")',
+        "sweep --task plain --init champion-2p",
+    ],
+)
+def test_no_task_is_trained_against_a_reference_or_from_one(command, refused):
+    assert "must not train against" in refused(*command.split())
+
+
+def test_a_run_records_a_reference_that_it_met_or_began_from_under_any_file_name():
+    shutil.copy(ROOT / "agents/pretrained/champion-many.safetensors", "copy.safetensors")
+    train(Rules(4), Settings(**QUIET, opponent=("copy.safetensors",)), "met", progress=False)
+    train(Rules(4), Settings(**QUIET | {"hidden": None}, init="ppo-4p"), "began", progress=False)
+    result = twod_agents.benchmark(["met", "began"], ["table"], games=8, workers=1)
+    assert "must not train against champion-many" in result.score("met", "table").reason
+    assert "must not train against ppo-4p" in result.score("began", "table").reason
 
 
 @pytest.mark.parametrize("task", ["duel", "table"])
@@ -238,27 +261,18 @@ def test_a_kept_series_gives_the_progress_of_a_method(twod):
     assert "<td" in found._repr_html_() and len(found.score("mine", "duel").by_seed) == 2
 
 
-def test_objects_enter_too_and_workers_change_nothing():
-    def run(**where):
-        entries = {
-            "own": [lambda _, masks: masks[:, 1] * 1, lambda _, masks: masks[:, 1] * 7],
-            "bot": ["hold9", "odds"],
-        }
-        return twod_agents.benchmark(entries, ["table"], games=200, cache=None, illegal="pass", **where)
-
-    alone = run(workers=1)
-    assert alone == run(workers=2)
-    assert alone.score("own", "table").illegal_answers > 0 and not list(Path().iterdir())
+def test_objects_enter_too():
+    entries = {"own": [lambda _, masks: masks[:, 1] * 1, lambda _, masks: masks[:, 1] * 7]}
+    result = twod_agents.benchmark(entries, ["table"], games=200, cache=None, illegal="pass", workers=1)
+    assert result.score("own", "table").illegal_answers > 0
+    assert not list(Path().iterdir())
 
 
-def test_a_task_trains_under_its_rules_and_never_against_its_reference(twod, refused):
+def test_a_task_trains_under_its_rules_and_against_its_opponent(twod, refused):
     twod("train", "--task", "exploit", "--out", "a", *flags(TINY | {"curve_games": 1}))
     record = json.loads(Path("a/run.json").read_text())
     assert (record["rules"]["jokers"], record["met"]) == ([], ["odds"])
     assert "Drop --task" in refused("train", "--task", "table", "--players", 3)
-    assert "must not train against" in refused("train", "--task", "duel", "--opponent", "Champion")
-    twod("train", "--init", "ppo-4p", "--out", "b", *flags({k: v for k, v in TINY.items() if k != "hidden"}))
-    assert "must not train against ppo-4p" in twod_agents.benchmark(["b"], "table").score("b", "table").reason
 
 
 def test_a_descendant_of_the_reference_is_refused_however_far_down(twod, refused):

@@ -15,7 +15,7 @@ from scipy import stats
 import twod_agents
 from twod_agents.experiments.suite.summary import mean_over_tasks
 from twod_agents.experiments.suite.task_scores import Score
-from twod_agents.loading.entries import series_of
+from twod_agents.loading.seeds import seeds_of
 from twod_agents.matches.intervals import SHARES, Sample
 from twod_agents.studies.seeds import Estimate, Measurement
 from twod_env import InputError, Replay, Rules
@@ -27,7 +27,7 @@ def across(values):
 
 
 def names_in(pattern, task=""):
-    return [{steps: spec.name for steps, spec in series.items()} for series in series_of(pattern, task)]
+    return [{steps: spec.name for steps, spec in series.items()} for series in seeds_of(pattern, task)]
 
 
 def touch(names):
@@ -78,8 +78,8 @@ def test_two_functions_of_one_name_meet_in_a_tournament():
 
 def test_patterns_find_seeds_and_series_in_paths_and_in_arguments():
     touch(["r/duel-1/at20.zip", "r/duel-1/at100.zip", "r/duel-10/at5.zip", "r/duel-2/at7.zip", "r/duel-2/at7b.zip"])
-    assert [list(each) for each in series_of("r/{task}-*/at{steps}.zip", "duel")] == [[20, 100], [7], [5]]
-    assert series_of("r/{task}-*", "table") == series_of("r/{task}-1", "table") == []
+    assert [list(each) for each in seeds_of("r/{task}-*/at{steps}.zip", "duel")] == [[20, 100], [7], [5]]
+    assert seeds_of("r/{task}-*", "table") == seeds_of("r/{task}-1", "table") == []
     assert names_in("f.py:make('Which move?')") == [{0: "f.py:make('Which move?')"}]
     assert names_in("f.py:make('{task}', path='r/{task}-2/*b.zip')", "duel") == [
         {0: "f.py:make('duel', path='r/duel-2/at7b.zip')"}
@@ -121,7 +121,7 @@ def test_a_pattern_says_which_files_are_one_seed(pattern, names, steps):
 def test_two_files_at_one_seed_and_step_are_refused():
     touch(["a0-5", "b0-5"])
     with pytest.raises(InputError, match="a0-5 and b0-5 are the same seed and step"):
-        series_of("*{seed}-{steps}")
+        seeds_of("*{seed}-{steps}")
 
 
 def test_lone_seeds_have_a_difference_but_no_interval():

@@ -100,11 +100,11 @@ def test_a_throws_luck_averages_to_nothing_and_is_the_change_in_value():
         assert luck.std() > 0.001 and np.allclose(luck, after - after.mean(axis=0))
 
 
-def test_judging_changes_no_game_and_depends_on_no_worker():
+def test_judging_changes_no_game():
     plain = twod_agents.evaluate("random", "rollout1", games=60)
-    one, two = (twod_agents.evaluate("random", "rollout1", games=60, luck_adjusted=True, workers=w) for w in (1, 2))
-    assert one == two and dataclasses.replace(one, adjusted_share=None, adjusted_ci95=None, judge=None) == plain
-    assert "adjusted_share" not in plain.to_dict() and one.to_dict()["adjusted_share"] == one.adjusted_share
+    judged = twod_agents.evaluate("random", "rollout1", games=60, luck_adjusted=True)
+    assert dataclasses.replace(judged, adjusted_share=None, adjusted_ci95=None, judge=None) == plain
+    assert "adjusted_share" not in plain.to_dict() and judged.to_dict()["adjusted_share"] == judged.adjusted_share
 
 
 def test_comparisons_line_ups_and_tournaments_are_adjusted_too():

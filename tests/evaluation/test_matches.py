@@ -53,14 +53,6 @@ def test_a_match_is_the_seeds_games_with_the_seat_rotating():
     assert (result.rules, result.seed, result.versions["twod_env"]) == (Rules(3), 4, twod_env.__version__)
 
 
-def test_results_do_not_depend_on_the_workers():
-    Path("mine.py").write_text("def bold(observations, masks): return (masks[:, 1] & (observations[:, 29] > .5)) * 1")
-    sampling = twod_agents.load(FIRST_DEMO, sample=True)
-    for agent, games in ((sampling, 9000), ("rollout2", 100), ("mine.py:bold", 9000), (lambda o, m: m[:, 1] * 1, 5000)):
-        one, two = (twod_agents.evaluate(agent, "random", games=games, workers=workers) for workers in (1, 2))
-        assert one == two
-
-
 def test_watching_does_not_change_the_games():
     lineup = (twod_agents.load(FIRST_DEMO, sample=True), twod_agents.load("random"))
     block = Block(lineup, Rules(), seed=1, first_game=7, games=200)

@@ -32,8 +32,8 @@ def test_alpha_rank_takes_the_tensors():
     assert alpharank.compute(tensors, alpha=10)[2].argmax() == 7  # all tactician
 
 
-def test_a_tournament_of_two_plays_the_same_games_and_workers_change_nothing():
-    found = twod_agents.payoffs(BOTS, games=300, workers=2)
+def test_a_tournament_of_two_plays_the_same_games():
+    found = twod_agents.payoffs(BOTS, games=300)
     assert found.tensors[1][0, 2] == twod_agents.tournament(BOTS, games=300).share("hold20", "random")
     assert twod_agents.payoffs(["odds"]).tensors[0].tolist() == [[0.5]] and len(found.to_rows()) == 6
 

@@ -3,18 +3,16 @@
 import csv
 import itertools
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import QUIET, ROOT, TINY, flags, played
+from helpers import ROOT, TINY, flags, played
 
 import twod_agents
 from twod_agents.analysis.luck import LuckListener, luck_of_throws
 from twod_agents.matches.blocks import Block, play_block
 from twod_agents.matches.intervals import Sample
-from twod_agents.training import Settings, train
 from twod_env import Games, Positions, Rules
 
 FILE = ROOT / "agents/pretrained/champion-many.safetensors"
@@ -100,11 +98,3 @@ def test_a_curve_has_the_gap_and_a_record_has_the_champions_own_name(twod):
     with Path("run/curve.csv").open() as file:
         assert all(float(row["gap_low"]) < float(row["gap"]) < float(row["gap_high"]) for row in csv.DictReader(file))
     assert json.loads(Path("run/run.json").read_text())["met"] == ["champion-many"]
-
-
-def test_the_benchmark_refuses_what_met_it_or_descends_from_it(twod):
-    shutil.copy(FILE, "copy.safetensors")
-    assert "must not train against champion-many" in twod("train", "--task", "table", "--init", "champion", status=2)
-    train(Rules(4), Settings(**QUIET, opponent=("copy.safetensors",)), "run", progress=False)
-    found = twod_agents.benchmark(["run"], ["table"], games=8, workers=1)
-    assert "champion-many" in found.score("run", "table").reason

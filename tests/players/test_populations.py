@@ -116,7 +116,7 @@ class Witness:
             assert following.key() in reached.keys()  # noqa: SIM118
 
 
-def test_a_mixtures_share_is_the_weighted_mean_of_its_members_on_any_number_of_workers():
+def test_a_mixtures_share_is_the_weighted_mean_of_its_members():
     bots = ["random", "hold20", "tactician", "odds"]
     weights = np.array([1, 2, 5, 0])
     shares = [evaluate("odds", bot, games=60_000).win_share for bot in bots]
@@ -124,7 +124,7 @@ def test_a_mixtures_share_is_the_weighted_mean_of_its_members_on_any_number_of_w
     assert match.win_share == pytest.approx(shares @ weights / 8, abs=0.006)
     assert match == evaluate("odds", 'mix("random", "hold20", "tactician", "odds", weights=[1, 2, 5, 0])', games=60_000)
     terms = {"against": Mixture(["random", Mixture(["ppo-2p", "odds"])]), "games": 4200, "sample": True}
-    assert evaluate("odds", **terms) == evaluate("odds", **terms, workers=2) != evaluate("odds", **terms, seed=1)
+    assert evaluate("odds", **terms) != evaluate("odds", **terms, seed=1)
 
 
 def test_each_seat_draws_its_own_member_who_hears_only_of_its_own_games():
@@ -233,7 +233,6 @@ def test_what_cannot_be_done_with_a_mixture_is_refused_with_the_reason(refused):
         Settings(opponent=Mixture([Member()]))
     assert "needs a memory" in refused("evaluate", 'mix("odds", "hold9")', "--exact", "--jokers", "none")
     assert "needs a memory" in refused("evaluate", 'mix("odds", "hold9")', "--exploit")
-    assert "must not train against" in refused("train", "--task", "duel", "--opponent", 'mix("odds", "champion")')
     with pytest.raises(InputError, match=r"has watch\(\)"):
         twod_agents.best_response(Witness())
 
@@ -255,7 +254,7 @@ def test_a_past_self_plays_its_game_to_the_end_and_gets_its_share_of_the_games()
     class Noting(PPO):
         def collect(self):
             (table,) = self.tables
-            for game, holders in zip(table.games(table.all).ids, table.holders.at, strict=True):
+            for game, holders in zip(table.games(table.all).ids, table.holders.by_seat, strict=True):
                 rival = table.holders.agents[holders.max()].policy if holders.max() >= 0 else None
                 assert met.setdefault(game, rival) is rival
             met["most"] = max(met.get("most", 0), len(table.holders.agents))

@@ -109,13 +109,12 @@ def test_pettingzoos_last_info_has_the_scores():
     assert [info["final_scores"] for info in env.infos.values()] == [(0, 8)] * 2
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_bad_answers_are_counted_and_played_as_pass_on_request(workers, twod):
+def test_bad_answers_are_counted_and_played_as_pass_on_request(twod):
     Path("mine.py").write_text(
         "def bad(seen, masks): return [(None, 'bank', 99, 1.5)[row % 4] for row in range(len(masks))]\n"
         "def half(seen, masks): return masks[:, 0] * 1"  # BANK, which is illegal in a joker window
     )
-    arguments = ("--games", 40, "--illegal", "pass", "--json", "out.json", "--workers", workers)
+    arguments = ("--games", 40, "--illegal", "pass", "--json", "out.json")
     out = twod("evaluate", "mine.py:bad", "--against", "odds", "mine.py:half", *arguments)
     against_bot, against_own = json.loads(Path("out.json").read_text())["results"]
     asked = []

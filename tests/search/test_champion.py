@@ -10,7 +10,7 @@ import safetensors.numpy
 from helpers import FIRST_DEMO, ROOT, lively_positions
 
 import twod_agents
-from twod_agents.storage.weights import unpack_weights
+from twod_agents.storage.weight_files import unpack_weights
 from twod_env import Games, Rules
 
 FILE = ROOT / "agents/pretrained/champion-2p.safetensors"

@@ -205,7 +205,6 @@ def test_a_runs_process_writes_utf_8_and_drops_the_allocator_setting_of_dask(two
         ("--init ppo-nojokers --hidden 64,64 32,32", "Drop --hidden"),
         ("--pool-size 2 4", "can do nothing"),
         ("--exact", "no jokers"),
-        ("--task plain --init champion-2p", "must not train against"),
         ("--threads 1 2", "takes one value"),
         ("--workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
         ("--scheduler nonsense://127.0.0.1", "cannot reach"),

@@ -10,7 +10,7 @@ from helpers import lively_game, played
 
 import twod_agents
 from twod_agents.analysis.advice import opinion_of
-from twod_agents.studies.report.pages import write_blunders
+from twod_agents.studies.report.costliest import write_costliest_decisions
 from twod_env import Game, InputError, Positions, Replay, Rules
 
 PLAIN = {"rounds": 1, "jokers": ()}
@@ -132,7 +132,7 @@ def test_a_reports_link_shows_the_sealed_answer_that_it_is_about_and_invents_no_
     rules = Rules(sealed_exits=True, **PLAIN)
     with pytest.warns(UserWarning, match="sealed"):
         graded = twod_agents.grade("hold0", rules=rules, games=10)
-    write_blunders(Path(), "worst", graded, twod_agents.load("perfect", rules))
+    write_costliest_decisions(Path(), "worst", graded, twod_agents.load("perfect", rules))
     (step,) = data_in(Path("worst-1.html").read_text("utf-8"))["steps"]
     assert [option["played"] for option in step["options"]] == [False, True]
     assert step["cost"] == pytest.approx(graded.costliest[0].cost, abs=1e-3)

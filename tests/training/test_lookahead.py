@@ -11,12 +11,12 @@ from helpers import FIXTURES, flags, lively_positions, played, position, python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twod_agents
+from twod_agents.search.lookahead import LookaheadAgent
 from twod_agents.search.network import ValueNetwork
-from twod_agents.search.search import LookaheadAgent
 from twod_agents.training.launch import resume, train
 from twod_agents.training.lookahead.fitting import Fitter
 from twod_agents.training.lookahead.selfplay import Lane
-from twod_agents.training.settings import LookaheadSettings
+from twod_agents.training.lookahead.settings import LookaheadSettings
 from twod_env import Positions, Rules
 from twod_env.game import positions_of, states_of
 

@@ -34,7 +34,7 @@ def table_of(rules, games, self_play=True, start=None, **options):
 
 
 def learner_at(table, **settings):
-    return PPO(network_of("mlp", table.rules), [table], Settings(**settings).settled(table.rules), 0)
+    return PPO(network_of("mlp", table.rules), [table], Settings(**settings).with_defaults(table.rules), 0)
 
 
 def network_of(name, rules, activation="ReLU"):

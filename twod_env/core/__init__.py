@@ -146,6 +146,3 @@ __all__ = [
     "uniform_below",
     "win_share",
 ]
-
-mix = splitmix  # MOVED
-below = uniform_below  # MOVED

@@ -13,8 +13,8 @@ from pettingzoo import AECEnv
 
 from ..checks import InputError, one_of
 from ..core import PASS
-from ..game.game import turn_of
-from ..records.moves import DealtGame
+from ..game.game import decision_of
+from ..records.dealt_game import DealtGame
 from .all_seats import AllSeatsEnv
 from .guard import BROKEN, BUSY, NOT_RESET
 from .single_game import RENDER_METADATA
@@ -109,7 +109,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         if dealt is None:
             raise RuntimeError(NOT_RESET)
         agent = self.agent_selection
-        to_act, legal_actions = turn_of(dealt.game)
+        to_act, legal_actions = decision_of(dealt.game)
         if to_act is None or (action is None and self._is_finished(agent)):
             self._remove_agent(agent, action)
             return
@@ -177,7 +177,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         if seat is None:
             seat = self._seat_of[one_of("agent", agent, self._names)]
         game = dealt.game
-        to_act, legal_actions = turn_of(game)
+        to_act, legal_actions = decision_of(game)
         if to_act is None:
             legal_actions = (PASS,)  # An empty mask at the end would break samplers.
         elif seat != to_act:

@@ -66,17 +66,6 @@ class Holders:
         self._public_moves = PublicMoves()
         self.set_lineup(lineup)
 
-    @property
-    def at(self) -> Ints:  # MOVED to by_seat
-        return self.by_seat
-
-    @property
-    def places(self) -> Ints:  # MOVED to lineup_indexes
-        return self.lineup_indexes
-
-    def offer(self, lineup: Sequence[Agent]) -> None:  # MOVED to set_lineup
-        self.set_lineup(lineup)
-
     # Who holds the seats
 
     def set_lineup(self, lineup: Sequence[Agent]) -> None:
@@ -208,9 +197,6 @@ class GameHolders(Holders):
         """Take note of a legal action, for the watchers. `game` is the position before the action."""
         if self.watchers:
             self.announce(_ONLY_ROW, Games([game]), np.array([action]))
-
-    def show(self, game: Game, action: int) -> None:  # MOVED to announce_move
-        self.announce_move(game, action)
 
     def end(self) -> None:
         """Tell the agents that the game is over or abandoned, if one was started."""

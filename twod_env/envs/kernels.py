@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Bools, Floats, Ints, States, batch_kernel, inlined, mix, play_on
+from ..core import Bools, Floats, Ints, States, batch_kernel, inlined, play_on, splitmix
 from ..core.dice import deal, throw_while_due
 from ..core.engine import ONLY_PASS, pay
 from ..core.observation import observe, write_mask
@@ -17,7 +17,7 @@ _FIRST_DRAW_COUNTER = 127 << 56
 
 @inlined
 def _deal_slot(states: States, slot: int, roots: Ints, numbers: Ints, keys: Ints, paid: Ints) -> None:
-    keys[slot] = mix(roots[slot], numbers[slot])
+    keys[slot] = splitmix(roots[slot], numbers[slot])
     for seat in range(paid.shape[1]):
         paid[slot, seat] = 0
     deal(states[slot], keys[slot])
@@ -48,7 +48,7 @@ def play_actions(states: States, slots: Ints, actions: Ints, keys: Ints) -> None
 def draw_learner_seats(seat_keys: Ints, numbers: Ints, num_players: int, slots: Ints, seats: Ints) -> None:
     """Write into `seats` a random seat for the game in each of these slots."""
     for slot in slots:
-        seats[slot] = mix(seat_keys[slot], numbers[slot]) % num_players
+        seats[slot] = splitmix(seat_keys[slot], numbers[slot]) % num_players
 
 
 @batch_kernel
@@ -56,7 +56,7 @@ def draw_for_seats(keys: Ints, draws: Ints) -> None:
     """Fill `draws`, which is games x seats, with numbers below DRAW_RANGE that follow from each game's key."""
     for row in range(len(keys)):
         for seat in range(draws.shape[1]):
-            draws[row, seat] = mix(keys[row], _FIRST_DRAW_COUNTER + seat) % DRAW_RANGE
+            draws[row, seat] = splitmix(keys[row], _FIRST_DRAW_COUNTER + seat) % DRAW_RANGE
 
 
 @batch_kernel

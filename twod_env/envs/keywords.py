@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from ..checks import InputError, nearest, one_of, whole_number
+from ..checks import InputError, did_you_mean, one_of, whole_number
 from ..game import Rules, checked_rules
 
 _RULE_KEYWORDS = (*(field.name for field in dataclasses.fields(Rules)), "rules")
@@ -35,7 +35,7 @@ def read_rules(keywords: Mapping[str, Any]) -> Rules:
 
 def _unknown_keyword(name: str) -> UnknownKeywordError:
     candidates = [keyword for keyword in _RULE_KEYWORDS + _OTHER_KEYWORDS if keyword != name]
-    advice = nearest(name, candidates)
+    advice = did_you_mean(name, candidates)
     return UnknownKeywordError(f"__init__() got an unexpected keyword argument {name!r}, an unknown rule.{advice}")
 
 

@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 from ..checks import InputError, brief, one_of
 from ..core import PASS, is_sealed
 from ..game import Game
-from ..game.game import checked_action, state_array, turn_of
+from ..game.game import checked_action, decision_of, state_array
 from .all_seats import AllSeatsEnv
 from .single_game import RENDER_METADATA
 from .spaces import mask_of
@@ -131,7 +131,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         for agent, seat in self._seat_of.items():
             if agent in self._asked:
                 faced = self._asked[agent]
-                _, legal_actions = turn_of(faced)
+                _, legal_actions = decision_of(faced)
             else:
                 faced = game
                 legal_actions = (PASS,)

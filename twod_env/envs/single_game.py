@@ -13,7 +13,8 @@ from ..extras import need_extra
 from ..game import Game, Stream, root_key
 from ..game.game import checked_action, refusal
 from ..records import Narrator, Replay
-from ..records.moves import DealtGame, starting_game
+from ..records.dealt_game import DealtGame
+from ..records.notation import starting_game
 from ..render import draw_text, picture_of
 from .copying import CopiedWhole
 from .guard import NOT_RESET, Guard

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..core import PASS, Bools, Ints
 from ..core.dice import subkey
 from ..game import Game, Stream, root_key
-from ..game.game import turn_of
-from ..records.moves import DealtGame
+from ..game.game import decision_of
+from ..records.dealt_game import DealtGame
 from .holders import NOBODY, GameHolders
 from .keywords import checked_seat
 from .opponents import load_opponents, reseed_opponents, seating_around
@@ -93,7 +93,7 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, under the name that sb3-contrib looks for. Once the game is over it allows PASS alone."""
-        _, legal_actions = turn_of(self.game)
+        _, legal_actions = decision_of(self.game)
         if not legal_actions:
             legal_actions = (PASS,)
         return mask_of(legal_actions, self.rules.num_actions).astype(np.bool_)

@@ -123,9 +123,6 @@ class Slots:
             deciding = slots[is_decision]
             self.holders.announce(deciding, self.games(deciding), actions[is_decision])
 
-    def show(self, slots: Ints, actions: Ints) -> None:  # MOVED to announce
-        self.announce(slots, actions)
-
     def let_agents_move(
         self,
         slots: Ints,

@@ -13,7 +13,7 @@ from ..core.batches import first_illegal
 from ..game import Agent, Positions, Rules, Stream, root_key
 from ..game.game import refusal
 from ..game.positions import checked_actions
-from ..memory import fits_in_memory
+from ..memory import check_fits_in_memory
 from .guard import NOT_RESET, Guard
 from .illegal_actions import IllegalActionReporter
 from .kernels import draw_learner_seats, step_games
@@ -296,5 +296,5 @@ def checked_batch_size(num_envs: object, rules: Rules) -> int:
     bytes_of_slot = STATE.itemsize + 72 + 17 * players  # the state, and the arrays of `Slots`, `Holders` and `Stepper`
     bytes_of_result = 4 * observation_size(players) + rules.num_actions + 20 * players + 9  # a row of a `BatchStep`
     # Two results are alive at once, since the caller holds the last while the next is made.
-    fits_in_memory(f"a batch of {count:,} games", count * (bytes_of_slot + 2 * bytes_of_result))
+    check_fits_in_memory(f"a batch of {count:,} games", count * (bytes_of_slot + 2 * bytes_of_result))
     return count

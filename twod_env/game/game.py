@@ -230,9 +230,6 @@ def decision_of(game: Game) -> tuple[int | None, tuple[int, ...]]:
     return game._to_act, game._legal  # noqa: SLF001
 
 
-turn_of = decision_of  # MOVED
-
-
 def play_keyed(game: Game, action: int, key: int) -> int | None:
     """Take a legal action, throw the dice of this `key` while any are due, and return the seat to act.
 

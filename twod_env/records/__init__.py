@@ -44,8 +44,3 @@ __all__ = [
     "write_gif",
     "write_json",
 ]
-
-offer = action_label  # MOVED
-offers_in = actions_by_label  # MOVED
-explain = explain_rules  # MOVED
-summarise = summarise_rules  # MOVED

@@ -41,9 +41,6 @@ __all__ = [
     "wrap_text",
 ]
 
-in_words = join_with_and  # MOVED
-standing = seat_status  # MOVED
-
 
 def picture_of(snapshot: Snapshot, names: Sequence[str] = (), events: Sequence[str] = ()) -> NDArray[np.uint8]:
     """The table as an array of rows x columns x RGB. This needs the `render` extra, which is imported only now."""

@@ -10,7 +10,7 @@ import functools
 from twod_env import Rules
 from twod_env.game import Agent
 
-from ...loading.specs import load
+from ...loading.load import load
 from ...matches.blocks import Block, play_block
 from ...matches.evaluate import evaluate
 from ...matches.intervals import Interval, Sample

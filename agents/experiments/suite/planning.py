@@ -8,8 +8,10 @@ from twod_env import InputError
 from twod_env.records import PathLike, user_path
 
 from ...loading.doubts import note_doubtful_seeds
-from ...loading.entries import Entry, Series, distinct, last_of, nothing_matches, read_entries, series_of
-from ...loading.specs import FromCode, FromObject, parse
+from ...loading.entries import Entry, read_entries
+from ...loading.parsing import parse
+from ...loading.seeds import SeedCheckpoints, distinct_seeds, last_checkpoint, nothing_matches, seeds_of
+from ...loading.spec import FromCode
 from .tasks import SUITES, Task
 from .trial import Trial
 
@@ -52,7 +54,7 @@ def plan_cells(entries: Iterable[object], request: Request) -> list[Cell]:
     cells = []
     for label, entry in _by_label(read_entries(entries)).items():
         for task, seeds in _seeds_by_task(entry, request).items():
-            note_doubtful_seeds([last_of(series) for series in seeds.values()])
+            note_doubtful_seeds([last_checkpoint(series) for series in seeds.values()])
             cells.append(Cell(label, entry, task, _trials_of(label, task, seeds, request)))
     return cells
 
@@ -75,42 +77,42 @@ def _label_of(entry: Entry) -> str:
     return agent if isinstance(agent, str) else parse(agent).name
 
 
-def _seeds_by_task(entry: Entry, request: Request) -> dict[Task, dict[str, Series]]:
+def _seeds_by_task(entry: Entry, request: Request) -> dict[Task, dict[str, SeedCheckpoints]]:
     """For each chosen task, the entry's training seeds by their names."""
-    by_task: dict[Task, list[Series]] = {task: [] for task in request.tasks}
+    by_task: dict[Task, list[SeedCheckpoints]] = {task: [] for task in request.tasks}
     for member in entry.members:
         # A pattern that matches for any task of the suite is no mistake, even if that task was not chosen.
-        matches = {name: series_of(member, name, request.trust_code) for name in SUITES[request.suite]}
+        matches = {name: seeds_of(member, name, request.trust_code) for name in SUITES[request.suite]}
         if not any(matches.values()):
             raise nothing_matches(member)
         for task in request.tasks:
             by_task[task] += matches[task.name]
     _run_user_files([series for seeds in by_task.values() for series in seeds])
-    return {task: _by_name(distinct(seeds)) for task, seeds in by_task.items()}
+    return {task: _by_name(distinct_seeds(seeds)) for task, seeds in by_task.items()}
 
 
-def _run_user_files(seeds: Sequence[Series]) -> None:
+def _run_user_files(seeds: Sequence[SeedCheckpoints]) -> None:
     """Run each Python file that the seeds name, so that a missing or broken file is refused before any work."""
-    specs = [part for series in seeds for part in last_of(series).parts]
+    specs = [part for series in seeds for part in last_checkpoint(series).members_or_self]
     for code in {spec.code for spec in specs if isinstance(spec, FromCode)}:
         code.run()
 
 
-def _by_name(seeds: Sequence[Series]) -> dict[str, Series]:
+def _by_name(seeds: Sequence[SeedCheckpoints]) -> dict[str, SeedCheckpoints]:
     named = {}
     for index, series in enumerate(seeds):
-        spec = last_of(series)
-        name = f"{spec.name} {index}" if spec.has(FromObject) else spec.name  # Objects often share a name.
+        spec = last_checkpoint(series)
+        name = f"{spec.name} {index}" if spec.includes_object else spec.name  # Objects often share a name.
         named[name] = series
     return named
 
 
-def _trials_of(label: str, task: Task, seeds: Mapping[str, Series], request: Request) -> list[Trial]:
+def _trials_of(label: str, task: Task, seeds: Mapping[str, SeedCheckpoints], request: Request) -> list[Trial]:
     trials = []
     for seed_index, (seed_name, series) in enumerate(seeds.items()):
         for steps, spec in series.items():
             cache: Path | None = None
-            if request.cache is not None and not spec.has(FromObject):  # An object has no files to take a digest of.
+            if request.cache is not None and not spec.includes_object:  # An object has no files to take a digest of.
                 cache = user_path(request.cache).resolve()
             trial = Trial(
                 label=label,

@@ -12,7 +12,6 @@ from twod_env.notes import collecting_notes, warn
 from twod_env.records import PathLike, check_new_folder, write_json
 
 from ...jobs import run_jobs, worker_count
-from ...loading.specs import FromObject
 from ...matches.match import MAX_GAMES
 from ...output.progress import ProgressBar
 from ...studies.report.files import check_json
@@ -124,8 +123,8 @@ def _verdicts_as_they_come(
     trials: list[Trial], workers: int, scheduler: str | None
 ) -> Generator[tuple[Trial, Verdict], None, None]:
     """Agents that are objects are judged in this process. So are all agents, if a second process would be of no use."""
-    local_trials = [trial for trial in trials if trial.spec.has(FromObject)]
-    sent_trials = [trial for trial in trials if not trial.spec.has(FromObject)]
+    local_trials = [trial for trial in trials if trial.spec.includes_object]
+    sent_trials = [trial for trial in trials if not trial.spec.includes_object]
     if scheduler is None and min(workers, len(sent_trials)) <= 1:
         local_trials = trials
         sent_trials = []

@@ -14,12 +14,9 @@ import twod_env
 from twod_env import InputError, Rules
 from twod_env.checks import one_of, whole_number
 from twod_env.game import Agent
-from twod_env.notes import warn
 
-from ...loading.specs import Mixture, parse
-from ...training.planning import RULE_NAMES, starts_of
-from ...training.run import Run
-from ...training.settings import owners_of
+from ...loading.parsing import parse
+from ...training.ancestry import ancestors_of
 from .distances import (
     Distance,
     ExactExploitability,
@@ -79,7 +76,7 @@ class Task:
 
 
 _NO_JOKERS = Rules(jokers=())
-_ANY_STRANGER = str(Mixture(list(STRANGERS)))
+_ANY_STRANGER = 'mix("hold10", "hold20", "hold30", "hold45", "odds", "tactician")'
 _MOST_FROM_STRANGERS = sum(STRANGERS.values()) / len(STRANGERS)
 
 ALL_TASKS = {
@@ -130,7 +127,7 @@ def tasks_of(suite: int, names: Iterable[str] | None) -> list[Task]:
     return [tasks[name] for name in chosen]
 
 
-def _check_unmet(names: Iterable[str]) -> None:
+def refuse_banned(names: Iterable[str]) -> None:
     """Raise `InputError` if a banned agent is among these names of a run's opponents and starting points."""
     banned = [name for name in names if name in BANNED]
     if banned:
@@ -141,27 +138,5 @@ def check_entrant(agent: Agent, rules: Rules) -> None:
     """Raise `InputError` if the agent's file says that it trained against a banned agent, or started from one."""
     for member in agent.members:
         spellings = member.training.get("met") or ()
-        opponents = [parse(spelling).own_name(rules) for spelling in spellings if isinstance(spelling, str)]
-        _check_unmet([*opponents, *starts_of(member.training, rules)])
-
-
-def check_run(run: Run) -> None:
-    _check_unmet([*run.met, *run.starts])
-
-
-def with_task(given: Mapping[str, Any], method: str) -> dict[str, Any]:
-    """What a user gave for a run, with the rules and the opponent of its `task` in place of that."""
-    given = dict(given)
-    if "task" not in given:
-        return given
-    task = ALL_TASKS[one_of("task", given.pop("task"), ALL_TASKS)]
-    if Rules.from_dict(vars(task.rules) | {name: given[name] for name in RULE_NAMES if name in given}) != task.rules:
-        raise InputError(f"the task {task.name} is {task.rules}. Drop --task or the rule flags")
-    # Before any other complaint about them.
-    named = [parse(each) for each in (given.get("init"), *given.get("opponent", ())) if each]
-    _check_unmet(part.own_name(task.rules) for spec in named for part in spec.parts)
-    if task.opponent and method in owners_of("opponent"):
-        given.setdefault("opponent", (task.opponent,))
-    elif task.opponent:
-        warn(f"--method {method} learns by self-play alone, so it will not meet {task.opponent}")
-    return given | vars(task.rules)
+        opponents = [parse(spelling).canonical_name(rules) for spelling in spellings if isinstance(spelling, str)]
+        refuse_banned([*opponents, *ancestors_of(member.training, rules)])

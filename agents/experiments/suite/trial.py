@@ -14,10 +14,11 @@ from twod_env.game import Agent, Stream, root_key
 from twod_env.notes import Note, collecting_notes, note_if_it_fails
 from twod_env.records import write_json
 
-from ...loading.specs import FromCode, Spec, digest_of, load, parse
+from ...loading.load import load
+from ...loading.parsing import parse
+from ...loading.spec import FromCode, Spec, digest_of
 from ...players.policy import Policy
-from ...players.probe import memory_of
-from ...solver.best_response import probe_games
+from ...players.probe import describe_memory, probe_games
 from ...storage.records import DistanceRecord, read_record
 from ...storage.run_folder import versions
 from ...studies.seeds import Measurement
@@ -124,7 +125,7 @@ def _measure(trial: Trial, agent: Agent, notes: list[str]) -> DistanceRecord:
 
 def _user_code_of(spec: Spec, agent: Agent) -> FromCode | None:
     """The first piece of a user's code that the agent runs, which is an agent or a network. None if it runs none."""
-    for part in spec.parts:
+    for part in spec.members_or_self:
         if isinstance(part, FromCode):
             return part
     for member in agent.members:
@@ -139,7 +140,7 @@ def _can_be_cached(spec: Spec, digest_before_loading: str, agent: Agent, user_co
     if spec.digest() != digest_before_loading:  # A file changed during loading, so neither digest is the agent's.
         return False
     # A user's code is recognised by its moves in single positions, which would not show a change to its memory.
-    return user_code is None or memory_of(agent) is None
+    return user_code is None or describe_memory(agent) is None
 
 
 def _cache_key(trial: Trial, digest: str, agent: Agent, user_code: FromCode | None) -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from ...loading.specs import Spec
+from ...loading.spec import Spec
 from ...storage.records import ResultsRecord, RunRecord
 from ...training.run import Run
 

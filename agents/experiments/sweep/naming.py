@@ -116,7 +116,7 @@ def _short_spelling(spelling: str) -> str:
     code = Code.parse(spelling)
     if code is None:
         return spelling
-    file = Path(code.where)
+    file = Path(code.file_or_module)
     path_hash = hashlib.sha256(bytes(file)).hexdigest()[:4]
     return f"{file.name}:{code.name}{code.call}-{path_hash}"
 

@@ -13,7 +13,8 @@ from typing import Any
 from twod_env import InputError, Rules
 from twod_env.checks import whole_number
 
-from ...loading.specs import Spec, load
+from ...loading.load import load
+from ...loading.spec import Spec
 from ...matches.match import MAX_GAMES
 from ...solver.solvable import check_solvable, is_solvable
 from ...training.common_settings import AGENT_LIST_SETTINGS, INCIDENTAL_SETTINGS

@@ -9,7 +9,9 @@ from pathlib import Path
 from twod_env import InputError
 from twod_env.records import write_json
 
-from ...loading.specs import BuiltIn, FromCode, Spec, load, parse
+from ...loading.load import load
+from ...loading.parsing import parse
+from ...loading.spec import BuiltIn, Spec
 from ...storage.records import ResultsRecord, RunRecord, SweepInputsRecord, read_record
 from ...storage.run_folder import POLICY_FILE, RUN_FILE, read_run
 from ...studies.findings import Findings
@@ -74,7 +76,7 @@ def _has_all_measures(results: ResultsRecord, job: Job) -> bool:
 
 
 def _agents_are_unchanged(job: Job) -> bool:
-    if any(spec.has(FromCode) for spec in job.against):
+    if any(spec.includes_code for spec in job.against):
         return False  # A user's code may read any file, so it is always played again.
     saved_digests = _read_inputs(job.run.folder).judged
     if not saved_digests:  # An early release kept none, but built-in agents never change.

@@ -8,8 +8,8 @@ from typing import Any
 from twod_env.notes import note_if_it_fails
 from twod_env.records import write_file, write_json
 
-from ...output.charts import draw_curves
-from ...output.tables import ResultTable, span
+from ...output.curves import draw_curves
+from ...output.tables import ResultTable, interval_text
 from ...storage.records import SweepRecord
 from ...storage.run_folder import versions
 from ...studies.seeds import Measurement
@@ -127,7 +127,7 @@ def _table_row(cell: CellResults, opponent: str, extras: Sequence[str]) -> list[
     for measure in (share_measure(opponent), *extras):
         mean = cell.mean(measure)
         row.append("-" if mean.value is None else f"{mean.value:.4f}")
-        row.append(span(mean.ci95))
+        row.append(interval_text(mean.ci95))
     row.append(f"{len(cell.done)} of {len(cell.jobs)}")
     return row
 

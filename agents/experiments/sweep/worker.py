@@ -12,7 +12,9 @@ from twod_env.notes import collecting_notes, warn
 from ...analysis.grades import ContradictedError
 from ...analysis.judges import judge_made_for
 from ...analysis.results import Exploited, Grade
-from ...loading.specs import Spec, load, parse
+from ...loading.load import load
+from ...loading.parsing import parse
+from ...loading.spec import Spec
 from ...storage.records import ResultsRecord, RunRecord, read_record
 from ...storage.run_folder import POLICY_FILE, read_run
 from ...studies.findings import Findings

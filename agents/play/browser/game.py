@@ -3,11 +3,11 @@
 from twod_env import Games, InputError
 from twod_env.checks import whole_number
 from twod_env.game import Agent
-from twod_env.records import action_move, effect_of, offer, throw_move
+from twod_env.records import action_label, action_move, effect_of, throw_move
 from twod_env.render import is_sealed_window
 
 from ...analysis.advice import Opinion, least_mistake
-from ...loading.specs import load
+from ...loading.load import load
 from ..game import TableGame
 from ..page.scenes import heading_of, scene_of
 from ..page.shapes import Command, GameState, LogEntry, Option, ReviewData
@@ -120,9 +120,9 @@ class BrowserGame:
         best_share = opinion.shares[best_action]
         share = opinion.shares[action]
         return (
-            f"Better was to {offer(table.position, best_action, table.names)}, "
+            f"Better was to {action_label(table.position, best_action, table.names)}, "
             f"with a {best_share:.1%} chance of winning. "
-            f"To {offer(table.position, action, table.names)} leaves {share:.1%}, "
+            f"To {action_label(table.position, action, table.names)} leaves {share:.1%}, "
             f"which is {100 * (best_share - share):.1f} points less."
         )
 
@@ -165,7 +165,7 @@ class BrowserGame:
         for action in table.game.legal_actions():
             option: Option = {
                 "action": action,
-                "words": offer(table.position, action, table.names),
+                "words": action_label(table.position, action, table.names),
                 "effect": effect_of(table.position, action, table.names),
             }
             if self._hint is not None:

@@ -9,7 +9,7 @@ from twod_env.core import MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS
 from twod_env.game import Stream, root_key
 from twod_env.records import VARIANT_WORDS
 
-from ...loading.built_in import BASELINES, BUILT_IN
+from ...loading.built_in import BASELINES, SHIPPED
 from ...solver.solvable import is_solvable
 from ..game import TableGame
 from ..page.shapes import Form, OfferedAgent
@@ -30,14 +30,14 @@ class Lobby:
         self._seed = seed
         self._loader = loader
         self._game_count = 0
-        policies = [name for name in BUILT_IN if name.startswith("ppo-")]
+        policies = [name for name in SHIPPED if name.startswith("ppo-")]
         built_in = ["champion", *policies, *reversed(BASELINES), "rollout", "perfect"]
         from_command_line = [agent.name for agent in first_table.seating.agents.values()]
         # For each agent on offer, by its spelling: the number of players that it needs, or None if any will do.
         self._offered = {spelling: self._players_needed(spelling) for spelling in built_in + from_command_line}
 
     def _players_needed(self, spelling: str) -> int | None:
-        agent = self._loader.spec(spelling).trained
+        agent = self._loader.spec(spelling).ready_made
         if agent is None or agent.rules is None or agent.plays_any_size:
             return None
         return agent.rules.num_players

@@ -7,7 +7,7 @@ import importlib.resources
 import json
 import urllib.parse
 
-from twod_env.render import in_words
+from twod_env.render import join_with_and
 
 from .shapes import ReviewData
 
@@ -22,7 +22,7 @@ def table_document() -> str:
 
 def review_document(review: ReviewData) -> str:
     """The page of a review. It holds the whole game, and may contact no server."""
-    return _document(f"2D: {in_words(review['heading']['names'])}", review)
+    return _document(f"2D: {join_with_and(review['heading']['names'])}", review)
 
 
 def _document(title: str, review: ReviewData | None) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from twod_env import JOKERS, Rules
 from twod_env.core import ODD_SUMS
-from twod_env.records import Narrator, explain, joker_effects, summarise
-from twod_env.render import Snapshot, bust_ways, is_sealed_window, round_phrase, standing, turn_phrase
+from twod_env.records import Narrator, explain_rules, joker_effects, summarise_rules
+from twod_env.render import Snapshot, bust_ways, is_sealed_window, round_phrase, seat_status, turn_phrase
 
 from .shapes import Heading, Joker, Scene
 
@@ -24,11 +24,11 @@ def heading_of(rules: Rules, names: Sequence[str], people: Sequence[int]) -> Hea
         for face, name in enumerate(JOKERS, 1)
     ]
     # The indented paragraphs list the jokers, which the page draws by itself.
-    paragraphs = [paragraph for paragraph in explain(rules) if not paragraph.startswith(" ")]
+    paragraphs = [paragraph for paragraph in explain_rules(rules) if not paragraph.startswith(" ")]
     return {
         "names": list(names),
         "people": list(people),
-        "summary": summarise(rules),
+        "summary": summarise_rules(rules),
         "rules": paragraphs,
         "oddSums": list(ODD_SUMS),
         "windows": _steps_of_a_turn(rules),
@@ -61,7 +61,7 @@ def scene_of(narrator: Narrator) -> Scene:
         "live": bool(position["dice"]),
         "seen": position["odds_seen"],
         "bust": bust_ways(position),
-        "standings": [standing(position, seat) for seat in range(len(names))],
+        "standings": [seat_status(position, seat) for seat in range(len(names))],
     }
 
 

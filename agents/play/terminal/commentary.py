@@ -8,7 +8,7 @@ import numpy as np
 from twod_env import Game, Games, Replay
 from twod_env.core import ACTION_NAMES, BANK
 from twod_env.game import Agent
-from twod_env.records import offer, parse_move
+from twod_env.records import action_label, parse_move
 from twod_env.render import WIDTH, Snapshot, is_sealed_window
 
 from ...analysis.advice import opinion_of
@@ -28,7 +28,7 @@ def valued_moves(game: Game, judge: Agent, names: Sequence[str]) -> list[str]:
     lines = [f"The share of the win that {judge.name} expects for {names[position['to_act']]} after each move:"]
     for number, (action, share) in enumerate(opinion.shares.items(), 1):
         best_mark = " (best)" if action in opinion.best else ""
-        lines.append(f"  {number}. {share:6.1%}  {offer(position, action, names)}{best_mark}")
+        lines.append(f"  {number}. {share:6.1%}  {action_label(position, action, names)}{best_mark}")
     if is_sealed_window(position) and judge.offers_probabilities:
         bank_chance = judge.probabilities(Games([game]))[0, BANK]
         if 0 < bank_chance < 1:
@@ -41,7 +41,7 @@ def remark(review: Review, move_index: int, before: Snapshot, names: Sequence[st
     cost = review.costs[move_index]
     if cost >= _least_cost_shown(review):
         best_action = review.opinions[move_index].best[0]
-        return f"cost {cost:.3f}; better: {offer(before, best_action, names)}"
+        return f"cost {cost:.3f}; better: {action_label(before, best_action, names)}"
     changes = []
     for name, luck in zip(names, review.luck[move_index], strict=True):
         if abs(luck) >= _LEAST_SHOWN:
@@ -98,8 +98,8 @@ def debrief(replay: Replay, review: Review, names: Sequence[str]) -> list[str]:
 def _tell_costliest_move(replay: Replay, review: Review, move_index: int, names: Sequence[str]) -> str:
     before = next(itertools.islice(replay.snapshots(), move_index, None))
     _, _, action_name = parse_move(replay.moves[move_index])
-    played = offer(before, ACTION_NAMES.index(action_name), names)
-    better = offer(before, review.opinions[move_index].best[0], names)
+    played = action_label(before, ACTION_NAMES.index(action_name), names)
+    better = action_label(before, review.opinions[move_index].best[0], names)
     when = f"move {move_index + 1}, in round {before['round'] + 1}"
     return f"  Your costliest was {when}: to {played} cost {review.costs[move_index]:.3f}. Better was to {better}."
 

@@ -5,7 +5,15 @@ import re
 from collections.abc import Callable, Collection
 
 from twod_env import InputError, read_move
-from twod_env.records import action_move, effect_of, explain, offers_in, summarise, throw_move, user_path
+from twod_env.records import (
+    action_move,
+    actions_by_label,
+    effect_of,
+    explain_rules,
+    summarise_rules,
+    throw_move,
+    user_path,
+)
 from twod_env.render import WIDTH, draw_text, printable, wrap_text
 
 from ...analysis.review import review_game
@@ -53,7 +61,7 @@ class TerminalGame:
     def run(self) -> None:
         """Play until the game is over, someone quits, or the input ends. However it ends, the game is saved."""
         table = self._table
-        say(f"2D: {summarise(table.rules)}.", f"At the table: {', '.join(table.names)}.")
+        say(f"2D: {summarise_rules(table.rules)}.", f"At the table: {', '.join(table.names)}.")
         self._show_help()
         print()
         try:
@@ -103,7 +111,7 @@ class TerminalGame:
 
         self._show_table()
         say(*table.notes())
-        offers = offers_in(game, table.names)
+        offers = actions_by_label(game, table.names)
         for number, (words, action) in enumerate(offers.items(), 1):
             say(f"  {number}. {words}. {effect_of(table.position, action, table.names)}")
         move_letters = {words[0] for words in offers}
@@ -144,7 +152,7 @@ class TerminalGame:
     def _read_decision(self, text: str) -> str | None:
         game = self._table.game
         names = self._table.names
-        offers = offers_in(game, names)
+        offers = actions_by_label(game, names)
         matches = [action for words, action in offers.items() if words.lower().startswith(text)]
         action = matches[0] if len(matches) == 1 else read_move(game, text, names)
         if action is not None:
@@ -169,7 +177,7 @@ class TerminalGame:
         say(f"At any prompt: {', '.join(self._commands)}, save FILE, help.")
 
     def _show_rules(self) -> None:
-        say(*explain(self._table.rules))
+        say(*explain_rules(self._table.rules))
 
     def _show_table(self) -> None:
         position, names, _events = self._table.narrator.scene()

@@ -16,7 +16,7 @@ from twod_env.core import Floats, Ints, States
 
 from ...networks.activations import relu
 from ...search.features import MOST_ROWS, table_rows
-from ...storage.weights import Layers
+from ...storage.layers import Layers
 from .bases import Basis, table_bases
 from .fitting_kernels import ADAM_BETA_1, ADAM_BETA_2, adam_step, add_row_gradients, add_selected_rows
 

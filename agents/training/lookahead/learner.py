@@ -15,13 +15,13 @@ from twod_env.game import Agent, Stream, root_key
 from twod_env.records import write_file
 
 from ...networks.batching import one_blas_thread
+from ...search.lookahead import LookaheadAgent
 from ...search.network import ValueNetwork, most_jokers
-from ...search.search import LookaheadAgent
 from ...storage.records import LookaheadCheckpointRecord, Progress
 from ...storage.run_folder import LOOKAHEAD_CHECKPOINT, POLICY_FILE
-from ...storage.weights import pack_weights, read_checkpoint, unpack_weights
-from ..options import check_finite
+from ...storage.weight_files import pack_weights, read_checkpoint, unpack_weights
 from ..run import Run
+from ..safeguards import check_finite
 from .fitting import Fitter
 from .selfplay import Lane
 from .settings import LookaheadSettings
@@ -70,7 +70,7 @@ class LookaheadLearner:
         if run.has_checkpoint(LOOKAHEAD_CHECKPOINT):
             self._restore()
         if settings.init and self.progress.steps == 0:
-            start = cast(LookaheadAgent, run.agent(settings.init))
+            start = cast(LookaheadAgent, run.load_start())
             self._fitter.load_layers(start.network.layers)
 
         # The step count is part of the seed, so that a resumed run meets new dice.

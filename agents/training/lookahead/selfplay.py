@@ -10,8 +10,8 @@ from twod_env import Rules
 from twod_env.core import OVER, STATE, Floats, States
 from twod_env.game import new_states
 
+from ...search.lookahead import new_search
 from ...search.network import ValueNetwork
-from ...search.search import new_search
 from .selfplay_kernels import play_for_targets
 
 

@@ -18,17 +18,17 @@ from twod_env.core import (
     add_jokers,
     batch_kernel,
     inlined,
-    mix,
     opener_of,
     play,
     seat_after,
     show_faces,
+    splitmix,
     start_game,
 )
 
 from ...players.bot_kernels import random_action
 from ...players.sealed_kernels import draws_bank, equilibrium, is_matrix_game
-from ...search.search import Search, run_search
+from ...search.lookahead_kernels import Search, run_search
 
 # The network must also judge weak play and unusual positions, so some games and seats depart from the best play.
 _SET_UP_ONE_GAME_IN = 3  # Such a game begins from random scores and jokers.
@@ -66,7 +66,7 @@ def play_for_targets(
     draws = 0
     for row in range(len(positions)):
         if state.phase == OVER:
-            game_key[0] = mix(key, (1 << 40) | row)  # The high bit keeps these counters apart from `draws`.
+            game_key[0] = splitmix(key, (1 << 40) | row)  # The high bit keeps these counters apart from `draws`.
             _deal(state, game_key[0])
         positions[row] = state
         _write_values(search, state, 0, network_values[row])
@@ -82,24 +82,26 @@ def play_for_targets(
 def _deal(state: State, game_key: int) -> None:
     """Start a new game. Some start from a random position."""
     start_game(state)
-    if mix(game_key, 1) % _SET_UP_ONE_GAME_IN == 0:
+    if splitmix(game_key, 1) % _SET_UP_ONE_GAME_IN == 0:
         _set_up_at_random(state, game_key)
 
 
 @inlined
 def _set_up_at_random(state: State, game_key: int) -> None:
     """Give the seats random scores and jokers. Half of the time, also go to a random round."""
-    if mix(game_key, 5) % 2 == 1:
-        state.round_number = mix(game_key, 2) % int(state.rounds)
+    if splitmix(game_key, 5) % 2 == 1:
+        state.round_number = splitmix(game_key, 2) % int(state.rounds)
     state.roller = opener_of(state, state.round_number)
-    highest_score = _HIGHEST_SET_UP_SCORES[mix(game_key, 3) % len(_HIGHEST_SET_UP_SCORES)]
-    multiple = 1 + mix(game_key, 4) % 2  # Real scores are mostly even, so half of these games have even scores alone.
+    highest_score = _HIGHEST_SET_UP_SCORES[splitmix(game_key, 3) % len(_HIGHEST_SET_UP_SCORES)]
+    multiple = (
+        1 + splitmix(game_key, 4) % 2
+    )  # Real scores are mostly even, so half of these games have even scores alone.
     for seat in range(int(state.num_players)):
-        score = mix(game_key, 10 + seat) % (highest_score + 1)
+        score = splitmix(game_key, 10 + seat) % (highest_score + 1)
         state.scores[seat] = score // multiple * multiple
         for joker in range(len(JOKERS)):
             is_in_play = (state.jokers_in_play >> joker) & 1
-            if is_in_play and mix(game_key, 100 + 8 * seat + joker) % 10 == 0:
+            if is_in_play and splitmix(game_key, 100 + 8 * seat + joker) % 10 == 0:
                 add_jokers(state, seat, joker, 1)
 
 
@@ -121,7 +123,7 @@ def _play_to_next_roll(search: Search, state: State, game_key: int, key: int, dr
     explored = False
     while True:
         draws += 1
-        bits = mix(key, draws)
+        bits = splitmix(key, draws)
         if state.phase == THROW:
             show_faces(state, bits % 6 + 1, bits // 6 % 6 + 1)
         else:
@@ -143,7 +145,7 @@ def _best_action(search: Search, state: State, bits: int) -> int:
         search.line[0] = state
         run_search(search, 0)
         bank_chances = equilibrium(search.frames[0].cells, False, False)
-        return draws_bank(bank_chances[seat], mix(bits, 0))
+        return draws_bank(bank_chances[seat], splitmix(bits, 0))
     best_action = PASS
     best_value = -1.0
     action = 0
@@ -163,7 +165,7 @@ def _best_action(search: Search, state: State, bits: int) -> int:
 @inlined
 def _exploring_action(state: State, best_action: int, game_key: int, bits: int) -> int:
     """Return the action that the seat takes. It is the best one, unless the seat blunders or hoards in this game."""
-    seat_bits = mix(game_key, 20 + int(state.polled))
+    seat_bits = splitmix(game_key, 20 + int(state.polled))
     is_blunderer = seat_bits % _BLUNDERER_ONE_SEAT_IN == 0
     is_hoarder = seat_bits // _BLUNDERER_ONE_SEAT_IN % _HOARDER_ONE_SEAT_IN == 0
     move_draw = bits % _SOMETIMES_ONE_MOVE_IN

@@ -8,13 +8,13 @@ from twod_env import InputError, Rules
 from twod_env.checks import explaining
 from twod_env.core import STATE
 from twod_env.game import Agent
-from twod_env.memory import fits_in_memory
+from twod_env.memory import check_fits_in_memory
 
 from ...players.action_values import check_searchable
 from ...search.features import table_rows
+from ...search.lookahead import LookaheadAgent
 from ...search.network import most_jokers
-from ...search.search import LookaheadAgent
-from ...storage.weights import hidden_widths
+from ...storage.layers import hidden_widths
 from ..common_settings import CommonSettings
 from ..safeguards import check_resumable
 from ..setting_fields import documented, setting
@@ -72,4 +72,4 @@ class LookaheadSettings(CommonSettings):
 
         target_bytes = self.memory * (STATE.itemsize + 4 * players)
         minibatch_bytes = self.batch_size * (12 * sum(self.widths) + 2000)
-        fits_in_memory("this run", target_bytes + minibatch_bytes + 32 * weights)
+        check_fits_in_memory("this run", target_bytes + minibatch_bytes + 32 * weights)

@@ -22,7 +22,7 @@ from twod_env.checks import brief
 from twod_env.core import OUTCOMES
 
 from ...usercode.blame import source_location
-from ..options import LOWER_THE_RATE
+from ..safeguards import LOWER_THE_RATE
 from .critic import Critic
 from .settings import Settings
 from .table import NO_THROW, Table, View

@@ -23,13 +23,13 @@ from ...players.policy_agent import PolicyAgent, agent_playing
 from ...storage import migrations
 from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE, POLICY_FILE, POLICY_MEMBER, PPO_CHECKPOINT
-from ...storage.weights import read_tensors, unpack_weights, with_members
+from ...storage.weight_files import read_tensors, unpack_weights, with_members
 from ...usercode.blame import blaming, source_location
 from ...usercode.network import OwnNetworkPolicy, build_network
-from ..actor_critic import computing_on
 from ..checkpoint import Checkpoint, load_checkpoint, resuming_from, save_checkpoint
-from ..options import check_finite
+from ..process_state import computing_on
 from ..run import Run
+from ..safeguards import check_finite
 from .algorithm import PPO
 from .critic_fitting import CriticFitting, plan_critic_fitting
 from .opponents import Opponents
@@ -52,7 +52,7 @@ class PpoLearner:
         settings = cast(Settings, run.settings)
         self._run = run
         self._settings = settings
-        self._user_network_class = run.code("network")  # None if the network is one of ours.
+        self._user_network_class = run.user_code.network.load()  # None if the network is one of ours.
         self.progress = Progress()
 
         checkpoint = self._load_checkpoint()
@@ -68,7 +68,7 @@ class PpoLearner:
             if checkpoint.version < _FIRST_VERSION_OF_THIS_PPO:
                 self._checkpoint_to_back_up = checkpoint.path
         elif settings.init:
-            start = cast(PolicyAgent, run.agent(settings.init)).policy
+            start = cast(PolicyAgent, run.load_start()).policy
         self._network = self._new_network(start)
 
         self._critic_fitting: CriticFitting | None = None
@@ -81,7 +81,7 @@ class PpoLearner:
         device = next(self._network.parameters()).device
         self.opponents = Opponents(run, self.policy(), pool, seed, device)
         with self._blaming_user_code():
-            ppo_class = run.code("learner") or PPO
+            ppo_class = run.user_code.learner.load() or PPO
             self.ppo: PPO = ppo_class(self._network, self.opponents.tables, settings, seed)
             if self._critic_fitting is not None:
                 self._critic_fitting.freeze_policy()
@@ -126,7 +126,7 @@ class PpoLearner:
         if self._user_network_class is None:
             layers = cast(TorchNetwork, network).layers()
             return PortablePolicy(layers=layers, activation=str(settings.activation), **policy_fields)
-        imports = self._run.imports_of("network")
+        imports = self._run.user_code.network.import_scope()
         return OwnNetworkPolicy.of(self._user_network_class, network.state_dict(), imports, **policy_fields)
 
     def agent(self) -> Agent:
@@ -184,7 +184,8 @@ class PpoLearner:
 
         In a run with neither, an error is a bug of ours. It then passes through with its traceback.
         """
-        user_code = [str(spec) for spec in self._run.named("learner", "network")]
+        specs = (self._run.user_code.learner.spec, self._run.user_code.network.spec)
+        user_code = [str(spec) for spec in specs if spec is not None]
         passing_through = (InputError,) if user_code else (Exception,)
         return blaming(f"training with {' and '.join(user_code)} failed", passing_through)
 
@@ -211,7 +212,7 @@ class PpoLearner:
         if self._user_network_class is None:
             return PortablePolicy.from_weights(tensors, metadata)
         metadata = metadata | {"network": self._settings.network}
-        imports = self._run.imports_of("network")
+        imports = self._run.user_code.network.import_scope()
         return OwnNetworkPolicy.from_weights(tensors, metadata, self._user_network_class, imports)
 
     def _check_user_network(self, policy: OwnNetworkPolicy, checkpoint: Checkpoint) -> None:

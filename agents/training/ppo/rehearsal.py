@@ -15,7 +15,8 @@ from twod_env.core import Floats
 from ...networks.agreement import agree, probe_observations
 from ...usercode.blame import source_location
 from ...usercode.network import outputs_of
-from ..run import Run, own_randomness
+from ..process_state import isolated_randomness
+from ..run import Run
 from .learner import PpoLearner, open_learner
 from .settings import Settings
 
@@ -26,12 +27,16 @@ _ROWS_TRIED_APART = (slice(0, 2), slice(9, 11))
 
 def rehearse(run: Run) -> None:
     """Make one update in a temporary folder, save it and resume it. Raise InputError if the user's code fails."""
-    with tempfile.TemporaryDirectory() as folder, run.imports_of("network")(), run.imports_of("learner")():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        run.user_code.network.import_scope()(),
+        run.user_code.learner.import_scope()(),
+    ):
         tiny_run = _tiny_copy(run, Path(folder))
-        with own_randomness(0), open_learner(tiny_run) as learner:
+        with isolated_randomness(0), open_learner(tiny_run) as learner:
             learner.update()
             learner.save(is_last=False)
-        with own_randomness(1):
+        with isolated_randomness(1):
             _check_network(tiny_run, learner)
             _check_resuming(tiny_run, learner)
 

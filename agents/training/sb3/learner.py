@@ -18,13 +18,14 @@ from ...loading.sb3_zip import policy_of_state_dict
 from ...networks.torch_modules import set_layers
 from ...players.policy import PortablePolicy
 from ...players.policy_agent import PolicyAgent, agent_playing
+from ...storage.layers import hidden_widths
 from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE
-from ...storage.weights import hidden_widths, unpack_weights
-from ..actor_critic import computing_on
+from ...storage.weight_files import unpack_weights
 from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
-from ..options import check_finite
+from ..process_state import computing_on
 from ..run import Run
+from ..safeguards import check_finite
 from .settings import Sb3Settings
 from .stock import actor_linears, critic_linears, new_model, zip_of
 from .vec_env import SeatVecEnv
@@ -111,7 +112,7 @@ class Sb3Learner:
         """Make the model of a new run, with the weights of the agent `init` if there is one."""
         if not self._settings.init:
             return self._new_model(start=None)
-        start_agent = cast(PolicyAgent, self._run.agent(self._settings.init))
+        start_agent = cast(PolicyAgent, self._run.load_start())
         start = cast(PortablePolicy, start_agent.policy)
         model = self._new_model(start)
         set_layers(actor_linears(model), start.layers["actor"])

@@ -1,2 +1,0 @@
-from .lookahead import LookaheadAgent, new_search  # noqa: F401 MOVED
-from .lookahead_kernels import Search, run_search  # noqa: F401 MOVED

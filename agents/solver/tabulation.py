@@ -1,1 +1,0 @@
-from .grid import TRUNCATION_ERROR  # noqa: F401 MOVED
