@@ -47,7 +47,7 @@ nav:
   - Home: index.md
   - Tutorial: tutorial.md
   - Guides: [playing.md, agents.md, training.md, ways-in.md, jax.md, evaluation.md, populations.md, benchmark.md,
-             studies.md, extending.md]
+             studies.md, contributing.md]
   - Explanations: [rules.md, ppo.md, champion.md, grading.md, solver.md, sealed.md, intervals.md, architecture.md]
   - Reference:
       [glossary.md, commands.md, environments.md, baselines.md, performance.md, formats.md,

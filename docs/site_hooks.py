@@ -13,6 +13,7 @@ from twod_agents.cli import main
 from twod_agents.training.methods import METHODS
 
 ROOT = Path(__file__).parent.parent
+_TOP_PAGES = {"README.md": "index.md", "CONTRIBUTING.md": "contributing.md"}
 _SEARCH_SCRIPT = "assets/search-worker.js"
 # A page that is opened as a file cannot start a worker from a file, but it can from a blob. And the search reads a
 # word after a dash as one to leave out, so a query loses its dashes, as the indexed text does.
@@ -37,14 +38,20 @@ def on_post_build(config):
 
 
 def on_files(files, config):
-    """The README is the home page, and a file outside docs/ that a page links to gets a page of its own."""
-    readme = re.sub(r"]\((?!http|#)", "](../", (ROOT / "README.md").read_text("utf-8")).replace("](../docs/", "](")
-    files.append(File.generated(config, "index.md", content=readme))
+    """The documents at the top of the repository are pages too, and so is any other file that a page links to."""
+    for name, page in _TOP_PAGES.items():
+        files.append(File.generated(config, page, content=_as_page((ROOT / name).read_text("utf-8"))))
     files.append(File.generated(config, "commands.md", content=_commands()))
     for path in {path for page in files.documentation_pages() for path in _outside(page.content_string)}:
         text, language = (ROOT / path).read_text("utf-8"), Path(path).suffix[1:]
         files.append(File.generated(config, f"source/{path}.md", content=f"# {path}\n\n````{language}\n{text}````\n"))
     return files
+
+
+def _as_page(markdown):
+    """A document from the top of the repository, with its links as they would be written in docs/."""
+    from_docs = re.sub(r"]\((?!http|#)", "](../", markdown)
+    return from_docs.replace("](../docs/", "](")
 
 
 def _commands():
@@ -64,11 +71,14 @@ def _help(*command):
 def on_page_markdown(markdown, **_):
     for path in _outside(markdown):
         markdown = markdown.replace(f"](../{path})", f"](source/{path}.md)")
+    for name, page in _TOP_PAGES.items():
+        markdown = markdown.replace(f"](../{name})", f"]({page})")
     return markdown
 
 
 def _outside(markdown):
-    return re.findall(r"]\(\.\./([^)]+)\)", markdown)
+    paths = re.findall(r"]\(\.\./([^)]+)\)", markdown)
+    return [path for path in paths if path not in _TOP_PAGES]
 
 
 class Settings(griffe.Extension):

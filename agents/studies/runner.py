@@ -23,7 +23,7 @@ _QUICK_SAVE_SECONDS = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
-class Listening:
+class MatchMeasures:
     """What is measured in every match of a study, besides who wins.
 
     Attributes:
@@ -62,7 +62,7 @@ class StudyMatch(Match):
         extra: Measure | None = None,
     ) -> None:
         settings = runner.settings
-        asked = runner.listening
+        asked = runner.match_measures
         self.result_count = len(lineup) if all_get_results else 1
         self.luck = Luck(asked.luck_judge, settings.rules) if asked.luck_judge else None
         self.habits = HabitCounts(self.result_count, asked.habit_reference) if asked.counts_habits else None
@@ -80,9 +80,11 @@ class StudyRunner:
         habits: The counted habits of each agent that has a result, by its name.
     """
 
-    def __init__(self, settings: MatchSettings, listening: Listening, files: StudyFiles, notes: list[str]) -> None:
+    def __init__(
+        self, settings: MatchSettings, match_measures: MatchMeasures, files: StudyFiles, notes: list[str]
+    ) -> None:
         self.settings = settings
-        self.listening = listening
+        self.match_measures = match_measures
         self.files = files
         self.notes = notes
         self.seeds = SeedTally()
@@ -144,7 +146,7 @@ class StudyRunner:
         if match.habits is None:
             return
         for agent, habits in zip(match.lineup, match.habits.by_agent, strict=False):
-            total = self.habits.setdefault(agent.name, Habits(self.listening.habit_reference))
+            total = self.habits.setdefault(agent.name, Habits(self.match_measures.habit_reference))
             total.add(habits)
 
     def _save_replays(self, match: StudyMatch) -> None:

@@ -26,7 +26,7 @@ from .entrants import Group, load_entrants, read_groups, told_apart
 from .findings import Findings
 from .kinds import KINDS, Field, SeparateMatches
 from .report.files import StudyFiles
-from .runner import Listening, StudyRunner
+from .runner import MatchMeasures, StudyRunner
 
 _KINDS_WITH_OPPONENTS = ("matches", "compare")
 _KINDS_WITHOUT_MATCHES = {"grades": "the judge", "exploited": "their exploiters"}  # with whom the agents play instead
@@ -140,7 +140,7 @@ class Study:
                 note_doubtful_seeds([judge_spec])
 
         has_report = report is not None
-        self._listening = Listening(
+        self._match_measures = MatchMeasures(
             luck_judge=self._judge if luck_adjusted else None,
             counts_habits=has_report,
             habit_reference=load("perfect", rules) if has_report and is_solvable(rules) else None,
@@ -154,7 +154,7 @@ class Study:
         Ctrl-C comes, the error that is raised has all that was finished as `findings`.
         """
         files = self._new_files()
-        runner = StudyRunner(self._settings, self._listening, files, list(self._notes))
+        runner = StudyRunner(self._settings, self._match_measures, files, list(self._notes))
         failure: BaseException | None = None
         try:
             with collecting_notes(runner.notes):
