@@ -16,13 +16,13 @@ from .flag_values import takes_comma_list
 MAX_CONFIG_BYTES = 1_000_000
 
 
-def read_config(file: str, flags: Mapping[str, argparse.Action], others: bool = False) -> dict[str, Any]:
+def read_config(file: str, flags: Mapping[str, argparse.Action], skip_unknown: bool = False) -> dict[str, Any]:
     """Read a config file, and return what its keys would have given as flags on the command line.
 
     Args:
         file: The path as the user wrote it.
         flags: The command's flags, by names such as "--players".
-        others: Whether the file may have keys that name none of these flags. Such keys are then ignored.
+        skip_unknown: Ignore a key that names none of these flags. Otherwise such a key is refused.
     """
     text = _read_text(file)
     try:
@@ -33,7 +33,7 @@ def read_config(file: str, flags: Mapping[str, argparse.Action], others: bool = 
     known_keys = [name.removeprefix("--") for name in flags if name != "--config" and not name.startswith("--no-")]
     given: dict[str, Any] = {}
     for key, value in table.items():
-        if others and key not in known_keys:
+        if skip_unknown and key not in known_keys:
             continue
         with explaining(_location_of(key, file, text)):
             if isinstance(value, dict):

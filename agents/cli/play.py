@@ -19,7 +19,10 @@ from .flag_values import comma_separated, integer
 
 @dataclasses.dataclass(frozen=True)
 class _Flags:
-    """The command line, with a field for each flag of `_parser`. None means that the flag was not given."""
+    """The command line, with a field for each flag of `_parser`. None means that the flag was not given.
+
+    If a saved game does not hold what a flag sets, `_resume_flags` must list that flag too.
+    """
 
     rule_fields: dict[str, Any]
     against: list[str]

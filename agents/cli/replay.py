@@ -15,7 +15,8 @@ from ..play.terminal.retelling import tell_annotated_game, tell_game
 from .arguments import Parser
 from .flag_values import number
 
-# The flags that choose how a game is shown, each with the other flags that may go with it. The first one given counts.
+# The flags that choose how a game is shown, each with the other flags that may go with it.
+# If several are given, the mode is the one that stands first here.
 _MODES = {"html": ["judge", "annotate"], "gif": ["seconds"], "annotate": ["judge", "picture", "tables"], "tables": []}
 _PLAIN_MODE = "tables"  # A game is told in the same way with --tables and with none of these flags.
 _DEFAULT_SECONDS = 0.9

@@ -98,7 +98,8 @@ def _learners_in(arguments: list[str]) -> list[str]:
     if given.learner:
         return given.learner
     if given.config:
-        return read_config(given.config, {"--learner": learner_flag}, others=True).get("learner", [])
+        from_file = read_config(given.config, {"--learner": learner_flag}, skip_unknown=True)
+        return from_file.get("learner", [])
     return []
 
 

@@ -38,7 +38,9 @@ def run(arguments: list[str]) -> int:
         planned = _plan_resumed(user_path(resume), out, given, task, resolver)
         result = continue_run(planned)
     _print_next_step(result, resolver.settings_naming_code(planned.settings))
-    return 0 if result.stopped_by is None else 128 + result.stopped_by
+    if result.stopped_by is None:
+        return 0
+    return 128 + result.stopped_by  # A shell reports this status for a program that a signal stopped.
 
 
 def _parser(arguments: list[str], code_loader: CodeLoader) -> Parser:

@@ -183,7 +183,10 @@ class GameHolders(Holders):
         self._game: Game | None = None
 
     def start(self, game: Game, seating: Sequence[int], key: int) -> None:
-        """Seat the agents at a new game, whose dice have this key. `seating` has a line-up index or NOBODY a seat."""
+        """Seat the agents at a new game, whose dice have this key.
+
+        For each seat, `seating` has an index into the line-up, or NOBODY if the caller plays that seat.
+        """
         self._game = game
         self.seat(_ONLY_ROW, np.array([seating]), np.array([key]))
 

@@ -23,8 +23,12 @@ from .spaces import mask_of, observation_box
 class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], Any]):
     """One seat of 2D, which `gymnasium.make("twod_env/twod-v0")` gives. The opponents move inside `reset` and `step`.
 
-    An observation is float32 features. The mask is `info["action_mask"]` (int8), and `action_masks()` (bool) for
-    MaskablePPO. `reset` takes the options of `raw_env`.
+    An observation is float32 features. `reset` takes the options of `raw_env`. Every info has these keys:
+
+    - `action_mask`: the legal actions, as int8. `action_masks()` gives them as bool, for MaskablePPO.
+    - `illegal_actions`: how many of the learner's actions in this game were illegal, and were replaced by PASS.
+    - `seat`: the learner's seat.
+    - `final_scores`: each seat's score once the game is over, and zeros until then.
 
     Args:
         opponents: An agent, in any spelling, for all other seats; or a list of one for each seat after the learner's.
@@ -130,7 +134,7 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
 
 
 def seat_info(mask: Bools, illegal_actions: int | Ints, seat: int | Ints, final_scores: Ints) -> dict[str, Any]:
-    """Gymnasium's `info` for one game, or with arrays for a batch of games."""
+    """The `info` of `SingleSeatEnv`. Given arrays with a row for each game, it is that of `SingleSeatVectorEnv`."""
     return {
         "action_mask": mask.view(np.int8),
         "illegal_actions": illegal_actions,

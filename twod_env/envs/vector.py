@@ -29,6 +29,9 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
     It takes the keywords of the single environment, but no reset options, and it does not render. `reset` takes one
     seed, or a list with a seed for each game. The first seed of a list also seeds the opponents.
 
+    The info has the keys of the single environment, each with a row for each game. Under "SameStep" it describes the
+    game that a slot holds now, and `final_obs` and `final_info` describe a game that has just ended there.
+
     Args:
         num_envs: Games in the batch.
         autoreset_mode: Gymnasium's "NextStep" (its default) or "SameStep".
@@ -104,11 +107,15 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
         return self._stepper.action_masks()
 
     def _info(self, masks: Bools, final_scores: Ints) -> dict[str, Any]:
+        """The info of the games that the slots hold now."""
         info = seat_info(masks, self._stepper.illegal_actions.copy(), self._stepper.seats.copy(), final_scores)
         return _with_presence_masks(info, np.ones(self.num_envs, np.bool_))
 
     def _final_info(self, step: BatchStep) -> dict[str, Any]:
-        """The entries `final_obs` and `final_info`, which under "SameStep" describe the games that ended."""
+        """The entries `final_obs` and `final_info`, which under "SameStep" describe the games that ended.
+
+        The slots hold their next games by now. So whatever is told of the old games comes from `step` or `Ended`.
+        """
         ended = self._stepper.ended
         observations = np.full(self.num_envs, None)
         for slot, observation in zip(ended.slots, ended.observations, strict=True):

@@ -65,7 +65,10 @@ class Rules:
         return ACTION_NAMES[: self.num_actions]
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain JSON data. `sealed_exits` is left out unless it is set."""
+        """The fields as plain JSON data. `sealed_exits` is left out unless it is set.
+
+        Snapshots, replays, runs and policies all store their rules in this form.
+        """
         fields = {**vars(self), "jokers": list(self.jokers)}
         if not self.sealed_exits:
             del fields["sealed_exits"]

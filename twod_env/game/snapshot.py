@@ -7,7 +7,7 @@ import msgspec
 
 from ..checks import InputError, explaining, one_of, whole_number
 from ..core import CAP, JOKERS, MAX_ROUNDS, ODD_SUMS, PHASES, REROLL_HIGH, REROLL_LOW, STATE, THROW, State, States
-from ..core.engine import ONLY_PASS, add_jokers, busts, halvable, is_sealed, legal_actions, odd_bit, places_after
+from ..core.engine import ONLY_PASS, add_jokers, halvable, is_sealed, legal_actions, odd_bit, places_after
 from ..json_data import as_json_data, check_version, converted
 from .rules import Rules, new_states
 
@@ -56,7 +56,7 @@ def to_snapshot(rules: Rules, states: States) -> dict[str, Any]:
     phase = PHASES[state["phase"]]
     to_act = state["polled"] if state["phase"] < THROW else None
     dice = [state["low"], state["high"]] if state["low"] else None
-    odds_seen = [total for total in ODD_SUMS if busts(state["odds_seen"], total)]
+    odds_seen = [total for total in ODD_SUMS if state["odds_seen"] & odd_bit(total)]
     passes = players - state["to_poll"] if phase in ("before_roll", "after_roll") else 0
     reroll = None
     if state["rerolling"]:
@@ -158,9 +158,9 @@ def _read_window(given: _Snapshot, rules: Rules, state: State) -> None:
         _require(given.phase == "throw", "reroll must be null unless a die is due")
         state.rerolling = REROLL_LOW if given.reroll.die == "low" else REROLL_HIGH
         state.polled = whole_number("polled_next", given.reroll.polled_next, 0, players - 1)
-    rolled = given.phase == "after_roll" or given.reroll is not None
-    _require(rolled == bool(given.dice), "dice lie on the table from a roll until it is resolved, and only then")
-    _require(rolled or (given.multiplier == 1 and not given.exit_locked), "a multiplier or exit lock needs a roll")
+    has_rolled = given.phase == "after_roll" or given.reroll is not None
+    _require(has_rolled == bool(given.dice), "dice lie on the table from a roll until it is resolved, and only then")
+    _require(has_rolled or (given.multiplier == 1 and not given.exit_locked), "a multiplier or exit lock needs a roll")
     if state.phase >= THROW:
         _require(given.to_act is None, f"nobody is to act in the phase {given.phase!r}")
         return

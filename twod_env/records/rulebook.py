@@ -4,7 +4,8 @@ from ..core import JOKERS
 from ..game import Rules
 from ..game.rules import changed_variants
 
-# What each variant means when it is on.
+# What each variant means when it is on. These words are also the help of its flag, and the label of its box in the
+# browser. A variant that is on by default needs words that can follow "do not".
 VARIANT_WORDS = {
     "carry_jokers": "keep jokers from round to round",
     "eject_forfeits": "an ejected seat loses its stake",
@@ -38,7 +39,11 @@ def summarise_rules(rules: Rules) -> str:
 
 
 def explain_rules(rules: Rules) -> list[str]:
-    """The rules in force, as a list of paragraphs."""
+    """The rules in force, as a list of paragraphs.
+
+    The browser's page relies on their form. It shows the first three as a primer. It leaves out the indented
+    paragraphs, and draws its own list of the jokers after the paragraph that ends in a colon.
+    """
     passing = "The dice pass on after every roll"
     if rules.keep_dice_on_even:
         passing += " but an even one"

@@ -1,4 +1,8 @@
-"""Moves told in words, with all that the engine did on its own after each."""
+"""Moves told in words, with all that the engine did on its own after each.
+
+The engine reports no events. The sentences are worked out from the snapshots before and after a move, so some of them
+restate a rule, such as what a bust costs. A change of the rules has to be followed here.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -125,6 +129,7 @@ class Narrator:
         return [_tell_action(before, seat, action_name, self.position, self.names)]
 
     def _follow_resolution(self, before: Snapshot) -> list[str]:
+        """Tell the effect of the dice that have just been resolved. A bust also sets `event` and `fate`."""
         total = sum(self.dice)
         if total in before["odds_seen"]:
             self.event = "bust"

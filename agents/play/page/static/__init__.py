@@ -1,1 +1,21 @@
-"""The page's own files."""
+"""The page's own files.
+
+page.html is the frame, with the buttons of the header, and main.js is the entry point. The other scripts are:
+
+    table.js       the live table: it wires the header's controls, and draws each state that the server sends
+    connection.js  the requests to the server
+    board.js       the dice, the odd sums seen and the seats, in a live table and in a review
+    panel.js       the buttons for what a person can do now
+    options.js     one legal move, on a button or in a list
+    news.js        the last few events
+    setup.js       the dialog for a new game
+    rules.js       the primer and the dialog of the rules, with the list of keys
+    review.js      a game to step through, with graph.js for its chances and totals.js for its luck and skill
+    presses.js     lets a key press the button that names it in `aria-keyshortcuts`
+    dom.js         builds elements
+    art.js         the faces of dice and the signs of jokers
+    types.js       the shapes of the data, as in ../shapes.py
+
+In page.html, the class `served` marks a control that only a live table shows. That file is filled in by `str.format`,
+so a brace of its own must be doubled.
+"""
