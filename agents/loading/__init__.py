@@ -15,7 +15,7 @@ The two steps:
 Where agents come from (a user's own code is run by the package `usercode`):
     built_in.py     the bots and the shipped agents. A new bot is a row there
     suitability.py  whether an agent was trained for some rules, and how to train one that is
-    checkpoints.py  the file of a trained agent
+    checkpoints.py  finds and reads the file of a trained agent. A new kind of file goes there
     sb3_*.py        stable-baselines3, as a saved zip or as a live model
 
 Many agents at once, for studies and the benchmark:

@@ -39,7 +39,8 @@ def _make_perfect(request: BotRequest) -> Agent:
 
 
 # To add a bot, add a row with its name in lower case and a function that makes it.
-# An N at the end of a name stands for any whole number, so the row "holdN" serves "hold20".
+# An N after a word of letters stands for any whole number, so the row "holdN" serves "hold20", but not "hold".
+# The number may have up to 20 digits, so the bot must check its range.
 BOTS: dict[str, Callable[[BotRequest], Agent]] = {
     "random": lambda request: Bot(request.name, RANDOM),
     "holdN": lambda request: Bot(request.name, HOLD, request.number),
@@ -51,6 +52,7 @@ BOTS: dict[str, Callable[[BotRequest], Agent]] = {
 }
 
 # To ship a trained agent, put NAME.safetensors in the folder pretrained/, and add NAME here.
+# A search over a shipped agent has no file, and needs a branch in `_load_shipped` in its place.
 SHIPPED = (
     "ppo-2p",
     "ppo-3p",
@@ -61,6 +63,8 @@ SHIPPED = (
     "champion-many",
     "champion-search",  # has no file: it is a search over champion-many
 )
+# The shipped agents that play by champion-many's network, and so refuse a game of two players.
+_CHAMPIONS_OF_MANY = ("champion-many", "champion-search")
 _SHIPPED_FOLDER = Path(__file__).parents[1] / "pretrained"
 
 # The opponents that an agent is evaluated against when none are named.
@@ -103,7 +107,7 @@ def _shipped_agent_under(name: str, rules: Rules | None) -> Agent:
     if name == "champion":
         name = champion_of(checked_rules(rules))
     agent = shipped_agent(name)
-    if rules is not None and name in ("champion-many", "champion-search"):
+    if rules is not None and name in _CHAMPIONS_OF_MANY:
         _check_champion_of_many(agent, rules)
     return agent
 
@@ -119,11 +123,12 @@ def _check_champion_of_many(champion: Agent, rules: Rules) -> None:
 
 def shipped_agent(name: str) -> Agent:
     """A new copy of a shipped agent. The name may be any in `SHIPPED` but "champion"."""
-    return copy.copy(_read_shipped(name))
+    return copy.copy(_load_shipped(name))
 
 
 @functools.cache
-def _read_shipped(name: str) -> Agent:
+def _load_shipped(name: str) -> Agent:
+    """Read a shipped agent from its file, or build it if it is a search. A process does this once for each name."""
     if name == "champion-search":
         from ..search.window import WindowSearch  # Imported here, so that other agents load no search.
 

@@ -1,4 +1,16 @@
-"""Finding the file of a trained agent, and reading the agent from it."""
+"""Finding the file of a trained agent, and reading the agent from it.
+
+`find_checkpoint` decides which paths are accepted, and `read_agent` picks the reader:
+
+| The file | What it holds |
+|---|---|
+| `.safetensors` with a `PolicyRecord` | A policy with one of our networks |
+| `.safetensors` with an `OwnNetworkRecord` | A policy whose network is a user's own class |
+| `.safetensors` with a `LookaheadRecord` | The value network of a look-ahead agent |
+| A zip, whatever its suffix | A model of stable-baselines3, or a checkpoint of one of our runs |
+
+A new kind of file needs a case in both functions. Its reader gives a `Policy`, which `agent_playing` makes an agent.
+"""
 
 import zipfile
 from pathlib import Path
@@ -62,7 +74,8 @@ def read_agent(file: Path, trust_code: bool = False) -> Agent:
     """
     name = file.stem
     with explaining(f"cannot load {file}"):
-        if file.suffix.lower() != ".safetensors":
+        is_zip = file.suffix.lower() != ".safetensors"  # stable-baselines3 saves a zip under any suffix.
+        if is_zip:
             return agent_playing(name, policy_of_zip(file))
         tensors, metadata = unpack_weights(read_checkpoint(file))
         if LookaheadRecord.is_format_of(metadata):
@@ -79,8 +92,9 @@ def read_agent(file: Path, trust_code: bool = False) -> Agent:
 
 
 def _lookahead_agent(name: str, tensors: Tensors, metadata: Any) -> Agent:
+    # Imported here, so that other agents load no search.
     from ..search.lookahead import LookaheadAgent
-    from ..search.network import ValueNetwork  # Imported here, so that other agents load no search.
+    from ..search.network import ValueNetwork
 
     return LookaheadAgent(name, ValueNetwork.from_weights(tensors, metadata))
 

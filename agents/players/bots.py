@@ -1,4 +1,8 @@
-"""The bots, as agents. Their play is in `bot_kernels.py`, and never changes, because papers quote results by it."""
+"""The bots, as agents. Their play is in `bot_kernels.py`, and never changes, because papers quote results by it.
+
+A new bot need not be compiled: a subclass of `Agent` with a `name` and `decide` is enough. Nothing checks the answers
+of a bot, so `decide` must give an int64 array of legal actions. It is asked in every window, and not only at exits.
+"""
 
 import numpy as np
 
@@ -16,6 +20,8 @@ MAX_PLAYOUTS = 100_000
 
 class Bot(SeededAgent):
     """One of the simple bots: `random`, `holdN`, `odds` or `tactician`.
+
+    These bots offer `compiled_bot`, so a match can play them inside compiled code, without calling `decide`.
 
     Args:
         name: What tables and replays call the bot.

@@ -117,9 +117,8 @@ class JudgingPolicyAgent(PolicyAgent):
     def action_values(self, games: Games) -> Doubles:
         """Games x actions: the critic's win share for the seat to act, one move later. NaN where a move is illegal.
 
-        Grades, hints, reviews and the shipped agents do not call this method: they use a `Walk`, which plays on to
-        the next throw. The method stays beside the walk because it is public and the walk gives other numbers. A
-        user's agent that plays by these values, or a judge that passes them on, would change its results.
+        Grades, hints, reviews and the shipped agents do not call this method. They use a `Walk`, which plays on to
+        the next throw, and so their numbers differ from these.
         """
         games = self._checked(games, Games)
         return weigh_actions(self.values, games, self.probabilities).values

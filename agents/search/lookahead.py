@@ -51,7 +51,7 @@ class LookaheadAgent(SeededAgent):
     Args:
         name: What tables and replays call the agent.
         network: Values the positions at which the search stops.
-        rolls: How many rolls the search goes through before it stops at the next. The champions go through none.
+        rolls: How many rolls the search goes through before it stops at the next. `champion-2p` goes through none.
     """
 
     rules: Rules

@@ -1,4 +1,8 @@
-"""Improves a policy by backward induction to the next throw, with the policy's own critic. `champion-search` does."""
+"""The search of `champion-search`: it improves a policy by backward induction, with the policy's own critic.
+
+The search goes through the windows before the next throw. A window is a phase in which the seats are asked in turn,
+whether to bank or whether to play a joker. A line is one sequence of moves through those windows.
+"""
 
 import copy
 import functools
@@ -18,7 +22,8 @@ from ..players.walk import Walk, in_sealed_window
 # The play of champion-search never changes, so neither do these three.
 LINES = 16  # the most lines that are followed after each move
 MARGIN = 0.005  # A seat plays the policy's move unless the search values another more than this much higher.
-TEMPERATURE = 6.0  # flattens the policy's probabilities, so that unlikely moves get lines too
+# Flattens the policy's probabilities, so that unlikely moves get lines too. No move is sampled at this temperature.
+TEMPERATURE = 6.0
 
 
 def best_moves(action_values: Doubles, default_moves: Ints, margin: float) -> Ints:
@@ -44,7 +49,7 @@ class WindowSearch(SeededAgent):
 
     Args:
         name: What tables and replays call the agent.
-        policy: An agent with `values`.
+        policy: An agent with `values`. Its probabilities choose the lines, and its values judge their ends.
         lines: The most lines that are followed after each move.
 
     Attributes:

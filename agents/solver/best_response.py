@@ -92,10 +92,11 @@ def _solve_both_seatings(
 ) -> _BothSeatings:
     """Solve the game in which `player` starts `lead` points ahead. With None, the solver makes the player's choices."""
     grid = Grid.covering(rules, parity=lead % 2)
-    choices = functools.partial(_fixed_choices, [player, opponent], grid, lead)
-    in_seat_0 = Strategy(grid, choices, f"judging {judged_name}, part 1 of 2", progress)
-    choices = functools.partial(_fixed_choices, [opponent, player], grid, -lead)
-    in_seat_1 = Strategy(grid, choices, f"judging {judged_name}, part 2 of 2", progress)
+    choices_in_seat_0 = functools.partial(_fixed_choices, [player, opponent], grid, lead)
+    choices_in_seat_1 = functools.partial(_fixed_choices, [opponent, player], grid, -lead)
+    in_seat_0 = Strategy(grid, choices_in_seat_0, f"judging {judged_name}, part 1 of 2", progress)
+    in_seat_1 = Strategy(grid, choices_in_seat_1, f"judging {judged_name}, part 2 of 2", progress)
+    # A strategy's values and leads are always those of seat 0.
     shares = (in_seat_0.start_value(0, lead), 1 - in_seat_1.start_value(0, -lead))
     return _BothSeatings((in_seat_0, in_seat_1), shares)
 

@@ -1,4 +1,9 @@
-"""The adapter that makes an `Agent` of a user's object, and checks everything that the object answers."""
+"""The adapter that makes an `Agent` of a user's object, and checks everything that the object answers.
+
+Each optional method that `Agent` declares passes through four places here. For `watch`, they are the field
+`_Abilities.watch`, the line of `_abilities_of` that looks for the method, the wrapper `UserAgent._watch`, and the line
+of `UserAgent.__init__` that offers the wrapper as `watch` if the user's object has the method.
+"""
 
 import contextlib
 import dataclasses
@@ -35,7 +40,7 @@ class _Abilities:
     value_noise: float
 
 
-def _probe(source: Any) -> _Abilities:
+def _abilities_of(source: Any) -> _Abilities:
     """Find out what a user's object can do. No other code looks for its methods."""
     plays_by: Literal["act", "choose", "call"] | None = None
     if hasattr(source, "act"):
@@ -72,7 +77,8 @@ def _has_method(source: Any, name: str, argument_count: int = 1) -> bool:
 class UserAgent(Agent):
     """Wraps an object with `act` or `choose`, a class that makes such an object from the rules, or a function.
 
-    It offers the optional methods of `Agent` that the user's object has.
+    It offers the optional methods of `Agent` that the user's object has. An object with `values` also gets
+    `action_values`, which are then worked out by looking one move ahead.
 
     Args:
         scope: Gives the context in which the user's code is called, so that it finds the modules beside its file.
@@ -93,7 +99,7 @@ class UserAgent(Agent):
         with self._calling("could not be made from the rules"):
             self._source: Any = source(rules) if isinstance(source, type) else source
 
-        self._can = _probe(self._source)
+        self._can = _abilities_of(self._source)
         if self._can.plays_by is None:
             raise InputError(f"{name} is no agent: it has neither act(games) nor choose(game), and is no function")
         self.value_noise = self._can.value_noise
@@ -175,7 +181,7 @@ class UserAgent(Agent):
         if self._can.action_values:
             return self._ask_for_fractions(self._source.action_values, "action_values", games, games.action_masks())
         probabilities = self._probabilities if self._can.probabilities else None
-        return weigh_actions(self._values, games, probabilities)[0]
+        return weigh_actions(self._values, games, probabilities).values
 
     def _ask_for_fractions(self, method: Callable[..., Any], name: str, positions: Positions, wanted: Bools) -> Doubles:
         """Call the user's method, whose answer must lie from 0 to 1 wherever `wanted` is set. The rest becomes NaN."""
