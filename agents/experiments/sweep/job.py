@@ -7,7 +7,8 @@ from ...storage.records import ResultsRecord, RunRecord
 from ...training.run import Run
 
 RESULTS_FILE = "results.json"  # In a run's folder, it holds the evaluation of the run.
-_MOST_JUDGED_GAMES = 4000  # Seeds differ by more than so many games leave uncertain.
+# More games would not help, since seeds differ from each other by more than the error of so many games.
+_MOST_JUDGED_GAMES = 4000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +48,13 @@ class Job:
 
 @dataclasses.dataclass(frozen=True)
 class Outcome:
-    """The records of a job that has been done. It was `skipped` if an earlier sweep had done it all."""
+    """The records of a job that has been done.
+
+    Attributes:
+        skipped: Whether an earlier sweep had done all of the job.
+        run: The run's run.json, which has its settings, its steps and its seconds of training.
+        results: The run's results.json, which has its evaluation.
+    """
 
     skipped: bool
     run: RunRecord

@@ -12,7 +12,8 @@ from ...storage.run_folder import CURVE_FILE, GAP_COLUMNS, SHARE_COLUMNS
 from ...studies.seeds import Estimate, Measurement, mean_curve
 from .job import Job
 
-# What is measured of a run apart from its win shares, in the order of the table's columns.
+# What is measured of a run apart from its win shares, in the order of the table's columns. `measurements_in` reads
+# each measure, and `_possible_values` gives its range. The gain is that of a local best response.
 EXTRA_MEASURES = ("gap", "gain", "exploitability")
 
 _POSSIBLE_GAINS = (-1.0, 1.0)
@@ -60,7 +61,7 @@ def mean_of(measure: str, seeds: Sequence[Measurement], rules: Rules) -> Mean:
 
 
 def _possible_values(measure: str, rules: Rules) -> Interval:
-    """Give the range that a measure lies in, to which its interval is cut."""
+    """Give the range that a measure lies in, to which its interval is cut. Any measure not named here is a share."""
     if measure == "gain":
         return _POSSIBLE_GAINS
     if measure == "exploitability":
