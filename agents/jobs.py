@@ -219,7 +219,8 @@ _idle_workers: collections.deque[_Worker] = collections.deque()  # shared by the
 @contextlib.contextmanager
 def _borrowed_worker(folder: Path) -> Iterator[_Worker]:
     """Lend an idle worker, or a new one. If the job fails, the worker is killed and not used again."""
-    os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # Dask sets it, and training then spends a third of its time there.
+    # Dask sets this variable. A worker that inherits it spends a third of its training time on managing memory.
+    os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)
     inheritance = _Inheritance(folder, dict(os.environ), list(sys.path))
     worker = _take_idle_worker(inheritance)
     if worker is None:

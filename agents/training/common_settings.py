@@ -1,7 +1,15 @@
 """The settings that every method of training has.
 
-To add a setting, add one field here or to a method's own class. Give it the default None only if its default depends
-on the rules, on `init` or on other settings, and then give that default in `base_defaults` or `defaults_under`.
+To add a setting, add one field here, in actor_critic.py if both PPOs have it, or in a method's own class. Its default
+stands in one of three places:
+
+- `defaults_under`, if the default depends on the rules or on other settings. The field's own default is then None.
+- `base_defaults`, if the default is fixed but the setting must be able to stay unset, because `init` may bring its
+  value or because `idle_settings` may name it. The field's own default is then None too.
+- The field itself, in every other case.
+
+Planning replaces None with the default, so a setting that a user can switch off needs a value for that, such as 0.
+A saved run that is older than a setting resumes with the default, unless storage/migrations.py gives it another value.
 """
 
 import dataclasses
@@ -129,19 +137,19 @@ class CommonSettings:
         return copied
 
     def with_defaults(self, rules: Rules, preferred: Mapping[str, Any] | None = None) -> Self:
-        """Give a copy in which every setting that bears on a run under `rules` has a value, and the others are unset.
+        """Give a copy in which each unset setting has its default under `rules`, and each idle setting is unset.
 
         Args:
             rules: The rules of the run.
             preferred: Defaults to take in place of the method's own. A sweep gives the defaults that it began with.
         """
-        chosen = {name for name, value in self.field_values().items() if value is not None}
-        preferred = {name: value for name, value in (preferred or {}).items() if name not in chosen}
+        already_set = {name for name, value in self.field_values().items() if value is not None}
+        preferred = {name: value for name, value in (preferred or {}).items() if name not in already_set}
         # One default may depend on another, as the batch size depends on the network.
         with_preferred = self.changed(**preferred) if preferred else self
         defaults = {**with_preferred.defaults_under(rules), **preferred}
 
-        changes = {name: value for name, value in defaults.items() if name not in chosen}
+        changes = {name: value for name, value in defaults.items() if name not in already_set}
         for name in self.idle_settings():
             changes[name] = None
         if self.minutes and not self.steps:
@@ -185,7 +193,11 @@ class CommonSettings:
         raise NotImplementedError
 
     def idle_settings(self) -> dict[str, str]:
-        """Give the settings that would have no effect beside the other values, each with the reason."""
+        """Give the settings that would have no effect beside the other values, each with the reason.
+
+        A run unsets these settings, so the default of their fields must be None. A reason completes the sentence
+        "--flag can do nothing, since ...".
+        """
         return {}
 
     def defaults_under(self, rules: Rules) -> dict[str, Any]:

@@ -100,6 +100,7 @@ def build_settings(
     """Build and check the settings that the user gave. A field whose default is None stays unset for now."""
     unknown = [name for name in given.settings if name not in options_of(settings_class)]
     refuse_settings_of_other_methods([settings_class.method], unknown)
+    # `with_defaults` fills in only fields that are None, so any other field must get its preferred default here.
     field_defaults = {
         name: value for name, value in preferred_defaults.items() if _field_default(settings_class, name) is not None
     }

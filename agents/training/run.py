@@ -125,7 +125,10 @@ class Run:
         )
 
     def training(self, progress: Progress) -> dict[str, Any]:
-        """Give what the agent's own file says of its training. People publish that file, so this names no folder."""
+        """Give the account of its training that is stored in the agent's file, which is a part of run.json.
+
+        People publish that file, so the account names no folder.
+        """
         record = self.record(progress)
         published = {
             "method": record.method,

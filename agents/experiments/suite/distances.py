@@ -53,7 +53,7 @@ class ShortOfBestResponse(Distance):
     opponent: str
 
     def measure(self, agent: Agent, rules: Rules, games: int, seed: int) -> Measurement:
-        best_share = _most_against(self.opponent, rules)
+        best_share = _best_share_against(self.opponent, rules)
         share = exact_share(agent, load(self.opponent), rules)
         return _exactly(best_share - share)
 
@@ -63,7 +63,10 @@ class ShortOfBestResponse(Distance):
 
 @dataclasses.dataclass(frozen=True)
 class ShortOfPar(Distance):
-    """Par less the agent's share against copies of the `reference`, which takes the luck out if it has values."""
+    """Par, which is 1 / players, less the agent's win share against copies of the `reference`.
+
+    If the reference offers values, they are used to take the dice's luck out of that share.
+    """
 
     reference: str
 
@@ -90,7 +93,10 @@ class ShortOfPar(Distance):
 
 @dataclasses.dataclass(frozen=True)
 class LocalExploitability(Distance):
-    """What the local best response takes beyond par from copies of the agent, with this `judge`."""
+    """The win share beyond par that a local best response takes from copies of the agent.
+
+    The response is guided by the values of the agent that `judge` names.
+    """
 
     judge: str
 
@@ -143,7 +149,7 @@ def _best_response_share(agent: Agent, rules: Rules) -> float:
 
 
 @functools.cache
-def _most_against(opponent: str, rules: Rules) -> float:
+def _best_share_against(opponent: str, rules: Rules) -> float:
     return _best_response_share(load(opponent), rules)
 
 

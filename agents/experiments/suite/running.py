@@ -47,7 +47,7 @@ def benchmark(
             is one training seed. In a pattern `{task}` stands for a task's name, and `{steps}` for the number in
             the names of one seed's checkpoints. With `{seed}` in it, that alone tells seeds apart.
         tasks: Names of tasks in `SUITES[suite]`. By default all of them.
-        suite: The suite's number, 1 or 2.
+        suite: The suite's number, which is a key of `SUITES`.
         workers: How many processes to use, by default one for each core. Agents that are given as objects are judged in
             this process.
         scheduler: The address of a Dask scheduler, in place of local processes.

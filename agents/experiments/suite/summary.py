@@ -143,8 +143,9 @@ def mean_over_tasks(estimates: Sequence[Estimate], scores: Sequence[Score]) -> t
     seed_means = np.mean(distances, axis=0).tolist() if len(seed_counts) == 1 else []
     by_seed = {str(index): mean for index, mean in enumerate(seed_means)}
 
-    fields = [(task.mean, task.standard_error, task.dice_error, *task.possible) for task in estimates]
-    mean, standard_error, dice_error, lowest, highest = np.mean(fields, axis=0).tolist()
+    # Each figure is averaged over the tasks. For the errors, that is how they combine if they are fully correlated.
+    figures_by_task = [(task.mean, task.standard_error, task.dice_error, *task.possible) for task in estimates]
+    mean, standard_error, dice_error, lowest, highest = np.mean(figures_by_task, axis=0).tolist()
     possible = (lowest, highest)
     if len(seed_means) > 1:
         across_seeds = Estimate.across([Measurement(seed_mean) for seed_mean in seed_means], possible)

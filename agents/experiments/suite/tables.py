@@ -30,7 +30,7 @@ def distance_table(suite: int, scores: Sequence[Score], columns: Sequence[str]) 
     )
     remark = sampling_remark(scores)
     if remark:
-        title += f"{remark} on sealed"
+        title += f"{remark} on sealed"  # `sealed` is the only task with sealed exits, under which policies sample.
     return ResultTable(title, ("label", "seeds", *columns), rows)
 
 

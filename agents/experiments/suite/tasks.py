@@ -1,6 +1,7 @@
 """The suites and their tasks, and the ban on learning from the agents that the tasks measure against.
 
-A released suite never changes. A new task, or a change to a task, needs a new suite.
+A released suite never changes. A new task, or a change to a task, needs a new suite: add the task to
+`ALL_TASKS`, and the suite to `SUITES` under the next number. The commands take their choices from these two.
 """
 
 import dataclasses
@@ -26,7 +27,8 @@ from .distances import (
     ShortOfPar,
 )
 
-# An entrant must neither train against these agents nor start from their weights.
+# An entrant must neither train against these agents nor start from their weights. The list holds for all suites, so a
+# further name would also shut entrants out of the released ones.
 BANNED = ("champion-2p", "champion-many", "champion-search", "ppo-4p")
 # The rivals on `stranger`, each with the share that its exact best response takes.
 STRANGERS = {
@@ -47,7 +49,8 @@ class Task:
         name: What `--task` and `--tasks` call the task.
         rules: The rules to train on.
         opponent: The agent to train against, or None for self-play.
-        reference: The shipped agent that the distance is measured with, if there is one. Never train on it.
+        reference: The shipped agent that `distance` measures with, if there is one. Never train on it. This field only
+            informs the reader, and `distance` names that agent itself.
         games: How many games are played, against each rival if there are several. 0 if the distance is exact.
         distance: How an agent's distance is measured. By default it is the agent's exact exploitability.
     """
@@ -77,7 +80,7 @@ class Task:
 
 _NO_JOKERS = Rules(jokers=())
 _ANY_STRANGER = 'mix("hold10", "hold20", "hold30", "hold45", "odds", "tactician")'
-_MOST_FROM_STRANGERS = sum(STRANGERS.values()) / len(STRANGERS)
+_BEST_SHARE_AGAINST_STRANGERS = sum(STRANGERS.values()) / len(STRANGERS)
 
 ALL_TASKS = {
     task.name: task
@@ -86,14 +89,20 @@ ALL_TASKS = {
         Task("plain", _NO_JOKERS, distance=ExactExploitability()),
         Task("sealed", Rules(jokers=(), sealed_exits=True), distance=ExactExploitability()),
         Task("duel", Rules(), reference="champion-2p", games=4000, distance=ShortOfPar("champion-2p")),
-        Task("table", Rules(4), reference="ppo-4p", games=40_000, distance=ShortOfPar("ppo-4p")),
-        Task("crowd", Rules(4), reference="champion-many", games=4000, distance=LocalExploitability("champion-many")),
+        Task("table", Rules(num_players=4), reference="ppo-4p", games=40_000, distance=ShortOfPar("ppo-4p")),
+        Task(
+            "crowd",
+            Rules(num_players=4),
+            reference="champion-many",
+            games=4000,
+            distance=LocalExploitability("champion-many"),
+        ),
         Task(
             "stranger",
             _NO_JOKERS,
             opponent=_ANY_STRANGER,
             games=4000,
-            distance=ShortOfKnowingTheRival(_ANY_STRANGER, _MOST_FROM_STRANGERS),
+            distance=ShortOfKnowingTheRival(_ANY_STRANGER, _BEST_SHARE_AGAINST_STRANGERS),
         ),
     )
 }
@@ -109,7 +118,7 @@ SUITES = types.MappingProxyType(
         2: _suite_of("sealed", "duel", "crowd", "stranger"),
     }
 )
-TASKS = SUITES[1]
+TASKS = SUITES[1]  # The tasks of the default suite alone. `ALL_TASKS` has those of every suite.
 
 
 def tasks_of(suite: int, names: Iterable[str] | None) -> list[Task]:

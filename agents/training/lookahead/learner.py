@@ -150,10 +150,10 @@ class LookaheadLearner:
 def _steps_per_lane(players: int, run_steps: int) -> int:
     """Return how many steps each lane plays in one update."""
     # Signals and checkpoints wait for an update, so it must be short. Each further seat about doubles a step's cost.
-    short_update = max(512 // 2 ** (players - 2), 16)
+    steps_for_short_update = max(512 // 2 ** (players - 2), 16)
     # A short run gets shorter updates, so that it still has several.
-    share_of_run = -(-run_steps // (_LANES * _FEWEST_UPDATES))  # This division rounds up.
-    return min(short_update, share_of_run)
+    steps_for_fewest_updates = -(-run_steps // (_LANES * _FEWEST_UPDATES))  # This division rounds up.
+    return min(steps_for_short_update, steps_for_fewest_updates)
 
 
 @contextlib.contextmanager

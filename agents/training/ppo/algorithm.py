@@ -24,13 +24,14 @@ from twod_env.core import OUTCOMES
 from ...usercode.blame import source_location
 from ..safeguards import LOWER_THE_RATE
 from .critic import Critic
-from .settings import Settings
+from .settings import LONGEST_SOAP_SIDE, Settings
 from .table import NO_THROW, Table, View
 
 _BETAS = (0.9, 0.99)
 _WARM_UP_UPDATES = 3  # The learning rate of a new optimiser rises over this many updates.
-_LUCK_WEIGHT = 0.15  # The weight of the luck's loss within the critic's loss.
-_CRITIC_SCALE = 40  # The shared layers learn most from the critic, whose loss is small beside the policy's.
+_LUCK_LOSS_WEIGHT = 0.15  # The weight of the luck's loss within the critic's loss.
+# The critic's loss is small beside the policy's. It is scaled up, so that the shared layers learn most from the critic.
+_CRITIC_SCALE = 40
 
 
 @dataclasses.dataclass
@@ -49,7 +50,7 @@ class Rollout:
         rewards: Steps x games x seats: the rewards of the step and of the opponents' moves after it.
         dones: Whether the game ended in the step or in those moves.
         last_values: Games x seats: what the games are worth after the last step.
-        lambdas: The lambda of each decision. One decision of each of the learner's seats multiplies to `gae_lambda`.
+        lambdas: The lambda of each decision. It is the n-th root of `gae_lambda` where the learner holds n seats.
     """
 
     observations: Tensor
@@ -143,7 +144,8 @@ class PPO:
     Attributes:
         settings_class: A subclass of `Settings`. Its own fields become flags, keys of a config and axes of a sweep.
         share_done: How much of the run is done, from 0 to 1.
-        logged: Numbers of this update by name. Their means go to the callback and the run's logs; append your own.
+        logged: A list of numbers for each name, over all epochs and minibatches of this update. The mean of each list
+            goes to the callback and the run's logs. Append your own.
     """
 
     settings_class: ClassVar[type[Settings]] = Settings
@@ -167,7 +169,9 @@ class PPO:
         options: dict[str, Any] = {"lr": settings.learning_rate, "betas": _BETAS, "weight_decay": settings.weight_decay}
         self.optimizer: torch.optim.Optimizer
         if settings.optimizer == "soap":  # SOAP is Adam in the eigenbasis of each layer's gradients.
-            self.optimizer = SOAP(parameters, max_precondition_dim=1024, precondition_frequency=24, **options)
+            self.optimizer = SOAP(
+                parameters, max_precondition_dim=LONGEST_SOAP_SIDE, precondition_frequency=24, **options
+            )
         else:
             self.optimizer = torch.optim.AdamW(parameters, fused=True, **options)
         self.optimizer_updates = 0
@@ -345,7 +349,7 @@ class PPO:
             }
             for name, value in metrics.items():
                 self.logged[name].append(value.detach())
-        critic_loss = _CRITIC_SCALE * (value_loss + _LUCK_WEIGHT * luck_loss)
+        critic_loss = _CRITIC_SCALE * (value_loss + _LUCK_LOSS_WEIGHT * luck_loss)
         return policy_loss - settings.entropy_at(self.share_done) * entropy + settings.value_weight * critic_loss
 
     def _train_epoch(self, batches: list[Batch]) -> Batch:

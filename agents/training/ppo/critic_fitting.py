@@ -13,18 +13,18 @@ from twod_env import Rules
 from ...networks.agreement import probe_observations
 
 # The fitting lasts for this many steps, or for this share of the rest of the run if that ends sooner.
-_STEPS = 400_000
+_MOST_STEPS = 400_000
 _SHARE_OF_REST = 0.2
 
 
 @dataclasses.dataclass(frozen=True)
 class CriticFitting:
-    """The part of a run in which the critic alone learns.
+    """The part of a run in which the critic alone learns. It ends at `end_step` or `end_share`, whichever is first.
 
     Attributes:
         policy_parameters: The weights that stay frozen.
-        end_step: The fitting ends when the run has made this many steps,
-        end_share: or when this share of the run is done.
+        end_step: The run's count of steps at which the fitting ends.
+        end_share: The share of the run, from 0 to 1, at which the fitting ends.
     """
 
     policy_parameters: list[nn.Parameter]
@@ -54,7 +54,7 @@ def plan_critic_fitting(network: nn.Module, rules: Rules, steps: int, share_done
     if not (policy_parameters and critic_has_own_weights):
         return None
     end_share = share_done + _SHARE_OF_REST * (1 - share_done)
-    return CriticFitting(policy_parameters, steps + _STEPS, end_share)
+    return CriticFitting(policy_parameters, steps + _MOST_STEPS, end_share)
 
 
 def _parameters_behind(output: torch.Tensor, parameters: list[nn.Parameter]) -> list[nn.Parameter]:

@@ -22,6 +22,7 @@ from .settings import Settings
 
 _GAMES_PER_OPPONENT = 8  # At each table size.
 _ROLLOUT_STEPS = 8
+# These probes are also given to the network without the other rows, which must not change their outputs.
 _ROWS_TRIED_APART = (slice(0, 2), slice(9, 11))
 
 
@@ -52,7 +53,7 @@ def _tiny_copy(run: Run, folder: Path) -> Run:
         epochs=1,
         init=None,
     )
-    # Resuming accepts any network that was named again. `_check_network` has better words for a run not yet begun.
+    # Naming the network again turns off resuming's check of it, since `_check_network` gives a clearer error.
     return dataclasses.replace(run, folder=folder, settings=tiny_settings, notes=[], named_again={"network"})
 
 

@@ -24,10 +24,10 @@ _BATCH_DEFAULTS = {"rollout_steps": 24, "batch_size": 4096}
 _SEATS_BATCH_DEFAULTS = {"rollout_steps": 16, "batch_size": 2048}
 
 _DEFAULT_STEPS = 8_000_000
-# A step of the `seats` network takes time in proportion to 4 + players, so its default steps are this over that sum.
+# A step of the `seats` network takes time in proportion to 4 + players. Its default steps are budget / (4 + players).
 _SEATS_STEP_BUDGET = 25_000_000
 
-_LONGEST_SOAP_SIDE = 1024  # SOAP keeps no matrices for a longer side of a layer.
+LONGEST_SOAP_SIDE = 1024  # SOAP keeps a matrix for each side of a layer that is at most this long.
 
 
 @documented
@@ -46,7 +46,8 @@ class Settings(ActorCriticSettings):
     libraries = ("torch", "pytorch-optimizer")
     base_defaults = {"activation": "ReLU", "learn_from": "all", "pool_size": 16, "pool_every": 10}
 
-    # Inherited settings with other defaults. `defaults_under` fills in the unset ones.
+    # The usual settings of PPO, such as `epochs` and `clip_range`, are inherited from `ActorCriticSettings`.
+    # These inherited settings have other defaults here. `defaults_under` fills in the unset ones.
     rollout_steps: int | None = None  # type: ignore[assignment]
     batch_size: int | None = None  # type: ignore[assignment]
     learning_rate: float | None = None  # type: ignore[assignment]
@@ -106,6 +107,7 @@ class Settings(ActorCriticSettings):
         return reasons
 
     def defaults_under(self, rules: Rules) -> dict[str, Any]:
+        """Give the defaults of the unset settings. With `table_sizes`, the largest table's number of players counts."""
         most_players = max(self.table_sizes, default=rules.num_players)
         is_mixing_game = rules.sealed_exits and not rules.jokers and most_players == 2
         network = self.network
@@ -154,7 +156,7 @@ class Settings(ActorCriticSettings):
         past_selves = self._most_past_selves()
         # A checkpoint has the weights of the policy and of the learner, and the optimiser's two averages of them.
         copies = 4 + past_selves
-        soap_matrices = 4 * sum(side**2 for layer in layers for side in layer if side <= _LONGEST_SOAP_SIDE)
+        soap_matrices = 4 * sum(side**2 for layer in layers for side in layer if side <= LONGEST_SOAP_SIDE)
         check_resumable(copies * weights + soap_matrices, "--hidden or --pool-size" if past_selves else "--hidden")
 
     def _most_past_selves(self) -> int:

@@ -41,7 +41,8 @@ class View(NamedTuple):
 class Table(Slots):
     """A batch of games with one number of players.
 
-    The opponents move between the learner's steps, and a game that ends is replaced by a new one.
+    It is PPO's vectorised environment. The opponents move between the learner's steps, and a game that ends is
+    replaced by a new one.
 
     Args:
         rules: The rules of all the games.

@@ -18,7 +18,7 @@ from ..setting_fields import documented
 class Sb3Settings(ActorCriticSettings):
     """How to train with stock MaskablePPO. It holds one seat in each game, and a step is one of its decisions.
 
-    A callback gets the numbers of our PPO, but for `luck_loss` and `policy_is_still`.
+    A callback gets the numbers that `Settings` lists, except `luck_loss` and `policy_is_still`.
     """
 
     method = "sb3"
