@@ -11,7 +11,8 @@ from twod_env.game import Agent, states_of
 
 from ..matches.listening import Listener, Measure, Moves, Outcomes
 
-COUNTED_BLOCKS = 5  # of each match: 20,480 games as a rule, and 120 with a searching agent
+# Listening is slow, so only the first blocks of a match are counted: 20,480 games, or 120 with a searching agent.
+COUNTED_BLOCKS = 5
 # The edges of the cells in which exit decisions are counted.
 RISK_EDGES = np.array([1, 5, 9, 13, 19])  # ways out of 36 to bust
 STAKE_EDGES = np.arange(0, 81, 4)
@@ -53,7 +54,8 @@ class Habits:
     def count_jokers(self, games: Games, actions: Ints) -> None:
         joker_of_action = np.array(JOKER_OF[: games.rules.num_actions])
         masks = games.action_masks()
-        has_left = states_of(games)["in_round"] >> games.to_act & 1 == 0
+        seats_in_round = states_of(games)["in_round"]  # a bit for each seat
+        has_left = ((seats_in_round >> games.to_act) & 1) == 0
         for joker in range(len(JOKERS)):
             is_offered = masks[:, joker_of_action == joker].any(axis=1)
             is_played = joker_of_action[actions] == joker

@@ -59,10 +59,12 @@ class Replays(Measure):
         return [ReplayListener(len(self.by_agent), ReplayChoice(missing, self._choice.outcome), self._seed)]
 
     def add(self, outcomes: Outcomes) -> None:
-        found = outcomes.report_of(ReplayListener)
-        if found is not None:
-            for kept, more in zip(self.by_agent, found, strict=True):
-                kept += more[: self._choice.count - len(kept)]
+        new_by_agent = outcomes.report_of(ReplayListener)
+        if new_by_agent is None:
+            return
+        for kept_games, new_games in zip(self.by_agent, new_by_agent, strict=True):
+            missing = self._choice.count - len(kept_games)
+            kept_games.extend(new_games[:missing])
 
 
 class ReplayListener(Listener[list[list[KeptGame]]]):

@@ -20,9 +20,12 @@ from .move_log import MoveLog
 
 @dataclasses.dataclass(frozen=True)
 class Block:
-    """So many `games` of a seed, numbered from `first_game` on. In game g, agent i of n takes seat (g + i) mod n.
+    """A batch of games, with all that is needed to play them in any process.
 
     Attributes:
+        lineup: An agent for each seat. In the game with number g, agent i of n takes seat (g + i) mod n.
+        first_game: The number of the first game. The seed and a game's number decide its dice.
+        games: How many games there are.
         listeners: They hear every move.
         shuffle: The agents take their seats in a random order in each game instead.
         evenly: Each member of a mixture gets exactly its share of these games, and not a random number of them.
@@ -83,6 +86,7 @@ def _seats(block: Block) -> Ints:
 
 
 def _deal(block: Block, lineup: Sequence[Agent] = ()) -> Slots:
+    """The block's games at their start, each with its own dice. Nobody is seated yet."""
     return Slots(block.rules, block.games, root_key(block.seed, Stream.DICE), block.first_game, lineup)
 
 
@@ -90,28 +94,32 @@ def _play_for_listeners(block: Block, slots: Slots) -> None:
     """Play the games to the end, and let each listener hear them in the order that it asks for."""
     for listener in block.listeners:
         listener.begin(slots)
-    live = [listener for listener in block.listeners if not listener.hears_round_by_round]
-    later = [listener for listener in block.listeners if listener.hears_round_by_round]
-    if not later:
-        _Dealer(slots, live).play_to_the_end()
+    live_listeners = [listener for listener in block.listeners if not listener.hears_round_by_round]
+    round_listeners = [listener for listener in block.listeners if listener.hears_round_by_round]
+    if not round_listeners:
+        _Referee(slots, live_listeners).play_to_the_end()
         return
+
+    # The games get out of step as they are played, so their moves are logged and then repeated a round at a time.
     log = MoveLog()
-    _Dealer(slots, [log, *live]).play_to_the_end()
+    _Referee(slots, [log, *live_listeners]).play_to_the_end()
     same_games = _deal(block)
-    log.play_again_round_by_round(same_games, _Dealer(same_games, later).play)
+    log.play_again_round_by_round(same_games, _Referee(same_games, round_listeners).play)
 
 
-class _Dealer:
+class _Referee:
     """Asks the seated agents for their moves and plays them, telling the listeners of each."""
 
     def __init__(self, slots: Slots, listeners: Sequence[Listener[Any]]) -> None:
         self._slots = slots
         self._listeners = listeners
+        # A row for each of `holders.agents`, with the fields of its `CompiledBot`. The first is the bot's kind.
         self._bots = np.array([agent.compiled_bot or (NO_BOT, 0, 0) for agent in slots.holders.agents])
         self._bot_counters = slots.all << 32  # Each game has its own stretch of the bots' random streams.
 
     def play_to_the_end(self) -> None:
-        self._slots.let_agents_move(self._slots.all, self._let_bots_move, self._tell if self._listeners else None)
+        on_decision = self._tell if self._listeners else None
+        self._slots.let_agents_move(self._slots.all, find_movers=self._let_bots_move, on_decision=on_decision)
 
     def play(self, rows: Ints, agent_indices: Ints, actions: Ints) -> None:
         """Make one move in each of these games. `agent_indices` says who of the line-up makes it."""
@@ -127,9 +135,12 @@ class _Dealer:
             listener.hear(moves)
 
     def _let_bots_move(self, rows: Ints) -> Ints:
-        """Play on in these games while a compiled bot is to act. Gives who is to act next, or NOBODY at the end.
+        """Play on in these games while a compiled bot is to act.
 
         Bots move here even if somebody listens, so that the other agents are asked about the same batches either way.
+
+        Returns:
+            For each game, the index in `holders.agents` of the agent that is to act next, or NOBODY if it is over.
         """
         slots = self._slots
         holders = slots.holders

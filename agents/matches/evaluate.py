@@ -1,7 +1,6 @@
 """`evaluate`: one agent against copies of another."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 from twod_env import InputError, Rules
@@ -70,20 +69,22 @@ def evaluate(
         rules = choose_rules(specs, rules, fallback=judge_spec)
         settings = MatchSettings.checked(rules, games=games, seed=seed, workers=workers, progress=progress)
         agents = [load(spec, rules, sample=sample, illegal=illegal) for spec in specs]
-        new_measures = _luck_adjustment(judge_spec, rules) if luck_adjusted else list
+        luck_judge = _load_luck_judge(judge_spec, rules) if luck_adjusted else None
         for spec in filter(None, [*specs, judge_spec]):
             note_doubtful_seeds([spec])
 
         player, opponent = with_distinct_names(agents, specs) if both_ways else agents
-        results = [_play(player, opponent, settings, new_measures())]
+        results = [_play(player, opponent, settings, luck_judge)]
         if both_ways:
-            results.append(_play(opponent, player, settings, new_measures()))
+            results.append(_play(opponent, player, settings, luck_judge))
 
     results = [dataclasses.replace(result, notes=tuple(notes)) for result in results]
     return results if both_ways else results[0]
 
 
-def _play(agent: Agent, opponent: Agent, settings: MatchSettings, measures: list[Measure]) -> MatchResult:
+def _play(agent: Agent, opponent: Agent, settings: MatchSettings, luck_judge: Agent | None) -> MatchResult:
+    """Play `agent` against copies of `opponent`. With a judge, the result also has the luck-adjusted share."""
+    measures = [] if luck_judge is None else [_luck_measure(luck_judge, settings.rules)]
     match = Match(against_copies(agent, opponent, settings.rules), settings, measures)
     play_match(match)
     result = match.result()
@@ -92,13 +93,16 @@ def _play(agent: Agent, opponent: Agent, settings: MatchSettings, measures: list
     return result
 
 
-def _luck_adjustment(judge_spec: Spec | None, rules: Rules) -> Callable[[], list[Measure]]:
-    """Load the judge, and give a function that makes the measures of one luck-adjusted match.
+# Only these two functions of this folder use `analysis`. They import it late, so that a plain match loads no judge.
 
-    This is the only place where this folder uses `analysis`. It is imported here, so that a plain match loads no judge.
-    """
+
+def _load_luck_judge(judge_spec: Spec | None, rules: Rules) -> Agent:
     from ..analysis.judges import load_judge
+
+    return load_judge(judge_spec, rules, needs_values=True)
+
+
+def _luck_measure(judge: Agent, rules: Rules) -> Measure:
     from ..analysis.luck import Luck
 
-    judge = load_judge(judge_spec, rules, needs_values=True)
-    return lambda: [Luck(judge, rules)]
+    return Luck(judge, rules)

@@ -25,9 +25,11 @@ class Moments(NamedTuple):
 class Sample:
     """Running sums of one number for each game, which are enough for its mean and interval.
 
+    Intervals are clipped to `low` and `high`, whose defaults suit a win share. Any other number needs its own range.
+
     Attributes:
-        low: The least that the number's expectation can be.
-        high: The most that its expectation can be.
+        low: The least that the true mean can be. A single game's number may be less, as a luck-adjusted share can.
+        high: The most that the true mean can be.
         count: How many games were added.
         total: The sum of their numbers.
         squares: The sum of the squares of their numbers.
@@ -80,7 +82,8 @@ class Sample:
         Both ends come from a gamma distribution with the sum's mean and variance, after Fay and Feuer. The upper
         end allows for one more game that cost `high`, since rare blunders may not have shown yet.
         """
-        variance = self.squares  # of the sum. A lone game tells nothing of the spread around the mean.
+        # This is the variance of the sum. A lone game shows no spread around its mean, so it is taken around 0.
+        variance = self.squares
         if self.count > 1:
             # With few games the spread is itself unsure, so one more game is taken to have cost nothing.
             variance -= self.total**2 / (self.count + 1)

@@ -1,7 +1,15 @@
 """How anything beyond the result is measured in a match, such as luck, grades, habits or replays.
 
 A match is played in blocks, perhaps in other processes. So a `Measure` stays with the match, and makes a `Listener`
-for each block. The listener hears the block's moves, and its report comes back with the block's `Outcomes`.
+for each block. The listener hears the block's moves, and its report comes back with the block's `Outcomes`. In order:
+
+1. `Measure.new_listeners`, once for each block. With workers, this runs some blocks ahead of step 3.
+2. `Listener.begin`, `hear` and `report`, in the process that plays the block.
+3. `Measure.add`, which gets the report from `outcomes.report_of(TheListenerClass)`.
+4. `Measure.amend`, whenever the match is asked for a result.
+
+A listener hears only the agents' decisions. It is not told of throws, busts or the ends of rounds. To see those, it
+must follow the dice itself, as `LuckListener` in `analysis/luck.py` does.
 """
 
 import abc
@@ -41,7 +49,7 @@ class Outcomes:
         game_numbers: The number of each game under the seed.
         seats, shares, scores: Games x agents of the line-up: where each sat, its share of the win, and its points.
         illegal_answers: For each agent, how many of its answers were replaced by PASS. None if those are errors.
-        reports: The report of each listener, by the listener's class.
+        reports: The report of each listener, by the listener's class. So a block can have only one of each class.
     """
 
     game_numbers: Ints
@@ -60,6 +68,7 @@ class Listener(abc.ABC, Generic[Report]):
     """Follows the games of one block, without changing them. It must be picklable, and so must its report."""
 
     # If True, it hears the games once they are over: the first round of all of them, then the second, and so on.
+    # That is for a judge that can keep the values of only a few rounds in memory.
     hears_round_by_round = False
 
     def begin(self, slots: Slots) -> None:

@@ -165,7 +165,8 @@ def play_matches(
     matches: Iterable[AnyMatch], count: int, settings: MatchSettings, label: str
 ) -> Generator[AnyMatch, None, None]:
     """Play `count` matches in order, and give each as it ends. The workers do not pause between two matches."""
-    # The workers are handed blocks a little ahead of the match whose outcomes are being added.
+    # The workers are handed blocks a little ahead of the match whose outcomes are being added. So if one result
+    # decides which match comes next, call `play_match` for each.
     matches_to_play, matches_to_add = itertools.tee(matches)
     blocks = (block for match in matches_to_play for block in match.blocks())
     with (

@@ -12,7 +12,8 @@ from ..output.tabular import Tabular
 from ..storage.run_folder import versions
 from .intervals import Interval
 
-# `to_dict` leaves out a field whose name starts with one of these, unless the field is set.
+# `to_dict` leaves out a field whose name starts with one of these, unless the field is set. A field that only a
+# `Measure` fills in belongs here, or it is written as null in the results of every study that did not ask for it.
 _OPTIONAL_FIELDS = ("adjusted_", "judge", "illegal_answers", "opponent_illegal_answers", "notes")
 
 

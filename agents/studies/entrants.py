@@ -63,5 +63,5 @@ def load_entrants(groups: Sequence[Group], load: Callable[[Spec], Agent]) -> lis
 
 def told_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
     """The same entrants, with a number after the name of each different agent that has an earlier one's name."""
-    agents = with_distinct_names([each.agent for each in entrants], [each.spec for each in entrants])
+    agents = with_distinct_names([entrant.agent for entrant in entrants], [entrant.spec for entrant in entrants])
     return [dataclasses.replace(entrant, agent=agent) for entrant, agent in zip(entrants, agents, strict=True)]

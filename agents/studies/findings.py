@@ -1,7 +1,8 @@
 """Everything that one study found.
 
-A new kind of result needs a field of `Findings`, a line in `to_dict` and in `_tables`, and its name in `parts`. Its
-table goes into `tables.py`, and its key into `ResultsRecord`, which is the format of the JSON file.
+A new kind of result needs a field of `Findings`, a line in `to_dict` and in `_tables`, and its name in `parts`.
+`StudyRunner` collects it in an attribute of the same name, and passes that on in `findings`. Its table goes into
+`tables.py`, and its key into `ResultsRecord`, which is the format of the JSON file.
 """
 
 import dataclasses

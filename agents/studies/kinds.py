@@ -1,10 +1,14 @@
-"""The kinds of study. Each class decides who plays whom, and sums up those matches."""
+"""The kinds of study. Each class decides who plays whom, and sums up those matches.
+
+A new kind is a subclass of `Kind` with an entry in `KINDS`, at the end of this file. `OneTable` is a short example.
+"""
 
 import abc
 import contextlib
 import dataclasses
 import itertools
 from collections.abc import Iterator
+from typing import ClassVar
 
 from twod_env import InputError, Rules
 from twod_env.checks import brief
@@ -27,7 +31,12 @@ from .seeds import Measurement
 
 @dataclasses.dataclass(frozen=True)
 class Field:
-    """Who takes part in a study, and how they are to be seated. The flags are those of `Study`."""
+    """Who takes part in a study, and how they are to be seated. The flags are those of `Study`.
+
+    Attributes:
+        entrants: The agents that are being evaluated.
+        opponents: The agents of `against`. It is empty unless the kind of study `takes_opponents`.
+    """
 
     rules: Rules
     entrants: list[Entrant]
@@ -45,18 +54,35 @@ class Field:
 
 
 class Kind(abc.ABC):
-    """One kind of study. Its constructor raises `InputError` for a field that it cannot play."""
+    """One kind of study. Its constructor raises `InputError` for a field that it cannot play.
+
+    Attributes:
+        takes_opponents: The entrants play the agents of `against`. Otherwise that argument is refused.
+        takes_seed_groups: A label may stand for several training seeds, and gets their means. Otherwise such a label
+            is refused.
+    """
+
+    takes_opponents: ClassVar[bool] = False
+    takes_seed_groups: ClassVar[bool] = False
 
     def __init__(self, field: Field) -> None:
         self.field = field
 
     @abc.abstractmethod
     def play(self, runner: StudyRunner, grades: Grades | None) -> None:
-        """Play the matches, and give their results to the runner. `grades` may grade a match against its judge."""
+        """Make each `StudyMatch`, play it, and hand it to `runner.record`, which keeps its results and gives them back.
+
+        Args:
+            grades: A kind may ignore this. It is there so that a match against the judge can be graded as it is
+                played. Any entrant that is not graded here plays the judge afterwards.
+        """
 
 
 class SeparateMatches(Kind):
     """Each agent plays one match against each opponent."""
+
+    takes_opponents = True
+    takes_seed_groups = True
 
     def play(self, runner: StudyRunner, grades: Grades | None) -> None:
         for entrant, opponent in itertools.product(self.field.entrants, self.field.opponents):
@@ -67,7 +93,7 @@ class SeparateMatches(Kind):
     def _play_against(self, entrant: Entrant, opponent: Entrant, runner: StudyRunner, grades: Grades | None) -> None:
         costs = grades.costs_against(opponent) if grades else None
         lineup = against_copies(entrant.agent, opponent.agent, self.field.rules)
-        match = StudyMatch(runner, lineup, entrant.seed_index, extra=costs)
+        match = StudyMatch(runner, lineup, dice_index=entrant.seed_index, extra_measure=costs)
         play_match(match)
         (result,) = runner.record(match)
         if grades and costs:
@@ -76,7 +102,7 @@ class SeparateMatches(Kind):
 
     def _play_the_other_way(self, entrant: Entrant, opponent: Entrant, runner: StudyRunner) -> None:
         lineup = against_copies(opponent.agent, entrant.agent, self.field.rules)
-        match = StudyMatch(runner, lineup, entrant.seed_index)
+        match = StudyMatch(runner, lineup, dice_index=entrant.seed_index)
         play_match(match)
         (result,) = runner.record(match)
         _count_share(runner, entrant, result, f"of {opponent.agent.name} against it")
@@ -107,6 +133,8 @@ class OneTable(Kind):
 class PairedMatches(Kind):
     """Two agents play each opponent on the same dice and seats, and their shares are compared game by game."""
 
+    takes_opponents = True
+
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         if len(field.entrants) != 2:
@@ -118,7 +146,7 @@ class PairedMatches(Kind):
             runner.save()
         firsts = [comparison.first for comparison in runner.comparisons]
         seconds = [comparison.second for comparison in runner.comparisons]
-        runner.results = firsts + seconds
+        runner.results = firsts + seconds  # They were recorded by opponent, and are shown by agent.
 
     def _compare(self, opponent: Agent, runner: StudyRunner) -> Comparison:
         rules = self.field.rules
@@ -246,7 +274,7 @@ class NoMatches(Kind):
         pass
 
 
-# By the `kind` argument of `Study`.
+# By the `kind` argument of `Study`. Error messages take a key for the name of its flag in `evaluate.py`.
 KINDS: dict[str, type[Kind]] = {
     "matches": SeparateMatches,
     "tournament": RoundRobin,

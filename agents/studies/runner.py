@@ -1,4 +1,7 @@
-"""One run of a study: it makes the matches, collects the results, and saves them as they come."""
+"""What one run of a study measures in each match, and the results that it collects and saves as they come.
+
+Nothing is played here. The classes in `kinds` and `agent_measures` play, and hand their results to the `StudyRunner`.
+"""
 
 import dataclasses
 import time
@@ -43,8 +46,9 @@ class StudyMatch(Match):
     """A match with the measures that its study asks for.
 
     Args:
+        dice_index: Matches with the same index have the same dice. Other indices give independent dice.
         all_get_results: Every agent of the line-up gets a result, and not only the first.
-        extra: A measure for this match alone.
+        extra_measure: A measure for this match alone.
 
     Attributes:
         result_count: How many agents, from the first on, get a result.
@@ -59,7 +63,7 @@ class StudyMatch(Match):
         *,
         all_get_results: bool = False,
         shuffle: bool = False,
-        extra: Measure | None = None,
+        extra_measure: Measure | None = None,
     ) -> None:
         settings = runner.settings
         asked = runner.match_measures
@@ -67,8 +71,9 @@ class StudyMatch(Match):
         self.luck = Luck(asked.luck_judge, settings.rules) if asked.luck_judge else None
         self.habits = HabitCounts(self.result_count, asked.habit_reference) if asked.counts_habits else None
         self.replays = Replays(self.result_count, asked.replays, settings.seed) if asked.replays else None
-        measures = [self.luck, extra, self.habits, self.replays, GameRows(runner.files, lineup)]
-        super().__init__(lineup, settings, [each for each in measures if each is not None], dice_index, shuffle)
+        possible_measures = [self.luck, extra_measure, self.habits, self.replays, GameRows(runner.files, lineup)]
+        measures = [measure for measure in possible_measures if measure is not None]
+        super().__init__(lineup, settings, measures, dice_index, shuffle)
 
 
 class StudyRunner:
@@ -102,6 +107,7 @@ class StudyRunner:
         self.differences: list[Difference] = []
 
     def findings(self, unfinished_because: str | None = None) -> Findings:
+        """All that was found so far. If the study is not over, `unfinished_because` ends a note that says so."""
         notes = list(self.notes)
         if unfinished_because:
             notes.append(f"this evaluation is unfinished, because {unfinished_because}")

@@ -158,6 +158,10 @@ class SeedTally:
         by_seed = {seed: measurement.value for seed, measurement in self.seeds[label, measure].items()}
         return GroupResult(label=label, measure=measure, mean=estimate.mean, ci95=estimate.interval(), by_seed=by_seed)
 
+    def results(self) -> list[GroupResult]:
+        """The `result` of every label in each of its measures."""
+        return [self.result(label, measure) for label, measure in self.seeds]
+
     def differences(self) -> tuple[Difference, ...]:
         """The difference between every two labels, in each measure that both have."""
         labels = dict.fromkeys(label for label, _ in self.estimates)

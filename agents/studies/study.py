@@ -24,12 +24,12 @@ from ..solver.solvable import is_solvable
 from .agent_measures import AgentMeasure, ExactAnswers, Exploiters, Grades
 from .entrants import Group, load_entrants, read_groups, told_apart
 from .findings import Findings
-from .kinds import KINDS, Field, SeparateMatches
+from .kinds import KINDS, Field
 from .report.files import StudyFiles
 from .runner import MatchMeasures, StudyRunner
 
-_KINDS_WITH_OPPONENTS = ("matches", "compare")
-_KINDS_WITHOUT_MATCHES = {"grades": "the judge", "exploited": "their exploiters"}  # with whom the agents play instead
+# The kinds of study that play no matches, and whom the agents play instead, in the words of an error message.
+_KINDS_WITHOUT_MATCHES = {"grades": "the judge", "exploited": "their exploiters"}
 
 
 class Study:
@@ -106,7 +106,7 @@ class Study:
         )
         replay_choice = _replay_choice(replays, replay_count, replay_outcome)
         self._new_files = functools.partial(StudyFiles, json, report, replays)
-        self._new_files()  # It refuses what could not be written.
+        self._new_files()  # This writes nothing, but refuses a bad path now. Each `run` makes files of its own.
 
         groups = _read_agents(kind, agents, trust_code)
         opponent_groups = _read_opponents(kind, against, trust_code)
@@ -177,6 +177,7 @@ class Study:
         return findings
 
     def _play(self, runner: StudyRunner) -> None:
+        """Play the matches, then measure each agent by itself, and then take the means across seeds."""
         entrants = self._kind.field.entrants
         self._kind.play(runner, self._grades)
         for entrant in entrants:
@@ -184,8 +185,8 @@ class Study:
                 agent_measure.measure(entrant, runner)
                 runner.save()
         has_labels = any(entrant.label for entrant in entrants)
-        if has_labels and isinstance(self._kind, SeparateMatches):
-            runner.groups += [runner.seeds.result(label, measure) for label, measure in runner.seeds.seeds]
+        if has_labels and self._kind.takes_seed_groups:
+            runner.groups += runner.seeds.results()
             runner.differences += runner.seeds.differences()
 
 
@@ -197,7 +198,7 @@ def _check_kind(kind: str, *, both_ways: bool, shuffle: bool, names_opponents: b
         raise InputError("--shuffle changes who sits next to whom, so it needs --lineup")
     if writes_files and kind in _KINDS_WITHOUT_MATCHES:
         raise InputError("files are about matches. Use grade=True or exploit=True, with another kind")
-    if names_opponents and kind not in _KINDS_WITH_OPPONENTS:
+    if names_opponents and not KINDS[kind].takes_opponents:
         whom = _KINDS_WITHOUT_MATCHES.get(kind, "each other")
         raise InputError(f"in a {kind} the agents play {whom}. Drop --against")
 
@@ -215,13 +216,13 @@ def _replay_choice(folder: PathLike | None, count: int | None, outcome: str | No
 
 def _read_agents(kind: str, agents: Iterable[object], trust_code: bool) -> list[Group]:
     groups = read_groups(agents, trust_code)
-    if kind != "matches" and any(len(group.specs) > 1 for group in groups):
+    if not KINDS[kind].takes_seed_groups and any(len(group.specs) > 1 for group in groups):
         raise InputError(f"--{kind} takes one agent a label. Without it, groups get their means and differences")
     return groups
 
 
 def _read_opponents(kind: str, against: Iterable[object] | None, trust_code: bool) -> list[Group]:
-    if kind not in _KINDS_WITH_OPPONENTS:
+    if not KINDS[kind].takes_opponents:
         return []
     return read_groups(BASELINES if against is None else against, trust_code)
 

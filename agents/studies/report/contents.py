@@ -37,6 +37,7 @@ def _draw_pictures(folder: Path, findings: Findings, habits: Mapping[str, Habits
     captions = {}
 
     def new_picture(file: str, caption: str) -> Path:
+        """List a picture for the document, and give the path to draw it at."""
         captions[file] = caption
         return folder / file
 
