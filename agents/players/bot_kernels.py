@@ -1,6 +1,6 @@
 """The compiled play of the bots. Papers quote results against the bots, so their play never changes.
 
-Random numbers are counter-based: `mix(key, counter)` gives the bits for an agent's decision number `counter`.
+Random numbers are counter-based: `splitmix(key, counter)` gives the bits for an agent's decision number `counter`.
 """
 
 from twod_env.core import (

@@ -87,7 +87,8 @@ class Policy(abc.ABC):
     def fields_in(record: NetworkRecord) -> dict[str, Any]:
         """The arguments for a `Policy` that a file's record holds. Raises `InputError` if it cannot be played."""
         if record.observation_version != OBSERVATION_VERSION:
-            raise InputError(f"it reads observations of version {record.observation_version}, not 0")
+            version = record.observation_version
+            raise InputError(f"it reads observations of version {version}, not {OBSERVATION_VERSION}")
         return {
             "network": record.network,
             "table_sizes": record.table_sizes,

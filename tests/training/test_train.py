@@ -15,7 +15,7 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twod_agents
-from twod_agents.loading import specs
+from twod_agents.loading import parsing
 from twod_agents.training import PPO, Sb3Settings, Settings, train
 from twod_agents.training.common_settings import CommonSettings
 from twod_agents.training.given import Given
@@ -54,12 +54,12 @@ def recording_calls(*functions):
 def test_a_run_builds_its_settings_once_and_parses_each_spelling_once(twod):
     twod("train", *flags(TINY), "--out", "first")
     arguments = ["--init", "first", "--opponent", "Hold20", "first", "--curve-against", "first", "odds"]
-    with recording_calls(CommonSettings.__post_init__, specs.parse, Code.parse) as calls:
+    with recording_calls(CommonSettings.__post_init__, parsing.parse, Code.parse) as calls:
         twod("train", *flags(TINY), *arguments, "--out", "second")
     assert len(calls[CommonSettings.__post_init__]) == 1
 
     # `parse` also hands on specs and agents, which are no spellings. Grading names `random` of its own accord.
-    spellings = [call["agent"] for call in calls[specs.parse] if isinstance(call["agent"], str)]
+    spellings = [call["agent"] for call in calls[parsing.parse] if isinstance(call["agent"], str)]
     assert sorted(spelling for spelling in spellings if spelling != "random") == ["Hold20", "first", "odds"]
     assert not calls[Code.parse]
 

@@ -158,6 +158,7 @@ def _pack_halves(upper: int, lower: int) -> int:
 
 @inlined
 def _variant_bits(state: State) -> int:
+    """A bit for each variant. A key has one byte for these, so a ninth variant would need another."""
     bits = 0
     for is_on in (
         state.carry_jokers,

@@ -10,7 +10,8 @@ The names imported here are the ones that `twod_agents` may use.
 """
 
 from .copying import CopiedWhole
-from .holders import NOBODY, GameHolders
+from .holders import GameHolders
+from .kernels import NOBODY
 from .keywords import read_rules
 from .opponents import load_opponents
 from .slots import Slots

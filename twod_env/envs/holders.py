@@ -14,10 +14,9 @@ import numpy as np
 
 from ..core import Bools, Ints
 from ..game import Agent, Game, Games, Positions, hide_sealed_answers
-from .kernels import DRAW_RANGE, draw_for_seats
+from .kernels import DRAW_RANGE, NOBODY, draw_for_seats
 from .public_moves import PublicMoves, SeenMoves
 
-NOBODY = -1  # stands for an agent's index where no agent holds a seat, or none is to act
 _ONLY_ROW = np.zeros(1, np.int64)
 
 

@@ -10,6 +10,8 @@ from ..core.dice import deal, throw_while_due
 from ..core.engine import ONLY_PASS, pay
 from ..core.observation import observe, write_mask
 
+NOBODY = -1  # stands for an agent's index where no agent holds a seat, or none is to act
+
 DRAW_RANGE = 2**32  # The draw that picks a mixture's member is a number below this.
 # The draws use the key of the game's dice. The dice's counters end with round 100, so these counters are free.
 _FIRST_DRAW_COUNTER = 127 << 56

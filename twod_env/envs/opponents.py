@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from ..checks import InputError
 from ..game import Agent, Rules, Stream, root_key
-from .holders import NOBODY
+from .kernels import NOBODY
 
 
 def load_opponents(opponents: object, rules: Rules) -> list[Agent]:

@@ -12,7 +12,8 @@ from ..core.dice import subkey
 from ..game import Game, Stream, root_key
 from ..game.game import decision_of
 from ..records.dealt_game import DealtGame
-from .holders import NOBODY, GameHolders
+from .holders import GameHolders
+from .kernels import NOBODY
 from .keywords import checked_seat
 from .opponents import load_opponents, reseed_opponents, seating_around
 from .registration import JsonSpec

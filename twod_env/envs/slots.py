@@ -12,8 +12,8 @@ from ..core import Ints
 from ..core.state import copy_of
 from ..game import Agent, Games, Positions, Rules, games_of, new_states, positions_of, states_of
 from ..game.game import fresh_ids
-from .holders import NOBODY, Holders
-from .kernels import deal_games, play_actions, throw_due_dice
+from .holders import Holders
+from .kernels import NOBODY, deal_games, play_actions, throw_due_dice
 
 
 class DecisionCallback(Protocol):
@@ -145,22 +145,23 @@ class Slots:
             if not has_mover.any():
                 break
             waiting = waiting[has_mover]
-            actions = self._ask_movers(waiting, movers[has_mover], on_decision)
+            movers = movers[has_mover]
+
+            # Each agent is asked once, about all the slots in which it is to act. This loop is no function of its
+            # own, so that `games` lives on until the next turn. Freed any sooner, its memory goes back to the system
+            # and must be fetched again, which makes a match of a policy a fifth slower.
+            actions = np.empty(len(waiting), np.int64)
+            distinct_movers = np.bincount(movers).nonzero()[0]  # It is quicker than `np.unique`, which sorts.
+            for mover in distinct_movers.tolist():
+                is_its_move = movers == mover
+                its_slots = waiting[is_its_move]
+                games = self.games(its_slots)
+                actions[is_its_move] = self.holders.decide(mover, its_slots, games)
+                if on_decision is not None:
+                    on_decision(int(self.holders.lineup_indexes[mover]), its_slots, games, actions[is_its_move])
+
             # All agents' actions are played in one call, or a watcher could tell its rivals apart by the batches.
             self.play(waiting, actions)
         if self.holders.game_over_recipients:
             is_over = self.positions().is_over[slots]
             self.release(slots[is_over])
-
-    def _ask_movers(self, slots: Ints, movers: Ints, on_decision: DecisionCallback | None) -> Ints:
-        """An action for each of these slots. Each agent is asked once, about all the slots in which it is to act."""
-        actions = np.empty(len(slots), np.int64)
-        distinct_movers = np.bincount(movers).nonzero()[0]  # It is quicker than `np.unique`, which sorts.
-        for mover in distinct_movers.tolist():
-            is_its_move = movers == mover
-            its_slots = slots[is_its_move]
-            games = self.games(its_slots)
-            actions[is_its_move] = self.holders.decide(mover, its_slots, games)
-            if on_decision is not None:
-                on_decision(int(self.holders.lineup_indexes[mover]), its_slots, games, actions[is_its_move])
-        return actions

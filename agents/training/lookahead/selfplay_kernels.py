@@ -1,6 +1,6 @@
 """The compiled loop of self-play, which turns each position with a roll due into a target for the value network.
 
-All randomness comes from `mix(key, counter)`, which gives unrelated random bits for each key and counter.
+All randomness comes from `splitmix(key, counter)`, which gives unrelated random bits for each key and counter.
 """
 
 import numpy as np
@@ -93,9 +93,8 @@ def _set_up_at_random(state: State, game_key: int) -> None:
         state.round_number = splitmix(game_key, 2) % int(state.rounds)
     state.roller = opener_of(state, state.round_number)
     highest_score = _HIGHEST_SET_UP_SCORES[splitmix(game_key, 3) % len(_HIGHEST_SET_UP_SCORES)]
-    multiple = (
-        1 + splitmix(game_key, 4) % 2
-    )  # Real scores are mostly even, so half of these games have even scores alone.
+    # Real scores are mostly even, so half of these games have even scores alone.
+    multiple = 1 + splitmix(game_key, 4) % 2
     for seat in range(int(state.num_players)):
         score = splitmix(game_key, 10 + seat) % (highest_score + 1)
         state.scores[seat] = score // multiple * multiple
