@@ -6,9 +6,9 @@ import json
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, go, played, position, shows
+from helpers import FIXTURES, go, lively_game, played, position, shows
 
-from twod_env import Game, Games, Rules
+from twod_env import JOKERS, Game, Games, Rules
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,47 @@ def test_an_illegal_action_says_why_and_changes_nothing(moves, action, message):
     with pytest.raises(ValueError, match=message):
         game.play(action)
     assert game.snapshot() == before
+
+
+def is_true_reason(game, action, reason):
+    """Whether `reason` holds for this action, judged from the snapshot alone."""
+    snapshot = game.snapshot()
+    seat = game.to_act
+    name = game.rules.action_names[action]
+    joker = name.rstrip("1234567").removesuffix("_low").removesuffix("_high")
+    if name != "bank" and joker not in game.rules.jokers:
+        return reason == f"this game is played without the {joker} joker"
+    window = "after_roll" if joker in ("reroll", "triple", "cancel") else "before_roll"
+    if name == "bank":
+        window = "exit"
+    if snapshot["phase"] != window:
+        return reason == f"it belongs in the {window} window, and this is the {snapshot['phase']} window"
+    if not snapshot["jokers"][seat][JOKERS.index(joker)]:
+        return reason == f"the seat holds no {joker} joker"
+    if joker == "reroll":
+        return "dice are equal" in reason and len(set(snapshot["dice"])) == 1
+    if joker == "triple":
+        return "sum is odd" in reason and sum(snapshot["dice"]) % 2 == 1
+    if joker == "double":
+        return "every stake is 0" in reason and not any(snapshot["stakes"])
+    target = (seat + int(name[-1])) % game.rules.num_players
+    if joker == "eject":
+        return "already out" in reason and not snapshot["in_round"][target]
+    halvable = snapshot["stakes"][target] + snapshot["banked"][target] * game.rules.halve_banked
+    return "no points that can be halved" in reason and halvable == 0
+
+
+@pytest.mark.parametrize("rules", [Rules(3), Rules(jokers=()), Rules(4, jokers="halve, reroll", halve_banked=True)])
+def test_every_reason_for_an_illegal_action_is_true(rules):
+    for seed in range(3):
+        for game, _ in lively_game(rules, seed):
+            if game.to_act is None:
+                continue
+            for action in set(range(rules.num_actions)) - set(game.legal_actions()):
+                with pytest.raises(ValueError, match="illegal action") as refusal:
+                    game.play(action)
+                reason = str(refusal.value).partition(": ")[2].partition(". Legal")[0]
+                assert is_true_reason(game, action, reason), refusal.value
 
 
 @pytest.mark.parametrize("faces", [(), (3,), (1, 2, 3), (0, 3), (3, 7), (2.0, 3), ("3", 5), (True, 2)])

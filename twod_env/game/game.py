@@ -257,16 +257,26 @@ def refusal(game: Game, action: int) -> str:
     seat = game.to_act
     if seat is None:
         return "the game is over" if game.is_over else "nobody is to act: dice are due"
-    reason = _why_illegal(game.snapshot(), seat, action)
+    reason = _why_illegal(game, seat, action)
     choices = ", ".join(f"{legal} ({ACTION_NAMES[legal]})" for legal in game.legal_actions())
     return f"illegal action {action} ({ACTION_NAMES[action]}) for seat {seat}: {reason}. Legal: {choices}"
 
 
-def _why_illegal(snapshot: Mapping[str, Any], seat: int, action: int) -> str:
-    joker = JOKER_OF[action]
-    window = "exit" if action == BANK else _JOKER_WINDOWS[JOKERS[joker]]
-    if snapshot["phase"] != window:
-        return f"it belongs in the {window} window, and this is the {snapshot['phase']} window"
-    if not snapshot["jokers"][seat][joker]:
-        return f"the seat holds no {JOKERS[joker]} joker"
-    return _JOKER_OBSTACLES[JOKERS[joker]]
+def _why_illegal(game: Game, seat: int, action: int) -> str:
+    snapshot = game.snapshot()
+    open_window = snapshot["phase"]
+    if action == BANK:  # A seat that is asked in the exit window may always bank.
+        return _wrong_window("exit", open_window)
+    joker_index = JOKER_OF[action]
+    joker = JOKERS[joker_index]
+    if joker not in game.rules.jokers:
+        return f"this game is played without the {joker} joker"
+    if open_window != _JOKER_WINDOWS[joker]:
+        return _wrong_window(_JOKER_WINDOWS[joker], open_window)
+    if not snapshot["jokers"][seat][joker_index]:
+        return f"the seat holds no {joker} joker"
+    return _JOKER_OBSTACLES[joker]
+
+
+def _wrong_window(right_window: str, open_window: str) -> str:
+    return f"it belongs in the {right_window} window, and this is the {open_window} window"
