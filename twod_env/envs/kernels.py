@@ -29,6 +29,7 @@ def _deal_slot(states: States, slot: int, roots: Ints, numbers: Ints, keys: Ints
 def deal_games(states: States, slots: Ints, roots: Ints, numbers: Ints, keys: Ints, paid: Ints) -> None:
     """In each of these slots, start the game that has the slot's number, and go on to its first decision."""
     for slot in slots:
+        states[slot].leaving = 0  # The slot's last game may have been abandoned in a sealed window.
         _deal_slot(states, slot, roots, numbers, keys, paid)
 
 
