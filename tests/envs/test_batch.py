@@ -33,7 +33,7 @@ def same(one, other):
 
 
 def test_a_finished_game_restarts_in_the_same_step():
-    env = BatchEnv(50, rounds=1)
+    env = BatchEnv(50, seed=0, rounds=1)
     env.reset()
     assert not env.step(np.ones(50, int)).dones.any()
     stakes = np.array([game.scores[1] for game in env.games])
@@ -48,7 +48,7 @@ def test_a_finished_game_restarts_in_the_same_step():
 
 @pytest.mark.parametrize("threads", [2, 7])
 def test_results_do_not_depend_on_the_threads(threads):
-    assert same(random_steps(BatchEnv(301, threads=1)), random_steps(BatchEnv(301, threads=threads)))
+    assert same(random_steps(BatchEnv(301, seed=0, threads=1)), random_steps(BatchEnv(301, seed=0, threads=threads)))
 
 
 def test_a_games_dice_do_not_depend_on_the_batch_size():
@@ -82,7 +82,7 @@ def test_the_dice_are_fair_and_rolls_are_independent():
 
 @pytest.mark.parametrize("keep", [lambda a: a, lambda a: a[5:9].T[::2], torch.from_numpy, memoryview])
 def test_memory_is_never_reused_while_anything_refers_to_it(keep):
-    env = BatchEnv(2000)
+    env = BatchEnv(2000, seed=0)
     kept = keep(env.reset().observations)
     before = np.asarray(kept).copy()
     for _ in range(8):
@@ -91,7 +91,7 @@ def test_memory_is_never_reused_while_anything_refers_to_it(keep):
 
 
 def test_only_games_that_ended_are_paid():
-    env = BatchEnv(20_000)
+    env = BatchEnv(20_000, seed=0)
     chooser = np.random.default_rng(0)
     step = env.reset()
     for _ in range(30):
@@ -117,7 +117,7 @@ def test_only_games_that_ended_are_paid():
     ],
 )
 def test_bad_actions_change_nothing(actions, message):
-    env = BatchEnv(3)
+    env = BatchEnv(3, seed=0)
     before = env.reset().observations
     with pytest.raises(ValueError, match=message):
         env.step(actions)
@@ -125,8 +125,8 @@ def test_bad_actions_change_nothing(actions, message):
 
 
 def test_illegal_actions_can_pass_instead():
-    lenient = BatchEnv(3, illegal_action="pass")
-    strict = BatchEnv(3)
+    lenient = BatchEnv(3, seed=0, illegal_action="pass")
+    strict = BatchEnv(3, seed=0)
     lenient.reset()
     strict.reset()
     actions = np.array([5, 1, 4], np.int8)
@@ -177,7 +177,7 @@ def test_a_batch_starts_from_positions_and_plays_them_as_a_single_game_would(rew
     ("start", "message"), [([Game()], "each of the 2 games"), ([Game(Rules(3))] * 2, "other rules")]
 )
 def test_a_start_that_does_not_fit_changes_nothing(start, message):
-    env = BatchEnv(2)
+    env = BatchEnv(2, seed=0)
     before = env.reset().observations
     with pytest.raises(InputError, match=message):
         env.reset(seed=1, start=Positions(start))

@@ -72,7 +72,7 @@ def test_a_second_thread_gets_an_error(make):
 
 
 def test_a_batch_that_is_interrupted_needs_a_reset_and_is_then_whole(monkeypatch):
-    env = BatchEnv(20_000, threads=2)
+    env = BatchEnv(20_000, seed=0, threads=2)
     step_games = stepper.step_games
     env.reset()
 
@@ -104,7 +104,7 @@ def test_an_aec_step_that_is_interrupted_needs_a_reset(monkeypatch):
     env.step(0)
 
 
-@pytest.mark.parametrize("make", [*MAKERS.values(), lambda **_: BatchEnv(1)], ids=[*MAKERS, "BatchEnv"])
+@pytest.mark.parametrize("make", [*MAKERS.values(), lambda **_: BatchEnv(1, seed=0)], ids=[*MAKERS, "BatchEnv"])
 def test_a_shallow_copy_has_games_of_its_own(make):
     env = make(opponents="random")
     env.reset()

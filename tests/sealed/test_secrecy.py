@@ -57,11 +57,13 @@ def test_a_snapshot_with_an_answer_that_nobody_gave_is_refused(rules, fields):
 @given(sealed_rules, seeds)
 def test_the_aec_and_batch_environments_look_the_same_after_either_answer(rules, seed):
     def seen(game, action):
-        env = twod_env.raw_env(rules=rules, reward="points", render_mode="rgb_array" if seed % 5 == 0 else "ansi")
+        env = twod_env.raw_env(
+            rules=rules, reward="points", history=seed % 3, render_mode="rgb_array" if seed % 5 == 0 else "ansi"
+        )
         env.reset(seed=0, options={"snapshot": game.snapshot()})
         env.step(action)
         assert env.game.snapshot()["leaving"][game.to_act] == action == env.replay().moves[0].endswith("bank")
-        batch = BatchEnv(1, rules=rules, reward="points")
+        batch = BatchEnv(1, seed=0, rules=rules, reward="points", history=seed % 3)
         batch.reset(start=Positions([game]))
         views = [env.observe(agent) for agent in env.agents], env.last(), env.rewards, env.infos, env.state()
         return views, env.agent_selection, env.render(), tuple(batch.step([action])), all_about(batch.games)
@@ -89,10 +91,20 @@ def test_opponents_and_the_learner_are_handed_the_same_after_either_answer(make)
         return spy.seen[0]
 
     def learners_view(opponent):
-        return make("twod_env/twod-v0", opponents=opponent, seat=0, **SEALED).reset(seed=0)
+        return make("twod_env/twod-v0", opponents=opponent, seat=0, history=2, **SEALED).reset(seed=0)
 
     assert handed(0) == handed(1)
     np.testing.assert_equal(learners_view("hold0"), learners_view("hold99"))
+
+
+def test_a_reset_in_an_open_window_carries_no_answer_into_the_next_game():
+    batches = [BatchEnv(8, seed=0, **SEALED) for _ in range(2)]
+    for answer, batch in enumerate(batches):
+        batch.reset()
+        batch.step([answer] * 8)
+        batch.reset()
+        batch.step([0] * 8)
+    np.testing.assert_equal(tuple(batches[0].step([0] * 8)), tuple(batches[1].step([0] * 8)))
 
 
 def test_an_evaluation_hands_no_answer_to_an_agent_or_a_judge():

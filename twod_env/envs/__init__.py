@@ -6,10 +6,12 @@
 | `batch` (all seats) and `vector` (Gymnasium) | `stepper`, which plays the array of games in `slots` |
 
 Wherever agents play, `holders` says which agent has which seat, and tells the agents of the moves that they may see.
+With `history=N`, it tells `history` of the same moves, and the observations show them.
 The names imported here are the ones that `twod_agents` may use.
 """
 
 from .copying import CopiedWhole
+from .history import History, HistoryById
 from .holders import GameHolders
 from .kernels import NOBODY
 from .keywords import read_rules
@@ -23,6 +25,8 @@ __all__ = [
     "NOBODY",
     "CopiedWhole",
     "GameHolders",
+    "History",
+    "HistoryById",
     "Slots",
     "Stepper",
     "checked_batch_size",

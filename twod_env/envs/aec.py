@@ -43,6 +43,8 @@ class AecEnv(AllSeatsEnv, AECEnv):
         illegal_action: "raise" raises `InputError` for a masked-out action and changes nothing. "pass" plays PASS,
             warns once and counts it.
         render_mode: None, "ansi", "rgb_array" or "human".
+        history: Each observation also shows so many of the last decisions of each other seat in this game, 0 to 256.
+            A sealed answer is shown once its window has closed. `feature_names` names the entries.
         **rules: The fields of `Rules`, or `rules=` itself.
 
     Raises:
@@ -57,9 +59,10 @@ class AecEnv(AllSeatsEnv, AECEnv):
         reward: str = "win",
         illegal_action: str = "raise",
         render_mode: str | None = None,
+        history: int = 0,
         **rules: Any,
     ) -> None:
-        self._set_up(reward, illegal_action, render_mode, rules)
+        self._set_up(reward, illegal_action, render_mode, history, rules)
         self._set_up_agents()
         # These two do the work of a `Guard`, which would add a tenth to the time of a step.
         self._is_changing = False  # It stays True if an exception cuts a change short.
@@ -78,7 +81,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         """
         dealt = self._deal(seed, options)
         self._is_changing = True
-        self._dealt = dealt
+        self._start_game(dealt)
         names = self._names
         self.agents = list(names)
         self.rewards = dict.fromkeys(names, 0.0)
@@ -125,6 +128,8 @@ class AecEnv(AllSeatsEnv, AECEnv):
 
         self._is_changing = True
         self._cumulative_rewards[agent] = 0.0
+        if self.history:
+            self._holders.announce_move(dealt.game, action)
         next_seat = dealt.play(action)
         if next_seat is None or self._pays_points:
             self._pay_rewards(dealt)
@@ -183,7 +188,7 @@ class AecEnv(AllSeatsEnv, AECEnv):
         elif seat != to_act:
             legal_actions = ()
         return {
-            "observation": game.observation(seat),
+            "observation": self._holders.observation(game, seat) if self.history else game.observation(seat),
             "action_mask": mask_of(legal_actions, self._num_actions).copy(),
         }
 

@@ -6,6 +6,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from ..records.dealt_game import DealtGame
+from .holders import GameHolders
+from .kernels import NOBODY
 from .single_game import SingleGameEnv
 from .spaces import observation_box
 
@@ -20,14 +23,15 @@ class AllSeatsEnv(SingleGameEnv):
         self._names = tuple(f"player_{seat}" for seat in range(self.rules.num_players))
         self._seat_of = {name: seat for seat, name in enumerate(self._names)}
         self._num_actions = self.rules.num_actions
+        self._holders = GameHolders((), self.rules.num_players, self.history)  # It only keeps the history here.
         self.possible_agents = list(self._names)
-        self.state_space = observation_box(self.rules)
+        self.state_space = observation_box(self.rules, history=self.history)
         self.action_spaces: dict[str, Any] = {name: action_space(self._num_actions) for name in self._names}
         self.observation_spaces = {name: self._new_observation_space() for name in self._names}
 
     def _new_observation_space(self) -> spaces.Dict:
         return spaces.Dict(
-            observation=observation_box(self.rules),
+            observation=observation_box(self.rules, history=self.history),
             action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
         )
 
@@ -41,7 +45,14 @@ class AllSeatsEnv(SingleGameEnv):
 
     def state(self) -> NDArray[np.float32]:
         """Seat 0's observation, which holds the whole table but for sealed answers."""
-        return self.game.observation(0)
+        return self._holders.observation(self.game, 0)
+
+    def _start_game(self, dealt: DealtGame) -> None:
+        """Make this the game in progress, with an empty history."""
+        self._dealt = dealt
+        if self.history:
+            self._holders.end()
+            self._holders.start(dealt.game, [NOBODY] * len(self._names), dealt.key)
 
     # An info is replaced and never changed, since the caller may have kept the old one.
 

@@ -21,6 +21,7 @@ class BatchEnv(CopiedWhole):
         reward: As for `raw_env`.
         illegal_action: As for `raw_env`.
         threads: By default one for every 16,384 games, up to one a core. Results do not depend on the threads.
+        history: As for `raw_env`. It is in the observations of `reset` and `step`, and not in those of `games`.
         **rules: The fields of `Rules`, or `rules=` itself.
 
     Raises:
@@ -35,12 +36,16 @@ class BatchEnv(CopiedWhole):
         reward: str = "win",
         illegal_action: str = "raise",
         threads: int | None = None,
+        history: int = 0,
         **rules: Any,
     ) -> None:
         self.rules = read_rules(rules)
-        self._stepper = Stepper(self.rules, num_envs, reward=reward, illegal_action=illegal_action, threads=threads)
+        self._stepper = Stepper(
+            self.rules, num_envs, reward=reward, illegal_action=illegal_action, threads=threads, history=history
+        )
         self._stepper.first_seed = _checked_seed(seed)
         self.num_envs = self._stepper.num_envs
+        self.history = self._stepper.history
 
     @property
     def illegal_actions(self) -> int:

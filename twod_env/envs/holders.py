@@ -4,7 +4,8 @@ Every environment, evaluation and trainer plays its agents through `Holders`. So
 mean the same everywhere.
 
 A move reaches `watch` along one path. Whoever plays the move first calls `Holders.announce`, through `Slots.announce`
-or `GameHolders.announce_move`. `PublicMoves` holds it back while it is sealed. `Holders._tell_watchers` hands it out.
+or `GameHolders.announce_move`. `PublicMoves` holds it back while it is sealed. Then the `History` records it,
+if there is one, and `Holders._tell_watchers` hands it out.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,8 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import Bools, Ints
-from ..game import Agent, Game, Games, Positions, hide_sealed_answers
+from ..core import Bools, Floats, Ints
+from ..core.state import copy_of
+from ..game import Agent, Game, Games, Positions, games_of, hide_sealed_answers
+from ..game.game import state_array
+from .history import History
 from .kernels import DRAW_RANGE, NOBODY, draw_for_seats
 from .public_moves import PublicMoves, SeenMoves
 
@@ -42,23 +46,35 @@ class Holders:
 
         agents = [odds, hold10, hold20]
         lineup_indexes = [0, 1, 1]
+        member_indexes = [0, 0, 1]
 
     and after the seating `[1, 0]`, that game's row of `by_seat` is `[1, 0]` or `[2, 0]`.
+
+    Args:
+        lineup: The agents that can be seated.
+        num_games: How many rows there are.
+        num_players: The seats in each game.
+        history: How many decisions of each seat to keep for the caller's observations.
 
     Attributes:
         agents: All who can hold a seat: the line-up, with each mixture replaced by its members.
         lineup_indexes: For each of `agents` that the present line-up brought, its index in that line-up.
+        member_indexes: For each of `agents`, its index among the members of its mixture. It is 0 outside a mixture.
+        history: The seats' last public decisions in each game, or None if none are kept.
         by_seat: Games x seats, the index in `agents` of each seat's holder. A seat that the caller plays has NOBODY.
         watchers: The agents that have `watch`.
         game_over_recipients: The agents that have `game_over`.
     """
 
     lineup_indexes: Ints
+    member_indexes: list[int]
     watchers: list[Recipient]
     game_over_recipients: list[Recipient]
 
-    def __init__(self, lineup: Sequence[Agent], num_games: int, num_players: int) -> None:
+    def __init__(self, lineup: Sequence[Agent], num_games: int, num_players: int, history: int = 0) -> None:
         self.agents: list[Agent] = []
+        self.member_indexes = []
+        self.history = History(history, num_games, num_players) if history else None
         self.by_seat = np.full((num_games, num_players), NOBODY)
         # Games x seats: whether the seat's holder has been shown the game. Only then does it get `game_over`.
         self._was_shown = np.zeros((num_games, num_players), np.bool_)
@@ -70,22 +86,28 @@ class Holders:
     def set_lineup(self, lineup: Sequence[Agent]) -> None:
         """Seat this line-up in all later games. A game in progress keeps its holders."""
         former_agents = self.agents
+        former_member_indexes = self.member_indexes
         self.agents = []
+        self.member_indexes = []
         lineup_indexes = []
         for index, agent in enumerate(lineup):
             self.agents.extend(agent.members)
+            self.member_indexes.extend(range(len(agent.members)))
             lineup_indexes.extend([index] * len(agent.members))
         self.lineup_indexes = np.array(lineup_indexes, np.int64)
         self._draw_boundaries = _draw_boundaries(lineup)
         if former_agents:
-            self._keep_seated(former_agents)
+            self._keep_seated(former_agents, former_member_indexes)
         self.watchers = self._recipients(lambda agent: agent.watches)
         self.game_over_recipients = self._recipients(lambda agent: agent.hears_game_over)
 
-    def _keep_seated(self, former_agents: list[Agent]) -> None:
+    def _keep_seated(self, former_agents: list[Agent], former_member_indexes: list[int]) -> None:
         """Add to `agents` the former ones that still hold a seat, and renumber `by_seat` to match."""
         seated = [former_agents[index] for index in np.unique(self.by_seat) if index != NOBODY]
-        self.agents += [agent for agent in seated if agent not in self.agents]
+        for agent, member_index in zip(former_agents, former_member_indexes, strict=True):
+            if agent in seated and agent not in self.agents:
+                self.agents.append(agent)
+                self.member_indexes.append(member_index)
         new_indexes = [self.agents.index(agent) if agent in seated else NOBODY for agent in former_agents]
         new_indexes.append(NOBODY)  # The index NOBODY finds this last entry.
         self.by_seat = np.array(new_indexes)[self.by_seat]
@@ -118,6 +140,18 @@ class Holders:
         # The seating NOBODY falls below the first boundary, and so comes out as NOBODY.
         self.by_seat[rows] = np.searchsorted(self._draw_boundaries, seating * DRAW_RANGE + draws, "right") - 1
 
+    def opponents_of(self, rows: Ints, seats: Ints) -> Ints:
+        """Rows x other seats, from the seat after each of `seats`: the index of its holder in the holder's mixture.
+
+        It is 0 for a holder that is in no mixture, and NOBODY for a seat that the caller plays.
+        """
+        players = self.by_seat.shape[1]
+        other_seats = (seats[:, None] + np.arange(1, players)) % players
+        holders = self.by_seat[rows[:, None], other_seats]
+        member_indexes = np.array([*self.member_indexes, NOBODY])  # The index NOBODY finds the last entry.
+        opponents: Ints = member_indexes[holders]
+        return opponents
+
     def decide(self, holder: int, rows: Ints, games: Games) -> Ints:
         """Ask `agents[holder]` for its action in each of these games, in which it is to act."""
         if self.game_over_recipients:
@@ -127,14 +161,22 @@ class Holders:
     # What the holders are told
 
     @property
+    def follows_moves(self) -> bool:
+        """Whether any agent has `watch`, or a history is kept. Otherwise there is no need to call `announce`."""
+        return bool(self.watchers) or self.history is not None
+
+    @property
     def follows_games(self) -> bool:
-        """Whether any agent has `watch` or `game_over`. If none has, there is no need to call `release`."""
-        return bool(self.watchers or self.game_over_recipients)
+        """Whether moves are followed, or any agent has `game_over`. Otherwise there is no need to call `release`."""
+        return self.follows_moves or bool(self.game_over_recipients)
 
     def announce(self, rows: Ints, games: Games, actions: Ints) -> None:
-        """Take note of a move in each of these games, before it is played. Watchers get it once it is public."""
+        """Take note of a move in each of these games, before it is played. It is passed on once it is public."""
         for moves in self._public_moves.add(rows, games, actions):
-            self._tell_watchers(moves)
+            if self.history is not None:
+                self.history.record(moves.rows, moves.games, moves.actions)
+            if self.watchers:
+                self._tell_watchers(moves)
 
     def _tell_watchers(self, moves: SeenMoves) -> None:
         """Call each watcher with the moves of the games in which it holds another seat than the mover's."""
@@ -159,6 +201,14 @@ class Holders:
                 last_positions = Positions(positions[knows_game])
                 recipient.agent.game_over(hide_sealed_answers(last_positions))
 
+    def clear_history(self, rows: Ints) -> None:
+        """Empty the history of these rows, for their next games.
+
+        `release` does not do it, because the last observation of a game is made after that call.
+        """
+        if self.history is not None:
+            self.history.clear(rows)
+
 
 def _draw_boundaries(lineup: Sequence[Agent]) -> Ints:
     """Where each member's range of draws starts, so that one search finds the holders of all seats.
@@ -177,8 +227,8 @@ def _draw_boundaries(lineup: Sequence[Agent]) -> Ints:
 class GameHolders(Holders):
     """The holders of the seats of one `Game` at a time."""
 
-    def __init__(self, lineup: Sequence[Agent], num_players: int) -> None:
-        super().__init__(lineup, 1, num_players)
+    def __init__(self, lineup: Sequence[Agent], num_players: int, history: int = 0) -> None:
+        super().__init__(lineup, 1, num_players, history)
         self._game: Game | None = None
 
     def start(self, game: Game, seating: Sequence[int], key: int) -> None:
@@ -187,6 +237,7 @@ class GameHolders(Holders):
         For each seat, `seating` has an index into the line-up, or NOBODY if the caller plays that seat.
         """
         self._game = game
+        self.clear_history(_ONLY_ROW)
         self.seat(_ONLY_ROW, np.array([seating]), np.array([key]))
 
     def choose(self, game: Game) -> int:
@@ -196,9 +247,24 @@ class GameHolders(Holders):
         return int(actions[0])
 
     def announce_move(self, game: Game, action: int) -> None:
-        """Take note of a legal action, for the watchers. `game` is the position before the action."""
-        if self.watchers:
-            self.announce(_ONLY_ROW, Games([game]), np.array([action]))
+        """Take note of a legal action, for the watchers and the history. `game` is the position before the action."""
+        if self.follows_moves:
+            # This is `Games([game])` without its checks, which take as long as a turn.
+            games = games_of(game.rules, copy_of(state_array(game)), np.array([game.id]))
+            self.announce(_ONLY_ROW, games, np.array([action]))
+
+    def observation(self, game: Game, seat: int) -> Floats:
+        """What a seat sees of the game, with the history if one is kept."""
+        observation = game.observation(seat)
+        if self.history is None:
+            return observation
+        with_history: Floats = self.history.added_to(observation[None], _ONLY_ROW, np.array([seat]))[0]
+        return with_history
+
+    def opponents_of_seat(self, seat: int) -> Ints:
+        """The one row of `opponents_of`."""
+        opponents: Ints = self.opponents_of(_ONLY_ROW, np.array([seat]))[0]
+        return opponents
 
     def end(self) -> None:
         """Tell the agents that the game is over or abandoned, if one was started."""

@@ -8,7 +8,7 @@ from ..checks import InputError, did_you_mean, one_of, whole_number
 from ..game import Rules, checked_rules
 
 _RULE_KEYWORDS = (*(field.name for field in dataclasses.fields(Rules)), "rules")
-_OTHER_KEYWORDS = ("reward", "illegal_action", "opponents", "seat")
+_OTHER_KEYWORDS = ("reward", "illegal_action", "history", "opponents", "seat")
 
 
 class UnknownKeywordError(InputError, TypeError):

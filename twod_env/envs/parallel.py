@@ -48,15 +48,22 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         reward: As for `raw_env`.
         illegal_action: As for `raw_env`.
         render_mode: As for `raw_env`.
+        history: As for `raw_env`.
         **rules: The fields of `Rules`, or `rules=` itself.
     """
 
     metadata = RENDER_METADATA | {"name": "twod_v0"}
 
     def __init__(
-        self, *, reward: str = "win", illegal_action: str = "pass", render_mode: str | None = None, **rules: Any
+        self,
+        *,
+        reward: str = "win",
+        illegal_action: str = "pass",
+        render_mode: str | None = None,
+        history: int = 0,
+        **rules: Any,
     ) -> None:
-        self._set_up(reward, illegal_action, render_mode, rules)
+        self._set_up(reward, illegal_action, render_mode, history, rules)
         self._set_up_agents(_LegalActions)
         self.agents: list[str] = []
         self._asked: dict[str, Game] = {}  # the agents that must answer in the next step, and the game that each faces
@@ -66,7 +73,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         with self._guard.call(resetting=True):
             dealt = self._deal(seed, options)
             self._guard.begin_changes()
-            self._dealt = dealt
+            self._start_game(dealt)
             self.agents = list(self._names)
             self._start_infos()
             return self._prepare_next_step()
@@ -90,7 +97,10 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
             answers = self._checked_answers(actions)
             self._guard.begin_changes()
             for agent in self._asked:
-                dealt.play(answers[agent].action)
+                action = answers[agent].action
+                if self.history:
+                    self._holders.announce_move(dealt.game, action)
+                dealt.play(action)
             for agent, answer in answers.items():
                 if answer.was_illegal:
                     self._count_illegal_action(agent)
@@ -137,7 +147,8 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
                 legal_actions = (PASS,)
             mask = mask_of(legal_actions, self._num_actions)
             self.action_spaces[agent].legal_mask = mask
-            observations[agent] = {"observation": faced.observation(seat), "action_mask": mask.copy()}
+            observation = self._holders.observation(faced, seat) if self.history else faced.observation(seat)
+            observations[agent] = {"observation": observation, "action_mask": mask.copy()}
         if self.render_mode == "human":
             self.render()
         infos = {agent: dict(info) for agent, info in self.infos.items()}

@@ -37,10 +37,11 @@ class PublicMoves:
 
     def add(self, rows: Ints, games: Games, actions: Ints) -> list[SeenMoves]:
         """Take a move that is about to be made in each of these games. Give all that it makes public, oldest first."""
+        if not games.rules.sealed_exits:
+            return [SeenMoves(rows, games, actions)]
         self._waiting.append(SeenMoves(rows, hide_sealed_answers(games), actions.copy()))
-        if games.rules.sealed_exits:
-            rows = rows[~_leaves_exit_window_open(games, actions)]
-        return self._take_waiting(rows)
+        stays_sealed = _leaves_exit_window_open(games, actions)
+        return self._take_waiting(rows[~stays_sealed])
 
     def forget(self, rows: Ints) -> None:
         """Drop the answers that still wait in these games, which have been abandoned."""
@@ -48,14 +49,19 @@ class PublicMoves:
 
     def _take_waiting(self, rows: Ints) -> list[SeenMoves]:
         """Remove the waiting moves of these games, and give them."""
+        if not len(rows):
+            return []
         taken = []
         still_waiting = []
         for moves in self._waiting:
             is_taken = np.isin(moves.rows, rows)
-            if is_taken.any():
+            if is_taken.all():
+                taken.append(moves)
+            elif is_taken.any():
                 taken.append(moves.where(is_taken))
-            if not is_taken.all():
                 still_waiting.append(moves.where(~is_taken))
+            else:
+                still_waiting.append(moves)
         self._waiting = still_waiting
         return taken
 

@@ -10,7 +10,7 @@ from ..checks import InputError, brief, one_of, whole_number
 from ..core import PASS
 from ..core.dice import subkey
 from ..extras import need_extra
-from ..game import Game, Stream, root_key
+from ..game import Game, Stream, checked_history, root_key
 from ..game.game import checked_action, refusal
 from ..records import Narrator, Replay
 from ..records.dealt_game import DealtGame
@@ -30,9 +30,12 @@ class SingleGameEnv(CopiedWhole):
 
     metadata: dict[str, Any]
 
-    def _set_up(self, reward: str, illegal_action: str, render_mode: str | None, rules: dict[str, Any]) -> None:
+    def _set_up(
+        self, reward: str, illegal_action: str, render_mode: str | None, history: int, rules: dict[str, Any]
+    ) -> None:
         """Read the keywords that all these environments have. A subclass's `__init__` calls this first."""
         self.rules = read_rules(rules)
+        self.history = checked_history(history)
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         # "rgb_array" is not checked here, because stable-baselines3 asks for it whether or not it will draw.
         if render_mode == "human":

@@ -29,6 +29,8 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
     - `action_mask`: the legal actions, as int8. `action_masks()` gives them as bool, for MaskablePPO.
     - `illegal_actions`: how many of the learner's actions in this game were illegal, and were replaced by PASS.
     - `seat`: the learner's seat.
+    - `opponents`: for each other seat, from the one after the learner's, which member of its mixture holds it in this
+      game. The first member is 0, and so is an opponent that is no mixture.
     - `final_scores`: each seat's score once the game is over, and zeros until then.
 
     Args:
@@ -37,6 +39,7 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
         reward: As for `raw_env`.
         illegal_action: As for `raw_env`.
         render_mode: As for `raw_env`.
+        history: As for `raw_env`.
         **rules: The fields of `Rules`, or `rules=` itself.
     """
 
@@ -50,14 +53,15 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
         reward: str = "win",
         illegal_action: str = "pass",
         render_mode: str | None = None,
+        history: int = 0,
         **rules: Any,
     ) -> None:
-        self._set_up(reward, illegal_action, render_mode, rules)
+        self._set_up(reward, illegal_action, render_mode, history, rules)
         self._fixed_seat = checked_seat(seat, self.rules)
         self._opponents = load_opponents(opponents, self.rules)
-        self._holders = GameHolders(self._opponents, self.rules.num_players)
+        self._holders = GameHolders(self._opponents, self.rules.num_players, self.history)
         self._seat_key: int | None = None
-        self.observation_space = observation_box(self.rules)
+        self.observation_space = observation_box(self.rules, history=self.history)
         self.action_space = spaces.Discrete(self.rules.num_actions)
 
     def reset(
@@ -111,6 +115,7 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
             self.seat = self._fixed_seat
         seating = seating_around(self.seat, self._opponents, self.rules.num_players)
         self._holders.start(dealt.game, seating, dealt.key)
+        self._opponent_members = self._holders.opponents_of_seat(self.seat)
         self._names = tuple("learner" if index == NOBODY else self._opponents[index].name for index in seating)
 
     def _play(self, dealt: DealtGame, action: int) -> None:
@@ -130,15 +135,19 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
         if self.render_mode == "human":
             self.render()
         final_scores = np.array(game.scores) if game.is_over else np.zeros(self.rules.num_players, np.int64)
-        info = seat_info(self.action_masks(), self._illegal_actions, self.seat, final_scores)
-        return game.observation(self.seat), info
+        opponents = self._opponent_members.copy()
+        info = seat_info(self.action_masks(), self._illegal_actions, self.seat, opponents, final_scores)
+        return self._holders.observation(game, self.seat), info
 
 
-def seat_info(mask: Bools, illegal_actions: int | Ints, seat: int | Ints, final_scores: Ints) -> dict[str, Any]:
+def seat_info(
+    mask: Bools, illegal_actions: int | Ints, seat: int | Ints, opponents: Ints, final_scores: Ints
+) -> dict[str, Any]:
     """The `info` of `SingleSeatEnv`. Given arrays with a row for each game, it is that of `SingleSeatVectorEnv`."""
     return {
         "action_mask": mask.view(np.int8),
         "illegal_actions": illegal_actions,
         "seat": seat,
+        "opponents": opponents,
         "final_scores": final_scores,
     }

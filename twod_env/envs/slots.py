@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..core import Ints
+from ..core import Floats, Ints
 from ..core.state import copy_of
 from ..game import Agent, Games, Positions, Rules, games_of, new_states, positions_of, states_of
 from ..game.game import fresh_ids
@@ -35,6 +35,7 @@ class Slots:
             a list of one root for each slot, each slot plays the games 0, 1, 2 and so on of its own root.
         first: The number of the game that slot 0 starts with.
         agents: The line-up, whose agents `holders.seat` can seat.
+        history: How many of each seat's decisions `holders.history` keeps.
 
     Attributes:
         all: The indexes of all slots, from 0.
@@ -47,10 +48,16 @@ class Slots:
     """
 
     def __init__(
-        self, rules: Rules, count: int, root: int | list[int], first: int = 0, agents: Sequence[Agent] = ()
+        self,
+        rules: Rules,
+        count: int,
+        root: int | list[int],
+        first: int = 0,
+        agents: Sequence[Agent] = (),
+        history: int = 0,
     ) -> None:
         self.rules = rules
-        self.holders = Holders(agents, count, rules.num_players)
+        self.holders = Holders(agents, count, rules.num_players, history)
         self.all = np.arange(count)
         self.states = new_states(rules, count)
         self.roots = np.full(count, root, np.int64)
@@ -73,6 +80,7 @@ class Slots:
     def deal_next(self, slots: Ints) -> None:
         """Replace the games in these slots by their next ones. The caller then seats the agents anew."""
         self.release(slots)
+        self.holders.clear_history(slots)
         self.numbers[slots] += self._number_step
         deal_games(self.states, slots, self.roots, self.numbers, self.keys, self.paid)
 
@@ -93,6 +101,13 @@ class Slots:
         """A copy of the games in these slots, with their ids. Sealed answers are not hidden."""
         ids = self._id_offsets[slots] + self.numbers[slots] * self._ids_per_number
         return games_of(self.rules, self.states.take(slots), ids)
+
+    def observations(self, slots: Ints, games: Games) -> Floats:
+        """What the seat to act sees in `games`, which are those of these slots, with the history if one is kept."""
+        observations = games.observations()
+        if self.holders.history is None:
+            return observations
+        return self.holders.history.added_to(observations, slots, games.to_act)
 
     def positions(self) -> Positions:
         """A view of all the games. It changes as they go on, so do not hand it out."""
@@ -115,8 +130,11 @@ class Slots:
         play_actions(self.states, slots, actions, self.keys)
 
     def announce(self, slots: Ints, actions: Ints) -> None:
-        """Pass these actions on to the watchers, before they are played. A game with no seat to act is left out."""
-        if not self.holders.watchers:
+        """Pass these actions on to the watchers and the history, before they are played.
+
+        A game with no seat to act is left out.
+        """
+        if not self.holders.follows_moves:
             return
         is_decision = self.states["legal"][slots] != 0
         if is_decision.any():

@@ -10,17 +10,20 @@ from numpy.typing import NDArray
 from ..game import Rules, feature_names
 
 
-def observation_box(rules: Rules, *batch_shape: int) -> spaces.Space[Any]:
+def observation_box(rules: Rules, *batch_shape: int, history: int = 0) -> spaces.Space[Any]:
     """The space of one observation, or of a batch of this shape.
 
-    Its attribute `twod_rules` has the rules as plain data. stable-baselines3 keeps a space's attributes as text in
-    its .zip, so the rules of a saved model can be read without unpickling it.
+    Its attribute `twod_rules` has the rules as plain data, and `twod_history` the length of the history.
+    stable-baselines3 keeps a space's attributes as text in its .zip, so both can be read from a saved model without
+    unpickling it.
     """
-    can_be_negative = [".lead" in name or name == "rerolling" for name in feature_names(rules.num_players)]
+    names = feature_names(rules.num_players, history)
+    can_be_negative = [".lead" in name or name == "rerolling" for name in names]
     low = np.where(can_be_negative, -1, 0).astype(np.float32)
     low = np.tile(low, (*batch_shape, 1))
     box: Any = spaces.Box(low, np.ones_like(low), dtype=np.float32)
     box.twod_rules = rules.to_dict()
+    box.twod_history = history
     return box
 
 

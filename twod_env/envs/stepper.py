@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import InputError, whole_number
-from ..core import PASS, STATE, Bools, Floats, Ints, observation_size
+from ..core import PASS, STATE, Bools, Floats, Ints
 from ..core.batches import first_illegal
-from ..game import Agent, Positions, Rules, Stream, root_key
+from ..game import Agent, Positions, Rules, Stream, checked_history, feature_count, root_key
 from ..game.game import refusal
 from ..game.positions import checked_actions
 from ..memory import check_fits_in_memory
 from .guard import NOT_RESET, Guard
+from .history import history_bytes
 from .illegal_actions import IllegalActionReporter
 from .kernels import draw_learner_seats, step_games
 from .keywords import checked_seat, pays_points
@@ -55,12 +56,14 @@ class Ended(NamedTuple):
         slots: The slots whose games ended.
         observations: The learner's last observation in each of those games.
         seats: For all slots, the learner's seat during the step.
+        opponent_members: For all slots, the learner's opponents during the step, as in `Stepper`.
         illegal_actions: For all slots, the learner's count at the end of the step.
     """
 
     slots: Ints
     observations: Floats
     seats: Ints
+    opponent_members: Ints
     illegal_actions: Ints
 
 
@@ -79,10 +82,12 @@ class Stepper:
         restarts_on_next_step: A game that ends stays until the next step, which ignores its action and deals the next
             game. Otherwise the step that ends a game deals the next. True needs opponents.
         threads: How many threads step the games. None chooses by the size of the batch.
+        history: How many decisions of each other seat an observation shows.
 
     Attributes:
         first_seed: The seed of the first reset, if that is given none.
         seats: The learner's seat in each slot's game.
+        opponent_members: Slots x other seats, from the seat after the learner's: which member of its mixture holds it.
         illegal_actions: The count in each slot's game. Without opponents, it is the count since the last reset.
         ended: The games that ended in the last step. It is set only with opponents, and if games restart at once.
     """
@@ -101,9 +106,12 @@ class Stepper:
         illegal_action: str = "pass",
         restarts_on_next_step: bool = False,
         threads: int | None = 1,
+        history: int = 0,
     ) -> None:
         self.rules = rules
-        self.num_envs = checked_batch_size(num_envs, rules)
+        self.history = checked_history(history)
+        self.num_envs = checked_batch_size(num_envs, rules, self.history)
+        self._feature_count = feature_count(rules.num_players, self.history)
         self.opponents = opponents
         self._fixed_seat = checked_seat(seat, rules)
         self._pays_points = pays_points(reward)
@@ -114,10 +122,12 @@ class Stepper:
 
         self.guard = Guard()
         self.seats = np.full(self.num_envs, self._fixed_seat or 0)
+        self.opponent_members = np.zeros((self.num_envs, rules.num_players - 1), np.int64)
         self.illegal_actions = np.zeros(self.num_envs, np.int64)
         self._slots: Slots | None = None
         # A copy of each state's `legal`. Reading that from the states would add a tenth to a large batch's step.
         self._legal_bits = np.zeros(self.num_envs, np.int32)
+        self._has_mixture = any(len(opponent.members) > 1 for opponent in opponents)
         if opponents:
             seatings = [seating_around(seat, opponents, rules.num_players) for seat in range(rules.num_players)]
             self._seating_by_learner_seat = np.array(seatings)
@@ -178,7 +188,7 @@ class Stepper:
         self.guard.begin_changes()
         if self._slots is not None:
             self._slots.release(self._slots.all)
-        self._slots = Slots(self.rules, self.num_envs, dice_roots, agents=self.opponents)
+        self._slots = Slots(self.rules, self.num_envs, dice_roots, agents=self.opponents, history=self.history)
         self._seat_keys = np.full(self.num_envs, seat_roots, np.int64)
         reseed_opponents(self.opponents, leading_seed(seed))
 
@@ -191,6 +201,8 @@ class Stepper:
                 return self._step_against_opponents(actions)
             legal_actions = self._legal_or_pass(actions, self._legal_bits)
             self.guard.begin_changes()
+            if self.history:
+                self.slots.announce(self.slots.all, legal_actions)
             return self._advance(legal_actions)
 
     def _step_against_opponents(self, actions: Any) -> BatchStep:
@@ -208,7 +220,13 @@ class Stepper:
             return self._advance(_NO_ACTIONS)
         step = self._advance(_NO_ACTIONS)
         finished = np.flatnonzero(step.dones)
-        self.ended = Ended(finished, step.observations[finished], self.seats.copy(), self.illegal_actions.copy())
+        self.ended = Ended(
+            slots=finished,
+            observations=step.observations[finished],
+            seats=self.seats.copy(),
+            opponent_members=self.opponent_members.copy(),
+            illegal_actions=self.illegal_actions.copy(),
+        )
         self._restart(finished)
         self._observe_again(finished, step)
         return step
@@ -236,6 +254,8 @@ class Stepper:
             draw_learner_seats(self._seat_keys, self.slots.numbers, self.rules.num_players, slots, self.seats)
         seating = self._seating_by_learner_seat[self.seats[slots]]
         self.slots.holders.seat(slots, seating, self.slots.keys[slots])
+        if self._has_mixture:  # Otherwise they stay 0.
+            self.opponent_members[slots] = self.slots.holders.opponents_of(slots, self.seats[slots])
         # The first exit window asks every seat, so no game ends before the learner has acted.
         self.slots.let_agents_move(slots)
 
@@ -243,7 +263,7 @@ class Stepper:
         """Bring `step` up to date with these slots, whose games have moved on since it was made."""
         if len(slots):
             games = self.slots.games(slots)
-            step.observations[slots] = games.observations()
+            step.observations[slots] = self.slots.observations(slots, games)
             step.action_masks[slots] = games.action_masks()
             step.to_act[slots] = games.to_act
 
@@ -253,11 +273,17 @@ class Stepper:
         step = self._blank_step()
         deals_next = not self.opponents  # With opponents `_restart` deals, since they must be told and seated anew.
         arrays = (self.seats, self._legal_bits, slots.states, slots.roots, slots.numbers, slots.keys, slots.paid)
+        history = slots.holders.history
         parts = iter(self._parts)  # The threads share this iterator, so a thread on a busy core takes fewer parts.
 
         def step_parts() -> None:
             for start, stop in parts:
                 step_games(start, stop, actions, self._pays_points, deals_next, *arrays, *step)
+                if history is not None:
+                    part = slots.all[start:stop]
+                    if deals_next:
+                        history.clear(part[step.dones[start:stop]])
+                    history.write(part, step.to_act[start:stop], step.observations[start:stop])
 
         if self._threads == 1:
             step_parts()
@@ -269,7 +295,7 @@ class Stepper:
         games = self.num_envs
         players = self.rules.num_players
         return BatchStep(
-            observations=np.empty((games, observation_size(players)), np.float32),
+            observations=np.empty((games, self._feature_count), np.float32),
             action_masks=np.empty((games, self.rules.num_actions), np.bool_),
             to_act=np.empty(games, np.int64),
             rewards=np.zeros((games, players)),
@@ -289,12 +315,17 @@ def _root_keys(seed: Seed, stream: Stream) -> int | list[int]:
     return root_key(seed, stream)
 
 
-def checked_batch_size(num_envs: object, rules: Rules) -> int:
+def checked_batch_size(num_envs: object, rules: Rules, history: int = 0) -> int:
     """`num_envs` as an int. Raises `InputError` unless a batch of so many games fits in the free memory."""
     count = whole_number("num_envs", num_envs, 1)
     players = rules.num_players
-    bytes_of_slot = STATE.itemsize + 72 + 17 * players  # the state, and the arrays of `Slots`, `Holders` and `Stepper`
-    bytes_of_result = 4 * observation_size(players) + rules.num_actions + 20 * players + 9  # a row of a `BatchStep`
+    bytes_of_slot = STATE.itemsize + 64 + 25 * players  # the state, and the arrays of `Slots`, `Holders` and `Stepper`
+    bytes_of_slot += history_bytes(history, 1, players)
+    bytes_of_observation = 4 * feature_count(players, history)
+    bytes_of_result = bytes_of_observation + rules.num_actions + 20 * players + 9  # a row of a `BatchStep`
+    batch = f"a batch of {count:,} games"
+    if history:
+        batch += f" with a history of {history}"
     # Two results are alive at once, since the caller holds the last while the next is made.
-    check_fits_in_memory(f"a batch of {count:,} games", count * (bytes_of_slot + 2 * bytes_of_result))
+    check_fits_in_memory(batch, count * (bytes_of_slot + 2 * bytes_of_result))
     return count

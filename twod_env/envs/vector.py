@@ -49,6 +49,7 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
         illegal_action: str = "pass",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: None = None,
+        history: int = 0,
         **rules: Any,
     ) -> None:
         if render_mode is not None:
@@ -65,11 +66,13 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
             reward=reward,
             illegal_action=illegal_action,
             restarts_on_next_step=self.autoreset_mode == AutoresetMode.NEXT_STEP,
+            history=history,
         )
         self.num_envs = self._stepper.num_envs
-        self.single_observation_space = observation_box(self.rules)
+        self.history = self._stepper.history
+        self.single_observation_space = observation_box(self.rules, history=self.history)
         self.single_action_space = spaces.Discrete(self.rules.num_actions)
-        self.observation_space = observation_box(self.rules, self.num_envs)
+        self.observation_space = observation_box(self.rules, self.num_envs, history=self.history)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(
@@ -108,7 +111,10 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
 
     def _info(self, masks: Bools, final_scores: Ints) -> dict[str, Any]:
         """The info of the games that the slots hold now."""
-        info = seat_info(masks, self._stepper.illegal_actions.copy(), self._stepper.seats.copy(), final_scores)
+        illegal_actions = self._stepper.illegal_actions.copy()
+        seats = self._stepper.seats.copy()
+        opponents = self._stepper.opponent_members.copy()
+        info = seat_info(masks, illegal_actions, seats, opponents, final_scores)
         return _with_presence_masks(info, np.ones(self.num_envs, np.bool_))
 
     def _final_info(self, step: BatchStep) -> dict[str, Any]:
@@ -122,7 +128,7 @@ class SingleSeatVectorEnv(JsonSpec, CopiedWhole, VectorEnv[Any, Any, Any]):
             observations[slot] = observation
         masks = step.action_masks.copy()
         masks[ended.slots] = np.arange(self.rules.num_actions) == PASS
-        info = seat_info(masks, ended.illegal_actions, ended.seats, step.final_scores)
+        info = seat_info(masks, ended.illegal_actions, ended.seats, ended.opponent_members, step.final_scores)
         entries = {"final_obs": observations, "final_info": _with_presence_masks(info, step.dones)}
         return _with_presence_masks(entries, step.dones)
 

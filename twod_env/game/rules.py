@@ -10,7 +10,6 @@ import numpy as np
 from ..checks import InputError, brief, flag, one_of, whole_number
 from ..core import ACTION_NAMES, JOKERS, MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS, STATE, VARIANTS, States
 from ..core.engine import start_game
-from ..core.observation import SEAT_FEATURES, TABLE_FEATURES
 
 
 @dataclasses.dataclass(frozen=True)
@@ -156,14 +155,3 @@ def _opening_state(rules: Rules) -> bytearray:
     states["jokers_in_play"] = sum(1 << JOKERS.index(name) for name in rules.jokers)
     start_game(states[0])
     return bytearray(states.tobytes())
-
-
-def feature_names(num_players: int = 2) -> tuple[str, ...]:
-    """A name for each of the observation's 24 + 18 x players entries. `seat0` is the observer, `seat1` the next seat.
-
-    Args:
-        num_players: 2 to 8. Raises `InputError` otherwise.
-    """
-    players = whole_number("the number of players", num_players, MIN_PLAYERS, MAX_PLAYERS)
-    seat_features = [f"seat{places}.{name}" for places in range(players) for name in SEAT_FEATURES]
-    return (*TABLE_FEATURES, *seat_features)

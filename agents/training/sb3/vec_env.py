@@ -18,7 +18,9 @@ from twod_env.render import picture_of
 class SeatVecEnv(CopiedWhole, VecEnv):
     """A stable-baselines3 VecEnv of many single-seat games in one process, with masks for MaskablePPO.
 
-    Observations are float32, games x features. Infos have `seat` and, as a game ends, `episode`.
+    Observations are float32, games x features. Infos have `seat` and `opponents`, as the Gymnasium environment's
+    do, and `episode` as a game ends. They describe the game in which the step was taken. If that game ended,
+    `reset_infos` describes the next one.
 
     Args:
         num_envs: Games in the batch.
@@ -29,6 +31,7 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         reward: As for `twod_env.raw_env`.
         illegal_action: As for `twod_env.raw_env`.
         render_mode: None or "rgb_array".
+        history: As for `twod_env.raw_env`.
         **rules: The fields of `Rules`, or `rules=` itself.
 
     Raises:
@@ -47,6 +50,7 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         reward: str = "win",
         illegal_action: str = "pass",
         render_mode: str | None = None,
+        history: int = 0,
         **rules: Any,
     ) -> None:
         if render_mode:
@@ -55,9 +59,17 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         self.rules = read_rules(rules)
         self._opponents = load_opponents(opponents, self.rules)
         self._stepper = Stepper(
-            self.rules, num_envs, self._opponents, seat=seat, reward=reward, illegal_action=illegal_action
+            self.rules,
+            num_envs,
+            self._opponents,
+            seat=seat,
+            reward=reward,
+            illegal_action=illegal_action,
+            history=history,
         )
-        super().__init__(self._stepper.num_envs, observation_box(self.rules), spaces.Discrete(self.rules.num_actions))
+        self.history = self._stepper.history
+        observation_space = observation_box(self.rules, history=self.history)
+        super().__init__(self._stepper.num_envs, observation_space, spaces.Discrete(self.rules.num_actions))
         self.metadata = {"render_modes": ["rgb_array"]}
         self._seeds[0] = seed  # VecEnv keeps a seed for each game, but the first one seeds the whole batch.
         # These give the `episode` of an info, as stable-baselines3's Monitor would.
@@ -73,8 +85,11 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         self._reset_seeds()
         self._episode_returns[:] = 0
         self._episode_lengths[:] = 0
-        self.reset_infos = [{"seat": seat} for seat in self._stepper.seats.tolist()]
+        self.reset_infos = [self._reset_info(slot) for slot in range(self.num_envs)]
         return step.observations
+
+    def _reset_info(self, slot: int) -> dict[str, Any]:
+        return {"seat": int(self._stepper.seats[slot]), "opponents": self._stepper.opponent_members[slot].copy()}
 
     def step_async(self, actions: NDArray[Any]) -> None:
         """Keep `actions`, one for each game, for `step_wait`."""
@@ -86,9 +101,9 @@ class SeatVecEnv(CopiedWhole, VecEnv):
         ended = self._stepper.ended
         # `ended.seats` has the learner's seat in every game as it was during the step, before any new game began.
         rewards = step.rewards[self._stepper.slots.all, ended.seats].astype(np.float32)
+        by_game = zip(ended.illegal_actions.tolist(), ended.seats.tolist(), ended.opponent_members, strict=True)
         infos: list[dict[str, Any]] = [
-            {"illegal_actions": count, "seat": seat}
-            for count, seat in zip(ended.illegal_actions.tolist(), ended.seats.tolist(), strict=True)
+            {"illegal_actions": count, "seat": seat, "opponents": opponents} for count, seat, opponents in by_game
         ]
         self._episode_returns += rewards
         self._episode_lengths += 1
@@ -101,7 +116,7 @@ class SeatVecEnv(CopiedWhole, VecEnv):
                 "final_scores": step.final_scores[slot],
                 "episode": episode,
             }
-            self.reset_infos[slot] = {"seat": int(self._stepper.seats[slot])}
+            self.reset_infos[slot] = self._reset_info(slot)
         self._episode_returns[ended.slots] = 0
         self._episode_lengths[ended.slots] = 0
         return step.observations, rewards, step.dones, infos
