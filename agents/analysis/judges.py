@@ -5,8 +5,8 @@ from twod_env.game import Agent
 from twod_env.notes import warn
 
 from ..loading.built_in import champion_of, shipped_agent
-from ..loading.load import load
-from ..loading.suitability import how_to_train, is_made_for
+from ..loading.load import load, load_without_rules_note
+from ..loading.suitability import how_to_train, is_made_for, trained_rules_text
 from ..players.action_values import check_searchable
 from ..solver.solvable import is_solvable
 
@@ -49,7 +49,7 @@ def load_judge(
     Raises:
         InputError: The judge lacks a method that is needed, or cannot value moves under these rules.
     """
-    judge = default_judge(rules, must_be_quick) if named is None else load(named, rules)
+    judge = default_judge(rules, must_be_quick) if named is None else load_without_rules_note(named, rules)
     if needs_values and not judge.offers_values:
         raise _cannot_judge(judge, "values")
     if needs_action_values:
@@ -70,9 +70,7 @@ def _cannot_judge(judge: Agent, method: str) -> InputError:
 
 
 def _note_other_rules(judge: Agent, rules: Rules) -> None:
-    trained_on = str(judge.rules)
-    if judge.plays_any_size:  # The number of players, which comes first, is then not what differs.
-        _, _, trained_on = trained_on.partition(", ")
+    trained_on = trained_rules_text(judge)
     if is_solvable(rules):
         advice = "For exact values, add --judge perfect"
     else:

@@ -7,6 +7,7 @@ from twod_env.core import PHASES, THROW
 
 from ..matches.intervals import Interval
 from ..matches.results import Result
+from ..output.digits import margin_of
 
 WINDOWS = PHASES[:THROW]  # the names of the phases in which a seat decides, which are the keys of `Grade.by_window`
 
@@ -22,7 +23,7 @@ class ExactResult(Result):
         lead: The points by which the responder led as the game started.
         truncation_error: The true share differs from `best_response_share` by less than this.
         sampled: Whether the agent is a policy that sampled its moves.
-        illegal_answers: With `illegal="pass"`, how many bad answers your own agent gave. They count as PASS.
+        illegal_answers: As for a `MatchResult`. The bad answers count as PASS.
     """
 
     agent: str
@@ -46,7 +47,7 @@ class Exploited(Result):
         games: How many games were played.
         sampled: Whether the agent is a policy that sampled its moves.
         seed: The seed of the dice.
-        illegal_answers: With `illegal="pass"`, how many bad answers your own agent gave. They were played as PASS.
+        illegal_answers: As for a `MatchResult`.
     """
 
     agent: str
@@ -94,7 +95,7 @@ class Grade(Result):
         costliest: The agent's six worst decisions.
         sampled: Whether the agent is a policy that sampled its moves.
         seed: The seed of the dice.
-        illegal_answers: With `illegal="pass"`, how many bad answers your own agent gave. They were graded as PASS.
+        illegal_answers: As for a `MatchResult`. The bad answers were graded as PASS.
     """
 
     agent: str
@@ -108,3 +109,7 @@ class Grade(Result):
     sampled: bool
     seed: int
     illegal_answers: int | None = None
+
+    def _margin_of(self, field: str) -> float | None:
+        is_part_of_gap = field.startswith(("by_window", "by_action"))
+        return margin_of(self.gap, self.ci95) if is_part_of_gap else None

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from twod_env import InputError, Rules
 from twod_env.game import Agent, checked_rules
-from twod_env.notes import warn
 
 from ..players.bot_kernels import HOLD, ODDS, RANDOM, TACTICIAN
 from ..players.bots import Bot, RolloutBot
 from .checkpoints import read_agent
-from .suitability import how_to_train, is_made_for
+from .suitability import note_other_rules
 
 
 class BotRequest(NamedTuple):
@@ -113,12 +112,11 @@ def _shipped_agent_under(name: str, rules: Rules | None) -> Agent:
 
 
 def _check_champion_of_many(champion: Agent, rules: Rules) -> None:
-    """Refuse a game of two players, and warn of other rules than the champion was trained on."""
+    """Refuse a game of two players, and see that other rules than the champion was trained on get their note."""
     if rules.num_players == 2:
         raise InputError(f"{champion.name} is for 3 to 8 players. With 2, use champion-2p")
-    if not is_made_for(champion, rules):
-        advice = how_to_train(rules)
-        warn(f"{champion.name} was trained on the default rules, so it is weaker under these. {advice}")
+    if champion.model is None:  # A search has no network of its own, by which `load` would know that it was trained.
+        note_other_rules(champion, rules)
 
 
 def shipped_agent(name: str) -> Agent:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from twod_env import InputError
 from twod_env.checks import brief
 
-from .parsing import MIX_SPELLING, parse
+from .parsing import is_meant_as_mixture, parse
 from .patterns import STEPS, path_exists
 from .seeds import TASK, distinct_seeds, last_checkpoint, nothing_matches, seeds_of
 from .spec import Spec
@@ -91,7 +91,7 @@ def _read_entry(item: object) -> Entry:
 
 def _is_one_agent(text: str) -> bool:
     """Whether a text with an = spells one agent all the same: a mixture with weights, or a path such as a sweep's."""
-    if MIX_SPELLING.fullmatch(text):
+    if is_meant_as_mixture(text):
         return True
     python_file = text.partition(".py:")[0] + ".py"
     return path_exists(text) or path_exists(python_file)

@@ -6,6 +6,7 @@ from twod_env.game import Agent, checked_rules
 
 from .parsing import parse
 from .spec import Spec
+from .suitability import note_other_rules
 
 
 def load(
@@ -23,7 +24,8 @@ def load(
         agent: The name of a bot or a shipped agent; the path of a run folder, a `.safetensors` policy or a
             stable-baselines3 `.zip`; `module:name`, `file.py:name` or `file.py:make("literal")`; `mix("a", "b")`; or
             such an object, class, function, model or `Mixture` itself.
-        rules: Those that it will play under. By default a policy's own, else `Rules()`.
+        rules: Those that it will play under. By default a policy's own, else `Rules()`. A trained agent that
+            learned other rules gets a note.
         seed: Of the agent's own randomness, if it has any.
         sample: Whether a trained policy samples its actions, or plays the most likely one. By default it samples
             under sealed exits alone.
@@ -33,6 +35,24 @@ def load(
     Raises:
         InputError: There is no such agent, its file is damaged, it does not fit the rules, or it needs `trust_code`.
     """
+    loaded = load_without_rules_note(agent, rules, seed, sample=sample, illegal=illegal, trust_code=trust_code)
+    if rules is not None:
+        for member in loaded.members:
+            if member.model is not None:
+                note_other_rules(member, checked_rules(rules))
+    return loaded
+
+
+def load_without_rules_note(
+    agent: object,
+    rules: Rules | None = None,
+    seed: int = 0,
+    *,
+    sample: bool | None = None,
+    illegal: str = "raise",
+    trust_code: bool = False,
+) -> Agent:
+    """`load` for an agent that is not there to play, such as a judge or the start of a run that learns new rules."""
     if rules is not None:
         rules = checked_rules(rules)
     seed = whole_number("the seed", seed, 0)

@@ -1,13 +1,13 @@
 """The public class with which a user makes one agent of several."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from twod_env import Rules
-from twod_env.json_data import as_json_data
 
 from ..players.mixture import chances_of
 from .load import load
 from .parsing import UnparsedMixture, parse, parse_mixture
+from .weights import checked_weights
 
 
 class Mixture(UnparsedMixture):
@@ -17,16 +17,17 @@ class Mixture(UnparsedMixture):
 
     Args:
         agents: A list of anything that `load` takes. Training needs names or paths, which a run can record.
-        weights: How often each is drawn, in any scale. By default all alike.
+        weights: How often each is drawn, in any scale, as a list or an array of any library. By default all alike. A
+            weight that is below 0 by no more than a rounding error counts as 0.
 
     Raises:
         InputError: There is no member, or the weights are negative, not finite, all 0 or not one for each.
     """
 
-    def __init__(self, agents: Sequence[object], weights: Sequence[float] | None = None) -> None:
+    def __init__(self, agents: Sequence[object], weights: Collection[float] | None = None) -> None:
         spec = parse_mixture(agents, weights)
         self.agents = tuple(agents)
-        self.weights = as_json_data(weights)
+        self.weights = None if weights is None else checked_weights(weights, len(agents))
         if not spec.includes_object:
             self.twod_spelling = str(spec)  # `as_json_data` saves this when an environment's arguments are saved.
         # The members are not made yet, since some of them depend on the rules.

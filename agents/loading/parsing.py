@@ -1,22 +1,25 @@
 """The first step of loading: from a spelling, or from an object, to a spec. No file is read and no code is run."""
 
 import dataclasses
+import difflib
 import os
 import re
-import sys
 from typing import Any
 
 from twod_env import InputError
 from twod_env.checks import brief, flag, one_of
-from twod_env.json_data import as_json_data
 from twod_env.records import user_path
 
 from ..players.mixture import MixedAgent
 from ..usercode.code import Code, parse_arguments
 from .built_in import is_built_in
 from .spec import BuiltIn, FromCode, FromFile, FromObject, Mixed, Spec
+from .weights import checked_weights
 
 MIX_SPELLING = re.compile(r"\s*mix\s*(?P<call>\(.*)", re.DOTALL | re.IGNORECASE)
+# A word and then either round brackets up to the end, or a name in quotes that may follow a bracket of any kind.
+_WORD_WITH_ARGUMENTS = re.compile(r"""\s*(?P<word>[a-z]+)\s*(\(.*\)\s*|[(\[{]*\s*["'].*)""", re.DOTALL | re.IGNORECASE)
+_HOW_TO_MIX = """Write it as mix("odds", "runs/a", weights=[2, 1]), and in a shell put 'single quotes' round it all"""
 
 
 class UnparsedMixture(MixedAgent):
@@ -60,10 +63,20 @@ def _parse_spelling(spelling: str, trust_code: bool) -> Spec:
     mix = MIX_SPELLING.fullmatch(spelling)
     if mix is not None:
         return _parse_mix_call(mix["call"].strip(), trust_code)
+    if is_meant_as_mixture(spelling):
+        raise InputError(f"{brief(spelling)} is no agent. A mixture is the word mix and round brackets. {_HOW_TO_MIX}")
     code = Code.parse(spelling)
     if code is not None:
         return FromCode(spelling, code)
     return _parse_path(spelling, trust_code)
+
+
+def is_meant_as_mixture(text: str) -> bool:
+    """Whether a text spells a mixture or nearly does, as `mixture("a", "b")` and `mix["a", "b"]` do."""
+    if MIX_SPELLING.fullmatch(text):
+        return True
+    call = _WORD_WITH_ARGUMENTS.fullmatch(text)
+    return call is not None and bool(difflib.get_close_matches(call["word"].lower(), ["mix", "mixture"]))
 
 
 def _parse_path(path: str | os.PathLike[str], trust_code: bool) -> FromFile:
@@ -81,12 +94,24 @@ def _name_of(source: object) -> str:
 
 def _parse_mix_call(call: str, trust_code: bool) -> Mixed:
     """Parse what follows the word `mix`, such as `("odds", "runs/a", weights=[2, 1])`."""
-    members, keywords = parse_arguments(call)
+    try:
+        members, keywords = parse_arguments(call)
+    except InputError:
+        raise InputError(f"cannot read {brief(f'mix{call}')}: {_fault_of(call)}. {_HOW_TO_MIX}") from None
     for keyword in keywords:
         one_of("keyword of mix", keyword, ["weights"])
     if not all(isinstance(member, str) for member in members):
-        raise InputError('mix takes names in quotes, as in mix("odds", "runs/a", weights=[2, 1])')
+        raise InputError(f"mix takes names in quotes, in no list, and numbers only after weights=. {_HOW_TO_MIX}")
     return parse_mixture(members, keywords.get("weights"), trust_code)
+
+
+def _fault_of(call: str) -> str:
+    """Why the brackets after the word `mix` cannot be read, as a clause for an error."""
+    if call.count("(") != call.count(")") or call.count("[") != call.count("]"):
+        return "its brackets do not pair up"
+    if not call.endswith(")"):
+        return "something follows its last bracket"
+    return "it takes names in quotes and then weights that are plain numbers, with commas between them"
 
 
 def parse_mixture(agents: object, weights: object = None, trust_code: bool = False) -> Mixed:
@@ -95,26 +120,6 @@ def parse_mixture(agents: object, weights: object = None, trust_code: bool = Fal
         raise InputError(f"the members of a mixture must be a list, not {brief(agents)}")
     if not agents:
         raise InputError("a mixture needs at least one member")
-    checked_weights = None if weights is None else _checked_weights(weights, len(agents))
+    numbers = None if weights is None else checked_weights(weights, len(agents))
     specs = [parse(agent, trust_code) for agent in agents]
-    return Mixed.of(specs, checked_weights)
-
-
-def _checked_weights(given: object, member_count: int) -> list[float]:
-    weights = as_json_data(given)
-    if not isinstance(weights, list) or len(weights) != member_count:
-        raise InputError(f"a mixture of {member_count} needs a list of as many weights, not {brief(weights)}")
-    for weight in weights:
-        if not _is_finite_number(weight):
-            raise InputError(f"a mixture's weights must be finite numbers, not {brief(weight)}")
-        if weight < 0:
-            raise InputError(f"a mixture's weights cannot be negative, as {weight} is")
-    if not any(weights):
-        raise InputError("a mixture's weights cannot all be 0")
-    return [float(weight) for weight in weights]
-
-
-def _is_finite_number(value: object) -> bool:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return False
-    return abs(value) <= sys.float_info.max  # `math.isfinite` would raise for a huge integer.
+    return Mixed.of(specs, numbers)

@@ -8,7 +8,13 @@ from twod_env.extras import need_extra
 
 from ..networks.agreement import agree, probe_observations
 from ..players.policy import PortablePolicy
-from .sb3_policy import USE_A_FUNCTION, check_can_be_rebuilt, policy_of_state_dict, with_training_facts
+from .sb3_policy import (
+    USE_A_FUNCTION,
+    check_can_be_rebuilt,
+    policy_of_state_dict,
+    refuse_if_recurrent,
+    with_training_facts,
+)
 from .sb3_scaling import WAS_SCALED, Bounds, refuse_if_scaled
 
 
@@ -27,6 +33,7 @@ def policy_of_model(model: Any) -> PortablePolicy:
     The network itself is inspected, since the model's `policy_kwargs` may have been changed after it was built.
     """
     sb3_policy = model.policy
+    refuse_if_recurrent(sb3_policy.state_dict())
     policy_module = type(sb3_policy).__module__
     check_can_be_rebuilt(policy_module, _extractor_name(sb3_policy))
     policy = policy_of_state_dict(sb3_policy.state_dict(), _activation_name(sb3_policy))

@@ -19,12 +19,22 @@ DEFAULT_ACTIVATIONS = {
     "stable_baselines3.common.policies": "Tanh",  # PPO and A2C
     "stable_baselines3.dqn.policies": "ReLU",  # DQN
 }
-# The way out for every model that cannot be rebuilt.
+# The way out for a model without a memory that cannot be rebuilt.
 USE_A_FUNCTION = "Name a function as file.py:act in its place"
 
 # The keys that the state dict of a plain MlpPolicy has.
 _ACTOR_CRITIC_KEY = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)")
 _DQN_KEY = re.compile(r"q_net(_target)?\.q_net\.\d+\.(weight|bias)")
+
+
+def refuse_if_recurrent(state_dict: object) -> None:
+    """Refuse a RecurrentPPO, whatever the class of its policy. A function could not play one either."""
+    if isinstance(state_dict, Mapping) and "lstm_actor.weight_ih_l0" in state_dict:
+        raise InputError(
+            "it is a RecurrentPPO, which needs a memory of each game. Give an agent of your own in its place, as "
+            "file.py:MyAgent, whose act(games) keeps an LSTM state for each of games.ids and each seat, and whose "
+            "game_over(positions) drops it"
+        )
 
 
 def check_can_be_rebuilt(policy_module: object, extractor_name: str) -> None:

@@ -21,7 +21,13 @@ from twod_env.records import parse_json
 from ..players.policy import PortablePolicy
 from ..storage.run_folder import POLICY_MEMBER
 from ..storage.weight_files import read_checkpoint, read_members, read_tensors, unpack_weights
-from .sb3_policy import DEFAULT_ACTIVATIONS, check_can_be_rebuilt, policy_of_state_dict, with_training_facts
+from .sb3_policy import (
+    DEFAULT_ACTIVATIONS,
+    check_can_be_rebuilt,
+    policy_of_state_dict,
+    refuse_if_recurrent,
+    with_training_facts,
+)
 from .sb3_scaling import Bounds, look_unscaled, refuse_if_scaled
 
 
@@ -44,10 +50,12 @@ def _rebuild_policy(members: Mapping[str, bytes]) -> PortablePolicy:
     except (KeyError, TypeError, ValueError):
         raise InputError("it is not a stable-baselines3 checkpoint") from None
 
+    state_dict = read_tensors(saved_weights)
+    refuse_if_recurrent(state_dict)
     extractor = policy_kwargs.get("features_extractor_class", "FlattenExtractor")
     check_can_be_rebuilt(policy_module, _class_name(extractor, "stable_baselines3.common.torch_layers"))
     activation = policy_kwargs.get("activation_fn", DEFAULT_ACTIVATIONS[policy_module])
-    policy = policy_of_state_dict(read_tensors(saved_weights), _class_name(activation, "torch.nn.modules.activation"))
+    policy = policy_of_state_dict(state_dict, _class_name(activation, "torch.nn.modules.activation"))
 
     feature_count = observation_size(policy.rules.num_players)
     refuse_if_scaled(

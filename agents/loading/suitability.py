@@ -5,6 +5,7 @@ import dataclasses
 from twod_env import Rules
 from twod_env.core import VARIANTS
 from twod_env.game import Agent
+from twod_env.notes import warn
 
 
 def is_made_for(agent: Agent, rules: Rules) -> bool:
@@ -18,6 +19,23 @@ def is_made_for(agent: Agent, rules: Rules) -> bool:
     if agent.plays_any_size:
         agent_rules = dataclasses.replace(agent_rules, num_players=rules.num_players)
     return agent_rules == rules
+
+
+def note_other_rules(agent: Agent, rules: Rules) -> None:
+    """Warn if a trained agent is about to play under other rules than it is known to have been trained on."""
+    if is_made_for(agent, rules) or agent.training.get("rules_unknown"):
+        return
+    knows_default_rules = is_made_for(agent, Rules(rules.num_players))
+    trained_on = "the default rules" if knows_default_rules else f"other rules ({trained_rules_text(agent)})"
+    warn(f"{agent.name} was trained on {trained_on}, so it is weaker under these. {how_to_train(rules)}")
+
+
+def trained_rules_text(agent: Agent) -> str:
+    """The rules that an agent was trained on, without the number of players if it plays with any number."""
+    text = str(agent.rules)
+    if agent.plays_any_size:
+        _, _, text = text.partition(", ")
+    return text
 
 
 def how_to_train(rules: Rules) -> str:

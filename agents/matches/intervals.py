@@ -76,6 +76,13 @@ class Sample:
         exact_low, exact_high = self._clopper_pearson()
         return min(low, exact_low), max(high, exact_high)
 
+    def margin(self) -> float:
+        """The margin of error of the mean by the normal approximation, for a number without a range, as a score is."""
+        if self.count == 1:  # A lone game shows no spread, so the mean is as unsure as it is large.
+            return abs(self.total)
+        variance = max(self.squares - self.total * self.mean, 0) / (self.count - 1)
+        return Z95 * math.sqrt(variance / self.count)
+
     def skewed_interval(self) -> Interval:
         """The interval of a mean of costs, which are mostly near 0 and now and then large.
 

@@ -51,7 +51,7 @@ class Tally:
     shares: Sample = dataclasses.field(default_factory=Sample)
     wins: int = 0
     losses: int = 0
-    points: int = 0
+    scores: Sample = dataclasses.field(default_factory=Sample)
     illegal_answers: int | None = None
 
     def add(self, outcomes: Outcomes, agent_index: int) -> None:
@@ -59,7 +59,7 @@ class Tally:
         self.shares.add(shares)
         self.wins += int((shares == 1).sum())
         self.losses += int((shares == 0).sum())
-        self.points += int(outcomes.scores[:, agent_index].sum())
+        self.scores.add(outcomes.scores[:, agent_index].astype(float))
         self.illegal_answers = _total([self.illegal_answers, outcomes.illegal_answers[agent_index]])
 
 
@@ -139,7 +139,8 @@ class Match:
             wins=tally.wins,
             ties=games - tally.wins - tally.losses,
             losses=tally.losses,
-            mean_score=tally.points / games,
+            mean_score=tally.scores.mean,
+            score_margin=tally.scores.margin(),
             par=1 / seats,
             sampled=any(agent.samples for agent in self.lineup),
             illegal_answers=tally.illegal_answers,

@@ -7,7 +7,7 @@ from typing import Any
 from twod_env import Rules
 from twod_env.notes import warn
 
-from ..output.result_data import as_json_data
+from ..output.result_data import NOT_STORED, as_json_data
 from ..output.tabular import Tabular
 from ..storage.run_folder import versions
 from .intervals import Interval
@@ -59,8 +59,10 @@ class MatchResult(Result):
         adjusted_share: With `luck_adjusted`, the share less the luck of the dice.
         adjusted_ci95: The interval of `adjusted_share`.
         judge: The name of the agent that measured that luck.
-        illegal_answers: With `illegal="pass"`, how many bad answers the agent gave, if it is your own.
+        illegal_answers: How many of the agent's answers were bad, and were played as PASS. They are counted for a
+            model that was trained without masks, and with `illegal="pass"` for your own agent.
         opponent_illegal_answers: The same count for the opponent.
+        score_margin: The margin of error of `mean_score`, which decides how many of its digits a table shows.
     """
 
     agent: str
@@ -80,6 +82,10 @@ class MatchResult(Result):
     judge: str | None = None
     illegal_answers: int | None = None
     opponent_illegal_answers: int | None = None
+    score_margin: float = dataclasses.field(default=0.0, repr=False, compare=False, metadata=NOT_STORED)
+
+    def _margin_of(self, field: str) -> float | None:
+        return self.score_margin if field == "mean_score" else None
 
 
 def best_estimate(match: MatchResult) -> tuple[float, Interval]:

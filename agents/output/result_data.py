@@ -8,6 +8,8 @@ from typing import Any
 from twod_env import Rules
 
 _NOT_IN_ROWS = ("versions", "costliest", "format", "version")
+#: The metadata of a dataclass's field that serves the program alone, and is left out of its JSON data and its rows.
+NOT_STORED = {"stored": False}
 
 
 def as_json_data(value: Any, optional: tuple[str, ...] = ()) -> Any:
@@ -34,7 +36,7 @@ def _fields_that_are_set(instance: Any, optional: tuple[str, ...]) -> dict[str, 
     for field in dataclasses.fields(instance):
         value = getattr(instance, field.name)
         is_left_out = field.name.startswith(optional) and value in (None, ())
-        if not is_left_out:
+        if not is_left_out and field.metadata != NOT_STORED:
             fields[field.name] = value
     return fields
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from twod_env.checks import one_of
 
+from .digits import earned_text
 from .result_data import flat_row
 from .tables import ResultTable
 
@@ -55,9 +56,18 @@ class Tabular(abc.ABC):
         rows = []
         for field, value in self.to_rows()[0].items():
             if field != "notes":
-                text = f"{value:.6g}" if isinstance(value, float) else str(value)
-                rows.append((field, text))
+                rows.append((field, self._field_text(field, value)))
         return [ResultTable(type(self).__name__, ("field", "value"), rows)]
+
+    def _field_text(self, field: str, value: object) -> str:
+        if not isinstance(value, float):
+            return str(value)
+        margin = self._margin_of(field)
+        return f"{value:.6g}" if margin is None else earned_text(value, margin, most_decimals=6)
+
+    def _margin_of(self, field: str) -> float | None:
+        """The margin of error of a column of `to_rows`. None if the figure is exact, or has columns for an interval."""
+        return None
 
     def _repr_html_(self) -> str:
         return "\n".join(table.html() for table in self.tables())

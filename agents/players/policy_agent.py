@@ -1,5 +1,7 @@
 """The agent that plays by a policy's logits."""
 
+from typing import Self
+
 import numpy as np
 
 from twod_env import Games, InputError, Positions, Rules
@@ -16,10 +18,16 @@ from .probabilities import one_hot, softmax
 class PolicyAgent(Agent):
     """Plays a policy's most likely legal action, or samples one.
 
+    A policy that was trained without masks plays as it did then: an illegal action becomes PASS, and is counted in
+    `illegal_answers`.
+
     Args:
         name: What tables and replays call the agent.
         policy: The trained network.
         sample: Whether to sample. With None it samples under sealed exits only, where good play has to be mixed.
+
+    Attributes:
+        originals: The agents that this one was copied from, which count its illegal actions too.
     """
 
     rules: Rules
@@ -33,6 +41,8 @@ class PolicyAgent(Agent):
         self.plays_any_size = policy.plays_any_size
         self._sample = sample
         self._prepared_rules = policy.rules
+        self.illegal_answers = None if policy.masked else 0
+        self.originals: tuple[PolicyAgent, ...] = ()
         self.reseed(0)
 
     def prepare(self, rules: Rules | None, sample: bool | None) -> None:
@@ -74,22 +84,39 @@ class PolicyAgent(Agent):
         self._random = np.random.default_rng(seed)
 
     def decide(self, games: Games) -> Ints:
+        actions, illegal_count = self._choose_actions(games)
+        for agent in (self, *self.originals):
+            if agent.illegal_answers is not None:
+                agent.illegal_answers += illegal_count
+        return actions
+
+    def _choose_actions(self, games: Games) -> tuple[Ints, int]:
+        """A legal action for each game, and how many of them are PASS in place of an illegal one."""
         logits = self.policy.logits(games.observations())
         if self._samples_under(games.rules):
             logits += self._random.gumbel(size=logits.shape)  # The Gumbel-max trick: the argmax is now a sample.
         if not self.policy.masked:
             wanted = logits.argmax(axis=1)
             is_legal = games.action_masks()[np.arange(len(games)), wanted]
-            return np.where(is_legal, wanted, PASS)
+            return np.where(is_legal, wanted, PASS), int((~is_legal).sum())
         actions = np.empty(len(games), np.int64)
         best_legal(states_of(games), logits, actions)
-        return actions
+        return actions, 0
+
+    def __copy__(self) -> Self:
+        """A copy that counts illegal actions from 0. Matches are played by copies, so this agent counts theirs too."""
+        twin = self.renamed(self.name)
+        if self.illegal_answers is not None:
+            twin.illegal_answers = 0
+            twin.originals = (self, *self.originals)
+        return twin
 
     def probabilities(self, games: Games) -> Doubles:
         """Games x actions: the softmax of the logits if the agent samples, and otherwise 1 for its likeliest move."""
         games = self._checked(games, Games)
         if not self._samples_under(games.rules):
-            return one_hot(self.decide(games), games.rules)
+            actions, _ = self._choose_actions(games)
+            return one_hot(actions, games.rules)
         logits = self.policy.logits(games.observations()).astype(np.float64)
         masks = games.action_masks()
         if self.policy.masked:

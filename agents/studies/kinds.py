@@ -274,7 +274,7 @@ class NoMatches(Kind):
         pass
 
 
-# By the `kind` argument of `Study`. Error messages take a key for the name of its flag in `evaluate.py`.
+# By the `kind` argument of `Study`.
 KINDS: dict[str, type[Kind]] = {
     "matches": SeparateMatches,
     "tournament": RoundRobin,

@@ -5,17 +5,23 @@ from collections.abc import Mapping, Sequence
 from twod_env.core import Doubles
 
 from ..matches.results import MatchResult, best_estimate, share_name
+from ..output.digits import earned_text, margin_of
 from ..output.tables import ResultTable, interval_text
 from .ratings import Rating
 from .table_parts import adjusted_cells, adjusted_header, sampling_remark
+
+
+def share_text(match: MatchResult) -> str:
+    """A match's share for a cross table, which has no room for intervals."""
+    share, interval = best_estimate(match)
+    return earned_text(share, margin_of(share, interval), most_decimals=3)
 
 
 def cross_table(matches: Sequence[MatchResult], names: Sequence[str]) -> ResultTable:
     """Each agent's share against each other agent, with rows and columns in the order of `names`."""
     cells = {}
     for match in matches:
-        share, _ = best_estimate(match)
-        cells[match.agent, match.opponent] = f"{share:.3f}"
+        cells[match.agent, match.opponent] = share_text(match)
     rows = []
     for agent in names:
         shares = [cells.get((agent, opponent), "-") for opponent in names]
@@ -48,8 +54,7 @@ def payoff_table(
     for lineup, by_seat in estimates.items():
         row = [names[agent] for agent in lineup]
         for share, low, high in by_seat:
-            half_width = max(share - low, high - share)
-            row.append(f"{share:.3f} ± {half_width:.3f}")
+            row.append(f"{share:.3f} ({interval_text((low, high), '.3f')})")
         rows.append(row)
 
     first = matches[0]

@@ -144,7 +144,7 @@ class StudyRunner:
         began = time.monotonic()
         if began < self._next_save:
             return
-        self.files.save(self.findings("it was still running when this was saved"))
+        self.files.save_unfinished(self.findings("it was still running when this was saved"))
         seconds_too_many = max(time.monotonic() - began - _QUICK_SAVE_SECONDS, 0)
         self._next_save = began + 10 * seconds_too_many
 

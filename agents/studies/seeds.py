@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..matches.intervals import SHARES, Z95, Interval
+from ..output.digits import earned_text, margin_of
+from ..output.result_data import NOT_STORED
 
 _UNBOUNDED: Interval = (-math.inf, math.inf)
 
@@ -27,8 +29,7 @@ class Measurement(NamedTuple):
         """The standard error that the longer side of the interval stands for."""
         if not self.ci95:
             return 0.0
-        low, high = self.ci95
-        return max(self.value - low, high - self.value) / Z95
+        return margin_of(self.value, self.ci95) / Z95
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Estimate:
         dice_error: The standard error by the luck of the games alone. A few seeds can spread less than this by chance,
             so no interval is narrower than it says.
         possible: The range that the true mean must lie in.
+        lone_interval: If the estimate is one seed's figure from games, the interval of those games.
     """
 
     mean: float
@@ -48,6 +50,7 @@ class Estimate:
     degrees_of_freedom: float = math.inf
     dice_error: float = 0.0
     possible: Interval = _UNBOUNDED
+    lone_interval: Interval | None = None
 
     @classmethod
     def across(cls, seeds: Sequence[Measurement], possible: Interval = _UNBOUNDED) -> "Estimate":
@@ -56,7 +59,7 @@ class Estimate:
         values = [seed.value for seed in seeds]
         dice_error = math.hypot(*(seed.standard_error for seed in seeds if seed.ci95)) / count
         if count == 1:
-            return cls(values[0], standard_error=dice_error, dice_error=dice_error, possible=possible)
+            return cls(values[0], dice_error, dice_error=dice_error, possible=possible, lone_interval=seeds[0].ci95)
         mean = float(np.mean(values))
         standard_error = float(np.std(values, ddof=1)) / math.sqrt(count)
         return cls(mean, standard_error, degrees_of_freedom=count - 1, dice_error=dice_error, possible=possible)
@@ -67,9 +70,15 @@ class Estimate:
         return self.degrees_of_freedom < math.inf
 
     def interval(self) -> Interval:
-        """Student's 95% interval, or the interval of the games' luck if that is wider. It ends at what is possible."""
+        """Student's 95% interval, or the interval of the games' luck if that is wider. It ends at what is possible.
+
+        A lone seed has the very interval that its games have in any other table.
+        """
         from scipy.special import stdtrit
 
+        if self.lone_interval is not None:
+            low, high = self.lone_interval
+            return low, high
         quantile = float(stdtrit(self.degrees_of_freedom, 0.975)) if self.has_spread else Z95
         half_width = max(self.standard_error * quantile, Z95 * self.dice_error)
         # Noise can put the mean itself outside the possible range, and the interval must still hold the mean.
@@ -125,6 +134,7 @@ class Difference:
         difference: The first label's mean less the second's, in win share.
         ci95: Welch's interval of `difference`. None if each label has only one seed, since that says nothing about
             how much the seeds of a method differ.
+        dice_margin: The margin of error of `difference` by the luck of the games alone.
     """
 
     first: str
@@ -132,6 +142,13 @@ class Difference:
     measure: str
     difference: float
     ci95: Interval | None
+    dice_margin: float = dataclasses.field(default=0.0, repr=False, compare=False, metadata=NOT_STORED)
+
+    def difference_text(self) -> str:
+        """The difference for a table. Without an interval beside it, it has only the digits that its games earned."""
+        if self.ci95 is None:
+            return earned_text(self.difference, self.dice_margin, most_decimals=4, sign="+")
+        return f"{self.difference:+.4f}"
 
 
 class SeedTally:
@@ -178,7 +195,14 @@ class SeedTally:
         of_second = self.estimates[second, measure]
         estimate = of_first - of_second
         ci95 = estimate.interval() if of_first.has_spread or of_second.has_spread else None
-        return Difference(first=first, second=second, measure=measure, difference=estimate.mean, ci95=ci95)
+        return Difference(
+            first=first,
+            second=second,
+            measure=measure,
+            difference=estimate.mean,
+            ci95=ci95,
+            dice_margin=Z95 * estimate.dice_error,
+        )
 
 
 def mean_curve(curves: Sequence[Mapping[int, Measurement]], possible: Interval) -> dict[int, Estimate]:

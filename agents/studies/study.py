@@ -1,5 +1,6 @@
 """`Study` checks its arguments, loads the agents, and hands over to a kind of study and to the agent measures."""
 
+import dataclasses
 import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -31,6 +32,9 @@ from .runner import MatchMeasures, StudyRunner
 # The kinds of study that play no matches, and whom the agents play instead, in the words of an error message.
 _KINDS_WITHOUT_MATCHES = {"grades": "the judge", "exploited": "their exploiters"}
 
+# The kinds of study that `evaluate.py` has a flag of the same name for.
+_KINDS_WITH_FLAGS = ("tournament", "lineup", "compare")
+
 
 class Study:
     """An evaluation, checked when it is made and played by `run`. The arguments are the flags of `evaluate.py`.
@@ -48,7 +52,8 @@ class Study:
         sample: As for `load`.
         exact: Add each agent's exact best response.
         exploit: Add what the local best response takes from each agent.
-        json: A file for the results, which is written again as each match ends.
+        json: A file for the results, which is written again as each match ends. Earlier results in out.json are
+            replaced only when the study has finished. Until then the new ones go into out.unfinished.json.
         report: A new folder for tables and pictures.
         replays: A new folder for saved games.
         replay_count: How many games to save from each match; by default 10.
@@ -95,7 +100,8 @@ class Study:
         shuffle: bool = False,
     ) -> None:
         kind = one_of("kind", kind, KINDS)
-        grade = grade or kind == "grades"
+        exact = flag("exact", exact)
+        grade = flag("grade", grade) or kind == "grades"
         exploit = flag("exploit", exploit) or kind == "exploited"
         luck_adjusted = flag("luck_adjusted", luck_adjusted)
         if judge is not None and not (grade or exploit or luck_adjusted):
@@ -167,12 +173,17 @@ class Study:
             findings = runner.findings(unfinished_because=_cause_of(error))
 
         try:
-            files.finish(findings, runner.habits, self._judge)
+            if failure is None:
+                files.save_finished(findings)
+            else:
+                files.save_unfinished(findings)
+            files.write_report(findings, runner.habits, self._judge)
         except KeyboardInterrupt as error:
             failure = failure or error
         failure = failure or files.failure
         if failure is not None:
-            failure.findings = findings  # type: ignore[attr-defined]
+            notes = (*findings.notes, *files.notes_on_side_files())
+            failure.findings = dataclasses.replace(findings, notes=notes)  # type: ignore[attr-defined]
             raise failure
         return findings
 
@@ -193,14 +204,19 @@ class Study:
 def _check_kind(kind: str, *, both_ways: bool, shuffle: bool, names_opponents: bool, writes_files: bool) -> None:
     """Refuse the arguments that this kind of study has no use for."""
     if flag("both_ways", both_ways) and kind != "matches":
-        raise InputError(f"--both-ways is for separate matches. Drop it or --{kind}")
+        raise InputError(f"--both-ways is for separate matches. Drop it or {_as_given(kind)}")
     if flag("shuffle", shuffle) and kind != "lineup":
         raise InputError("--shuffle changes who sits next to whom, so it needs --lineup")
     if writes_files and kind in _KINDS_WITHOUT_MATCHES:
         raise InputError("files are about matches. Use grade=True or exploit=True, with another kind")
     if names_opponents and not KINDS[kind].takes_opponents:
         whom = _KINDS_WITHOUT_MATCHES.get(kind, "each other")
-        raise InputError(f"in a {kind} the agents play {whom}. Drop --against")
+        raise InputError(f"with {_as_given(kind)} the agents play {whom}. Drop --against")
+
+
+def _as_given(kind: str) -> str:
+    """How a user asks for this kind of study: by its flag if it has one, and otherwise by the argument in Python."""
+    return f"--{kind}" if kind in _KINDS_WITH_FLAGS else f'kind="{kind}"'
 
 
 def _replay_choice(folder: PathLike | None, count: int | None, outcome: str | None) -> ReplayChoice | None:
@@ -217,7 +233,9 @@ def _replay_choice(folder: PathLike | None, count: int | None, outcome: str | No
 def _read_agents(kind: str, agents: Iterable[object], trust_code: bool) -> list[Group]:
     groups = read_groups(agents, trust_code)
     if not KINDS[kind].takes_seed_groups and any(len(group.specs) > 1 for group in groups):
-        raise InputError(f"--{kind} takes one agent a label. Without it, groups get their means and differences")
+        raise InputError(
+            f"{_as_given(kind)} takes one agent a label. Without it, groups get their means and differences"
+        )
     return groups
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..analysis.results import WINDOWS, ExactResult, Exploited, Grade
 from ..matches.results import MatchResult
+from ..output.digits import earned_text, margin_of
 from ..output.tables import ResultTable, interval_text
 from .results import Comparison
 from .seeds import Difference, GroupResult
@@ -32,7 +33,8 @@ def match_table(matches: Sequence[MatchResult]) -> ResultTable:
         row += adjusted_cells(match.adjusted_share, match.adjusted_ci95)
         if shows_par:
             row.append(f"{match.par:.3f}")
-        row += [f"{match.wins:,}", f"{match.ties:,}", f"{match.losses:,}", f"{match.mean_score:,.1f}"]
+        row += [f"{match.wins:,}", f"{match.ties:,}", f"{match.losses:,}"]
+        row.append(earned_text(match.mean_score, match.score_margin, most_decimals=1))
         if shows_bad_answers:
             row.append(f"{match.illegal_answers or 0:,}")
         if shows_opponents_bad_answers:
@@ -90,7 +92,8 @@ def grade_table(grades: Sequence[Grade]) -> ResultTable:
     """A row for each agent, with its gap, the gap's part in each window, and the action that cost the most."""
     rows = []
     for grade in grades:
-        by_window = [f"{cost:.4f}" for cost in grade.by_window.values()]
+        margin = margin_of(grade.gap, grade.ci95)
+        by_window = [earned_text(cost, margin, most_decimals=4) for cost in grade.by_window.values()]
         costliest_action = max(grade.by_action, key=lambda action: grade.by_action[action]) if grade.gap else "-"
         rows.append((grade.agent, f"{grade.gap:.4f}", interval_text(grade.ci95), *by_window, costliest_action))
     title = (
@@ -114,7 +117,7 @@ def group_table(groups: Sequence[GroupResult], matches: Sequence[MatchResult]) -
 def difference_table(differences: Sequence[Difference], matches: Sequence[MatchResult]) -> ResultTable:
     """A row for every two labels and each measure, from a study that played these matches."""
     rows = [
-        (pair.first, pair.second, pair.measure, f"{pair.difference:+.4f}", interval_text(pair.ci95, "+.4f"))
+        (pair.first, pair.second, pair.measure, pair.difference_text(), interval_text(pair.ci95, "+.4f"))
         for pair in differences
     ]
     title = f"The first's mean less the second's. {LONE_SEEDS}{sampling_remark(matches)}"

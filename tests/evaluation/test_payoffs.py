@@ -43,7 +43,8 @@ def test_a_tournament_of_more_than_two_gives_the_table(twod):
     saved = json.loads(Path("out.json").read_text())
     found = twod_agents.payoffs(BOTS[:2], Rules(3), games=90)
     assert np.array_equal(saved["payoffs"]["tensors"], found.tensors) and saved["payoffs"]["agents"] == BOTS[:2]
-    assert f"{found.tensors[2][0, 0, 1]:.3f} ± " in out and "rating" not in out
+    low, high = found.intervals[2][0, 0, 1]
+    assert f"{found.tensors[2][0, 0, 1]:.3f} ({low:.3f} to {high:.3f})" in out and "rating" not in out
 
 
 def test_too_many_line_ups_are_refused_at_once():

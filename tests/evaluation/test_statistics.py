@@ -61,7 +61,7 @@ def test_seeds_are_the_samples_across_seeds():
     assert Estimate.across([*map(Measurement, [0.79, 0.80, 0.81])]).interval() == pytest.approx(
         (0.8 - half, 0.8 + half)
     )
-    assert Estimate.across([Measurement(0.8, (0.7, 0.85))]).interval() == pytest.approx((0.7, 0.9))
+    assert Estimate.across([Measurement(0.8, (0.7, 0.85))]).interval() == (0.7, 0.85)
     assert sample([0.2]).skewed_interval()[1] == 1
 
 

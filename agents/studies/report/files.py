@@ -8,7 +8,7 @@ from pathlib import Path
 from twod_env import InputError
 from twod_env.extras import need_extra
 from twod_env.game import Agent
-from twod_env.records import PathLike, check_new_folder, check_writable, has_format, write_json
+from twod_env.records import PathLike, check_new_folder, check_writable, has_format
 
 from ...analysis.habits import Habits
 from ...analysis.replays import KeptGame
@@ -17,6 +17,7 @@ from ...storage.records import ResultsRecord
 from ..findings import Findings
 from .file_names import file_stem
 from .games_file import GamesFile
+from .results_file import ResultsFile
 
 # The names that the files of a report or of a folder of replays can have.
 _OUR_FILE_NAMES = re.compile(r".*\.(md|tex|csv|png|pdf)|costliest-.*|.*-game\d+\.json")
@@ -38,15 +39,18 @@ class StudyFiles:
         if self._report_folder and self._replay_folder:
             _check_apart(self._report_folder, self._replay_folder)
 
-        self._results_files: list[Path] = []
+        self._results_files: list[ResultsFile] = []
+        self._folders_to_make: list[Path] = []  # the report's folder and those above it, as far as they are new
         self._games_file: GamesFile | None = None
         if self._report_folder:
             need_extra("plot", "matplotlib")
-            self._results_files.append(self._report_folder / "results.json")
+            report_and_parents = (self._report_folder, *self._report_folder.parents)
+            self._folders_to_make = [folder for folder in report_and_parents if not folder.exists()]
+            self._results_files.append(ResultsFile(self._report_folder / "results.json"))
             self._games_file = GamesFile(self._report_folder / "games.csv")
         if json is not None:
             json_file = check_json(json, ResultsRecord.format(), self._report_folder, self._replay_folder)
-            self._results_files.append(json_file)
+            self._results_files.append(ResultsFile(json_file))
         self._replay_sets = 0
         self.failure: BaseException | None = None
 
@@ -64,17 +68,30 @@ class StudyFiles:
             for game in games:
                 game.replay.save(f"{self._replay_folder}/{stem}-game{game.number}.json")
 
-    def save(self, findings: Findings) -> None:
-        """Write the results so far. Until a match has ended, an older file of results is left alone."""
+    def save_unfinished(self, findings: Findings) -> None:
+        """Write the results so far, if any match has ended. They never replace the results of an earlier study."""
         if not findings.results:
             return
-        for path in self._results_files:
+        for results_file in self._results_files:
             with self._keeping_failure():
-                write_json(path, findings.to_dict())
+                results_file.save_unfinished(findings)
 
-    def finish(self, findings: Findings, habits: Mapping[str, Habits], judge: Agent | None) -> None:
-        """Write the results and the report. If no match has ended, no report folder is left behind."""
-        self.save(findings)
+    def save_finished(self, findings: Findings) -> None:
+        """Write the results of a study that has played all that it was asked to."""
+        for results_file in self._results_files:
+            with self._keeping_failure():
+                results_file.save_finished(findings)
+
+    def notes_on_side_files(self) -> list[str]:
+        """A sentence for each file of earlier results that was spared, which says where the unfinished ones are."""
+        return [
+            f"{file.path.name} keeps its earlier results. These unfinished ones are in {file.side_file.name}, beside it"
+            for file in self._results_files
+            if file.side_file is not None
+        ]
+
+    def write_report(self, findings: Findings, habits: Mapping[str, Habits], judge: Agent | None) -> None:
+        """Write the report, if one was asked for. If no match has ended, the folders made for it are removed again."""
         if self._report_folder is None or self._games_file is None:
             return
         if findings.results and not self.failure:
@@ -86,8 +103,9 @@ class StudyFiles:
                 write_report(self._report_folder, findings, habits, judge)
         self._games_file.discard()
         if not findings.results:
-            with contextlib.suppress(OSError):
-                self._report_folder.rmdir()
+            for folder in self._folders_to_make:
+                with contextlib.suppress(OSError):  # It was never made, or is no longer empty.
+                    folder.rmdir()
 
     @contextlib.contextmanager
     def _keeping_failure(self) -> Iterator[None]:

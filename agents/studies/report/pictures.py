@@ -11,6 +11,7 @@ from ...matches.results import MatchResult, best_estimate, share_name
 from ...output.figures import Panel, draw_interval, figure, shortened
 from ..ratings import Rating
 from ..results import Tournament
+from ..round_robin_tables import share_text
 from ..table_parts import sampling_remark
 
 _FIRST_WINDOW_COLOUR = 7  # The actions take Matplotlib's colours from 0 on, and the windows must not share them.
@@ -92,17 +93,19 @@ def draw_cross_table(path: Path, matches: Sequence[MatchResult]) -> None:
     if set(agents) == set(opponents):  # In one order, the empty cells of a round robin lie on the diagonal.
         opponents = agents
     shares = np.full((len(agents), len(opponents)), np.nan)
+    texts = {}
     for match in matches:
-        share, _ = best_estimate(match)
-        shares[agents.index(match.agent), opponents.index(match.opponent)] = share
+        cell = (agents.index(match.agent), opponents.index(match.opponent))
+        shares[cell], _ = best_estimate(match)
+        texts[cell] = share_text(match)
 
     title = f"The row's {share_name(matches)} against the column{sampling_remark(matches)}"
     with figure(path, 3.5 + 0.8 * len(opponents), 2 + 0.5 * len(agents), title) as picture:
         panel = picture.subplots()
         colours = np.interp(shares, [0, matches[0].par, 1], [-1, 0, 1])
         panel.imshow(colours, cmap="RdBu", vmin=-1.6, vmax=1.6, aspect="auto")  # Darker colours would hide the text.
-        for row, column in np.argwhere(~np.isnan(shares)):
-            panel.text(column, row, f"{shares[row, column]:.3f}", ha="center", va="center")
+        for (row, column), text in texts.items():
+            panel.text(column, row, text, ha="center", va="center")
         panel.set_xticks(range(len(opponents)), [shortened(name) for name in opponents], rotation=30, ha="right")
         panel.set_yticks(range(len(agents)), [shortened(name) for name in agents])
 
