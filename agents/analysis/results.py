@@ -43,6 +43,8 @@ class Exploited(Result):
         agent: The agent's name.
         gain: The exploiter's luck-adjusted share, less par.
         ci95: The interval of `gain`.
+        at_most: For a mixture in a solved game, an exact upper bound: the mean of its members' exploitabilities, by
+            their weights. Otherwise None. A single agent's exploitability itself is given by `best_response`.
         judge: The name of the agent that valued the exploiter's moves, and measured the luck.
         games: How many games were played.
         sampled: Whether the agent is a policy that sampled its moves.
@@ -53,6 +55,7 @@ class Exploited(Result):
     agent: str
     gain: float
     ci95: Interval
+    at_most: float | None = None
     judge: str
     games: int
     sampled: bool

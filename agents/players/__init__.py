@@ -12,6 +12,7 @@ The tools:
     walk.py           values a position or a move by playing on to the next throw of the dice
     probabilities.py  makes arrays of move probabilities
     probe.py          finds an agent's chance of making each move, and tests that it depends on the position alone
+    posterior.py      works out from a seat's moves which member of a mixture holds it
     memo.py           remembers the answers of a function of positions
 
 A file named *_kernels.py holds compiled code. sealed_kernels.py solves a sealed exit window of two players.

@@ -97,7 +97,10 @@ def probed_chances(agent: Agent, games: Games, refusal: str) -> ProbabilityFunct
 def describe_memory(agent: Agent) -> str | None:
     """Why the agent's play may depend on more than the position, as a clause for an error. None if nothing says so."""
     if agent.members != (agent,):
-        return "it is a mixture, and the best response to one needs a memory of which member has shown itself"
+        return (
+            "it is a mixture, and the best response to one needs a memory of which member has shown itself. "
+            "For a bracket round that answer, use evaluate.py --exploit"
+        )
     if agent.watches or agent.hears_game_over:
         method = "watch" if agent.watches else "game_over"
         return f"its play may depend on what it remembers of a game, since it has {method}()"

@@ -1,7 +1,7 @@
 """The local best response (Lisý and Bowling, 2017): an exploiter that needs no training."""
 
 from twod_env import Games, Rules
-from twod_env.core import Ints
+from twod_env.core import Doubles, Ints
 from twod_env.game import Agent
 
 from ..players.memo import Memo
@@ -17,6 +17,12 @@ def plays_alike(one: Agent, other: Agent) -> bool:
     """Whether these are two copies of one trained agent, which both sample or both do not."""
     shares_network = one.model is not None and one.model is other.model
     return shares_network and one.samples == other.samples
+
+
+def moves_beyond_the_judge(action_values: Doubles, judge_chances: Doubles, judge: Agent) -> Ints:
+    """The judge's likeliest move in each game, unless another is better by more than half the judge's noise."""
+    margin = judge.value_noise / 2 + _ROUNDING
+    return best_moves(action_values, judge_chances.argmax(axis=1), margin)
 
 
 class LocalResponse(Agent):
@@ -61,6 +67,4 @@ class LocalResponse(Agent):
 
     def decide(self, games: Games) -> Ints:
         action_values = self._walk.action_values(games)
-        judge_moves = self._judge_chances(games).argmax(axis=1)
-        margin = self._judge.value_noise / 2 + _ROUNDING
-        return best_moves(action_values, judge_moves, margin)
+        return moves_beyond_the_judge(action_values, self._judge_chances(games), self._judge)

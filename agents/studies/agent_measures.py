@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from twod_env import Rules
 from twod_env.game import Agent
 
-from ..analysis.exploitability import best_response, exploiter_of, measure_exploitation, ways_of_playing
+from ..analysis.exploitability import best_response, measure_exploitation, ways_of_playing
+from ..analysis.exploiters import Target
 from ..analysis.grades import Costs, possible_gaps
 from ..analysis.judges import load_judge
 from ..analysis.results import Grade
@@ -52,10 +53,10 @@ class Exploiters(AgentMeasure):
 
     def __init__(self, entrants: Sequence[Entrant], rules: Rules, judge_spec: Spec | None) -> None:
         self._judge = load_judge(judge_spec, rules, needs_values=True, must_be_quick=True)
-        self._exploiters = {entrant: exploiter_of(entrant.agent, self._judge, rules) for entrant in entrants}
+        self._targets = {entrant: Target(entrant.spec, entrant.agent, rules) for entrant in entrants}
 
     def measure(self, entrant: Entrant, runner: StudyRunner) -> None:
-        exploiter = self._exploiters[entrant]
+        exploiter = self._targets[entrant].exploiter(self._judge, runner.settings.progress)
         result = measure_exploitation(entrant.agent, exploiter, self._judge, runner.settings, entrant.seed_index)
         runner.exploited.append(result)
         note_illegal_answers(result.agent, result.illegal_answers)

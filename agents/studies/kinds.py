@@ -7,7 +7,7 @@ import abc
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from twod_env import InputError, Rules
@@ -15,6 +15,7 @@ from twod_env.checks import brief
 from twod_env.game import Agent
 
 from ..analysis.luck import LuckListener
+from ..loading.fingerprints import fingerprint
 from ..matches.intervals import Sample
 from ..matches.match import block_size_for, play_blocks, play_match, play_matches
 from ..matches.results import MatchResult, best_estimate, share_name
@@ -22,9 +23,10 @@ from ..matches.seating import against_copies
 from ..output.progress import ProgressBar
 from .agent_measures import Grades
 from .entrants import Entrant
-from .payoffs import Payoffs, lineups_of
+from .payoffs import Cell, Lineup, Payoffs, lineups_of
 from .ratings import Rating, bradley_terry
 from .results import Comparison, Tournament
+from .reuse import kept_cells
 from .runner import StudyMatch, StudyRunner
 from .seeds import Measurement
 
@@ -43,6 +45,7 @@ class Field:
     opponents: list[Entrant]
     both_ways: bool
     shuffle: bool
+    reuse: Payoffs | None
 
     @property
     def agents(self) -> list[Agent]:
@@ -201,25 +204,43 @@ class EveryLineup(Kind):
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self.lineups = lineups_of(len(field.entrants), field.rules.num_players)
+        self._fingerprints = tuple(fingerprint(entrant.spec, entrant.agent) for entrant in field.entrants)
 
     def play(self, runner: StudyRunner, grades: Grades | None) -> None:
-        for match in self.play_lineups(runner):
-            runner.record(match)
+        cells: dict[Lineup, Cell] = {}
+        if self.field.reuse is not None:
+            cells = kept_cells(self.field.reuse, self.field.names, self._fingerprints)
+        for cell in cells.values():
+            runner.keep(cell.results)
+
+        dice_indices = self.dice_for_missing_lineups(cells)
+        for lineup, match in zip(dice_indices, self.play_lineups(runner, dice_indices), strict=True):
+            cells[lineup] = Cell(tuple(runner.record(match)), dice_indices[lineup])
+
+        runner.results = [result for lineup in self.lineups for result in cells[lineup].results]
         runner.payoffs = Payoffs(
             agents=tuple(self.field.names),
             matches=tuple(runner.results),
             rules=self.field.rules,
             seed=runner.settings.seed,
+            fingerprints=self._fingerprints,
+            dice_indices=tuple(cells[lineup].dice_index for lineup in self.lineups),
         )
 
-    def play_lineups(self, runner: StudyRunner) -> Iterator[StudyMatch]:
-        """Give each line-up's match as it ends. Each has dice of its own, so that their results are independent."""
+    def dice_for_missing_lineups(self, cells: Mapping[Lineup, Cell]) -> dict[Lineup, int]:
+        """An index of dice for each line-up that has no cell. No two share one, so that results are independent."""
+        taken = {cell.dice_index for cell in cells.values()}
+        free = (dice_index for dice_index in itertools.count() if dice_index not in taken)
+        return {lineup: next(free) for lineup in self.lineups if lineup not in cells}
+
+    def play_lineups(self, runner: StudyRunner, dice_indices: Mapping[Lineup, int]) -> Iterator[StudyMatch]:
+        """Play these line-ups with these dice, and give each match as it ends."""
         agents = self.field.agents
         matches = (
             StudyMatch(runner, [agents[index] for index in lineup], dice_index, all_get_results=True)
-            for dice_index, lineup in enumerate(self.lineups)
+            for lineup, dice_index in dice_indices.items()
         )
-        return play_matches(matches, len(self.lineups), runner.settings, "round robin")
+        return play_matches(matches, len(dice_indices), runner.settings, "round robin")
 
 
 class RoundRobin(EveryLineup):
@@ -237,7 +258,8 @@ class RoundRobin(EveryLineup):
             return
         shares: dict[tuple[int, int], Sample] = {}
         adjusted_shares: dict[tuple[int, int], Sample] = {}
-        for (first, second), match in zip(self.lineups, self.play_lineups(runner), strict=True):
+        matches = self.play_lineups(runner, self.dice_for_missing_lineups({}))
+        for (first, second), match in zip(self.lineups, matches, strict=True):
             runner.record(match)
             shares[first, second] = match.tallies[0].shares
             if match.luck is not None:

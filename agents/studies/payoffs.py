@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,19 @@ from twod_env import InputError
 from twod_env.core import Doubles
 
 from ..matches.results import MatchResult, Result, best_estimate
+from ..output.result_data import NOT_STORED
 from ..output.tables import ResultTable
 from .round_robin_tables import payoff_table
 
 MAX_LINEUPS = 10_000
 Lineup = tuple[int, ...]  # the index of the agent in each seat
+
+
+class Cell(NamedTuple):
+    """The match of one line-up: a result for each seat, and the index of the dice that it was played with."""
+
+    results: tuple[MatchResult, ...]
+    dice_index: int
 
 
 def lineups_of(count: int, players: int) -> list[Lineup]:
@@ -35,12 +43,12 @@ def lineups_of(count: int, players: int) -> list[Lineup]:
         raise InputError(f"{count} agents in {players} seats make {needed:,} line-ups. The limit is {MAX_LINEUPS:,}")
     lineups = []
     for lineup in itertools.product(range(count), repeat=players):
-        if len(set(lineup)) > 1 and lineup == min(_rotations(lineup)):
+        if len(set(lineup)) > 1 and lineup == min(rotations(lineup)):
             lineups.append(lineup)
     return lineups
 
 
-def _rotations(lineup: Lineup) -> list[Lineup]:
+def rotations(lineup: Lineup) -> list[Lineup]:
     """The line-up as it starts from seat 0, from seat 1, and so on."""
     return [lineup[shift:] + lineup[:shift] for shift in range(len(lineup))]
 
@@ -53,11 +61,15 @@ class Payoffs(Result):
         agents: The agents' names, in the order of the tensors' indices.
         matches: For each line-up that was played, a `MatchResult` for each of its seats.
         seed: The seed of the dice. Each line-up gets other games of that seed.
+        fingerprints: For each agent, a text by which `reuse` recognises it.
+        dice_indices: For each line-up that was played, which games of the seed it got.
     """
 
     agents: tuple[str, ...]
     matches: tuple[MatchResult, ...] = dataclasses.field(repr=False)
     seed: int
+    fingerprints: tuple[str, ...] = dataclasses.field(default=(), repr=False, compare=False, metadata=NOT_STORED)
+    dice_indices: tuple[int, ...] = dataclasses.field(default=(), repr=False, compare=False, metadata=NOT_STORED)
 
     parts = ("matches",)
 
@@ -74,6 +86,15 @@ class Payoffs(Result):
     def intervals(self) -> list[Doubles]:
         """Arrays like `tensors` with one more axis, for the low and the high end of each share's 95% interval."""
         return [self._estimates[..., seat, 1:].copy() for seat in range(self.rules.num_players)]
+
+    def cells(self) -> dict[Lineup, Cell]:
+        """The match of each line-up that was played. A line-up is a tuple of indices into `agents`."""
+        players = self.rules.num_players
+        cells = {}
+        for number, lineup in enumerate(lineups_of(len(self.agents), players)):
+            results = self.matches[number * players : (number + 1) * players]
+            cells[lineup] = Cell(results, self.dice_indices[number])
+        return cells
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, `tensors` and `intervals` as plain JSON data."""
@@ -93,7 +114,7 @@ class Payoffs(Result):
         for lineup, by_seat in zip(lineups_of(count, players), played, strict=True):
             # A line-up such as a, b, a, b is a rotation of itself. Its seats that are alike get their mean.
             by_rotation: dict[Lineup, list[Doubles]] = {}
-            for shift, rotation in enumerate(_rotations(lineup)):
+            for shift, rotation in enumerate(rotations(lineup)):
                 by_rotation.setdefault(rotation, []).append(np.roll(by_seat, -shift, axis=0))
             for rotation, alike in by_rotation.items():
                 estimates[rotation] = np.mean(alike, axis=0)

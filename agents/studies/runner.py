@@ -129,15 +129,19 @@ class StudyRunner:
     def record(self, *matches: StudyMatch) -> list[MatchResult]:
         """Keep and save the results, habits and replays of finished matches. Gives the new results."""
         results = [match.result(index) for match in matches for index in range(match.result_count)]
-        self.results += results
-        for result in results:
-            note_illegal_answers(result.agent, result.illegal_answers)
-            note_illegal_answers(result.opponent, result.opponent_illegal_answers)
+        self.keep(results)
         self.save()
         for match in matches:
             self._keep_habits(match)
             self._save_replays(match)
         return results
+
+    def keep(self, results: Sequence[MatchResult]) -> None:
+        """Add these results to the findings, with a note of any bad answers in them."""
+        self.results += results
+        for result in results:
+            note_illegal_answers(result.agent, result.illegal_answers)
+            note_illegal_answers(result.opponent, result.opponent_illegal_answers)
 
     def save(self) -> None:
         """Write the results so far. Once they are so many that this is slow, it takes at most a tenth of the time."""

@@ -90,13 +90,25 @@ def tournament(
     return _with_notes(findings.tournament or findings.payoffs, findings)
 
 
-def payoffs(agents: Iterable[object], rules: Rules | None = None, **options: Unpack[MatchOptions]) -> Payoffs:
+def payoffs(
+    agents: Iterable[object],
+    rules: Rules | None = None,
+    *,
+    reuse: Payoffs | None = None,
+    **options: Unpack[MatchOptions],
+) -> Payoffs:
     """Play every line-up of these agents, once up to rotation, with `games` for each. The rest is as for `evaluate`.
 
     Args:
         agents: One or more of anything that `load` takes. More than 10,000 line-ups are refused at once.
+        reuse: Earlier payoffs, whose line-ups are kept. Only the others are played, with dice that no kept line-up
+            had. The agents may come in any order. An agent whose file or weights have changed plays again, and so
+            does a new object under an old name. An object of yours that you have changed inside is not noticed.
+
+    Raises:
+        InputError: `reuse` has other rules, another number of games, another seed or another judge of luck.
     """
-    findings = _run("payoffs", agents, rules, options)
+    findings = _run("payoffs", agents, rules, options, reuse=reuse)
     return _with_notes(findings.payoffs, findings)
 
 

@@ -26,7 +26,9 @@ from .agent_measures import AgentMeasure, ExactAnswers, Exploiters, Grades
 from .entrants import Group, load_entrants, read_groups, told_apart
 from .findings import Findings
 from .kinds import KINDS, Field
+from .payoffs import Payoffs
 from .report.files import StudyFiles
+from .reuse import check_reusable
 from .runner import MatchMeasures, StudyRunner
 
 # The kinds of study that play no matches, and whom the agents play instead, in the words of an error message.
@@ -51,7 +53,8 @@ class Study:
         workers: Processes to play in. The results do not depend on it.
         sample: As for `load`.
         exact: Add each agent's exact best response.
-        exploit: Add what the local best response takes from each agent.
+        exploit: Add what the local best response takes from each agent. A mixture in a solved game also gets an
+            upper bound, `at_most`.
         json: A file for the results, which is written again as each match ends. Earlier results in out.json are
             replaced only when the study has finished. Until then the new ones go into out.unfinished.json.
         report: A new folder for tables and pictures.
@@ -66,6 +69,7 @@ class Study:
         trust_code: As for `load`.
         both_ways: After each match, play one of the opponent against copies of the agent.
         shuffle: A line-up sits in a random order in each game, and not always beside the same neighbours.
+        reuse: With `kind="payoffs"`, as for `payoffs`. It has no flag.
 
     Raises:
         InputError: An agent cannot be loaded or does not fit the rules, a folder is taken, or arguments do not go
@@ -98,6 +102,7 @@ class Study:
         trust_code: bool = False,
         both_ways: bool = False,
         shuffle: bool = False,
+        reuse: Payoffs | None = None,
     ) -> None:
         kind = one_of("kind", kind, KINDS)
         exact = flag("exact", exact)
@@ -106,6 +111,8 @@ class Study:
         luck_adjusted = flag("luck_adjusted", luck_adjusted)
         if judge is not None and not (grade or exploit or luck_adjusted):
             raise InputError("a judge has nothing to do without --grade, --exploit or --luck-adjusted")
+        if reuse is not None and kind != "payoffs":
+            raise InputError('reuse keeps the line-ups of earlier payoffs, so it needs kind="payoffs"')
         writes_files = (json, report, replays) != (None, None, None)
         _check_kind(
             kind, both_ways=both_ways, shuffle=shuffle, names_opponents=against is not None, writes_files=writes_files
@@ -126,11 +133,13 @@ class Study:
             opponents = load_entrants(opponent_groups, load_agent)
             if both_ways:  # The opponents get results too, so their names must differ from the agents'.
                 opponents = told_apart([*entrants, *opponents])[len(entrants) :]
-            self._kind = KINDS[kind](Field(rules, entrants, opponents, both_ways, shuffle))
+            self._kind = KINDS[kind](Field(rules, entrants, opponents, both_ways, shuffle, reuse))
 
             self._judge: Agent | None = None
             if luck_adjusted or grade:
                 self._judge = load_judge(judge_spec, rules, needs_values=luck_adjusted, needs_action_values=grade)
+            if reuse is not None:
+                check_reusable(reuse, self._settings, self._judge if luck_adjusted else None)
             self._grades = Grades(self._judge, judge_spec, rules) if grade and self._judge else None
             self._agent_measures: list[AgentMeasure] = []
             if exact:

@@ -79,13 +79,24 @@ def exact_table(results: Sequence[ExactResult]) -> ResultTable:
 
 
 def exploited_table(results: Sequence[Exploited]) -> ResultTable:
-    """A row for each agent, with what the local best response gained from it."""
-    rows = [(result.agent, f"{result.gain:+.4f}", interval_text(result.ci95, "+.4f")) for result in results]
+    """A row for each agent, with what the local best response gained from it, and any upper bound."""
+    shows_upper_bounds = any(result.at_most is not None for result in results)
+    rows = []
+    for result in results:
+        row = [result.agent, f"{result.gain:+.4f}", interval_text(result.ci95, "+.4f")]
+        if shows_upper_bounds:
+            row.append("-" if result.at_most is None else f"{result.at_most:+z.6f}")
+        rows.append(row)
+
+    header = ["agent", "gain", "95% interval"]
     title = (
         "A lower bound on exploitability: the share beyond par that one local best response takes among copies; "
         f"{results[0].games:,} games a row, luck-adjusted and judged by {results[0].judge}{sampling_remark(results)}"
     )
-    return ResultTable(title, ("agent", "gain", "95% interval"), rows)
+    if shows_upper_bounds:
+        header.append("at most")
+        title += '. "At most" is exact: what a player gains who is told which member of the mixture was drawn'
+    return ResultTable(title, header, rows)
 
 
 def grade_table(grades: Sequence[Grade]) -> ResultTable:

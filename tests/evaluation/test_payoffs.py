@@ -50,3 +50,56 @@ def test_a_tournament_of_more_than_two_gives_the_table(twod):
 def test_too_many_line_ups_are_refused_at_once():
     with pytest.raises(InputError, match=r"48,910 line-ups. The limit is 10,000"):
         twod_agents.payoffs([f"hold{stake}" for stake in range(5)], Rules(8))
+
+
+class Counting:
+    """It never banks, and counts the decisions that it is asked for."""
+
+    def __init__(self):
+        self.decisions = 0
+
+    def act(self, games):
+        self.decisions += len(games)
+        return np.zeros(len(games), int)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_reuse_keeps_its_cells_in_any_order_and_plays_the_others_with_new_dice(players):
+    rules = Rules(players, rounds=1)
+    counting = Counting()
+    earlier = twod_agents.payoffs(["hold9", counting, "random"], rules, games=40)
+    decisions = counting.decisions
+    twod_agents.payoffs([counting, "random"], rules, games=40, reuse=earlier)
+    assert counting.decisions == decisions
+
+    larger = twod_agents.payoffs(["random", "odds", counting, "hold9"], rules, games=40, reuse=earlier)
+    as_earlier = np.ix_(*[[3, 2, 0]] * players)
+    for seat in range(players):
+        assert np.array_equal(larger.tensors[seat][as_earlier], earlier.tensors[seat])
+    assert np.allclose(np.sum(larger.tensors, axis=0), 1)
+    assert len(set(larger.dice_indices)) == len(larger.matches) // players
+
+
+def test_reuse_plays_an_agent_again_once_it_has_changed():
+    Path("mine.py").write_text("def act(observations, masks): return masks[:, 1] * 0")
+    earlier = twod_agents.payoffs(["mine.py:act", "odds"], games=40)
+    Path("mine.py").write_text("def act(observations, masks): return masks[:, 1] * 1")
+    with pytest.warns(UserWarning, match="mine.py:act is not the same agent"):
+        later = twod_agents.payoffs(["mine.py:act", "odds"], games=40, reuse=earlier)
+    assert later.matches == twod_agents.payoffs(["mine.py:act", "odds"], games=40).matches != earlier.matches
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"rules": Rules(rounds=2)}, "rules"),
+        ({"games": 10}, "number of games"),
+        ({"seed": 1}, "seed"),
+        ({"luck_adjusted": True}, "judge of luck"),
+        ({"reuse": "out.json"}, "earlier call"),
+    ],
+)
+def test_reuse_refuses_payoffs_that_were_measured_in_another_way(change, message):
+    arguments = {"games": 9, "reuse": twod_agents.payoffs(BOTS[:2], games=9)}
+    with pytest.raises(InputError, match=message):
+        twod_agents.payoffs(BOTS, **arguments | change)

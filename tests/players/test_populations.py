@@ -231,8 +231,9 @@ def test_what_cannot_be_done_with_a_mixture_is_refused_with_the_reason(refused):
             Mixture(agents, weights)
     with pytest.raises(InputError, match="names or paths"):
         Settings(opponent=Mixture([Member()]))
-    assert "needs a memory" in refused("evaluate", 'mix("odds", "hold9")', "--exact", "--jokers", "none")
-    assert "needs a memory" in refused("evaluate", 'mix("odds", "hold9")', "--exploit")
+    assert "--exploit" in refused("evaluate", 'mix("odds", "hold9")', "--exact", "--jokers", "none")
+    with pytest.raises(InputError, match=r"cannot exploit Witness, a member of mix.*has watch\(\)"):
+        twod_agents.local_best_response(Mixture(["odds", Witness()]))
     with pytest.raises(InputError, match=r"has watch\(\)"):
         twod_agents.best_response(Witness())
 
