@@ -24,7 +24,8 @@ def run(arguments: list[str]) -> int:
     if "report" in given:
         print(printable(f"Wrote the report to {given['report']}"))
     if result.failed:
-        raise InputError("an agent failed or its worker was lost, as the notes say. The same command tries it again")
+        command = "The same command with a new --report" if "report" in given else "The same command"
+        raise InputError(f"an agent failed or its worker was lost, as the notes say. {command} tries it again")
     return 0
 
 

@@ -1,6 +1,7 @@
 """Train and evaluate a run for every combination of the flags' values, and end with one table.
 
-Run the same command again to skip finished runs and resume broken ones.
+Run the same command again to skip finished runs and resume broken ones. Your code and your agents' files are read once,
+at the start, so an edit that is saved meanwhile changes no run.
 """
 
 import sys
@@ -8,18 +9,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twod_env.extras import need_extra
-from twod_env.records import check_writable, has_format, user_path
+from twod_env.records import user_path
 from twod_env.render import printable
 
 from ..experiments.sweep.defaults import keep_defaults
 from ..experiments.sweep.job import Failure, Job, Outcome
 from ..experiments.sweep.planning import plan_jobs
-from ..experiments.sweep.summary import SWEEP_FILE, OutcomesByFolder, summarise
+from ..experiments.sweep.summary import OutcomesByFolder, check_can_summarise, summarise
 from ..experiments.sweep.worker import do_job
 from ..jobs import run_jobs, worker_count
 from ..matches.match import DEFAULT_GAMES
 from ..output.progress import ProgressBar
-from ..storage.records import SweepRecord
+from ..storage.snapshots import Snapshot
 from ..training.resolver import Resolver
 from ..training.user_code import CodeLoader
 from .arguments import Parser
@@ -29,7 +30,7 @@ from .streams import print_tables
 
 
 def run(arguments: list[str]) -> int:
-    code_loader = CodeLoader()
+    code_loader = CodeLoader(Snapshot())
     flags = _parser(arguments, code_loader).read(arguments)
     out = user_path(flags.pop("out", "sweeps/sweep"))
     workers = flags.pop("workers", None)
@@ -44,13 +45,17 @@ def run(arguments: list[str]) -> int:
     jobs = plan_jobs(out, grid, against, games, exact=exact, exploit=exploit, resolver=resolver)
     cores_per_job = max(job.run.settings.cores for job in jobs)
     workers = worker_count(workers, scheduler, cores_per_job)
-    check_writable(out / SWEEP_FILE, has_format(SweepRecord.format()))
+    check_can_summarise(out)
     need_extra("plot", "matplotlib")
 
     outcomes = _do_jobs(jobs, out, workers, scheduler)
     print()
-    print_tables([summarise(out, jobs, outcomes)])
-    print(f"\nWrote the table and the curves to {printable(str(out))}")
+    summary = summarise(out, jobs, outcomes)
+    print_tables([summary.table])
+    if summary.is_set_aside:
+        print(printable(f"The earlier table in {out} stays, and this one is beside it as table.unfinished.md"))
+    else:
+        print(f"\nWrote the table and the curves to {printable(str(out))}")
     failures = sum(isinstance(outcome, Failure) for outcome in outcomes.values())
     if failures:
         print(f"error: {failures} of {len(outcomes)} runs failed. The same command tries them again", file=sys.stderr)
@@ -87,7 +92,7 @@ def _do_jobs(jobs: Sequence[Job], out: Path, workers: int, scheduler: str | None
             try:
                 outcome: Outcome | Failure = future.result()
             except Exception as error:  # Whatever befalls one run, the others go on.
-                outcome = Failure(str(error) or type(error).__name__)
+                outcome = Failure(job.as_typed(str(error)) or type(error).__name__)
             outcomes[job.run.folder] = outcome
             bar.count(f"{job.name}: {_describe(outcome)}")
     return outcomes

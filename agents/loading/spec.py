@@ -19,7 +19,7 @@ import json
 import uuid
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from twod_env import InputError, Rules
 from twod_env.checks import brief, did_you_mean, explaining
@@ -27,7 +27,8 @@ from twod_env.game import Agent, checked_rules
 
 from ..players.mixture import MixedAgent, chances_of
 from ..players.policy_agent import agent_playing
-from ..storage.run_folder import MODEL_FILE, POLICY_FILE
+from ..storage.run_folder import MODEL_FILE, POLICY_FILE, run_folder_of
+from ..storage.snapshots import LIVE_FILES, Files, Snapshot, reading_from
 from ..usercode.adapter import UserAgent
 from ..usercode.code import Code, Program
 from .built_in import SHIPPED, built_in_names, champion_of, make_built_in, shipped_agent, shipped_name_of
@@ -35,6 +36,7 @@ from .checkpoints import find_checkpoint, read_agent
 from .sb3_model import is_sb3_model, policy_of_model
 
 _OUR_PACKAGE = __name__.partition(".")[0]
+_CHUNK_BYTES = 2**20
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,6 +76,19 @@ class Spec(abc.ABC):
     def includes_object(self) -> bool:
         """Whether it, or a member of its mixture, is a live object, which no spelling can find again."""
         return any(isinstance(spec, FromObject) for spec in self.members_or_self)
+
+    def frozen(self, snapshot: Snapshot) -> Self:
+        """This spec with its files as they are in the snapshot, so that no later change to them reaches its agents.
+
+        The name and the spelling stay the same. A file that is missing or bad is refused only when it is loaded.
+        """
+        return self
+
+    def as_typed(self, text: str) -> str:
+        """The text of a message, with the agent called by its `name` wherever the text has its absolute path."""
+        for spec in self.members_or_self:
+            text = text.replace(str(spec), spec.name)
+        return text
 
     def identity(self) -> object:
         """A hashable value that is equal for two spellings of one agent, such as a run and a link to that run."""
@@ -125,15 +140,19 @@ class FromFile(Spec):
     Attributes:
         path: The absolute path of the run folder or the file, which need not exist.
         trust_code: Whether a policy whose network is a user's own class may import that class.
+        read_from: Where the agent's files are read from, which is the disk unless the spec is `frozen`.
+        frozen_file: The `file` that was found when the spec was frozen.
     """
 
     path: Path
     trust_code: bool
+    read_from: Files = dataclasses.field(default=LIVE_FILES, compare=False, repr=False)
+    frozen_file: Path | None = dataclasses.field(default=None, compare=False, repr=False)
 
     @functools.cached_property
     def file(self) -> Path:
         """The file that holds the agent, such as the policy file inside a run folder."""
-        file = find_checkpoint(self.path, self.name)
+        file = self.frozen_file or find_checkpoint(self.path, self.name)
         if file is None:
             raise _unknown_agent(self.name)
         return file
@@ -143,14 +162,28 @@ class FromFile(Spec):
 
     @functools.cached_property
     def ready_made(self) -> Agent:
-        agent = read_agent(self.file, self.trust_code)
+        with reading_from(self.read_from):
+            agent = read_agent(self.file, self.trust_code)
         agent.name = self.name
         return agent
+
+    def frozen(self, snapshot: Snapshot) -> Self:
+        try:
+            file = self.file
+        except InputError:
+            return self
+        part = snapshot.part()
+        # A run writes its record last. So a record that is taken first never calls half-trained weights finished.
+        with reading_from(part):
+            run_folder_of(file)
+        part.keep(file)
+        return dataclasses.replace(self, read_from=part, frozen_file=file)
 
     def identity(self) -> object:
         file = self.file
         policy_file = file.with_name(POLICY_FILE)
-        if file.name == MODEL_FILE and policy_file.exists():  # These two files of a run hold the same agent.
+        is_model_of_a_run = file.name == MODEL_FILE and run_folder_of(file) is not None
+        if is_model_of_a_run and policy_file.exists():  # These two files of a run hold the same agent.
             file = policy_file
         if not file.exists():
             return file
@@ -160,7 +193,7 @@ class FromFile(Spec):
         return status.st_dev, status.st_ino
 
     def digest(self) -> str:
-        return digest_of([self.file])
+        return digest_of([self.file], self.read_from)
 
     def canonical_name(self, rules: Rules) -> str:
         with contextlib.suppress(InputError, OSError):  # A file that an old run names may be gone.
@@ -201,8 +234,11 @@ class FromCode(Spec):
         program = _run_once_per_load(self.code, load_id)
         return self._agent_in(program, rules, load_id)
 
+    def frozen(self, snapshot: Snapshot) -> Self:
+        return dataclasses.replace(self, code=self.code.frozen(snapshot.part()))
+
     def digest(self) -> str:
-        return digest_of(self.code.files())
+        return digest_of(self.code.files(), self.code.read_from)
 
     def __str__(self) -> str:
         return str(self.code)
@@ -277,6 +313,9 @@ class Mixed(Spec):
     def members_or_self(self) -> tuple[Spec, ...]:
         return self.members
 
+    def frozen(self, snapshot: Snapshot) -> Self:
+        return dataclasses.replace(self, members=tuple(member.frozen(snapshot) for member in self.members))
+
     def identity(self) -> object:
         identities = tuple(member.identity() for member in self.members)
         return identities, self.weights
@@ -304,10 +343,11 @@ def _quoted(name: str) -> str:
     return repr(name) if '"' in name else json.dumps(name, ensure_ascii=False)
 
 
-def digest_of(files: Iterable[Path]) -> str:
+def digest_of(paths: Iterable[Path], read_from: Files = LIVE_FILES) -> str:
     """The SHA-256 of the contents of these files, one after the other."""
     digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as content:
-            hashlib.file_digest(content, lambda: digest)
+    for path in paths:
+        with read_from.open(path) as file:
+            for chunk in iter(functools.partial(file.read, _CHUNK_BYTES), b""):
+                digest.update(chunk)
     return digest.hexdigest()

@@ -59,6 +59,7 @@ def upgrade_policy(data: JsonObject) -> JsonObject:
 def upgrade_run(data: JsonObject) -> JsonObject:
     """Upgrade a run.json."""
     version = data["version"]
+    data = {"revisions": _revisions_of_earlier_run(data), **data}
     if version >= 4 or not isinstance(data.get("settings"), dict):
         return data
     data = {"method": "ppo", **upgrade_training(data)}
@@ -80,6 +81,20 @@ def upgrade_run(data: JsonObject) -> JsonObject:
             "this one's. The two learners do not compare"
         )
     return data | {"settings": settings, "notes": notes}
+
+
+def _revisions_of_earlier_run(data: JsonObject) -> list[int]:
+    """The revisions of learning in a run.json that does not record them. They follow from the version of the file."""
+    version = data["version"]
+    method = data.get("method", "ppo")
+    if method == "sb3":
+        return [1] if version < 4 else [2]
+    if method != "ppo" or version < 3:
+        return [1]
+    if version == 3:
+        return [1, 2] if data.get("earlier_steps") else [2]
+    began_earlier = "learned by an earlier release's PPO" in str(data.get("notes"))
+    return [1, 3] if began_earlier else [3]
 
 
 def upgrade_sweep_defaults(data: JsonObject) -> JsonObject:

@@ -11,10 +11,11 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from twod_env.checks import explaining
-from twod_env.records import Record, read_json
+from twod_env.records import Record
 
 from . import migrations
 from .migrations import JsonObject
+from .snapshots import files_in_use
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -35,7 +36,7 @@ _ABSOLUTE_FOLDERS = re.compile(
 
 def read_record(path: Path, record_type: type[AnyRecord]) -> AnyRecord:
     """Read a JSON file as a record of this type. Raises `InputError` if it is damaged, newer or of another format."""
-    data = read_json(path)
+    data = files_in_use().read_json(path)
     with explaining(f"cannot read {path}"):
         return record_type.from_dict(data)
 
@@ -150,6 +151,8 @@ class RunRecord(Record, tag="twod-run", kw_only=True):
         notes: Warnings about the run, which are repeated whenever its agent is evaluated.
         unsaved_callback: The name of a callback that was given as an object, which no file can restore.
         steps: How many steps the run has taken so far.
+        revisions: The revisions of the method's learning that took those steps, oldest first. There are several only
+            if the run was resumed by a release that learns otherwise. revisions.py lists them.
         met: The names of the opponents that the agent has trained against.
         starts: The names of the agents that its weights descend from, through `--init`.
         inputs: The digest of each agent and each piece of code that the settings name, by its spelling.
@@ -165,6 +168,7 @@ class RunRecord(Record, tag="twod-run", kw_only=True):
     unsaved_callback: str | None = None
     method: str
     steps: Count
+    revisions: list[int] = []
     met: list[str]
     starts: list[str] = []
     settings: JsonObject
@@ -225,7 +229,9 @@ class SweepInputsRecord(Record, tag="twod-sweep-inputs", kw_only=True):
     Attributes:
         met: The digests of the agents that the run trained with. It serves only if run.json has no `inputs`.
         judged: The digests of the run's policy and of its opponents, as they were when its results were measured.
+        release: The digest of the release that measured those results.
     """
 
     met: dict[str, str] = {}
     judged: dict[str, str] | None = None
+    release: str | None = None

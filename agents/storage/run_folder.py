@@ -9,6 +9,7 @@ import twod_env
 from twod_env import InputError
 
 from .records import RunRecord, read_record
+from .snapshots import files_in_use
 
 RUNS_FOLDER = Path("runs")  # where run folders are made by default
 
@@ -34,7 +35,7 @@ GAP_COLUMNS = ("gap", "gap_low", "gap_high")
 
 def read_run(folder: Path) -> RunRecord:
     """Read the run.json of a run folder. Raises `InputError` if it is missing or damaged."""
-    if not (folder / RUN_FILE).exists():
+    if not files_in_use().is_file(folder / RUN_FILE):
         raise InputError(f"{folder} is not a run folder: there is no {RUN_FILE} in it")
     return read_record(folder / RUN_FILE, RunRecord)
 
@@ -47,7 +48,7 @@ def run_folder_of(file: Path) -> Path | None:
         folder = file.parent
     else:
         return None
-    return folder if (folder / RUN_FILE).exists() else None
+    return folder if files_in_use().is_file(folder / RUN_FILE) else None
 
 
 def newest_run() -> Path | None:

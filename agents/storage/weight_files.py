@@ -19,6 +19,7 @@ from twod_env.extras import need_extra
 from twod_env.records import Record, parse_json
 
 from .layers import Tensors
+from .snapshots import files_in_use
 
 MAX_CHECKPOINT_BYTES = 1_000_000_000
 _METADATA_KEY = "twod"  # under which a safetensors file has our record, as JSON
@@ -27,11 +28,12 @@ _LENGTH_BYTES = 8  # A safetensors file starts with the length of its JSON heade
 
 def read_checkpoint(path: Path) -> bytes:
     """The content of a file of weights. Raises `InputError` if the file is missing or too large."""
-    if not path.is_file():
+    files = files_in_use()
+    if not files.is_file(path):
         raise InputError("there is no such file")
-    if path.stat().st_size > MAX_CHECKPOINT_BYTES:
+    if files.size(path) > MAX_CHECKPOINT_BYTES:
         raise InputError("it is larger than the limit of 1 GB")
-    return path.read_bytes()
+    return files.read(path)
 
 
 def pack_weights(tensors: Tensors, record: Record) -> bytes:

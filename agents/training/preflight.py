@@ -9,7 +9,8 @@ from twod_env import InputError
 from twod_env.checks import brief
 from twod_env.extras import need_extra
 
-from ..loading.spec import Spec
+from ..loading.spec import Spec, digest_of
+from ..storage.run_folder import read_run
 from .run import Run
 
 _LIBRARIES_OF_EVERY_RUN = ("tensorboard", "matplotlib")
@@ -60,14 +61,31 @@ def _rehearse_own_network_and_learner(run: Run) -> None:
 def with_inputs_recorded(run: Run, *, is_new: bool) -> Run:
     """Add to the run's history whom it will train against, and a digest of each agent and piece of code that it reads.
 
-    A resumed run has its own weights, so only a new run reads the agent that it starts from.
+    A resumed run has its own weights, so only a new run reads the agent that it starts from. A resumed run
+    takes over from its run.json which revisions of the method have trained it so far.
     """
     inputs = [*run.agents.opponents, *run.agents.curve_opponents, *_code_with_files(run)]
     if is_new and run.agents.start is not None:
         inputs.insert(0, run.agents.start)
     digests = {str(spec): spec.digest() for spec in inputs}
+    digests |= _digests_of_hidden_imports(run)
+    if not is_new:
+        record = read_run(run.folder)
+        run = dataclasses.replace(run, earlier_steps=record.steps, earlier_revisions=record.revisions)
     opponents_met = dict.fromkeys([*run.opponents_met, *_opponent_names(run)])
     return dataclasses.replace(run, opponents_met=list(opponents_met), input_digests={**run.input_digests, **digests})
+
+
+def _digests_of_hidden_imports(run: Run) -> dict[str, str]:
+    """Give a digest of each file that the network or the learner has imported, and that their own digests lack."""
+    digests = {}
+    for setting in (run.user_code.network, run.user_code.learner):
+        if setting.spec is None:
+            continue
+        code = setting.spec.code
+        for file in setting.loader.hidden_imports(code):
+            digests[str(file)] = digest_of([file], code.read_from)
+    return digests
 
 
 def _opponent_names(run: Run) -> list[str]:

@@ -1,5 +1,6 @@
 """Turning the spellings in a run's settings, such as "odds", "runs/a" and "mine.py:Net", into specs."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,7 +29,8 @@ class Resolver:
 
     Args:
         trust_code: Let a run that is named as an agent import its own network, and a resumed run import its code.
-        code_loader: The loader that has already run some of the command's code, if any has.
+        code_loader: The loader that has already run some of the command's code, if any has. If it has a snapshot,
+            every agent is frozen in that snapshot too.
     """
 
     def __init__(self, trust_code: bool = False, code_loader: CodeLoader | None = None) -> None:
@@ -40,6 +42,8 @@ class Resolver:
         """Give the spec of an agent. Two spellings of one path give the same spec."""
         if spelling not in self._agent_specs:
             spec = parse(spelling, self.trust_code)
+            if self.code_loader.snapshot is not None:
+                spec = spec.frozen(self.code_loader.snapshot)
             self._agent_specs[spelling] = self._agent_specs.setdefault(str(spec), spec)
         return self._agent_specs[spelling]
 
@@ -75,7 +79,10 @@ class Resolver:
         """Give the user's code that the settings name. `objects` has the code that was given as objects."""
 
         def code_for(name: str) -> CodeSetting:
-            return CodeSetting(self._code_spec(settings, name), objects.get(name), self.code_loader)
+            spec = self._code_spec(settings, name)
+            if spec is not None and name == "callback":
+                spec = dataclasses.replace(spec, code=dataclasses.replace(spec.code, reads_arguments=False))
+            return CodeSetting(spec, objects.get(name), self.code_loader)
 
         return UserCode(network=code_for("network"), learner=code_for("learner"), callback=code_for("callback"))
 

@@ -12,6 +12,7 @@ from ..loading.load import load
 from ..loading.parsing import parse
 from ..loading.spec import Mixed, Spec
 from ..storage.records import Progress, RunRecord, without_folders
+from ..storage.revisions import PRESENT_REVISIONS
 from ..storage.run_folder import POLICY_FILE, RUN_FILE, versions
 from .common_settings import CommonSettings
 from .user_code import UserCode
@@ -47,6 +48,8 @@ class Run:
         notes: What a reader of the run's results should know. A learner may add to this list.
         input_digests: A digest of the files of each agent and each piece of code, by its spelling.
         named_again: The names of the settings that the user gave when resuming the run.
+        earlier_steps: The steps that a resumed run had taken before it was resumed.
+        earlier_revisions: The revisions of the method's learning that took those steps.
     """
 
     rules: Rules
@@ -59,6 +62,8 @@ class Run:
     notes: list[str] = dataclasses.field(default_factory=list)
     input_digests: Mapping[str, str] = dataclasses.field(default_factory=dict)
     named_again: Collection[str] = ()
+    earlier_steps: int = 0
+    earlier_revisions: Sequence[int] = ()
 
     def load_agent(self, spec: Spec, rules: Rules | None = None) -> Agent:
         """Make one of the run's `agents`, for the run's rules or for those of one of its tables."""
@@ -104,6 +109,15 @@ class Run:
     def is_finished(self, progress: Progress) -> bool:
         return self.share_done(progress) >= 1
 
+    def revisions(self, progress: Progress) -> list[int]:
+        """Give the revisions of the method's learning that have taken the run's steps, oldest first."""
+        present = PRESENT_REVISIONS[self.settings.method]
+        if not self.earlier_steps:
+            return [present]
+        if progress.steps == self.earlier_steps or present in self.earlier_revisions:
+            return list(self.earlier_revisions)
+        return [*self.earlier_revisions, present]
+
     def record(self, progress: Progress, stopped_early: bool = False) -> RunRecord:
         """Give the content of the run's run.json."""
         callback_object = self.user_code.callback.given_object
@@ -117,6 +131,7 @@ class Run:
             unsaved_callback=unsaved_callback,
             method=self.settings.method,
             steps=progress.steps,
+            revisions=self.revisions(progress),
             met=list(self.opponents_met),
             starts=list(self.ancestors),
             settings=self.settings.to_dict(),

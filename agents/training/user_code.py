@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..loading.spec import FromCode
+from ..storage.snapshots import Snapshot
 from ..usercode.code import Code, Program
 from ..usercode.neighbours import ImportScope
 
@@ -15,20 +16,27 @@ class CodeLoader:
     """Parses spellings such as `mine.py:Net` and runs the files that they name, each at most once.
 
     So a network and a learner from one file share that file's globals, as they would in a script.
+
+    Attributes:
+        snapshot: The snapshot in which a command that runs jobs freezes its inputs. Other commands have none.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, snapshot: Snapshot | None = None) -> None:
+        self.snapshot = snapshot
         self._specs: dict[str, FromCode] = {}
         self._programs: dict[Path | str, Program] = {}
         self._values: dict[Code, Any] = {}
 
     def parse(self, spelling: str) -> FromCode | None:
-        """Give the spec of the code that `spelling` names, or None if it names no code. This runs nothing."""
+        """Give the spec of the code that `spelling` names, or None if it names no code. This runs no file."""
         if spelling not in self._specs:
             code = Code.parse(spelling)
             if code is None:
                 return None
-            self._specs[spelling] = self._specs.setdefault(str(code), FromCode(spelling, code))
+            spec = FromCode(spelling, code)
+            if self.snapshot is not None:
+                spec = spec.frozen(self.snapshot)
+            self._specs[spelling] = self._specs.setdefault(str(code), spec)
         return self._specs[spelling]
 
     def load(self, code: Code) -> Any:
@@ -38,6 +46,11 @@ class CodeLoader:
         if code not in self._values:
             self._values[code] = code.value_in(self._programs[code.file_or_module])
         return self._values[code]
+
+    def hidden_imports(self, code: Code) -> list[Path]:
+        """Give the files that running `code` has imported, although no import statement beside its file names them."""
+        program = self._programs.get(code.file_or_module)
+        return [] if program is None else code.hidden_imports(program)
 
     def import_scope(self, code: Code) -> ImportScope:
         """Give the scope in which `code` finds the modules beside its file. Code that we did not run needs none."""

@@ -8,6 +8,7 @@ Using such code takes three steps:
 """
 
 import ast
+import contextlib
 import contextvars
 import dataclasses
 import importlib
@@ -22,8 +23,10 @@ from twod_env import InputError
 from twod_env.checks import brief, did_you_mean
 from twod_env.records import user_path
 
+from ..storage.snapshots import LIVE_FILES, Files, Snapshot, files_in_use
 from .blame import blaming
 from .dependencies import file_and_its_imports, files_named_by
+from .frozen_arguments import frozen_argument
 from .neighbours import Neighbours
 
 _IDENTIFIER = r"[^\W\d]\w*"
@@ -50,6 +53,8 @@ class Code:
         call: The brackets after the name as they were written, such as "(3, deep=True)". It is "" if there are none.
         arguments: The positional arguments in `call`.
         keywords: The keyword arguments in `call`.
+        read_from: Where the code's files are read from, which is the disk unless the code is `frozen`.
+        reads_arguments: Whether the files that the arguments name are inputs. A callback's may be logs that it writes.
     """
 
     file_or_module: Path | str
@@ -57,6 +62,8 @@ class Code:
     call: str
     arguments: tuple[Any, ...] = dataclasses.field(compare=False)
     keywords: dict[str, Any] = dataclasses.field(compare=False)
+    read_from: Files = dataclasses.field(default=LIVE_FILES, compare=False, repr=False)
+    reads_arguments: bool = dataclasses.field(default=True, compare=False, repr=False)
 
     @classmethod
     def parse(cls, spelling: str) -> "Code | None":
@@ -73,9 +80,19 @@ class Code:
     def __str__(self) -> str:
         return f"{self.file_or_module}:{self.name}{self.call}"
 
+    def frozen(self, snapshot: Snapshot) -> "Code":
+        """This code with its files as they are in the snapshot. A file is not run for this, but a module is imported.
+
+        Modules that only running the code reveals join the snapshot when the code is first run.
+        """
+        code = dataclasses.replace(self, read_from=snapshot)
+        with contextlib.suppress(InputError, OSError):  # Running the code says what is wrong with it.
+            code.files()
+        return code
+
     def run(self) -> Program:
         """Run the file anew, as a new process would, or import the module. Raises `InputError` if it lacks the name."""
-        neighbours = Neighbours(self._folder())
+        neighbours = Neighbours(self._folder(), self.read_from)
         importlib.invalidate_caches()
         with neighbours.importable(), blaming(f"cannot import {self._short_name}"):
             module = self._execute(neighbours)
@@ -83,23 +100,33 @@ class Code:
             raise InputError(
                 f"{self._short_name} has nothing called {self.name!r}.{did_you_mean(self.name, dir(module))}"
             )
+        neighbours.keep_possible_imports()
         return Program(module, neighbours)
 
     def value_in(self, program: Program) -> Any:
         """What the name stands for in the program, or the result of calling that if the spelling has brackets."""
         with program.neighbours.importable(), blaming(f"{self._short_name}:{self.name}{self.call} failed"):
             value = getattr(program.module, self.name)
-            if self.call:
-                return value(*self.arguments, **self.keywords)
-            return value
+            if not self.call:
+                return value
+            files = self.read_from if self.reads_arguments else LIVE_FILES
+            arguments = [frozen_argument(argument, files) for argument in self.arguments]
+            keywords = {name: frozen_argument(argument, files) for name, argument in self.keywords.items()}
+            return value(*arguments, **keywords)
 
     def files(self) -> list[Path]:
         """The code's own file, the files beside it that it imports, and the files that its arguments name."""
         own_file = self._own_file()
-        files = [] if own_file is None else file_and_its_imports(own_file)
+        files = [] if own_file is None else file_and_its_imports(own_file, self.read_from)
         for argument in (*self.arguments, *self.keywords.values()):
-            files += files_named_by(argument)
+            files += files_named_by(argument, self.read_from)
         return files
+
+    def hidden_imports(self, program: Program) -> list[Path]:
+        """The user's files that running the code has imported, and that `files` cannot tell from reading its source."""
+        imported = {Path(_file_of(module)) for module in program.neighbours.modules.values()}
+        sources = {file for file in imported if file.suffix == ".py"}
+        return sorted(sources.difference(self.files()))
 
     @property
     def _short_name(self) -> str:
@@ -111,7 +138,7 @@ class Code:
         file = self.file_or_module
         if not isinstance(file, Path):
             return Path.cwd()
-        if not file.is_file():
+        if not self.read_from.is_file(file):
             raise InputError(f"there is no file {file.name} in {file.parent}")
         return file.parent
 
@@ -160,7 +187,7 @@ def _run_file(path: Path, neighbours: Neighbours) -> ModuleType:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     neighbours.modules[module.__name__] = module
-    compiled = compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
+    compiled = compile(neighbours.files.read(path), str(path), "exec", dont_inherit=True)
     exec(compiled, module.__dict__)
     return module
 
@@ -200,10 +227,16 @@ def locate_file(code: Code, folder: Path) -> Code:
 
     The file is looked for where it was, then in the run's `folder`, and last in the working folder.
     """
-    old_path = code.file_or_module
-    if not isinstance(old_path, Path):
-        return code
-    for path in (old_path, folder / old_path.name, Path(old_path.name)):
-        if path.is_file():
-            return dataclasses.replace(code, file_or_module=path.resolve())
-    raise InputError(f"there is no file {old_path.name} where it was. Put it in {folder} or in the working folder")
+    files = files_in_use()
+    located = dataclasses.replace(code, file_or_module=_present_location(code.file_or_module, folder, files))
+    return located.frozen(files) if isinstance(files, Snapshot) else located
+
+
+def _present_location(file_or_module: Path | str, folder: Path, files: Files) -> Path | str:
+    if not isinstance(file_or_module, Path):
+        return file_or_module
+    name = file_or_module.name
+    for path in (file_or_module, folder / name, Path(name)):
+        if files.is_file(path):
+            return path.resolve()
+    raise InputError(f"there is no file {name} where it was. Put it in {folder} or in the working folder")

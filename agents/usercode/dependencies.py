@@ -8,25 +8,27 @@ from pathlib import Path
 from twod_env import InputError
 from twod_env.records import user_path
 
+from ..storage.snapshots import Files
 
-def file_and_its_imports(main_file: Path) -> list[Path]:
+
+def file_and_its_imports(main_file: Path, files: Files) -> list[Path]:
     """A Python file, and all the files in or below its folder that it imports, directly or through one another.
 
     The imports are read from the source, since an import inside a function may not have run yet.
     """
-    files = [main_file]
-    for file in files:  # The list grows as new files are found.
+    sources = [main_file]
+    for source in sources:  # The list grows as new files are found.
         # Compiled code has no source to read. A syntax error is reported when the file is run.
         with contextlib.suppress(SyntaxError, ValueError):
-            for candidate in _possible_imports(file, main_file.parent):
-                if candidate.is_file() and candidate not in files:
-                    files.append(candidate)
-    return files
+            for candidate in _possible_imports(source, files.read(source), main_file.parent):
+                if files.is_file(candidate) and candidate not in sources:
+                    sources.append(candidate)
+    return sources
 
 
-def _possible_imports(file: Path, root: Path) -> Iterator[Path]:
+def _possible_imports(file: Path, content: bytes, root: Path) -> Iterator[Path]:
     """Every path that an import statement in the file could mean. An absolute import is looked for in `root`."""
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in ast.walk(ast.parse(content)):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 yield from _possible_files(root, alias.name)
@@ -47,14 +49,14 @@ def _possible_files(folder: Path, dotted_name: str) -> Iterator[Path]:
         yield path / "__init__.py"
 
 
-def files_named_by(argument: object) -> list[Path]:
+def files_named_by(argument: object, files: Files) -> list[Path]:
     """The files that an argument of a user's function may name: a file, with or without .zip, or a folder's files."""
     if not isinstance(argument, str) or not argument.strip("./"):  # "", "." and "/" would take in unrelated files.
         return []
-    files: list[Path] = []
+    named: list[Path] = []
     with contextlib.suppress(OSError, InputError):  # Not every text can be a path.
         path = user_path(argument)
         zipped = user_path(f"{argument}.zip")
-        files += [file for file in (path, zipped) if file.is_file()]
-        files += sorted(file for file in path.glob("*") if file.is_file())
-    return files
+        named += [file for file in (path, zipped) if files.is_file(file)]
+        named += files.files_in(path)
+    return named

@@ -14,12 +14,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..storage.snapshots import LIVE_FILES, Files, Snapshot
 from .blame import LIBRARY_FOLDERS
+from .frozen_imports import OUR_PACKAGES, importing_from
 
 # A function that gives the context in which a user's code must be called, such as `Neighbours.importable`.
 ImportScope = Callable[[], contextlib.AbstractContextManager[Any]]
 
-_NEVER_A_NEIGHBOUR = ("__main__", "twod_env", __name__.partition(".")[0])
+_NEVER_A_NEIGHBOUR = ("__main__", *OUR_PACKAGES)
 _import_lock = threading.RLock()  # All threads share `sys.modules` and `sys.path`.
 
 
@@ -28,11 +30,13 @@ class Neighbours:
 
     Attributes:
         folder: The folder of the user's file.
+        files: Where the neighbours' sources are read from.
         modules: The neighbours that have been imported so far, by name.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, files: Files = LIVE_FILES) -> None:
         self.folder = folder
+        self.files = files
         self.modules: dict[str, ModuleType] = {}
         self._search_path = [str(folder)]  # what this load has at the front of `sys.path`
         self._importable_names: set[str] = set()  # the names that a neighbour could have
@@ -42,7 +46,7 @@ class Neighbours:
     @contextlib.contextmanager
     def importable(self) -> Iterator[None]:
         """Inside this context, imports work as they would under `python file.py`. Afterwards they are as before."""
-        with _import_lock:
+        with _import_lock, importing_from(self.files):
             outer_path = sys.path
             outer_modules = sys.modules.copy()
             hidden_names = self._hide_namesakes(outer_modules)
@@ -58,6 +62,14 @@ class Neighbours:
                 _restore_modules([*self.modules, *hidden_names], outer_modules)
                 outer_path += added_library_folders  # A library that added them stays imported, and still needs them.
                 sys.path = outer_path
+
+    def keep_possible_imports(self) -> None:
+        """Put into the snapshot, if there is one, the sources in this load's folders, which it may yet import."""
+        if not isinstance(self.files, Snapshot):
+            return
+        for folder in self._search_path:
+            for source in Path(folder).glob("*.py"):
+                self.files.keep(source)
 
     def _hide_namesakes(self, outer_modules: dict[str, ModuleType]) -> list[str]:
         """Take the caller's own modules that share a name with a neighbour out of `sys.modules`. Gives their names."""
@@ -96,7 +108,7 @@ class Neighbours:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Modules cannot be pickled, so another process starts with none and imports its own."""
-        return Neighbours, (self.folder,)
+        return Neighbours, (self.folder, self.files)
 
 
 def _top_level(module_name: str) -> str:

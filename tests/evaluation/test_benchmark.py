@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FIRST_DEMO, QUIET, ROOT, TINY, flags
+from helpers import FIRST_DEMO, FIXTURES, QUIET, ROOT, TINY, flags
 from PIL import Image
 from safetensors.numpy import save_file
 from scipy.stats import chi2_contingency
 
 import twod_agents
 from twod_agents import SUITES, TASKS
-from twod_agents.experiments.suite import distances, tasks, trial
+from twod_agents.experiments.suite import distances, tables, tasks, trial
+from twod_agents.experiments.suite.task_scores import Score
 from twod_agents.storage.weight_files import unpack_weights
 from twod_agents.studies.seeds import Measurement
 from twod_agents.training import Settings, train
@@ -171,7 +172,7 @@ def test_a_run_resumes_and_reuses_nothing_that_has_changed(twod, measured):
 
 def test_a_distance_does_not_outlive_our_code(measured, monkeypatch):
     for code in ("one", "one", "another"):
-        monkeypatch.setattr(trial, "_our_code", lambda code=code: code)
+        monkeypatch.setattr(trial, "release_digest", lambda code=code: code)
         twod_agents.benchmark(["odds"], "table", games=9)
     assert len(measured) == 2
 
@@ -210,6 +211,7 @@ def test_no_task_takes_a_run_that_met_a_reference(task):
         "train --task duel --opponent Champion",
         "train --task crowd --opponent champion-search",
         "train --task table --init champion",
+        "train --task plain --opponent perfect",
         'train --task duel --opponent mix("odds","champion")',
         "sweep --task plain --init champion-2p",
     ],
@@ -246,6 +248,41 @@ def test_code_is_reused_only_to_resume_and_only_if_it_still_plays_alike(twod, me
     twod(*arguments)
     twod(*arguments)
     assert len(measured) == 3
+
+
+def test_a_failing_benchmark_leaves_the_scores_of_an_earlier_one(twod):
+    arguments = ("benchmark", "mine.py:act", "--tasks", "table", *QUICK, "--json", "out.json")
+    Path("mine.py").write_text("def act(seen, masks): return masks[:, 1] * 1")
+    twod(*arguments)
+    finished = Path("out.json").read_text()
+    Path("mine.py").write_text("def act(seen, masks): 1 / 0")
+    twod(*arguments, status=2)
+    assert Path("out.json").read_text() == finished
+    assert json.loads(Path("out.unfinished.json").read_text())["failed"]
+
+
+def test_a_table_says_on_which_tasks_policies_sampled():
+    scores = [Score(label="a", task="duel", sampled=True), Score(label="a", task="sealed")]
+    title = tables.distance_table(1, scores, ["duel", "sealed"]).title
+    assert title.endswith("sample on duel")
+
+
+def test_a_figure_has_its_own_interval_or_only_the_digits_that_it_has_earned():
+    assert tables.figure_text(0.03, (0.01, 0.05)) == "0.0300 ± 0.0200"
+    assert tables.figure_text(0.03, (0.01, 0.09)) == "0.0300 (0.0100 to 0.0900)"
+    result = twod_agents.benchmark(["odds", "hold9"], "table", games=100, workers=1, cache=None)
+    (difference,) = result.differences
+    assert result.tables()[0].rows[0][-1] in (f"{difference.difference:+.1f}", f"{difference.difference:+.2f}")
+
+
+def test_two_different_agents_are_two_seeds_whatever_their_files_are_called():
+    Path("nets").mkdir()
+    shutil.copy(FIRST_DEMO, "nets/policy.safetensors")
+    shutil.copy(FIXTURES / "release-4/runs/ppo-finished/model.zip", "nets/model.zip")
+    shutil.copy("nets/model.zip", "odds")
+    entries = {"files": ["nets/*"], "namesakes": ["odds", Path("odds")]}
+    result = twod_agents.benchmark(entries, "duel", games=2, workers=1, cache=None)
+    assert [len(score.by_seed) for score in result.scores] == [2, 2]
 
 
 def test_a_kept_series_gives_the_progress_of_a_method(twod):

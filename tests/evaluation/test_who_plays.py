@@ -1,13 +1,20 @@
 """An agent is the same agent beside any other, and wherever it runs."""
 
+import pickle
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import loky
 import pytest
+from helpers import FIRST_DEMO, FIXTURES
 
 import twod_agents
+from twod_agents.loading.parsing import parse
+from twod_agents.storage import snapshots
+from twod_env import InputError
+from twod_env.notes import Note
 
 HOLDER = """
 import twod_agents
@@ -98,6 +105,70 @@ def test_the_benchmark_tells_apart_agents_of_one_file_that_move_alike_in_its_pro
     found = twod_agents.benchmark(["bots.py:hold(70)", "bots.py:hold(190)", "hold190"], "table", games=300, workers=1)
     first, second, alone = (score.distance for score in found.scores)
     assert first != second == alone
+
+
+def frozen_for_a_worker(spelling, trust_code=False):
+    """The spec as a job gets it: frozen, tried once as planning does, and sent to another process."""
+    spec = parse(spelling, trust_code).frozen(snapshots.Snapshot())
+    twod_agents.load(spec)
+    return pickle.loads(pickle.dumps(spec))
+
+
+@pytest.mark.parametrize("is_deleted", [False, True], ids=["edited", "deleted"])
+@pytest.mark.parametrize(
+    ("top", "inside", "module"),
+    [
+        ("from model import LIMIT", "pass", "model.py"),
+        ("", "from nets.small import LIMIT", "nets/small.py"),
+        ("import sys; sys.path.insert(0, __file__[:-8] + 'src')", "from model import LIMIT", "src/model.py"),
+        ("import importlib", "LIMIT = importlib.import_module('model').LIMIT", "model.py"),
+    ],
+)
+def test_frozen_code_plays_as_it_did_whatever_becomes_of_its_files(top, inside, module, is_deleted):
+    write_versions(top, inside, module)
+    spec = frozen_for_a_worker('mix("a/agent.py:act")')
+    digest = spec.digest()
+    for file in (Path("a/agent.py"), Path("a", module)):
+        file.write_text("raise KeyError")
+        if is_deleted:
+            file.unlink()
+    assert share(spec) == share("hold10") and spec.digest() == digest
+
+
+def test_a_frozen_module_and_the_file_that_it_is_given_stay_as_they_were():
+    Path("name").write_text("hold10")
+    Path("mine.py").write_text("import twod_agents\ndef make(file): return twod_agents.load(open(file).read())")
+    spec = frozen_for_a_worker("mine:make('name')")
+    Path("name").write_text("hold200")
+    Path("mine.py").write_text("raise KeyError")
+    with pytest.warns(Note, match="name has changed"):
+        assert share(spec) == share("hold10")
+
+
+def test_a_frozen_run_keeps_its_weights_and_its_own_network():
+    shutil.copytree(FIXTURES / "release-4/runs/own-finished", "run")
+    shutil.copy(FIXTURES / "release-4/net.py", "run")
+    expected = share("run", trust_code=True)
+    spec = frozen_for_a_worker("run", trust_code=True)
+    shutil.rmtree("run")
+    assert share(spec) == expected
+
+
+def test_a_file_that_is_too_large_to_hold_is_refused_once_it_has_changed(monkeypatch):
+    monkeypatch.setattr(snapshots, "MAX_HELD_BYTES", 10)
+    shutil.copy(FIRST_DEMO, "large.safetensors")
+    spec = frozen_for_a_worker("large.safetensors")
+    shutil.copy(FIXTURES / "release-4/runs/ppo-finished/policy.safetensors", "large.safetensors")
+    with pytest.raises(InputError, match="has changed"):
+        twod_agents.load(spec)
+
+
+def test_the_benchmark_scores_one_version_of_an_entry_on_all_tasks():
+    Path("model.py").write_text("LIMIT = 10")
+    saving_an_edit = "open('model.py', 'w').write('LIMIT = 200')"
+    Path("mine.py").write_text(HOLDER.format(top="from model import LIMIT", inside=saving_an_edit))
+    result = twod_agents.benchmark(["mine.py:act", "hold10"], ["table", "duel"], games=8, workers=1)
+    assert result.score("mine.py:act", "duel").distance == result.score("hold10", "duel").distance
 
 
 def test_a_worker_that_is_lost_leaves_the_benchmarks_other_scores(twod):

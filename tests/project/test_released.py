@@ -14,6 +14,8 @@ from gymnasium.envs.registration import EnvSpec
 from helpers import FIXTURES
 
 import twod_agents
+from twod_agents.storage.revisions import PRESENT_REVISIONS
+from twod_agents.storage.run_folder import read_run
 from twod_agents.training import resume
 from twod_env import Game, Replay
 
@@ -57,36 +59,51 @@ def test_a_sweep_goes_on_with_the_defaults_that_it_began_with_under_any_rules(tw
     assert [settings[name] for name in names] == [[128, 96, 64], 8e-3, 0.3, 0.25, 0.05, 2048]
 
 
+def files_of_seed_0():
+    """What training left in the runs of seed 0. Their results are measured again by every release."""
+    files = Path("out").glob("*/seed=0/*.*")
+    return {path: path.read_bytes() for path in files if path.name not in ("results.json", "inputs.json", "log.txt")}
+
+
 def test_a_sweep_keeps_its_finished_run_and_resumes_its_broken_one(twod):
     shutil.copytree(RELEASE / "sweep", "out")
-    before = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/*.*")}
+    before = files_of_seed_0()
     settings = json.loads(next(Path("out").glob("*/seed=1/run.json")).read_text())["settings"]
-    arguments = "--seeds 0 1 --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 1024 --curve-games 20"
-    out = twod("sweep", "--out", "out", *arguments.split())
-    assert "seed 0: skipped" in out and "seed 1: done" in out and len(list(Path("out").glob("*/seed=*"))) == 2
-    assert {path: path.read_bytes() for path in before} == before
-    (resumed,) = Path("out").glob("*/seed=1")
-    assert "Resuming at step 512" in (resumed / "log.txt").read_text()
-    assert holds(
-        settings,
-        {k: v for k, v in json.loads((resumed / "run.json").read_text())["settings"].items() if v and k in settings},
-    )
+    arguments = "sweep --out out --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 1024 --curve-games 20"
+    assert "trained by an earlier release" in twod(*arguments.split(), "--seeds", 0)
     now, then = json.loads(Path("out/sweep.json").read_text()), pinned("sweep/sweep.json")
     assert [row["by_seed"]["0"] for row in now["results"]] == [row["by_seed"]["0"] for row in then["results"]]
 
+    assert "seed 1: done" in twod(*arguments.split(), "--seeds", 1)
+    assert files_of_seed_0() == before
+    (resumed,) = Path("out").glob("*/seed=1")
+    assert "Resuming at step 512" in (resumed / "log.txt").read_text()
+    record = json.loads((resumed / "run.json").read_text())
+    assert holds(settings, {k: v for k, v in record["settings"].items() if v and k in settings})
+    assert record["revisions"] == [1, PRESENT_REVISIONS["ppo"]]
+    (note,) = [note for note in json.loads(Path("out/sweep.json").read_text())["notes"] if "first 512 steps" in note]
+    assert all(note in Path("out", name).read_text() for name in ("table.md", "table.tex"))
 
-def test_a_sweep_that_crosses_the_change_of_learner_says_so(twod):
+
+def test_a_row_that_would_cross_the_change_of_learner_is_trained_anew(twod):
     shutil.copytree(SECOND / "sweep", "out")
-    before = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/*.*")}
+    before = {path: path.read_bytes() for path in Path("out").glob("*/seed=*/*.*")}
     arguments = "sweep --out out --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 2048 --curve-games 20"
-    out = twod(*arguments.split(), "--seeds", 0, 1)
-    assert "seed 0: skipped" in out and "seed 1: done" in out and len(list(Path("out").glob("*/seed=*"))) == 2
+    assert twod(*arguments.split(), "--seeds", 0, 1).count("trained anew") == 2
     assert {path: path.read_bytes() for path in before} == before
-    notes = json.loads(Path("out/sweep.json").read_text())["notes"]
-    assert "seed 0: its first 2,048 steps" in notes[0] and "seed 1: its first 1,024 steps" in notes[1]
-    assert all(notes[1] in text for text in (out, Path("out/table.md").read_text(), Path("out/table.tex").read_text()))
+    new_runs = [read_run(file.parent) for file in Path("out").glob("*/seed=*/run.json") if file not in before]
+    assert [run.revisions for run in new_runs] == [[PRESENT_REVISIONS["ppo"]]] * 2
+    assert twod(*arguments.split(), "--seeds", 0, 1).count("skipped") == 2
     kept = json.loads(Path("out/defaults.json").read_text())["methods"]
     assert holds(kept["ppo"], pinned("sweep/defaults.json", SECOND)["ppo"])
+
+
+@pytest.mark.parametrize(
+    ("release", "method", "revision"),
+    [(THIRD, "ppo", 2), (FOURTH, "ppo", 3), (THIRD, "sb3", 1), (FOURTH, "sb3", 2), (THIRD, "lookahead", 1)],
+)
+def test_a_saved_run_has_the_revision_of_the_release_that_trained_it(release, method, revision):
+    assert read_run(release / f"runs/{method}-finished").revisions == [revision]
 
 
 SAVED_RUNS = [
@@ -106,6 +123,10 @@ def test_a_run_of_each_kind_plays_as_it_did_and_resumes(release, method):
         run = resume(f"runs/{name}", trust_code=True, progress=False, callback=history.append)
         assert run.finished and 2048 <= run.steps < 2560 and all(each["steps"] > 1024 for each in history)
         assert bool(history) == name.endswith("half")
+        revisions = read_run(release / "runs" / name).revisions
+        if history:
+            revisions = sorted({*revisions, PRESENT_REVISIONS[read_run(run.folder).method]})
+        assert read_run(run.folder).revisions == revisions
 
 
 def test_a_run_resumes_once_its_opponent_is_named_where_it_now_is():
@@ -114,15 +135,16 @@ def test_a_run_resumes_once_its_opponent_is_named_where_it_now_is():
     assert run.finished and run.agent.policy.training["starts"] == [".../ppo-finished"]
 
 
-def test_a_sweep_reuses_its_results_but_for_those_of_greedy_play_under_sealed_exits(twod):
+def test_an_old_sweep_has_the_rows_that_it_had_but_for_those_of_greedy_play_under_sealed_exits(twod):
     shutil.copytree(THIRD / "sweep", "out")
     weights = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/policy.safetensors")}
     arguments = "sweep --out out --games 200 --envs 64 --rollout-steps 8 --hidden 4 --steps 2048 --curve-games 20"
     arguments = [*arguments.split(), "--against", "odds", "--rounds", 2, "--workers", 1]
     out = twod(*arguments, "--seeds", 0, "--players", 2, 4, "--sealed-exits", "no", "yes")
-    assert out.count("False, seed 0: skipped") == out.count("True, seed 0: done") == 2
+    assert out.count("seed 0: done") == 4
     now, then = json.loads(Path("out/sweep.json").read_text())["results"], pinned("sweep/sweep.json", THIRD)["results"]
-    assert holds(now[::2], then[::2]) and [row["sampled"] for row in now] == [False, True] * 2
+    assert [row["by_seed"] for row in now[::2]] == [row["by_seed"] for row in then[::2]]
+    assert [row["sampled"] for row in now] == [False, True] * 2
     assert "seed 1: done" in twod(*arguments, "--seeds", 1) and len([*Path("out").glob("*/seed=*")]) == 5
     assert {path: path.read_bytes() for path in weights} == weights
 

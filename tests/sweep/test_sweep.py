@@ -16,10 +16,14 @@ from helpers import FIRST_DEMO, FIXTURES, ROOT, TINY, TWOD, flags, wait_until
 
 import twod_agents
 from twod_agents.experiments.sweep.defaults import keep_defaults
+from twod_agents.experiments.sweep.job import Failure, Outcome
 from twod_agents.experiments.sweep.planning import plan_jobs
+from twod_agents.experiments.sweep.summary import summarise
 from twod_agents.storage.migrations import FIRST_DEFAULTS
-from twod_agents.training import Settings
+from twod_agents.storage.records import Progress, ResultsRecord
+from twod_agents.training import Settings, resume
 from twod_env import Rules
+from twod_env.records import write_json
 
 CHECKPOINT = "checkpoint.safetensors"
 SMALL = ["--out", "out", "--games", "200", *flags(TINY)]
@@ -30,8 +34,8 @@ def planned(**grid):
     return plan_jobs(Path("out"), {"seed": [0], **grid}, ["odds"], 10)
 
 
-def summary():
-    return json.loads(Path("out/sweep.json").read_text())
+def summary(name="sweep.json"):
+    return json.loads(Path("out", name).read_text())
 
 
 @pytest.mark.curves
@@ -104,16 +108,20 @@ def test_the_cell_in_which_an_axis_is_unset_is_labelled_as_its_default():
     assert [job.cell for job in planned(init=["ppo-2p"])] == ["all runs"]
 
 
-def test_a_look_ahead_run_is_measured_again_if_its_opponents_were_greedy_under_sealed_exits(twod):
+def test_results_do_not_outlive_the_release_that_measured_them(twod):
     rules = ["--sealed-exits", "yes", "--jokers", "none", "--rounds", 1]
     arguments = ["sweep", *QUICK, *rules, "--seeds", 0, "--against", "odds", "ppo-nojokers"]
     assert "seed 0: done" in twod(*arguments) and "seed 0: skipped" in twod(*arguments)
-    (file,) = Path("out").glob("*/seed=0/results.json")
-    saved = json.loads(file.read_text())
+    (run,) = Path("out").glob("*/seed=0")
+    saved = json.loads((run / "results.json").read_text())
     rows = summary()["results"]
     assert [row["sampled"] for row in saved["results"]] == [False, True]
-    saved["results"][1] |= {"sampled": False, "win_share": 0.99}
-    file.write_text(json.dumps(saved))
+    assert [row["ci95"] for row in rows] == [row["ci95"] for row in saved["results"]]  # A lone seed has its match's.
+
+    saved["results"][1]["win_share"] = 0.99
+    (run / "results.json").write_text(json.dumps(saved))
+    inputs = json.loads((run / "inputs.json").read_text())
+    (run / "inputs.json").write_text(json.dumps(inputs | {"release": "another"}))
     assert "seed 0: done" in twod(*arguments) and summary()["results"] == rows
 
 
@@ -144,9 +152,107 @@ def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):
     assert "done" in twod(*arguments) and "skipped" in twod(*arguments)
     shutil.copy(ROOT / "agents/pretrained/ppo-2p.safetensors", "b.safetensors")
     assert "done" in twod(*arguments)
+
+    finished = {file: file.read_text() for file in Path("out").iterdir() if file.is_file()}
+    assert not any(str(Path.cwd()) in text for text in finished.values())
     shutil.copy("b.safetensors", "a.safetensors")
     twod(*arguments, status=1)
-    assert "a.safetensors has changed" in summary()["failed"][0]["error"]
+    assert summary("sweep.unfinished.json")["failed"][0]["error"].startswith("a.safetensors has changed")
+    assert {file: file.read_text() for file in finished} == finished
+    shutil.copy(FIRST_DEMO, "a.safetensors")
+    assert "skipped" in twod(*arguments) and not list(Path("out").glob("*.unfinished.*"))
+
+
+@pytest.mark.slow
+def test_every_seed_has_the_inputs_as_they_were_when_the_sweep_began(twod):
+    Path("src").mkdir()
+    Path("src/width.py").write_text("WIDTH = 4")
+    Path("mine.py").write_text(
+        "import sys, torch\n"
+        "sys.path.insert(0, __file__[:-7] + 'src')\n"
+        "from width import WIDTH\n"
+        "class Net(torch.nn.Module):\n"
+        "    def __init__(self, rules):\n"
+        "        super().__init__()\n"
+        "        self.actions = rules.num_actions\n"
+        "        head = torch.nn.Linear(WIDTH, self.actions + 2)\n"
+        "        self.layers = torch.nn.Sequential(torch.nn.Linear(60, WIDTH), head)\n"
+        "    def forward(self, observations):\n"
+        "        return self.layers(observations).split(self.actions, dim=1)\n"
+    )
+    Path("editor.py").write_text(
+        "from pathlib import Path\n"
+        "def saving(log):\n"
+        "    def save(metrics):\n"
+        "        Path('src/width.py').write_text('WIDTH = 5')\n"
+        "        Path('rival.safetensors').unlink(missing_ok=True)\n"
+        "        Path(log).write_text(Path(log).read_text() + 'x')\n"
+        "        return False\n"
+        "    return save\n"
+    )
+    Path("log").touch()
+    shutil.copy(FIRST_DEMO, "rival.safetensors")
+    small = flags({name: value for name, value in TINY.items() if name != "hidden"})
+    arguments = ["sweep", "--out", "out", *small, "--games", 20, "--rounds", 1, "--workers", 1, "--seeds", 0, 1]
+    arguments += ["--network", "mine.py:Net", "--callback", "editor.py:saving('log')"]
+    twod(*arguments, "--opponent", "rival.safetensors", "--against", "rival.safetensors")
+    assert summary()["results"][0]["opponent"] == "rival.safetensors" and Path("log").read_text() == "xx"
+
+    shutil.copy(FIRST_DEMO, "rival.safetensors")
+    twod(*arguments, "--opponent", "rival.safetensors", "--against", "odds", status=1)
+    assert "width.py has changed" in summary("sweep.unfinished.json")["failed"][0]["error"]
+
+    Path("src/width.py").write_text("WIDTH = 4")
+    (second,) = Path("out").glob("*/seed=1")
+    assert Path.cwd().name not in second.parent.name
+    with warnings.catch_warnings(action="ignore"):
+        match = twod_agents.evaluate(second, "rival.safetensors", Rules(rounds=1), games=20, seed=1, trust_code=True)
+        assert match.win_share == summary()["results"][0]["by_seed"]["1"]
+        assert resume(second, trust_code=True, progress=False, callback=print).finished
+
+
+def test_a_row_with_a_failed_seed_has_no_mean():
+    jobs = planned(seed=[0, 1], curve_against=[])
+    row = {"opponent": "odds", "win_share": 0.6, "ci95": (0.3, 0.9)}
+    results = ResultsRecord(rules={}, seed=0, versions={}, results=[row])
+    outcomes = [Outcome(False, jobs[0].run.record(Progress()), results), Failure("it diverged")]
+    summarise(Path("out"), jobs, {job.run.folder: outcome for job, outcome in zip(jobs, outcomes, strict=True)})
+    (row,) = summary()["results"]
+    assert (row["win_share"], row["ci95"], row["by_seed"]) == (None, None, {"0": 0.6})
+    assert "0.6" not in Path("out/table.md").read_text()
+
+
+def save_record(job, **changes):
+    keep_defaults(Path("out"))
+    record = job.run.record(Progress()).to_dict() | changes
+    write_json(job.run.folder / "run.json", record)
+
+
+def test_a_larger_grid_finds_its_runs_by_their_records_and_gives_no_new_run_their_folders():
+    (old,) = planned(network=["seats"])
+    save_record(old)
+    jobs = planned(network=["seats"], batch_size=[2048, 4096])
+    assert len({job.run.folder for job in jobs}) == len(jobs)
+    sharing = [job for job in jobs if job.run.folder == old.run.folder]
+    assert [job.run.settings.batch_size for job in sharing] == [old.run.settings.batch_size]
+
+    old.run.folder.parent.rename("out/renamed")
+    assert [job.run.folder for job in planned(network=["seats"], seed=[0, 1])] == [
+        Path("out/renamed/seed=0"),
+        Path("out/renamed/seed=1"),
+    ]
+
+
+def test_a_run_that_a_callback_stopped_is_no_seed_of_a_sweep_without_that_callback():
+    Path("stop.py").write_text("def at(metrics): return False")
+    (stopped,) = planned(callback=["stop.py:at"])
+    save_record(stopped, stopped_early=True)
+    assert planned(callback=["stop.py:at"])[0].run.folder == stopped.run.folder != planned()[0].run.folder
+
+
+def test_a_sweep_replaces_no_table_that_it_did_not_make(refused):
+    Path("table.tex").write_text("my own table")
+    assert "table.tex" in refused("sweep", "--out", ".")
 
 
 def test_a_sweep_keeps_the_defaults_that_it_began_with():
@@ -177,7 +283,7 @@ def test_defaults_that_depend_on_the_table_name_no_folder_unless_they_are_chosen
     assert names(steps=[8_000_000]) == ["players=4_steps=8000000"]
 
 
-def test_a_folder_has_the_name_that_the_first_release_gave_it():
+def test_a_folder_is_named_after_what_differs_from_the_defaults():
     (job,) = planned(learning_rate=[0.1], batch_size=[64], envs=[8], hidden=[(4,)], pool_share=[0.5])
     assert job.run.folder.parent.name == "pool_share=0.5_hidden=4_envs=8_batch_size=64_learning_rate=0.1"
 

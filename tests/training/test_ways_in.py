@@ -115,7 +115,7 @@ def test_a_sweep_takes_own_code_from_a_config(twod):
     assert "seed 0: skipped" in twod("sweep", "--config", "sweep.toml", *SMALL)
     Path("mine.py").write_text(MINE.replace("square()", "abs()"))
     twod("sweep", "--config", "sweep.toml", *SMALL, status=1)
-    assert "has changed" in json.loads(Path("out/sweep.json").read_text())["failed"][0]["error"]
+    assert "has changed" in json.loads(Path("out/sweep.unfinished.json").read_text())["failed"][0]["error"]
 
 
 def test_classes_need_no_file_and_a_script_is_not_trained_again_to_load_its_network():

@@ -7,7 +7,7 @@ import abc
 import dataclasses
 import functools
 
-from twod_env import Rules
+from twod_env import InputError, Rules
 from twod_env.game import Agent
 
 from ...loading.load import load
@@ -101,6 +101,11 @@ class LocalExploitability(Distance):
     judge: str
 
     def measure(self, agent: Agent, rules: Rules, games: int, seed: int) -> Measurement:
+        if agent.members != (agent,):  # The released task takes no mixture, although `exploit` does.
+            raise InputError(
+                f"cannot exploit {agent.name}: it is a mixture, and the best response to one needs a memory of which "
+                "member has shown itself"
+            )
         exploited = exploit(agent, self.judge, rules, games=games, seed=seed, progress=False)
         return Measurement(exploited.gain, exploited.ci95)
 

@@ -12,6 +12,7 @@ from ...loading.entries import Entry, read_entries
 from ...loading.parsing import parse
 from ...loading.seeds import SeedCheckpoints, distinct_seeds, last_checkpoint, nothing_matches, seeds_of
 from ...loading.spec import FromCode
+from ...storage.snapshots import Snapshot
 from .tasks import SUITES, Task
 from .trial import Trial
 
@@ -50,10 +51,14 @@ class Cell:
 
 
 def plan_cells(entries: Iterable[object], request: Request) -> list[Cell]:
-    """A cell for each entry and each chosen task. Raises `InputError` for an entry that no task could load."""
+    """A cell for each entry and each chosen task. Raises `InputError` for an entry that no task could load.
+
+    All files of the entries are frozen here, so every task scores the same version of an agent.
+    """
+    snapshot = Snapshot()
     cells = []
     for label, entry in _by_label(read_entries(entries)).items():
-        for task, seeds in _seeds_by_task(entry, request).items():
+        for task, seeds in _seeds_by_task(entry, request, snapshot).items():
             note_doubtful_seeds([last_checkpoint(series) for series in seeds.values()])
             cells.append(Cell(label, entry, task, _trials_of(label, task, seeds, request)))
     return cells
@@ -77,7 +82,7 @@ def _label_of(entry: Entry) -> str:
     return agent if isinstance(agent, str) else parse(agent).name
 
 
-def _seeds_by_task(entry: Entry, request: Request) -> dict[Task, dict[str, SeedCheckpoints]]:
+def _seeds_by_task(entry: Entry, request: Request, snapshot: Snapshot) -> dict[Task, dict[str, SeedCheckpoints]]:
     """For each chosen task, the entry's training seeds by their names."""
     by_task: dict[Task, list[SeedCheckpoints]] = {task: [] for task in request.tasks}
     for member in entry.members:
@@ -86,23 +91,30 @@ def _seeds_by_task(entry: Entry, request: Request) -> dict[Task, dict[str, SeedC
         if not any(matches.values()):
             raise nothing_matches(member)
         for task in request.tasks:
-            by_task[task] += matches[task.name]
+            by_task[task] += [_frozen(series, snapshot) for series in matches[task.name]]
     _run_user_files([series for seeds in by_task.values() for series in seeds])
     return {task: _by_name(distinct_seeds(seeds)) for task, seeds in by_task.items()}
 
 
+def _frozen(series: SeedCheckpoints, snapshot: Snapshot) -> SeedCheckpoints:
+    return {steps: spec.frozen(snapshot) for steps, spec in series.items()}
+
+
 def _run_user_files(seeds: Sequence[SeedCheckpoints]) -> None:
-    """Run each Python file that the seeds name, so that a missing or broken file is refused before any work."""
+    """Run each Python file that the seeds name, which freezes what it imports and refuses a missing or broken file."""
     specs = [part for series in seeds for part in last_checkpoint(series).members_or_self]
     for code in {spec.code for spec in specs if isinstance(spec, FromCode)}:
         code.run()
 
 
 def _by_name(seeds: Sequence[SeedCheckpoints]) -> dict[str, SeedCheckpoints]:
+    """The seeds by names that are all different. A name gets the seed's index if it would not be enough alone."""
     named = {}
     for index, series in enumerate(seeds):
         spec = last_checkpoint(series)
         name = f"{spec.name} {index}" if spec.includes_object else spec.name  # Objects often share a name.
+        while name in named:
+            name = f"{name} {index}"
         named[name] = series
     return named
 

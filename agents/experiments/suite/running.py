@@ -9,16 +9,18 @@ from twod_env import InputError
 from twod_env.checks import one_of, whole_number
 from twod_env.extras import need_extra
 from twod_env.notes import collecting_notes, warn
-from twod_env.records import PathLike, check_new_folder, write_json
+from twod_env.records import PathLike, check_new_folder, check_writable, has_format, write_json
 
 from ...jobs import run_jobs, worker_count
 from ...matches.match import MAX_GAMES
 from ...output.progress import ProgressBar
 from ...studies.report.files import check_json
+from ..unfinished import unfinished_path, would_lose_figures
 from .planning import Request, plan_cells
 from .report import write_report
 from .scores import FORMAT, Benchmark
 from .summary import summarise
+from .tables import figure_text
 from .tasks import Task, tasks_of
 from .trial import Trial, Verdict, run_trial
 
@@ -42,6 +44,8 @@ def benchmark(
 ) -> Benchmark:
     """Score each entry on the tasks. The arguments are the flags of `twod benchmark`.
 
+    The entries' files are read once, before the first game, so an edit that is saved meanwhile changes no score.
+
     Args:
         entries: Agents and `"LABEL=PATTERN"`s, or a mapping from labels to a pattern or a list of agents. Each match
             is one training seed. In a pattern `{task}` stands for a task's name, and `{steps}` for the number in
@@ -54,7 +58,8 @@ def benchmark(
         cache: The folder of finished distances, from which a run resumes. None keeps nothing. They are kept under a
             digest of the agent's files and of our own code. Your code may read anything, so its distances are kept
             only until a run has ended without failure, and reused only if it moves alike in 2,048 test positions.
-        json: A file for the result.
+        json: A file for the result. If an agent fails and the file has scores that the result lacks, the file stays,
+            and the result goes beside it as NAME.unfinished.json.
         report: A new folder for the tables and pictures. If writing fails, the error has the result as `findings`.
         games: How many games to play on each task, for an agent that is too slow for the suite's own numbers. A note
             in the result then says so.
@@ -63,7 +68,8 @@ def benchmark(
         trust_code: As for `load`.
 
     Raises:
-        InputError: An argument is bad. An agent that fails only leaves its cells empty, and sets `failed`.
+        InputError: An argument is bad, or the scheduler is lost. An agent that fails only leaves its cells empty, and
+            sets `failed`.
     """
     chosen_tasks = tasks_of(suite, [tasks] if isinstance(tasks, str) else tasks)
     games_by_task = _games_by_task(chosen_tasks, games)
@@ -141,7 +147,7 @@ def _verdicts_as_they_come(
 
 def _progress_line(trial: Trial, verdict: Verdict) -> str:
     checkpoint = f" at step {trial.steps:,}" if trial.steps else ""
-    outcome = verdict.reason if verdict.record is None else f"{verdict.record.distance:.4f}"
+    outcome = verdict.reason if verdict.record is None else figure_text(verdict.record.distance, verdict.record.ci95)
     return f"{trial.seed_name} on {trial.task.name}{checkpoint}: {outcome}"
 
 
@@ -149,12 +155,23 @@ def _write_files(result: Benchmark, json_file: Path | None, report_folder: Path 
     """Write the files that were asked for. An error carries the result as `findings`, so that the work is not lost."""
     try:
         if json_file is not None:
-            write_json(json_file, result.to_dict())
+            _write_scores(result, json_file)
         if report_folder is not None:
             write_report(report_folder, result)
     except (Exception, KeyboardInterrupt) as error:
         error.findings = result  # type: ignore[union-attr]
         raise
+
+
+def _write_scores(result: Benchmark, file: Path) -> None:
+    """Write the result as JSON. A result with failures goes beside a file whose scores it would wipe."""
+    data = result.to_dict()
+    if result.failed and would_lose_figures(file, data, "scores", ("label", "task"), "distance"):
+        spare_file = check_writable(unfinished_path(file), has_format(FORMAT))
+        write_json(spare_file, data)
+        warn(f"{file.name} keeps its earlier scores, and these unfinished ones are in {spare_file.name}")
+    else:
+        write_json(file, data)
 
 
 def _delete_temporary_files(verdicts: Iterable[Verdict]) -> None:

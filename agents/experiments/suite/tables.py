@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from ...matches.intervals import Interval
-from ...output.tables import ResultTable
+from ...output.digits import margin_of
+from ...output.tables import ResultTable, interval_text
 from ...studies.seeds import Difference
 from ...studies.table_parts import LONE_SEEDS, sampling_remark
 from .task_scores import OVERALL, Score
 from .tasks import SUITES
+
+_DIGITS = 4  # after the point
 
 
 def column_names(suite: int, scores: Sequence[Score]) -> list[str]:
@@ -22,15 +25,15 @@ def distance_table(suite: int, scores: Sequence[Score], columns: Sequence[str]) 
     rows = []
     for label in dict.fromkeys(score.label for score in scores):
         row_scores = [by_cell[label, column] for column in columns]
-        cells = [_figure(score.distance, score.ci95) for score in row_scores]
+        cells = [figure_text(score.distance, score.ci95) for score in row_scores]
         rows.append((label, _seed_counts(row_scores), *cells))
     title = (
         f"Suite {suite}: distance in win share, less is better. "
         "± is the 95% interval across seeds, or of a lone seed's games"
     )
-    remark = sampling_remark(scores)
-    if remark:
-        title += f"{remark} on sealed"  # `sealed` is the only task with sealed exits, under which policies sample.
+    sampled_tasks = dict.fromkeys(score.task for score in scores if score.sampled)
+    if sampled_tasks:
+        title += f"{sampling_remark(scores)} on {', '.join(sampled_tasks)}"
     return ResultTable(title, ("label", "seeds", *columns), rows)
 
 
@@ -39,7 +42,7 @@ def difference_table(differences: Sequence[Difference], columns: Sequence[str]) 
     cells_by_pair: dict[tuple[str, str], dict[str, str]] = {}
     for difference in differences:
         cells = cells_by_pair.setdefault((difference.first, difference.second), {})
-        cells[difference.measure] = _figure(difference.difference, difference.ci95, sign="+")
+        cells[difference.measure] = _difference_text(difference)
     rows = []
     for (first, second), cells in cells_by_pair.items():
         figures = [cells.get(column, "-") for column in columns]
@@ -56,15 +59,27 @@ def _seed_counts(scores: Sequence[Score]) -> str:
     return "/".join(str(count) for count in sorted(counts))
 
 
-def _figure(value: float | None, interval: Interval | None, sign: str = "") -> str:
-    """A value such as "0.0310 ± 0.0042", with more digits if it is known more closely. `sign` may be "+"."""
+def _difference_text(difference: Difference) -> str:
+    """A difference with its interval. Two lone seeds give none, so theirs has only the digits that their games earn."""
+    if difference.ci95 is None:
+        return difference.difference_text()
+    return figure_text(difference.difference, difference.ci95, sign="+")
+
+
+def figure_text(value: float | None, interval: Interval | None, sign: str = "") -> str:
+    """A value with its interval, such as "0.0310 ± 0.0042". An exact value has no interval. `sign` may be "+".
+
+    An interval whose sides differ is written out, as in "0.0310 (0.0000 to 0.0920)".
+    """
     if value is None:
         return "-"
-    if interval is None:
-        return f"{value:{sign}z.4f}"  # The z keeps a tiny negative value from being printed as -0.0000.
-    low, high = interval
-    half_width = max(high - value, value - low)  # The sides differ if one ends at the edge of what is possible.
+    low, high = interval or (value, value)
+    half_width = margin_of(value, (low, high))
     if half_width == 0:
-        return f"{value:{sign}z.6f}"
-    digits = 5 if half_width < 0.0005 else 4
-    return f"{value:{sign}z.{digits}f} ± {half_width:.{digits}f}"
+        return f"{value:{sign}z.6f}"  # The z keeps a tiny negative value from being printed as -0.000000.
+    digits = _DIGITS + 1 if half_width < 0.0005 else _DIGITS
+    text = f"{value:{sign}z.{digits}f}"
+    sides_differ = abs((high - value) - (value - low)) >= 10**-digits
+    if sides_differ:
+        return f"{text} ({interval_text((low, high), f'{sign}z.{digits}f')})"
+    return f"{text} ± {half_width:.{digits}f}"

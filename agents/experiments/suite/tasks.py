@@ -27,9 +27,9 @@ from .distances import (
     ShortOfPar,
 )
 
-# An entrant must neither train against these agents nor start from their weights. The list holds for all suites, so a
-# further name would also shut entrants out of the released ones.
-BANNED = ("champion-2p", "champion-many", "champion-search", "ppo-4p")
+# An entrant must not train against these agents, clone their moves or start from their weights. The list holds for all
+# suites, so a further name would also shut entrants out of the released ones.
+BANNED = ("champion-2p", "champion-many", "champion-search", "ppo-4p", "perfect")
 # The rivals on `stranger`, each with the share that its exact best response takes.
 STRANGERS = {
     "hold10": 0.9316786,

@@ -1,14 +1,11 @@
 """Scoring one agent on one task, or finding that score in the cache."""
 
-import copy
 import dataclasses
-import functools
 import hashlib
 import json
 import warnings
 from pathlib import Path
 
-import twod_env
 from twod_env import InputError
 from twod_env.game import Agent, Stream, root_key
 from twod_env.notes import Note, collecting_notes, note_if_it_fails
@@ -16,14 +13,14 @@ from twod_env.records import write_json
 
 from ...loading.load import load
 from ...loading.parsing import parse
-from ...loading.spec import FromCode, Spec, digest_of
+from ...loading.spec import FromCode, FromFile, Spec
 from ...players.policy import Policy
 from ...players.probe import describe_memory, probe_games
 from ...storage.records import DistanceRecord, read_record
-from ...storage.run_folder import versions
 from ...studies.seeds import Measurement
 from ...usercode.adapter import illegal_answers_of
 from ...usercode.blame import AgentError
+from ..release import release_digest
 from .tasks import Task, check_entrant
 
 _MAX_PROBES = 2048  # the positions in which a user's code must move as before, if its distance is to be reused
@@ -37,7 +34,7 @@ class Trial:
         seed_name: What the results call the training seed.
         seed_index: The seed's index among those of its label. Each index has dice of its own.
         steps: The checkpoint's steps of training, or 0 if it is not part of a series.
-        spec: The agent to load.
+        spec: The agent to load, with its files frozen.
         games: How many games to play, or 0 if the task's distance is exact.
         illegal: As for `load`.
         cache: The folder of finished distances, or None if this distance is not to be kept.
@@ -78,7 +75,7 @@ def run_trial(trial: Trial) -> Verdict:
             return _score(trial)
     except InputError as error:
         one_line = " ".join(str(error).split())
-        return Verdict(reason=one_line, failed=isinstance(error, AgentError))
+        return Verdict(reason=trial.spec.as_typed(one_line), failed=isinstance(error, AgentError))
 
 
 def measure_distance(trial: Trial, agent: Agent) -> Measurement:
@@ -88,20 +85,14 @@ def measure_distance(trial: Trial, agent: Agent) -> Measurement:
 
 
 def _score(trial: Trial) -> Verdict:
-    spec = trial.spec
-    digest = ""
-    if trial.cache:
-        spec = copy.deepcopy(spec)  # A copy reads its files anew, so the digest is of what is loaded now.
-        digest = spec.digest()
-
     notes: list[str] = []
     with collecting_notes(notes):
-        agent = load(spec, trial.task.rules, illegal=trial.illegal)
+        agent = load(trial.spec, trial.task.rules, illegal=trial.illegal)
         check_entrant(agent, trial.task.rules)
-        user_code = _user_code_of(spec, agent)
+        user_code = _user_code_of(trial.spec)
         cache_file = None
-        if trial.cache and _can_be_cached(spec, digest, agent, user_code):
-            cache_file = trial.cache / f"{_cache_key(trial, digest, agent, user_code)}.json"
+        if trial.cache and _can_be_cached(agent, user_code):
+            cache_file = trial.cache / f"{_cache_key(trial, agent, user_code)}.json"
         record = _read_if_possible(cache_file)
         is_new = record is None
         if record is None:
@@ -118,40 +109,39 @@ def _measure(trial: Trial, agent: Agent, notes: list[str]) -> DistanceRecord:
     illegal_before = illegal_answers_of([agent]) or 0
     distance = measure_distance(trial, agent)
     illegal_after = illegal_answers_of([agent]) or 0
+    typed_notes = [trial.spec.as_typed(note) for note in notes]
     return DistanceRecord(
-        distance=distance.value, ci95=distance.ci95, illegal_answers=illegal_after - illegal_before, notes=notes
+        distance=distance.value, ci95=distance.ci95, illegal_answers=illegal_after - illegal_before, notes=typed_notes
     )
 
 
-def _user_code_of(spec: Spec, agent: Agent) -> FromCode | None:
-    """The first piece of a user's code that the agent runs, which is an agent or a network. None if it runs none."""
+def _user_code_of(spec: Spec) -> list[FromCode]:
+    """The pieces of a user's code that the agent runs, which are agents and networks."""
+    pieces = []
     for part in spec.members_or_self:
         if isinstance(part, FromCode):
-            return part
-    for member in agent.members:
-        if isinstance(member.model, Policy):
-            network = parse(member.model.network)
+            pieces.append(part)
+        elif isinstance(part, FromFile) and isinstance(part.ready_made.model, Policy):
+            network = parse(part.ready_made.model.network)
             if isinstance(network, FromCode):
-                return network
-    return None
+                frozen_code = dataclasses.replace(network.code, read_from=part.read_from)
+                pieces.append(dataclasses.replace(network, code=frozen_code))
+    return pieces
 
 
-def _can_be_cached(spec: Spec, digest_before_loading: str, agent: Agent, user_code: FromCode | None) -> bool:
-    if spec.digest() != digest_before_loading:  # A file changed during loading, so neither digest is the agent's.
-        return False
+def _can_be_cached(agent: Agent, user_code: list[FromCode]) -> bool:
     # A user's code is recognised by its moves in single positions, which would not show a change to its memory.
-    return user_code is None or describe_memory(agent) is None
+    is_mixture = agent.members != (agent,)
+    return not user_code or not (is_mixture or describe_memory(agent))
 
 
-def _cache_key(trial: Trial, digest: str, agent: Agent, user_code: FromCode | None) -> str:
-    """A digest of all that the distance depends on. `digest` is that of the agent's files."""
+def _cache_key(trial: Trial, agent: Agent, user_code: list[FromCode]) -> str:
+    """A digest of all that the distance depends on."""
     dice = (trial.seed_index, trial.games) if trial.task.games else ()
-    code_fingerprint = []
-    if user_code:  # Code may read anything, so its moves stand for what we cannot see.
-        moves = _probe_moves(trial, agent)
-        code_fingerprint = [str(user_code), user_code.digest(), moves]
-    inputs = json.dumps([_our_code(), trial.task.name, digest, trial.illegal, dice, code_fingerprint])
-    return hashlib.sha256(inputs.encode()).hexdigest()[:32]
+    code_digests = {str(piece): piece.digest() for piece in user_code}
+    moves = _probe_moves(trial, agent) if user_code else []  # Code may read anything, and its moves stand for that.
+    inputs = [release_digest(), trial.task.name, trial.spec.digest(), trial.illegal, dice, code_digests, moves]
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32]
 
 
 def _probe_moves(trial: Trial, agent: Agent) -> list[int]:
@@ -170,11 +160,3 @@ def _read_if_possible(cache_file: Path | None) -> DistanceRecord | None:
         return read_record(cache_file, DistanceRecord)
     except InputError:
         return None
-
-
-@functools.cache
-def _our_code() -> tuple[str, dict[str, str]]:
-    """A digest of the source of both our packages, and the versions of the libraries."""
-    packages = (Path(twod_env.__file__).parent, Path(__file__).parents[2])
-    source_files = [file for package in packages for file in sorted(package.rglob("*.py"))]
-    return digest_of(source_files), versions()

@@ -34,8 +34,12 @@ class CellResults:
         return self.jobs[0]
 
     @property
+    def is_complete(self) -> bool:
+        return len(self.succeeded) == len(self.jobs)
+
+    @property
     def opponents(self) -> list[str]:
-        return [str(spec) for spec in self.first_job.against]
+        return [spec.name for spec in self.first_job.against]
 
     @property
     def sampled(self) -> bool:
@@ -44,7 +48,13 @@ class CellResults:
         return run.rules.sealed_exits if run.settings.policies_sample is None else run.settings.policies_sample
 
     def mean(self, measure: str) -> Mean:
+        """Give the mean across the seeds. There is none if any seed lacks the measure, as when it has failed.
+
+        The mean of the other seeds would flatter the method.
+        """
         seeds = self.measurements.get(measure, {})
+        if len(seeds) < len(self.jobs):
+            return Mean(None, None)
         return mean_of(measure, list(seeds.values()), self.first_job.run.rules)
 
     def by_seed(self, measure: str) -> dict[str, float | None]:

@@ -38,6 +38,11 @@ def _saved_defaults(out: Path) -> DefaultsByMethod:
     return {}
 
 
+def has_begun(out: Path) -> bool:
+    """Tell whether a sweep has begun in this folder."""
+    return bool(_saved_defaults(out))
+
+
 def keep_defaults(out: Path) -> None:
     """Write the sweep's defaults.json. Defaults that the file has already stay as they are."""
     write_json(out / _DEFAULTS_FILE, SweepDefaultsRecord(methods=defaults_of_sweep(out)).to_dict())

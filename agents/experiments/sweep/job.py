@@ -17,7 +17,7 @@ class Job:
 
     Attributes:
         cell: The label of the run's row in the table, such as "players=4 hidden=8". The seeds of a cell share it.
-        run: The planned run, with its seed and its folder.
+        run: The planned run, with its seed and its folder. Its agents and its code are frozen.
         against: The agents that the trained agent plays.
         games: The number of games against each of these agents.
         exact: Whether to compute the trained agent's exact exploitability.
@@ -39,6 +39,26 @@ class Job:
     def name(self) -> str:
         """What messages and notes call the run."""
         return f"{self.cell}, seed {self.seed}"
+
+    @property
+    def trained_name(self) -> str:
+        """What the run's results.json calls the trained agent, which is the run's folder within the sweep's."""
+        return f"{self.run.folder.parent.name}/{self.run.folder.name}"
+
+    @property
+    def inputs(self) -> list[Spec]:
+        """The agents and the code that the job reads."""
+        agents = self.run.agents
+        code = self.run.user_code
+        optional = (agents.start, code.network.spec, code.learner.spec, code.callback.spec)
+        given = [spec for spec in optional if spec is not None]
+        return [*given, *agents.opponents, *agents.curve_opponents, *self.against]
+
+    def as_typed(self, text: str) -> str:
+        """Give the text of a message with the job's inputs named as they were typed, and not by their whole paths."""
+        for spec in self.inputs:
+            text = spec.as_typed(text)
+        return text
 
     @property
     def judged_games(self) -> int:

@@ -1,6 +1,7 @@
 """Means across the seeds of a cell: of their final results, and of their learning curves. Each seed is one sample."""
 
 import csv
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -21,14 +22,18 @@ _POSSIBLE_EXPLOITABILITY = (0.0, 0.5)
 
 
 class Mean(NamedTuple):
-    """A measure's mean across seeds, which is None if no seed has the measure. One seed gives no interval."""
+    """A measure's mean across seeds, which is None unless every seed has the measure.
+
+    A lone seed has the interval of its games, and so has no interval if its figure is exact.
+    """
 
     value: float | None
     ci95: Interval | None
 
     @classmethod
     def of(cls, estimate: Estimate) -> "Mean":
-        return cls(estimate.mean, estimate.interval() if estimate.has_spread else None)
+        has_interval = estimate.has_spread or estimate.dice_error > 0
+        return cls(estimate.mean, estimate.interval() if has_interval else None)
 
 
 def share_measure(opponent: str) -> str:
@@ -55,8 +60,6 @@ def measurements_in(results: ResultsRecord, job: Job) -> dict[str, Measurement]:
 
 
 def mean_of(measure: str, seeds: Sequence[Measurement], rules: Rules) -> Mean:
-    if not seeds:
-        return Mean(None, None)
     return Mean.of(Estimate.across(seeds, _possible_values(measure, rules)))
 
 
@@ -100,10 +103,16 @@ def mean_learning_curve(jobs: Sequence[Job]) -> list[dict[str, Any]]:
 
 
 def _read_curve(job: Job) -> Iterator[tuple[_Line, int, Measurement]]:
-    """Yield each figure of the run's curve.csv, with its line and its steps."""
+    """Yield each figure of the run's curve.csv, with its line and its steps.
+
+    The file names the opponents as the command that trained the run did. Here they get this command's names, by their
+    order within each point.
+    """
     with (job.run.folder / CURVE_FILE).open(newline="", encoding="utf-8") as file:
-        for row in csv.DictReader(file):
+        rows = list(csv.DictReader(file))
+    for steps, point in itertools.groupby(rows, key=lambda row: int(row["steps"])):
+        for opponent, row in zip(job.run.agents.curve_opponents, point, strict=True):
             for columns in (SHARE_COLUMNS, GAP_COLUMNS):
                 if row.get(columns[0]):  # Without a judge, the gap is empty.
                     value, low, high = (float(row[column]) for column in columns)
-                    yield _Line(row["opponent"], columns), int(row["steps"]), Measurement(value, (low, high))
+                    yield _Line(opponent.name, columns), steps, Measurement(value, (low, high))

@@ -1,29 +1,27 @@
 """The two names of a cell of a sweep, which is a run apart from its seed.
 
 Its label, such as "players=4 hidden=8", is for people, and has the axes that vary in this sweep. Its folder's name,
-such as "players=4_steps=1000_hidden=8", has whatever differs from the defaults. A sweep finds its earlier runs by
-working out that name again, so the name must never change, even when the grid grows.
+such as "players=4_steps=1000_hidden=8", has whatever differs from the defaults. Both name agents and code as they
+were typed. Neither name identifies a run: folders.py finds earlier runs by their records.
 """
 
 import dataclasses
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from twod_env import JOKERS, Rules
 
-from ...training.common_settings import CODE_SETTINGS, INCIDENTAL_SETTINGS
+from ...training.common_settings import AGENT_LIST_SETTINGS, CODE_SETTINGS, INCIDENTAL_SETTINGS
 from ...training.given import RULE_NAMES, Given
 from ...training.methods import DEFAULT_METHOD
 from ...training.planning import defaults_left_to_the_method
 from ...training.run import Run
-from ...usercode.code import Code
 
 _LONGEST_FOLDER_NAME = 100
-# The order of the words in a folder's name, which saved sweeps depend on. Any other setting comes after these, in the
-# order of the alphabet, so a new setting needs no entry.
+# The order of the words in a folder's name. Any other setting comes after these, in the order of the alphabet, so a
+# new setting needs no entry.
 _WORD_ORDER = (
     "method",
     *RULE_NAMES,
@@ -60,13 +58,19 @@ def axis_values(run: Run) -> dict[str, Any]:
     return {"method": run.settings.method, **dataclasses.asdict(run.rules), **run.settings.field_values()}
 
 
+def _typed_values(run: Run, given: Given) -> dict[str, Any]:
+    """Give `axis_values` with agents and code as the user typed them, and not by their whole paths."""
+    values = axis_values(run)
+    for name in ("init", *AGENT_LIST_SETTINGS, *CODE_SETTINGS):
+        if values.get(name) and given.settings.get(name):
+            values[name] = given.settings[name]
+    return values
+
+
 def cell_label(run: Run, given: Given, task: str | None, varied_axes: Sequence[str]) -> str:
     """Give the label of a run's row in the table. An axis that does not bear on this run is left out."""
-    values = axis_values(run)
+    values = _typed_values(run, given)
     values["task"] = task
-    for name in ("init", *CODE_SETTINGS):
-        if given.settings.get(name):
-            values[name] = given.settings[name]  # The user's own spelling is shorter than the whole path.
     for name, value in {**given.rules, **given.settings}.items():
         if value == "" and not values.get(name):
             values[name] = "default"
@@ -75,17 +79,15 @@ def cell_label(run: Run, given: Given, task: str | None, varied_axes: Sequence[s
 
 
 def folder_name(run: Run, given: Given, sweep_defaults: Mapping[str, Any]) -> str:
-    """Give the name of the folder that holds the seeds of this run."""
+    """Give the name for a new folder that holds the seeds of this run."""
     values = axis_values(run)
     defaults = _default_values(run, sweep_defaults)
     differing = {name for name in _names_that_count(run, given) if values.get(name) not in (None, defaults.get(name))}
     ordered = [name for name in _WORD_ORDER if name in differing]
     ordered += sorted(differing.difference(_WORD_ORDER))
 
-    words = []
-    for name in ordered:
-        value = _short_spelling(values[name]) if name in CODE_SETTINGS else values[name]
-        words.append(_word(name, value))
+    typed_values = _typed_values(run, given)
+    words = [_word(name, typed_values[name]) for name in ordered]
     return _safe_for_any_system("_".join(words) or "defaults")
 
 
@@ -109,16 +111,6 @@ def _default_values(run: Run, sweep_defaults: Mapping[str, Any]) -> dict[str, An
     defaults |= settings.defaults_under(run.rules)
     defaults |= {name: value for name, value in settings.field_values().items() if value is not None}
     return defaults
-
-
-def _short_spelling(spelling: str) -> str:
-    """Replace the folders in a spelling of code by a short hash, since they would push its class out of sight."""
-    code = Code.parse(spelling)
-    if code is None:
-        return spelling
-    file = Path(code.file_or_module)
-    path_hash = hashlib.sha256(bytes(file)).hexdigest()[:4]
-    return f"{file.name}:{code.name}{code.call}-{path_hash}"
 
 
 def _word(name: str, value: Any) -> str:

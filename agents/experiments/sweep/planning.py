@@ -3,6 +3,7 @@
 An axis is a name with its values, such as `hidden`. A cell is one value of each axis other than `seed`.
 """
 
+import collections
 import dataclasses
 import itertools
 import math
@@ -17,6 +18,7 @@ from ...loading.load import load
 from ...loading.spec import Spec
 from ...matches.match import MAX_GAMES
 from ...solver.solvable import check_solvable, is_solvable
+from ...storage.snapshots import Snapshot
 from ...training.common_settings import AGENT_LIST_SETTINGS, INCIDENTAL_SETTINGS
 from ...training.given import RULE_NAMES, Given
 from ...training.methods import DEFAULT_METHOD, refuse_settings_of_other_methods
@@ -25,10 +27,13 @@ from ...training.planning import plan_run
 from ...training.resolver import Resolver
 from ...training.run import Run
 from ...training.setting_fields import flag_of, options_of
+from ...training.user_code import CodeLoader
 from ..task_runs import refuse_banned_history, with_task
 from .defaults import DefaultsByMethod, defaults_of_sweep
+from .folders import RunFolders
 from .job import Job
 from .naming import axis_values, cell_label, folder_name
+from .reuse import recipe_of
 
 MAX_RUNS = 10_000
 
@@ -37,7 +42,7 @@ Axes = Mapping[str, Sequence[Any]]
 
 @dataclasses.dataclass(frozen=True)
 class Cell:
-    """A planned run that has no seed yet, with the label of its row and the name of its seeds' folder."""
+    """A planned run that has no seed yet, with the label of its row and a name for its seeds' folder."""
 
     label: str
     folder_name: str
@@ -65,13 +70,14 @@ def plan_jobs(
         games: The number of games against each of these agents.
         exact: Compute the exact exploitability of each run whose rules can be solved.
         exploit: Measure what a local best response takes from each run.
-        resolver: Parses the spellings of agents and code. By default it does not trust a run's own code.
+        resolver: Parses the spellings of agents and code. It freezes them all if its code loader has a snapshot. By
+            default it does so, and does not trust a run's own code.
     """
-    resolver = resolver or Resolver()
+    resolver = resolver or Resolver(code_loader=CodeLoader(Snapshot()))
     refuse_settings_of_other_methods(grid.get("method", [DEFAULT_METHOD]), grid)
     games = whole_number("the number of games", games, 1, MAX_GAMES)
     axes = _axes_of(grid)
-    seeds = dict.fromkeys(axes.pop("seed"))
+    seeds = list(dict.fromkeys(axes.pop("seed")))
 
     cells = _plan_cells(axes, defaults_of_sweep(out), resolver)
     _refuse_idle_axes(axes, [cell.run for cell in cells])
@@ -80,10 +86,13 @@ def plan_jobs(
         check_solvable(all_rules[0])  # This raises the error that says why not.
     opponents = _checked_opponents(against, all_rules, resolver)
 
+    run_folders = RunFolders(out)
     jobs = []
-    for cell, seed in itertools.product(cells, seeds):
-        run = _run_of_seed(cell, seed, out)
-        jobs.append(Job(cell.label, run, opponents, games, exact=exact and is_solvable(run.rules), exploit=exploit))
+    for cell in cells:
+        is_exact = exact and is_solvable(cell.run.rules)
+        for seed, folder in run_folders.assign(cell.run, cell.folder_name, seeds).items():
+            run = _run_of_seed(cell, seed, folder)
+            jobs.append(Job(cell.label, run, opponents, games, exact=is_exact, exploit=exploit))
     return jobs
 
 
@@ -110,8 +119,19 @@ def _plan_cells(axes: Axes, defaults: DefaultsByMethod, resolver: Resolver) -> l
     for combination in itertools.product(*axes.values()):
         values = dict(zip(axes, combination, strict=True))
         cell = _plan_cell(values, varied_axes, defaults, resolver)
-        cells[cell.label, cell.folder_name] = cell
-    return list(cells.values())
+        cells[cell.label, recipe_of(cell.run.rules, cell.run.settings)] = cell
+    return _with_distinct_labels(cells.values())
+
+
+def _with_distinct_labels(cells: Iterable[Cell]) -> list[Cell]:
+    """Number a cell whose label reads like an earlier one's, since a row of the table takes all runs of one label."""
+    label_counts: collections.Counter[str] = collections.Counter()
+    distinct = []
+    for cell in cells:
+        label_counts[cell.label] += 1
+        count = label_counts[cell.label]
+        distinct.append(cell if count == 1 else dataclasses.replace(cell, label=f"{cell.label} ({count})"))
+    return distinct
 
 
 def _plan_cell(
@@ -145,10 +165,10 @@ def _checked_opponents(against: Sequence[str], all_rules: Sequence[Rules], resol
 
     An agent that fits the rules of only some runs is allowed. The other runs then fail by themselves.
     """
-    specs = {}
+    specs: dict[str, Spec] = {}
     for spelling in against:
         spec = resolver.agent_spec(spelling)
-        specs[str(spec)] = spec
+        specs.setdefault(str(spec), spec)
     for spec in specs.values():
         if not any(_can_play(spec, rules) for rules in all_rules[1:]):
             load(spec, all_rules[0])  # If this fails too, its error is the one that the user sees.
@@ -163,10 +183,10 @@ def _can_play(spec: Spec, rules: Rules) -> bool:
     return True
 
 
-def _run_of_seed(cell: Cell, seed: int, out: Path) -> Run:
+def _run_of_seed(cell: Cell, seed: int, folder: Path) -> Run:
     return dataclasses.replace(
         cell.run,
-        folder=out.resolve() / cell.folder_name / f"seed={seed}",
+        folder=folder,
         settings=cell.run.settings.changed(seed=seed),
-        user_code=cell.run.user_code.unloaded(),  # The worker runs the user's files itself.
+        user_code=cell.run.user_code.unloaded(),  # The worker runs the user's frozen files itself.
     )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ...output.tables import ResultTable, interval_text
 from .cell_results import CellResults
-from .job import Job
 from .means import EXTRA_MEASURES, share_measure
 
 _NAME_COLUMNS = ("runs", "against", "play")  # These first columns hold words, and all later ones hold figures.
@@ -13,7 +12,7 @@ _NAME_COLUMNS = ("runs", "against", "play")  # These first columns hold words, a
 def sweep_table(cells: Sequence[CellResults], notes: Sequence[str]) -> ResultTable:
     """Make the table. A measure other than the win share has columns only if some cell has that measure."""
     extra_measures = [measure for measure in EXTRA_MEASURES if any(measure in cell.measurements for cell in cells)]
-    title = _title(cells[0].first_job, extra_measures)
+    title = _title(cells[0], extra_measures)
     rows = [_row(cell, opponent, extra_measures) for cell in cells for opponent in cell.opponents]
     return ResultTable(title, _header(extra_measures), rows, len(_NAME_COLUMNS), notes)
 
@@ -38,12 +37,15 @@ def _row(cell: CellResults, opponent: str, extra_measures: Sequence[str]) -> lis
     return row
 
 
-def _title(job: Job, extra_measures: Sequence[str]) -> str:
+def _title(cell: CellResults, extra_measures: Sequence[str]) -> str:
+    job = cell.first_job
     title = f"Means across seeds; {job.games:,} games for each seed"
     # Exploitability is exact, so it takes no games.
     judged_measures = [measure for measure in extra_measures if measure != "exploitability"]
     if judged_measures:
         title += f", {job.judged_games:,} for its {' and '.join(judged_measures)}"
+    if len(cell.jobs) == 1:
+        title += ". With one seed, the interval is that of its games"
     if "gain" in extra_measures:
         title += ". The gain is a local best response's, and a lower bound on exploitability"
     return title

@@ -13,17 +13,16 @@ from ...analysis.grades import ContradictedError
 from ...analysis.judges import judge_made_for
 from ...analysis.results import Exploited, Grade
 from ...loading.load import load
-from ...loading.parsing import parse
-from ...loading.spec import Spec
+from ...loading.spec import FromFile, Spec
 from ...storage.records import ResultsRecord, RunRecord, read_record
-from ...storage.run_folder import POLICY_FILE, read_run
+from ...storage.run_folder import read_run
 from ...studies.findings import Findings
 from ...studies.shortcuts import GameOptions, exploit, grade
 from ...studies.study import Study
 from ...training.launch import continue_run, start_run
 from ...training.run import Run
 from .job import RESULTS_FILE, Job, Outcome
-from .reuse import evaluated_digests, reusable_results, save_results, saved_run
+from .reuse import evaluated_digests, has_ended, reusable_results, save_results, saved_run
 
 _LOG_FILE = "log.txt"
 # When a cluster loses a worker, that worker's run needs a moment to save and to let go of its folder.
@@ -35,7 +34,7 @@ def do_job(job: Job) -> Outcome:
     folder = job.run.folder
     record = saved_run(job.run)
     is_trained = False
-    if record is not None and _has_ended(record, folder):
+    if record is not None and has_ended(record, folder):
         is_trained = True
         results = reusable_results(job)
         if results is not None:
@@ -49,11 +48,6 @@ def do_job(job: Job) -> Outcome:
         digests = evaluated_digests(job)
         save_results(folder, _evaluate(job), digests)
     return Outcome(skipped=False, run=read_run(folder), results=read_record(folder / RESULTS_FILE, ResultsRecord))
-
-
-def _has_ended(record: RunRecord, folder: Path) -> bool:
-    """Tell whether a run needs no more training. One that its callback stopped has ended too."""
-    return (record.finished or record.stopped_early) and (folder / POLICY_FILE).exists()
 
 
 @contextlib.contextmanager
@@ -77,7 +71,10 @@ def _train(run: Run, record: RunRecord | None) -> None:
     if record is None:
         result = start_run(run, run.folder)
     else:
-        result = continue_run(dataclasses.replace(run, notes=record.notes), wait_seconds=_LOCK_WAIT_SECONDS)
+        resumed = dataclasses.replace(
+            run, notes=record.notes, earlier_steps=record.steps, earlier_revisions=record.revisions
+        )
+        result = continue_run(resumed, wait_seconds=_LOCK_WAIT_SECONDS)
     if result.stopped_by is not None:
         raise InputError(f"it was stopped at step {result.steps:,}")
 
@@ -88,20 +85,27 @@ def _evaluate(job: Job) -> Findings:
     Each seed has its own dice, so that the interval across seeds takes in the luck of the games too.
     """
     run = job.run
-    # The run's own network is trusted, since the sweep itself names that code.
-    trained = parse(run.folder, trust_code=run.user_code.network.spec is not None)
-    # Results name each opponent by its whole path, which is the same from any working folder.
-    opponents = [dataclasses.replace(spec, name=str(spec)) for spec in job.against]
+    trained = _trained_agent(job)
     sample = run.settings.policies_sample
     judged_options = GameOptions(games=job.judged_games, seed=job.seed, sample=sample)
 
     notes: list[str] = []
     with collecting_notes(notes):
-        study = Study([trained], opponents, run.rules, games=job.games, exact=job.exact, seed=job.seed, sample=sample)
+        study = Study([trained], job.against, run.rules, games=job.games, exact=job.exact, seed=job.seed, sample=sample)
         findings = study.run()
         exploited = _exploited(trained, run, judged_options) if job.exploit else ()
         grades = _grades(trained, run, judged_options)
     return dataclasses.replace(findings, exploited=exploited, grades=grades, notes=tuple(notes))
+
+
+def _trained_agent(job: Job) -> Spec:
+    """Give the spec of the job's trained agent. If its network is a user's own, that is the frozen code."""
+    folder = job.run.folder.resolve()
+    network = job.run.user_code.network.spec
+    if network is None:
+        return FromFile(job.trained_name, folder, trust_code=False)
+    # The code is trusted, since the sweep itself names it.
+    return FromFile(job.trained_name, folder, trust_code=True, read_from=network.code.read_from)
 
 
 def _exploited(trained: Spec, run: Run, options: GameOptions) -> tuple[Exploited, ...]:
