@@ -25,7 +25,7 @@ _FIRST_JOKER = SEAT_FEATURES.index(f"{JOKERS[0]}_jokers")  # The counts of joker
 _POINTS = [SEAT_FEATURES.index(name) for name in ("stake", "lead", "lead_if_all_bank", "lead_if_others_bust")]
 
 _EXTRA_POINTS_SCALES = (4, 256)  # One tells small numbers of points apart, and the other large ones.
-_FACES = [[1], [2], [3], [4], [5], [6]]
+_FACES = 6
 
 # How many inputs the encoder has for each seat, in the order in which `seat_inputs` joins them.
 ENCODER_INPUTS = (
@@ -46,25 +46,25 @@ def seat_inputs(observations: Array, xp: ModuleType) -> tuple[Array, Array]:
     table = features[:TABLE_SIZE]
     seats = features[TABLE_SIZE:].reshape(players, _SEAT_SIZE, batch).swapaxes(0, 1)
 
-    rescaled_points = _rescaled_points(seats)
+    rescaled_points = _rescaled_points(seats, xp)
     jokers = _jokers_after_roll(table, seats, xp)
     would_bust = seats[_IN_ROUND][None] * table[_ROLL_BUSTS]
-    positions = _constant(_seat_positions(players), observations, xp)
-    positions = xp.broadcast_to(positions, (len(positions), players, batch))
+    positions = _seat_positions(players, observations, xp)
+    positions = xp.broadcast_to(positions[:, :, None], (len(positions), players, batch))
     table_for_each_seat = xp.broadcast_to(table[:, None], (TABLE_SIZE, players, batch))
     return table, xp.concatenate([seats, *rescaled_points, *jokers, would_bust, positions, table_for_each_seat])
 
 
-def _rescaled_points(seats: Array) -> list[Array]:
+def _rescaled_points(seats: Array, xp: ModuleType) -> list[Array]:
     """An observation shows p points as p / (|p| + POINTS_SCALE). Return the same with each of the extra scales."""
-    points = seats[_POINTS, :]
+    points = xp.stack([seats[feature] for feature in _POINTS])  # Indexing by a list would copy the list to the device.
     magnitude = abs(points)
     return [points / (magnitude + (1 - magnitude) * (scale / POINTS_SCALE)) for scale in _EXTRA_POINTS_SCALES]
 
 
 def _jokers_after_roll(table: Array, seats: Array, xp: ModuleType) -> list[Array]:
     """Return what each seat will hold of each joker if the roll stands: whether it has one, and up to two more."""
-    faces = _constant(_FACES, table, xp)
+    faces = _numbers(1, _FACES + 1, table, xp)[:, None, None]
     low_die_one_hot = (1 - abs(6 * table[_LOW_DIE] - faces)).clip(min=0)
     observed = seats[_FIRST_JOKER:]  # An observation shows a count of n as n / (n + 1).
     held = observed / (1 - observed.clip(max=0.9))
@@ -73,12 +73,14 @@ def _jokers_after_roll(table: Array, seats: Array, xp: ModuleType) -> list[Array
     return [counts.clip(max=1), (counts - 1).clip(min=0, max=2)]
 
 
-def _seat_positions(players: int) -> Array:
+def _seat_positions(players: int, neighbour: Array, xp: ModuleType) -> Array:
     """Return 4 x seats: whether a seat is the observer, whether it is next, how far round it is, and 2 / players."""
-    return np.transpose([[seat == 0, seat == 1, seat / players, 2 / players] for seat in range(players)])
+    seats = _numbers(0, players, neighbour, xp)
+    return xp.stack([seats == 0, seats == 1, seats / players, xp.full_like(seats, 2 / players)])
 
 
-def _constant(matrix: Any, neighbour: Array, xp: ModuleType) -> Array:
-    """Return `matrix` as an array of `xp` on the device of `neighbour`, with a last axis of 1 for the batch."""
-    device = getattr(neighbour, "device", None)  # JAX's traced arrays have no device.
-    return xp.asarray(np.array(matrix, np.float32)[:, :, None], device=device)
+def _numbers(start: int, stop: int, neighbour: Array, xp: ModuleType) -> Array:
+    """Return the whole numbers from `start` to before `stop` as float32, to compute with the array `neighbour`."""
+    if xp.__name__ == "torch":  # The device makes them itself, since a copy from the host would wait for the device.
+        return xp.arange(start, stop, dtype=xp.float32, device=neighbour.device)
+    return np.arange(start, stop, dtype=np.float32)  # JAX compiles an array of NumPy's in as a constant.

@@ -10,6 +10,7 @@ import numpy as np
 from twod_env.extras import need_extra
 
 from ..networks.batching import one_blas_thread
+from ..networks.precision import float32_by_default
 
 
 @contextlib.contextmanager
@@ -26,22 +27,33 @@ def isolated_randomness(seed: int) -> Iterator[None]:
         torch = sys.modules.get("torch")  # A method that needs no torch must not import it.
         if torch:
             gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-            stack.enter_context(torch.random.fork_rng(gpus))
+            stack.enter_context(torch.random.fork_rng(gpus, device_type="cuda"))
             torch.default_generator.manual_seed(seed)
             for gpu in gpus:
                 torch.cuda.default_generators[gpu].manual_seed(seed)
+            if torch.mps.device_count():
+                stack.callback(torch.mps.set_rng_state, torch.mps.get_rng_state())
+                torch.mps.manual_seed(seed)
         yield
+
+
+def choose_device(name: str) -> str:
+    """Give the torch device that the setting `device` names. "auto" is the machine's accelerator, or else the CPU."""
+    if name != "auto":
+        return name
+    accelerator = need_extra("train", "torch").accelerator.current_accelerator(check_available=True)
+    return "cpu" if accelerator is None else str(accelerator)
 
 
 @contextlib.contextmanager
 def computing_on(threads: int) -> Iterator[None]:
-    """Set up torch to compute fast on so many threads, and put the caller's setup back afterwards."""
+    """Set up torch to compute fast, in float32 and on so many threads, and put the caller's setup back afterwards."""
     torch = need_extra("train", "torch")
     threads_before = torch.get_num_threads()
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # The optimiser's averages for dead units decay into these slow numbers.
     try:
-        with one_blas_thread():
+        with one_blas_thread(), float32_by_default():
             yield
     finally:
         torch.set_flush_denormal(False)

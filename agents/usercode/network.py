@@ -18,6 +18,7 @@ from twod_env.extras import need_extra
 
 from ..networks.agreement import PROBE_COUNT, agree, probe_observations
 from ..networks.batching import in_parts
+from ..networks.precision import float32_by_default
 from ..players.policy import Policy
 from ..storage.layers import Tensors
 from ..storage.records import OwnNetworkRecord, without_folders
@@ -33,7 +34,7 @@ def build_network(network_class: Any, spelling: str, rules: Rules) -> Any:
     torch = need_extra("train", "torch")
     module = None
     if not isinstance(network_class, torch.nn.Module):  # Calling an instance would run its `forward` on the rules.
-        with blaming(f"the network {spelling} could not be made from the rules"):
+        with blaming(f"the network {spelling} could not be made from the rules"), float32_by_default():
             module = network_class(rules)
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"the network {spelling} must be a class of torch.nn.Module that is called with the rules")
@@ -73,7 +74,7 @@ def outputs_of(module: Any, spelling: str, observations: Floats) -> dict[str, Fl
     torch = need_extra("train", "torch")
     first_parameter = next(iter(module.parameters()), None)
     device = None if first_parameter is None else first_parameter.device
-    with blaming(f"the network {spelling} failed"), torch.no_grad():
+    with blaming(f"the network {spelling} failed"), torch.no_grad(), float32_by_default():
         outputs = module.eval()(torch.tensor(observations, device=device))
 
     culprit = f"the network {spelling}{source_location(module.forward)}"
@@ -114,7 +115,8 @@ class OwnNetworkPolicy(Policy):
         """
         torch = need_extra("train", "torch")
         spelling = fields["network"]
-        with scope(), torch.random.fork_rng([]):  # Making the module must not use up the caller's random numbers.
+        # Making the module must not use up the caller's random numbers.
+        with scope(), torch.random.fork_rng([], device_type="cpu"):
             module = build_network(network_class, spelling, fields["rules"])
         try:
             module.load_state_dict({key: torch.as_tensor(state_dict[key]) for key in module.state_dict()})

@@ -6,6 +6,7 @@ outcome of a throw is worth, so that the luck of the real one can be taken out o
 """
 
 import collections
+import contextlib
 import dataclasses
 import math
 import numbers
@@ -14,17 +15,18 @@ from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import torch
-from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 
 from twod_env import InputError
 from twod_env.checks import brief
-from twod_env.core import OUTCOMES
+from twod_env.core import OUTCOMES, PASS
 
 from ...usercode.blame import source_location
 from ..safeguards import LOWER_THE_RATE
 from .critic import Critic
+from .packing import NoCounterpartError, Packer, has_state_dict, holds_data, is_packed
 from .settings import LONGEST_SOAP_SIDE, Settings
+from .soap import PortableSoap
 from .table import NO_THROW, Table, View
 
 _BETAS = (0.9, 0.99)
@@ -32,6 +34,10 @@ _WARM_UP_UPDATES = 3  # The learning rate of a new optimiser rises over this man
 _LUCK_LOSS_WEIGHT = 0.15  # The weight of the luck's loss within the critic's loss.
 # The critic's loss is small beside the policy's. It is scaled up, so that the shared layers learn most from the critic.
 _CRITIC_SCALE = 40
+_DEVICES_WITH_FUSED_ADAM = ("cpu", "cuda", "mps")
+
+# The attributes of `PPO` that no checkpoint keeps. A resumed run has new games and draws, and each update a new log.
+RENEWED_ATTRIBUTES = ("tables", "generator", "logged")
 
 
 @dataclasses.dataclass
@@ -169,11 +175,12 @@ class PPO:
         options: dict[str, Any] = {"lr": settings.learning_rate, "betas": _BETAS, "weight_decay": settings.weight_decay}
         self.optimizer: torch.optim.Optimizer
         if settings.optimizer == "soap":  # SOAP is Adam in the eigenbasis of each layer's gradients.
-            self.optimizer = SOAP(
+            self.optimizer = PortableSoap(
                 parameters, max_precondition_dim=LONGEST_SOAP_SIDE, precondition_frequency=24, **options
             )
         else:
-            self.optimizer = torch.optim.AdamW(parameters, fused=True, **options)
+            is_fused = self.device.type in _DEVICES_WITH_FUSED_ADAM
+            self.optimizer = torch.optim.AdamW(parameters, fused=is_fused, **options)
         self.optimizer_updates = 0
 
     def update(self, share_done: float, learning_rate: float) -> dict[str, float]:
@@ -252,6 +259,9 @@ class PPO:
         cumulative_probs = log_probs.T.exp().cumsum(0)
         draws = torch.rand(len(logits), generator=self.generator, device=self.device)
         actions = (cumulative_probs < cumulative_probs[-1] * draws).sum(0)
+        # A device that sums in parallel may round differently at each action, and leave an illegal one a chance.
+        is_legal = action_masks.gather(1, actions[:, None])[:, 0]
+        actions = actions.masked_fill(~is_legal, PASS)
         return actions, log_probs.gather(1, actions[:, None])[:, 0]
 
     def _bootstrap_values(self, view: View) -> Tensor:
@@ -382,7 +392,7 @@ class PPO:
 
     def _clip_gradients(self) -> Tensor:
         """Clip the network's gradients, and return the norm that they had."""
-        norm = nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.max_grad_norm, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.max_grad_norm)
         # A gradient that is not finite is reported at the end of the epoch. Until then the optimiser must not fail.
         for parameter in self.network.parameters():
             if parameter.grad is not None:
@@ -424,24 +434,40 @@ class PPO:
         raise InputError(f"training diverged: the {quantity} of the loss is not finite ({total}). {LOWER_THE_RATE}")
 
     def state_dict(self) -> dict[str, Any]:
-        """Return the state of every attribute that is a module, an optimiser, a scheduler, a tensor or a plain number.
+        """Return the state of the learner's attributes, which a checkpoint keeps.
 
+        It has every number, string, tensor, array and random generator, everything with a `state_dict()` of its own,
+        such as a module or an optimiser, and every list, tuple, deque, set, dict, `Batch` and `Rollout` of those.
         Override this and `load_state_dict` to keep more, as tensors, numbers, strings, lists and dicts.
         """
-        attributes = vars(self).items()
-        plain = {name: value for name, value in attributes if isinstance(value, Tensor | numbers.Real | np.bool_)}
-        stateful = {name: value.state_dict() for name, value in attributes if hasattr(value, "state_dict")}
-        return plain | stateful
+        packer = self._packer()
+        state: dict[str, Any] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Tensor | numbers.Real | np.bool_):
+                state[name] = value
+            elif has_state_dict(value):
+                state[name] = value.state_dict()
+            elif name not in RENEWED_ATTRIBUTES:
+                packed = packer.pack(value)
+                if holds_data(packed):
+                    state[name] = packed
+        return state
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Put `state` back. This is called after `__init__`, which must have made every module and optimiser."""
         for name, saved in state.items():
             current: Any = getattr(self, name, None)
-            if hasattr(current, "load_state_dict"):
+            if is_packed(saved):
+                with contextlib.suppress(NoCounterpartError):  # The caller compares, and reports what is not back.
+                    setattr(self, name, self._packer().unpack(saved, current))
+            elif hasattr(current, "load_state_dict"):
                 current.load_state_dict(saved)
-            elif isinstance(current, Tensor) and current.requires_grad:  # An optimiser holds this very tensor.
-                current.data.copy_(saved)
+            elif isinstance(current, Tensor) and current.requires_grad and current.is_leaf:
+                current.data.copy_(saved)  # An optimiser holds this very tensor.
             elif isinstance(saved, Tensor):
                 setattr(self, name, saved.to(self.device))
             elif isinstance(saved, numbers.Real):
                 setattr(self, name, saved)
+
+    def _packer(self) -> Packer:
+        return Packer(self.device, record_classes=(Batch, Rollout, View))

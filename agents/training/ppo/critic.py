@@ -20,10 +20,10 @@ def _luck_weights() -> Tensor:
     """
     roll_chances = [chance for _, chance in THROWS[2]]
     reroll_chances = [chance for _, chance in THROWS[1]]
-    mean_of_roll = torch.tensor(roll_chances).expand(len(roll_chances), -1)
-    mean_of_reroll = torch.tensor(reroll_chances).expand(len(reroll_chances), -1)
+    mean_of_roll = torch.tensor(roll_chances, dtype=torch.float32).expand(len(roll_chances), -1)
+    mean_of_reroll = torch.tensor(reroll_chances, dtype=torch.float32).expand(len(reroll_chances), -1)
     means: Tensor = torch.block_diag(mean_of_roll, mean_of_reroll)
-    return torch.eye(len(means)) - means
+    return torch.eye(len(means), dtype=torch.float32) - means
 
 
 _LUCK_WEIGHTS = _luck_weights()

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -13,7 +14,7 @@ from torch import nn
 from twod_env import InputError
 from twod_env.checks import brief
 from twod_env.game import Agent, Stream, root_key
-from twod_env.notes import note_if_it_fails
+from twod_env.notes import note_if_it_fails, warn
 from twod_env.records import write_file
 
 from ...networks.architectures import NETWORKS
@@ -27,13 +28,14 @@ from ...storage.weight_files import read_tensors, unpack_weights, with_members
 from ...usercode.blame import blaming, source_location
 from ...usercode.network import OwnNetworkPolicy, build_network
 from ..checkpoint import Checkpoint, load_checkpoint, resuming_from, save_checkpoint
-from ..process_state import computing_on
+from ..process_state import choose_device, computing_on
 from ..run import Run
 from ..safeguards import check_finite
 from .algorithm import PPO
 from .critic_fitting import CriticFitting, plan_critic_fitting
 from .opponents import Opponents
 from .settings import Settings
+from .snapshots import is_restored
 
 _LEARNER_STATE_MEMBER = "twod/learner.pt"  # The file in a checkpoint's zip that holds `PPO.state_dict()`.
 _FIRST_VERSION_OF_THIS_PPO = 3  # Checkpoints of earlier versions come from a trainer that no longer exists.
@@ -115,7 +117,7 @@ class PpoLearner:
         """Return a copy of the network as it is now, as a policy that can play and be saved."""
         settings = self._settings
         network = self._network
-        check_finite(parameter.detach().cpu().numpy() for parameter in network.parameters())
+        check_finite(parameter.detach().cpu().float().numpy() for parameter in network.parameters())
         policy_fields: dict[str, Any] = {
             "network": settings.network,
             "rules": self._run.rules,
@@ -143,7 +145,7 @@ class PpoLearner:
         else:
             self._back_up_old_checkpoint()
             self._write_checkpoint()
-            (folder / MODEL_FILE).unlink(missing_ok=True)  # That model has older weights.
+            self._delete_stock_model()
         if is_last and self._user_network_class is None and not (folder / MODEL_FILE).exists():
             with note_if_it_fails(MODEL_FILE):
                 self._write_stock_model()
@@ -162,11 +164,14 @@ class PpoLearner:
                 network.load_layers(start_layers)
         else:
             network = build_network(self._user_network_class, name, rules)
+            _check_weight_types(network, name)
             if start is not None:
                 network.load_state_dict(cast(OwnNetworkPolicy, start).module.state_dict())
         if not any(parameter.requires_grad for parameter in network.parameters()):
             raise InputError(f"the network {name} has no weights to train")
-        return network.to(_choose_device(settings.device))
+        device = choose_device(settings.device)
+        with blaming(f"the network {name} cannot go to the device {device}"):  # mps has no float64.
+            return network.to(device)
 
     def _update_ppo(self, share_done: float, learning_rate: float) -> dict[str, float]:
         """Call `PPO.update`, which a user may have overridden, and check what it returns."""
@@ -236,11 +241,18 @@ class PpoLearner:
             self.ppo.load_state_dict(state)
             if not state:
                 return
-            # The network's weights also come from the policy, and each update sets `share_done`.
-            missing = sorted(self.ppo.state_dict().keys() - state.keys() - {"network", "share_done"})
-            if missing:
-                names = ", ".join(missing)
+            names = ", ".join(self._names_not_restored(state))
+            if names:
                 self._run.notes.append(f"its learner's {names} began afresh at step {self.progress.steps:,}")
+
+    def _names_not_restored(self, saved_state: dict[str, Any]) -> list[str]:
+        """Name the parts of PPO's state that the checkpoint lacked, or that could not be put back."""
+        names = set()
+        for name, value in self.ppo.state_dict().items():
+            if name not in saved_state or not is_restored(saved_state[name], value):
+                names.add(name)
+        # The network's weights also come from the policy, and each update sets `share_done`.
+        return sorted(names - {"network", "share_done"})
 
     def _back_up_old_checkpoint(self) -> None:
         """Keep a copy of a checkpoint that an earlier trainer wrote, since no release can write it again."""
@@ -257,6 +269,16 @@ class PpoLearner:
         path = self._run.folder / PPO_CHECKPOINT
         save_checkpoint(path, self.progress, self.policy(), self.opponents.pool, b"", members)
 
+    def _delete_stock_model(self) -> None:
+        """Delete the run's model for stable-baselines3, which has older weights. A user's file of that name stays."""
+        path = self._run.folder / MODEL_FILE
+        if not path.exists():
+            return
+        if _was_written_by_a_run(path):
+            path.unlink()
+        else:
+            warn(f"{path} was not written by this run, so it stays as it is and does not have the run's new weights")
+
     def _write_stock_model(self) -> None:
         """Write the saved policy again as a zip that `MaskablePPO.load` opens."""
         from ..sb3.stock import as_stock_model  # Training itself does not need stable-baselines3.
@@ -268,11 +290,21 @@ class PpoLearner:
         write_file(folder / MODEL_FILE, with_members(model, {POLICY_MEMBER: policy_file}))
 
 
-def _choose_device(name: str) -> torch.device | str:
-    if name != "auto":
-        return name
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    return "cpu" if accelerator is None else accelerator
+def _check_weight_types(network: nn.Module, name: str) -> None:
+    """Refuse weights that the optimisers cannot train. In half precision, their averages would round to 0."""
+    for weight_name, parameter in network.named_parameters():
+        if parameter.requires_grad and parameter.dtype not in (torch.float32, torch.float64):
+            raise InputError(
+                f"the network {name} has its {weight_name} in {parameter.dtype}, which cannot be trained. Use float32"
+            )
+
+
+def _was_written_by_a_run(model_file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(model_file) as archive:
+            return POLICY_MEMBER in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
 
 
 def _without_numpy_scalars(state: Any) -> Any:

@@ -5,9 +5,6 @@ import tempfile
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-import torch
-
 from twod_env import InputError
 from twod_env.checks import explaining
 from twod_env.core import Floats
@@ -19,6 +16,7 @@ from ..process_state import isolated_randomness
 from ..run import Run
 from .learner import PpoLearner, open_learner
 from .settings import Settings
+from .snapshots import attribute_snapshots, is_restored
 
 _GAMES_PER_OPPONENT = 8  # At each table size.
 _ROLLOUT_STEPS = 8
@@ -35,11 +33,12 @@ def rehearse(run: Run) -> None:
     ):
         tiny_run = _tiny_copy(run, Path(folder))
         with isolated_randomness(0), open_learner(tiny_run) as learner:
+            first_attributes = attribute_snapshots(learner.ppo)
             learner.update()
             learner.save(is_last=False)
         with isolated_randomness(1):
             _check_network(tiny_run, learner)
-            _check_resuming(tiny_run, learner)
+            _check_resuming(tiny_run, learner, first_attributes)
 
 
 def _tiny_copy(run: Run, folder: Path) -> Run:
@@ -84,38 +83,33 @@ def _check_network(run: Run, learner: PpoLearner) -> None:
         )
 
 
-def _check_resuming(run: Run, learner: PpoLearner) -> None:
-    """Refuse a learner whose state is not the same after resuming from the checkpoint that it has just saved."""
+def _check_resuming(run: Run, learner: PpoLearner, first_attributes: dict[str, Any]) -> None:
+    """Refuse a learner whose state is not the same after resuming from the checkpoint that it has just saved.
+
+    `first_attributes` has a snapshot of each of the learner's attributes from before its update.
+    """
     name = cast(Settings, run.settings).learner
     with explaining(f"the learner {name} could not be resumed"), open_learner(run) as resumed:
-        saved_state = learner.ppo.state_dict()
-        restored_state = resumed.ppo.state_dict()
-        for key, saved in saved_state.items():
-            if not _is_restored(saved, restored_state.get(key)):
-                location = source_location(type(resumed.ppo).__init__)
-                raise InputError(f"its {key} is not put back. Make it in __init__{location}")
+        changed_attributes = _changed_since(first_attributes, attribute_snapshots(learner.ppo))
+        lost = _not_restored(learner.ppo.state_dict(), resumed.ppo.state_dict())
+        lost += _not_restored(changed_attributes, attribute_snapshots(resumed.ppo))
+        if lost:
+            location = source_location(type(resumed.ppo).__init__)
+            raise InputError(
+                f"its {lost[0]} is not put back. Make every module and optimiser in __init__{location}. Keep whatever "
+                "else changes in numbers, arrays, lists and dicts, or give it state_dict() and load_state_dict()"
+            )
+
+
+def _changed_since(earlier: dict[str, Any], snapshots: dict[str, Any]) -> dict[str, Any]:
+    """Return those of the `snapshots` that are new, or that differ from the earlier snapshot of their name."""
+    changed_names = {*_not_restored(snapshots, earlier), *_not_restored(earlier, snapshots)}
+    return {name: snapshot for name, snapshot in snapshots.items() if name in changed_names}
+
+
+def _not_restored(saved: dict[str, Any], restored: dict[str, Any]) -> list[str]:
+    return [name for name, value in saved.items() if not is_restored(value, restored.get(name))]
 
 
 def _outputs_agree(actual: dict[str, Floats], expected: dict[str, Floats]) -> bool:
     return all(agree(output, expected[key]) for key, output in actual.items())
-
-
-def _is_restored(saved: Any, restored: Any) -> bool:
-    """Return whether `restored` holds all that `saved` does, through any depth of dicts and lists."""
-    if isinstance(saved, dict):
-        if not isinstance(restored, dict):
-            return False
-        return all(_is_restored(value, restored.get(key)) for key, value in saved.items())
-    if isinstance(saved, list | tuple):
-        if not isinstance(restored, list | tuple) or len(saved) != len(restored):
-            return False
-        return all(map(_is_restored, saved, restored))
-    saved_array = _as_array(saved)
-    is_nan = saved_array != saved_array  # np.isnan would refuse strings and None.
-    return bool(np.all((saved_array == _as_array(restored)) | is_nan))
-
-
-def _as_array(value: Any) -> np.ndarray:
-    if isinstance(value, torch.Tensor):
-        value = value.detach().cpu()
-    return np.asarray(value)

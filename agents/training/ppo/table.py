@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from twod_env import Rules
-from twod_env.core import Ints, observation_size
+from twod_env import InputError, Rules
+from twod_env.checks import whole_numbers
+from twod_env.core import PASS, Ints, observation_size
 from twod_env.envs import NOBODY, Slots
 from twod_env.game import Agent, Stream, root_key
 
@@ -84,11 +85,13 @@ class Table(Slots):
     def step(self, actions: Tensor) -> View:
         """Take the learner's action in the games where it decides, throw the dice in the others, and return the view.
 
-        `actions` has an action for every game. They are not checked, so they must be legal.
+        Raises:
+            InputError: `actions` does not have, for every game, an action that the view's mask allows. No game moves.
         """
+        legal_actions = self._checked(actions)
         scores_before = self.scores()
         self.decisions += int(np.count_nonzero(self.states["legal"]))  # No action is legal while a throw is due.
-        self.play(self.all, actions.cpu().numpy())
+        self.play(self.all, legal_actions)
         if self.opponents:
             self.let_agents_move(self.all)
         dones = self.positions().is_over
@@ -98,6 +101,21 @@ class Table(Slots):
         self._seat_opponents(ended)
         self.view = self.look(rewards, dones)
         return self.view
+
+    def _checked(self, actions: Tensor) -> Ints:
+        """Return the actions as an array for the engine, which would play an illegal action without a word."""
+        on_cpu = actions.detach().cpu().numpy() if isinstance(actions, Tensor) else actions
+        chosen = whole_numbers("action", on_cpu, self.all.shape, 0, self.rules.num_actions - 1)
+        legal_bits = self.states["legal"] | (1 << PASS)  # At a throw, PASS alone is allowed.
+        is_legal = (legal_bits >> chosen) & 1
+        if is_legal.all():
+            return chosen
+        game = int(is_legal.argmin())
+        action = int(chosen[game])
+        raise InputError(
+            f"Table.step was given the action {action} ({self.rules.action_names[action]}) for game {game}, where it "
+            "is illegal. Choose among the actions that the table's view.action_masks allows"
+        )
 
     def play(self, slots: Ints, actions: Ints) -> None:
         """Take one action or make one throw in each of these games. Unlike `Slots.play`, this stops before a throw."""

@@ -23,7 +23,7 @@ from ...storage.records import Progress
 from ...storage.run_folder import MODEL_FILE
 from ...storage.weight_files import unpack_weights
 from ..checkpoint import load_checkpoint, resuming_from, save_checkpoint
-from ..process_state import computing_on
+from ..process_state import choose_device, computing_on
 from ..run import Run
 from ..safeguards import check_finite
 from .settings import Sb3Settings
@@ -130,7 +130,7 @@ class Sb3Learner:
         self._run.check_checkpoint(saved.rules, {name: saved.shape[name] for name in ("hidden", "activation")})
         model = self._new_model(saved)
         with resuming_from(path):
-            model.set_parameters(str(path), device=model.device)  # Unlike `load`, this unpickles nothing.
+            model.set_parameters(str(path), device="cpu")  # Unlike `load`, this unpickles nothing.
         return model
 
     def _new_model(self, start: PortablePolicy | None) -> MaskablePPO:
@@ -145,7 +145,7 @@ class Sb3Learner:
         net_arch = {"pi": list(settings.widths), "vf": list(settings.widths)}
         if start is not None and start.layers.get("critic"):
             net_arch["vf"] = hidden_widths(start.layers["critic"])
-        model = new_model(env, settings, settings.device, net_arch=net_arch)
+        model = new_model(env, settings, choose_device(settings.device), net_arch=net_arch)
         model.set_logger(Logger(folder=None, output_formats=[]))
         model.num_timesteps = self.progress.steps
         return model
