@@ -55,7 +55,11 @@ def draw_bands(panel: Panel, curves: Sequence[Sequence[CurvePoint]]) -> list[Any
         lines += panel.plot(million_steps, values, marker=".", color=colour, linestyle=line_style)
         lows = [point.low for point in curve]
         highs = [point.high for point in curve]
-        if None not in lows:
+        if None in lows:
+            continue
+        if len(curve) == 1:  # A band round a lone point would have no width.
+            panel.vlines(million_steps, lows, highs, color=colour, alpha=0.2, linewidth=6)
+        else:
             panel.fill_between(million_steps, lows, highs, color=colour, alpha=0.2, linewidth=0)
     panel.set_xlabel("million steps")
     panel.locator_params("x", nbins=6)
@@ -82,7 +86,10 @@ def _gap_curve(rows: CurveRows) -> list[CurvePoint]:
 
 def _draw_gaps(panel: Panel, curves: Sequence[Sequence[CurvePoint]]) -> None:
     draw_bands(panel, curves)
-    use_log_scale(panel, [point.value for curve in curves for point in curve])
+    points = [point for curve in curves for point in curve]
+    # The axis takes in the top of every band, or a gap from a few games would look as sure as any other.
+    tops = [point.high for point in points if point.high is not None]
+    use_log_scale(panel, [point.value for point in points] + tops)
     panel.set(ylabel="win share given away in a game", title="gap to the judge; less is better")
 
 

@@ -54,6 +54,29 @@ def catching_signals() -> Iterator[Signals]:
             signal.signal(number, handler)
 
 
+@contextlib.contextmanager
+def delaying_signals() -> Iterator[Signals]:
+    """Like `catching_signals`, but a signal that came during the block takes effect once the block has ended."""
+    signals = Signals()
+    try:
+        with catching_signals() as signals:
+            yield signals
+    finally:
+        if signals.caught is not None:
+            _deliver(signals.caught)
+
+
+def _deliver(number: int) -> None:
+    """Call the program's handler of a signal. Without a handler, end the program."""
+    if callable(signal.getsignal(number)):
+        signal.raise_signal(number)
+    elif number == signal.SIGINT:
+        raise KeyboardInterrupt
+    else:
+        # The system's own way to end a process would skip its `finally` blocks, and lose what it has printed.
+        raise SystemExit(128 + number)  # A shell reports this status for a program that a signal stopped.
+
+
 def _signals_to_catch() -> list[signal.Signals]:
     if threading.current_thread() is not threading.main_thread():  # No other thread may set a handler.
         return []

@@ -79,7 +79,7 @@ class CommonSettings:
     curve_every: int = setting(1_000_000, "steps between points of the learning curve", low=1)
     curve_games: int = setting(2000, "games against each agent for a point of the curve", low=1, high=10**7)
     callback: str | None = setting(
-        None, "gets a dict of numbers after each update, and returns False to stop", code="FUNCTION"
+        None, 'gets a dict of numbers after each update, and returns False to stop; "" drops it', code="FUNCTION"
     )
 
     # Making, checking and copying settings.
@@ -150,8 +150,10 @@ class CommonSettings:
         defaults = {**with_preferred.defaults_under(rules), **preferred}
 
         changes = {name: value for name, value in defaults.items() if name not in already_set}
+        options = options_of(type(self))
         for name in self.idle_settings():
-            changes[name] = None
+            if options[name].may_be_unset:
+                changes[name] = None
         if self.minutes and not self.steps:
             changes["steps"] = None  # The time is then the only limit.
         return self.changed(**changes)
@@ -195,7 +197,7 @@ class CommonSettings:
     def idle_settings(self) -> dict[str, str]:
         """Give the settings that would have no effect beside the other values, each with the reason.
 
-        A run unsets these settings, so the default of their fields must be None. A reason completes the sentence
+        A run unsets those of these settings that may be None. A reason completes the sentence
         "--flag can do nothing, since ...".
         """
         return {}

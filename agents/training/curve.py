@@ -1,13 +1,14 @@
 """The learning curve: the learner's win share against fixed agents, and its gap to a judge, as the run goes on."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from twod_env.game import Agent, Stream, root_key
 from twod_env.notes import note_if_it_fails
 
 from ..analysis.judges import judge_made_for
+from ..loading.spec import Spec
 from ..matches.evaluate import evaluate
 from ..output.csv_files import write_csv
 from ..output.curves import draw_curves
@@ -50,11 +51,13 @@ class Curve:
         self._seed = root_key(run.settings.seed, Stream.CURVE)
         self._judge = judge_made_for(run.rules) if run.agents.curve_opponents else None
         self._last_measured_step = progress.curve[-1]["steps"] if progress.curve else None
+        self._opponent_names = _names_as_typed(run.agents.curve_opponents, progress.curve)
 
     def add_point(self) -> dict[str, float]:
-        """Measure the learner, and give the point's numbers: `win_share/OPPONENT` for each opponent, and `gap`.
+        """Measure the learner, and give the point's numbers.
 
-        There are no numbers if this step has a point already, or if a signal cuts the measurement short.
+        They are `win_share/OPPONENT` for each opponent, and `gap`, `gap_low` and `gap_high` if there is a judge. There
+        are no numbers if this step has a point already, or if a signal cuts the measurement short.
         """
         progress = self._progress
         if self._last_measured_step == progress.steps:
@@ -70,10 +73,11 @@ class Curve:
         line = f"{progress.steps:>13,} steps {progress.seconds:5.0f} s"
         for row in rows:
             point[f"win_share/{row['opponent']}"] = row["win_share"]
-            line += f"  {row['win_share']:.3f} against {row['opponent']}"
+            margin = max(row["win_share"] - row["ci_low"], row["ci_high"] - row["win_share"])
+            line += f"  {row['win_share']:.3f} against {row['opponent']} (± {margin:.3f})"
         if rows and self._judge is not None:
-            point["gap"] = rows[0]["gap"]
-            line += f"  gap {point['gap']:.4f}"
+            point |= {column: rows[0][column] for column in GAP_COLUMNS}
+            line += f"  gap {point['gap']:.4f} ({point['gap_low']:.4f} to {point['gap_high']:.4f})"
         self._bar.say(line)
         return point
 
@@ -95,7 +99,7 @@ class Curve:
         run = self._run
         gap_figures = self._grade(agent)
         rows = []
-        for spec in run.agents.curve_opponents:
+        for spec, name in zip(run.agents.curve_opponents, self._opponent_names, strict=True):
             result = evaluate(
                 agent,
                 run.load_agent(spec),
@@ -107,7 +111,7 @@ class Curve:
             )
             share_figures = dict(zip(SHARE_COLUMNS, (result.win_share, *result.ci95), strict=True))
             row: Row = {"steps": self._progress.steps, "seconds": round(self._progress.seconds, 2)}
-            row["opponent"] = str(spec)
+            row["opponent"] = name
             for column, figure in (share_figures | gap_figures).items():
                 row[column] = round(figure, 5)
             row["sampled"] = result.sampled
@@ -147,3 +151,11 @@ class Curve:
     def _write_table(self) -> None:
         with note_if_it_fails(CURVE_FILE):
             write_csv(self._run.folder / CURVE_FILE, _COLUMNS, self._progress.curve)
+
+
+def _names_as_typed(opponents: Sequence[Spec], rows: Sequence[Row]) -> list[str]:
+    """Give the opponents' names. A resumed run has whole paths for them, so it takes the names from its last point."""
+    names_in_last_point = [row["opponent"] for row in rows if row["steps"] == rows[-1]["steps"]]
+    if len(names_in_last_point) == len(opponents):
+        return names_in_last_point
+    return [spec.name for spec in opponents]

@@ -48,7 +48,7 @@ class TrainResult:
         steps: Those learned so far.
         seconds: Of learning alone, without the curve and the checkpoints.
         finished: It reached its steps or minutes.
-        stopped_by: The signal that cut it short, if one did.
+        stopped_by: The signal that cut it short, if one did and the program's own handler let the program go on.
         stopped_early: Its callback ended it.
         agent: As it was saved, for `evaluate` and the like. It needs no `trust_code`.
     """

@@ -3,14 +3,14 @@
 import contextlib
 import dataclasses
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from twod_env import InputError, Rules
 from twod_env.checks import explaining, one_of
 
 from ..loading.spec import FromCode, Mixed, Spec
 from ..storage.records import Progress, RunRecord, without_folders
-from ..storage.run_folder import RUN_FILE, read_run
+from ..storage.run_folder import POLICY_FILE, RUN_FILE, read_run
 from ..usercode.code import locate_file
 from .common_settings import AGENT_LIST_SETTINGS, INCIDENTAL_SETTINGS, CommonSettings
 from .given import Given
@@ -57,10 +57,11 @@ def plan_resumed_run(folder: Path, given: Given, resolver: Resolver) -> Run:
         input_digests=record.inputs,
         named_again=set(given.settings),
     )
+    run = _refuse_or_remember_lost_callback(run, record)
+    _check_start(run, record)
     check_can_run(run)
     run = with_inputs_recorded(run, is_new=False)
     _note_or_refuse_changed_files(run, record, saved.settings)
-    _note_lost_callback(run, record)
     return run
 
 
@@ -87,7 +88,10 @@ def _find_saved_code(record: RunRecord, folder: Path, given: Given, resolver: Re
         fields = {name: value for name, value in record.settings.items() if name in options_of(method_class)}
         settings = method_class.from_dict(fields)
         settings = resolver.with_full_spellings(settings)
-    names = [name for name in resolver.settings_naming_code(settings) if name not in given.settings]
+    naming_code = resolver.settings_naming_code(settings)
+    if any(spec.includes_code for spec in resolver.specs_in(settings, "init")):
+        naming_code.append("init")
+    names = [name for name in naming_code if name not in given.settings]
     if names and not resolver.trust_code:
         flags = " ".join(f"{flag_of(name)} {' '.join(spellings_in(settings, name))}" for name in names)
         raise InputError(f"{folder} uses Python code. To run it, add --trust-code (trust_code=True), or: {flags}")
@@ -165,11 +169,42 @@ def _note_or_refuse_changed_files(run: Run, record: RunRecord, saved: CommonSett
             run.notes.append(f"its {name} {without_folders(spelling)} was changed at step {record.steps:,}")
 
 
-def _note_lost_callback(run: Run, record: RunRecord) -> None:
-    """Note that the run goes on without a callback that it was given as an object, which no file can restore."""
-    is_lost = record.unsaved_callback and "callback" not in run.named_again
-    if is_lost and not run.is_finished(Progress(steps=record.steps)):
-        run.notes.append(
-            f"it went on from step {record.steps:,} without its callback {record.unsaved_callback}, "
-            "which was given as an object and not again"
+def _check_start(run: Run, record: RunRecord) -> None:
+    """Refuse Python code as the start of a run that has no weights yet, unless the method can start from it."""
+    start = run.agents.start
+    has_weights = (run.folder / POLICY_FILE).exists() and record.steps > 0
+    if start is not None and start.includes_code and not has_weights:
+        run.settings.shape_of(run.load_start())
+
+
+@dataclasses.dataclass(frozen=True)
+class _LostCallback:
+    """Stands in for a callback that was given as an object, which no file can restore."""
+
+    name: str
+    folder: Path
+
+    def refusal(self) -> InputError:
+        return InputError(
+            f"{self.folder} had the callback {self.name}, which was given as an object and cannot be restored. "
+            'Give it again, or go on without it: --callback "" (callback=None)'
         )
+
+    def __call__(self, _metrics: dict[str, float]) -> NoReturn:
+        raise self.refusal()
+
+
+def _refuse_or_remember_lost_callback(run: Run, record: RunRecord) -> Run:
+    """Refuse to go on without a callback that was given as an object, unless it is given again or dropped by name.
+
+    A run that has nothing left to learn needs no callback. It gets a stand-in, so that its record keeps the name.
+    """
+    if not record.unsaved_callback or "callback" in run.named_again:
+        return run
+    lost = _LostCallback(record.unsaved_callback, run.folder)
+    has_new_total = any(name in run.named_again for name in _TOTALS)
+    stays_finished = record.finished and not has_new_total
+    if not stays_finished and not run.is_finished(Progress(steps=record.steps, seconds=record.seconds)):
+        raise lost.refusal()
+    callback = dataclasses.replace(run.user_code.callback, given_object=lost)
+    return dataclasses.replace(run, user_code=dataclasses.replace(run.user_code, callback=callback))

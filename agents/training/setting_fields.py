@@ -52,7 +52,8 @@ class Option:
 
     Attributes:
         name: The name of the field.
-        default: The default of the field. If that is None, the setting may be left unset.
+        default: The default of the field.
+        may_be_unset: Whether the setting may be None.
         item_type: The type of the value, or of each item if the value is a tuple.
         is_tuple: Whether the value is a tuple.
         help: The text that `--help` and the class's docstring show.
@@ -65,6 +66,7 @@ class Option:
 
     name: str
     default: Any
+    may_be_unset: bool
     item_type: type
     is_tuple: bool
     help: str = ""
@@ -77,7 +79,7 @@ class Option:
     def checked(self, value: Any) -> Any:
         """Give the value in the form that the settings hold, or raise `InputError`. Empty text unsets a setting."""
         is_empty = value is None or (isinstance(value, str) and not value)
-        if is_empty and self.default is None:
+        if is_empty and self.may_be_unset:
             return None
         if not self.is_tuple:
             return self._checked_item(value)
@@ -114,12 +116,12 @@ class Option:
         return float(value)
 
     def _checked_text(self, value: Any) -> str:
-        if isinstance(value, Mixture):
-            value = parse(value)
-        if isinstance(value, Spec):
-            if value.includes_object:
+        if isinstance(value, Mixture | Spec):
+            spec = parse(value)
+            if spec.includes_object:
                 raise InputError(f"a run records its {self.name}, so the members of a mixture must be names or paths")
-            return str(value)
+            # A user's mixture keeps its members as they were typed, until planning spells out their paths.
+            return spec.name if isinstance(value, Mixture) else str(spec)
         if not isinstance(value, str | os.PathLike):
             advice = f". Give an object as train(..., {self.name}=...)" if self.code else ""
             raise InputError(f"{self.name} must be a name or a path, not {brief(value)}{advice}")
@@ -142,6 +144,7 @@ def _read_options(settings_class: Any) -> dict[str, Option]:
     """Give the `Option` of each field of a settings class, by name and in the order of the fields."""
     metadata = _inherited_metadata(settings_class)
     annotations = typing.get_type_hints(settings_class)
+    unset_by_default = _names_unset_by_default(settings_class)
     options = {}
     for field in dataclasses.fields(settings_class):
         value_type = _without_none(annotations[field.name])
@@ -149,7 +152,9 @@ def _read_options(settings_class: Any) -> dict[str, Option]:
         item_type = typing.get_args(value_type)[0] if is_tuple else value_type
         if item_type not in (bool, int, float, str) or field.default is dataclasses.MISSING:
             raise InputError(f"{field.name} must have a default, and be a bool, int, float or str, or a tuple of one")
-        options[field.name] = Option(field.name, field.default, item_type, is_tuple, **metadata.get(field.name, {}))
+        may_be_unset = field.name in unset_by_default or types.NoneType in typing.get_args(annotations[field.name])
+        declared = metadata.get(field.name, {})
+        options[field.name] = Option(field.name, field.default, may_be_unset, item_type, is_tuple, **declared)
     return options
 
 
@@ -163,6 +168,15 @@ def _inherited_metadata(settings_class: type) -> dict[str, Mapping[str, Any]]:
         if dataclasses.is_dataclass(base):
             metadata |= {field.name: field.metadata for field in dataclasses.fields(base) if field.metadata}
     return metadata
+
+
+def _names_unset_by_default(settings_class: type) -> set[str]:
+    """Give the fields whose default is None in this class or in a base. A run may unset them whatever their default."""
+    names = set()
+    for base in settings_class.__mro__:
+        if dataclasses.is_dataclass(base):
+            names |= {field.name for field in dataclasses.fields(base) if field.default is None}
+    return names
 
 
 def _without_none(annotation: Any) -> Any:

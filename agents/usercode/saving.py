@@ -44,18 +44,20 @@ def save_policy(
         path: Of the file, which must end in `.safetensors`.
         rules: Those that it was trained on; by default `Rules()`.
         network: That of a dict: "mlp" or "seats".
-        activation: That of a dict; by default "ReLU".
+        activation: That of a dict, whose arrays do not show it. An "mlp" with a hidden layer must be given one, such
+            as "ReLU" or "Tanh". For "seats" it is "ReLU" by default.
         critic: What a dict's `value` gives: the logits of win "shares", "rewards" or "points". None if untrained.
 
     Raises:
-        InputError: The actor has other layers or sizes, or the file would not give the actor's own logits.
+        InputError: The actor has other layers or sizes, its activation is not known, or the file would not give the
+            actor's own logits.
     """
     rules = checked_rules(rules)
     target = check_writable(path, _is_policy_file)
     with explaining(f"cannot save {path}"):
         _check_file_name(target)
         if isinstance(actor, Mapping):
-            policy = _policy_of_arrays(actor, rules, network, activation or "ReLU", critic)
+            policy = _policy_of_arrays(actor, rules, network, activation, critic)
         else:
             policy = _policy_of_module(actor, rules, network, activation)
     write_file(target, policy.to_bytes())
@@ -75,7 +77,7 @@ def _check_file_name(target: Path) -> None:
 
 
 def _policy_of_arrays(
-    arrays: Mapping[str, Any], rules: Rules, network: str, activation: str, critic: str | None
+    arrays: Mapping[str, Any], rules: Rules, network: str, activation: str | None, critic: str | None
 ) -> PortablePolicy:
     try:
         stack_names = {key.partition(".")[0] for key in arrays}
@@ -85,7 +87,7 @@ def _policy_of_arrays(
     policy = PortablePolicy(
         network=network,
         layers=layers,
-        activation=activation,
+        activation=activation or "ReLU",
         critic=critic if "value" in layers else None,
         rules=rules,
         training={"versions": versions()},
@@ -93,6 +95,12 @@ def _policy_of_arrays(
     unused_keys = arrays.keys() - _keys_used_by(policy, layers)
     if unused_keys:
         raise InputError(f"the network {policy.network} has no place for {brief(min(unused_keys))}")
+    has_hidden_layer = any(len(stack) > 1 for stack in layers.values())
+    if policy.network == "mlp" and has_hidden_layer and not activation:
+        raise InputError(
+            "the arrays do not show which activation follows the hidden layers. "
+            f"Give it as activation=, with one of {', '.join(ACTIVATIONS)}"
+        )
     return policy
 
 

@@ -20,6 +20,7 @@ from twod_agents.training.launch import train
 from twod_agents.training.lookahead.settings import LookaheadSettings
 from twod_env import Replay
 from twod_env.memory import free_memory
+from twod_env.notes import Note
 
 
 @contextlib.contextmanager
@@ -72,10 +73,10 @@ def test_a_signal_does_not_wait_for_a_point_of_the_curve():
     Path("slow.py").write_text(
         "import signal, time\ndef act(o, m):\n    signal.raise_signal(signal.SIGHUP)\n    time.sleep(600)"
     )
-    result = train(
-        None, LookaheadSettings(hidden=(8,), curve_against=("slow.py:act",), curve_games=2), "run", progress=False
-    )
-    assert result.stopped_by == signal.SIGHUP and Path("run/checkpoint.safetensors").exists()
+    settings = LookaheadSettings(hidden=(8,), curve_against=("slow.py:act",), curve_games=2)
+    with pytest.raises(SystemExit) as stop, pytest.warns(Note, match="saved at step 0"):
+        train(None, settings, "run", progress=False)
+    assert stop.value.code == 128 + signal.SIGHUP and Path("run/checkpoint.safetensors").exists()
 
 
 @pytest.mark.curves

@@ -1,6 +1,7 @@
 """A researcher's learner keeps its settings and state, and what could not be loaded later is refused at the start."""
 
 import copy
+import dataclasses
 import json
 import warnings
 from pathlib import Path
@@ -14,7 +15,6 @@ from torch import nn
 import twod_agents
 from twod_agents.training import PPO, Settings, resume, train
 from twod_env import InputError
-from twod_env.notes import Note
 
 OWN = Settings(**QUIET | {"hidden": None})
 MINE = """\
@@ -87,11 +87,19 @@ def test_resuming_refuses_a_file_that_has_changed_unless_it_is_named_again(name,
     assert ["was changed at step" in note for note in record("run")["notes"]] == [True]
 
 
-def test_a_callback_that_cannot_be_restored_is_not_dropped_in_silence():
+@pytest.mark.parametrize("callback", [None, "", print])
+def test_a_callback_that_cannot_be_restored_must_be_given_again_or_dropped(callback, refused):
     train(None, Settings(**QUIET), "run", progress=False, callback=lambda _: False)
-    with pytest.warns(Note, match="without its callback <lambda>"):
-        resume("run", progress=False)
-    assert "without its callback" in record("run")["notes"][0]
+    assert "callback <lambda>" in refused("train", "--resume", "run", "--trust-code")
+    assert resume("run", progress=False, callback=callback).finished
+    assert record("run")["unsaved_callback"] == ("print" if callback else None)
+
+
+def test_a_finished_run_needs_no_callback_and_remembers_it(twod, refused):
+    train(None, Settings(**QUIET), "run", progress=False, callback=print)
+    twod("train", "--resume", "run")
+    assert "callback print" in refused("train", "--resume", "run", "--steps", 2048)
+    twod("train", "--resume", "run", "--steps", 2048, "--callback", "")
 
 
 class Stateful(PPO):
@@ -265,6 +273,27 @@ def test_the_rehearsal_refuses_what_would_fail_later(code, message):
     with pytest.raises(InputError, match=message):
         train(None, OWN, "run", progress=False, **code)
     assert not Path("run").exists()
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Pooled(Settings):
+    pool_size: int = 4
+    hidden: tuple[int, ...] = (8,)
+
+
+class Pooling(PPO):
+    settings_class = Pooled
+
+
+def test_an_own_default_of_an_idle_setting_counts_only_where_it_can_do_something():
+    settings = Pooled(**{name: value for name, value in QUIET.items() if name != "hidden"})
+    train(None, settings, "idle", learner=Pooling, network=Plain, progress=False)
+    assert record("idle")["settings"]["pool_size"] is None
+    assert resume("idle", steps=1500, learner=Pooling, network=Plain, progress=False).finished
+    train(None, settings.changed(pool_share=0.5), "used", progress=False)
+    assert record("used")["settings"]["pool_size"] == 4
+    with pytest.raises(InputError, match="--pool-size can do nothing"):
+        train(None, settings.changed(pool_size=5), "asked", progress=False)
 
 
 def test_a_changed_class_is_noticed_beside_a_huge_logit(monkeypatch):

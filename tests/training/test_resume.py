@@ -44,7 +44,7 @@ def test_resuming_restores_the_steps_optimiser_schedule_and_pool_but_not_the_dic
     history = [{"steps": 0}]
     done = train(None, Settings(**POOLED), "run", progress=False, callback=history.append).steps
     saved = torch.load(io.BytesIO(load_checkpoint(CHECKPOINT).members["twod/learner.pt"]))["optimizer"]["state"][0]
-    run = plan_resumed_run(Path("run"), Given.from_values({"steps": 4096}), Resolver())
+    run = plan_resumed_run(Path("run"), Given.from_values({"steps": 4096, "callback": ""}), Resolver())
     fresh = PpoLearner(dataclasses.replace(run, folder=Path()))
     resumed = PpoLearner(run)
     state = resumed.ppo.optimizer.state_dict()["state"][0]
@@ -153,6 +153,18 @@ def test_a_run_folder_cannot_make_resume_import_code(setting, refused, twod):
         resume("run", **{setting: None})
     twod("train", "--resume", "run", *flags({setting: "theirs.py:agent"}))
     assert Path("ran").exists()
+
+
+@pytest.mark.parametrize("spelling", ["theirs.py:agent", 'mix("odds", "theirs.py:agent")'])
+def test_a_start_that_is_code_is_not_run_without_trust(spelling, refused, twod):
+    train(None, Settings(**QUIET), "first", progress=False)
+    Path("theirs.py").write_text("open('ran', 'w').close()\ndef agent(o, masks): return masks[:, 1] * 1")
+    record = json.loads(Path("first/run.json").read_text())
+    record["settings"]["init"] = spelling
+    Path("run").mkdir()
+    Path("run/run.json").write_text(json.dumps(record))
+    assert "--trust-code" in refused("train", "--resume", "run")
+    assert "not a trained policy" in twod("train", "--resume", "run", "--trust-code", status=2)
 
 
 def test_a_run_of_version_1_resumes():
