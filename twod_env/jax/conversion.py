@@ -31,6 +31,7 @@ def from_engine(positions: Positions) -> State:
         truncated=np.zeros(len(positions), bool),
         illegal_actions=np.zeros_like(current_player),
         position=game,
+        step_count=np.zeros_like(current_player),
     )
 
 

@@ -9,10 +9,16 @@ from .state import Array, Position
 
 def observe(game: Position, observer: Array) -> Array:
     """The features of the table, and then those of each seat, from the observer's own seat on."""
-    by_seat = jnp.column_stack([jnp.float32(feature) for feature in _seat_features(game)])
-    from_observer = by_seat[seat_after(game, observer, seats(game))]
+    # Each seat is looked up in each of three small groups. With one lookup for all the seats, or one group for all the
+    # features, a step on a CPU takes 5 to 15% longer.
+    groups = [_turn_features(game), _points_features(game), _joker_features(game)]
+    features_by_seat = [jnp.stack(group, dtype=jnp.float32) for group in groups]
+    from_observer = []
+    for distance in seats(game):
+        seat = seat_after(game, observer, distance)
+        from_observer += [features[:, seat] for features in features_by_seat]
     table = [jnp.float32(feature) for feature in _table_features(game, observer)]
-    return jnp.hstack([*table, from_observer.ravel()])
+    return jnp.hstack([*table, *from_observer])
 
 
 def _squash(value: Array, half: int = POINTS_SCALE) -> Array:
@@ -65,13 +71,11 @@ def _table_features(game: Position, observer: Array) -> list[Array]:
     ]
 
 
-def _seat_features(game: Position) -> list[Array]:
-    """An entry has a row for each seat, with one feature or several."""
+def _turn_features(game: Position) -> list[Array]:
+    """Who is in, and whose turn it is. An entry is one feature, with a number for each seat."""
     rules = game.rules
     seat = seats(game)
     next_round = game.round_number + 1
-    lead = _lead(game, game.scores)
-    lead_if_all_bank = _lead(game, game.scores + game.stakes)
     window_is_open = (game.phase < THROW) | (game.rerolling != 0)
     to_poll = game.to_poll * window_is_open
 
@@ -79,15 +83,16 @@ def _seat_features(game: Position) -> list[Array]:
     to_act = (seat == game.polled) & (game.phase < THROW)
     to_be_polled = jnp.maximum(to_poll - distances_from(game, game.polled), 0) / rules.num_players
     opens_next_round = (seat == next_round % rules.num_players) & (next_round < rules.rounds)
-    banked = _squash(game.banked * ("halve" in rules.jokers))  # Nothing but HALVE can touch banked points.
+    return [game.in_round, is_roller, to_act, to_be_polled, opens_next_round]
+
+
+def _points_features(game: Position) -> list[Array]:
+    """The stakes and the leads. An entry is one feature, with a number for each seat."""
+    lead = _lead(game, game.scores)
+    lead_if_all_bank = _lead(game, game.scores + game.stakes)
+    banked = _squash(game.banked * ("halve" in game.rules.jokers))  # Nothing but HALVE can touch banked points.
     lead_if_others_bust = _squash(lead + game.stakes)
-    jokers = _squash(jnp.column_stack([game.jokers[name] for name in JOKERS]), 1)
     return [
-        game.in_round,
-        is_roller,
-        to_act,
-        to_be_polled,
-        opens_next_round,
         _squash(game.stakes),
         banked,
         _squash(lead),
@@ -95,5 +100,9 @@ def _seat_features(game: Position) -> list[Array]:
         _squash(lead_if_all_bank),
         jnp.sign(lead_if_all_bank),
         lead_if_others_bust,
-        jokers,
     ]
+
+
+def _joker_features(game: Position) -> list[Array]:
+    """For each joker, how many each seat holds."""
+    return [_squash(game.jokers[name], 1) for name in JOKERS]

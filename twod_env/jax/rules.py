@@ -27,7 +27,9 @@ def when(condition: Array, then: Position, otherwise: Position) -> Position:
 
 def capped_product(points: Array, factor: Array) -> Array:
     """The product, which stops at the cap and so never overflows."""
-    return jnp.where(points > CAP // factor, CAP, points * factor)
+    # Dividing the cap by the factor would tell this too, but a CPU divides integers one at a time.
+    may_overflow = jnp.float32(points) * jnp.float32(factor) > 2.0 * CAP
+    return jnp.where(may_overflow, CAP, jnp.minimum(points * factor, CAP))
 
 
 # Seats and dice
@@ -182,9 +184,12 @@ def legal_actions(game: Position) -> Array:
 
 def ask_next(game: Position, window: int, has_choice: Array, closed: Position) -> Position:
     """If this window is open, poll on to the next seat that has a choice. If none is left to poll, give `closed`."""
-    distance = distance_to_first(game, game.polled, has_choice)
-    polled_on = when(distance < game.to_poll, poll_on(game, distance), closed)
-    return when(game.phase == window, polled_on, game)
+    is_left_to_poll = distances_from(game, game.polled) < game.to_poll
+    # In another phase the poll stops at once, at a distance of 0. That lets the distance alone decide what happens:
+    # XLA stores a minimum over the seats, but would work any further condition out again for each field.
+    stops_poll = (has_choice & is_left_to_poll) | (game.phase != window)
+    distance = distance_to_first(game, game.polled, stops_poll)
+    return when(distance < game.rules.num_players, poll_on(game, distance), closed)
 
 
 # Moves
@@ -242,7 +247,7 @@ def play(game: Position, action: Array) -> Position:
     game = when(is_played["reroll"], game.replace(rerolling=action, phase=THROW), game)
     game = when(is_played["triple"], game.replace(multiplier=capped_product(game.multiplier, 3)), game)
     game = when(is_played["cancel"], next_turn(game, roller_keeps_dice=False), game)
-    game = when(is_played["double"], game.replace(stakes=capped_product(game.stakes, 2)), game)
+    game = when(is_played["double"], game.replace(stakes=jnp.minimum(2 * game.stakes, CAP)), game)
     game = when(is_played["halve"], halve(game, target), game)
     return when(is_played["eject"], eject(game, target), game)
 
@@ -283,19 +288,19 @@ def after_roll_window(game: Position) -> Position:
     return ask_next(game, AFTER_ROLL, has_choice, resolve(game))
 
 
-def run_turns(game: Position, faces: Array) -> Position:
-    """Go through the steps of a turn once for each row of `faces`, which has the two faces for that turn's throw.
+def run_turns(game: Position, first_faces: Array, second_faces: Array) -> Position:
+    """Go through the steps of a turn several times. The arrays have the faces of the two dice, an entry for each turn.
 
     Once a seat is to act, or the game is over, the remaining steps change nothing.
     """
 
-    def run_turn(game: Position, turn_faces: Array) -> tuple[Position, None]:
+    def run_turn(game: Position, faces: tuple[Array, Array]) -> tuple[Position, None]:
         game = before_roll_window(game)
-        game = throw(game, *turn_faces)
+        game = throw(game, *faces)
         game = after_roll_window(game)
         return exit_window(game), None
 
-    # Keep this a scan over two rows or more. With no loop, XLA works the whole turn out again for each feature of the
+    # Keep this a scan over two turns or more. With no loop, XLA works the whole turn out again for each feature of the
     # observation that follows.
-    game, _ = jax.lax.scan(run_turn, game, faces)
+    game, _ = jax.lax.scan(run_turn, game, (first_faces, second_faces))
     return game

@@ -10,6 +10,7 @@ from ..game import Rules
 
 Array = Any  # an array of JAX or NumPy, or a Python number that is broadcast to one
 MAX_SCORE = 2**31 - 1 - CAP  # so that a score and a stake together fit in 32 bits
+ENV_ID = "twod"
 
 
 @jax.tree_util.register_dataclass
@@ -50,10 +51,11 @@ class State(NamedTuple):
         observation: What that seat sees.
         legal_action_mask: True where an action is legal. With nobody to act, PASS alone is.
         rewards: Each seat's reward for the last call.
-        terminated: The game is over.
-        truncated: False, unless you set it.
+        terminated: The game is over, or you have set this flag. No call then changes the state or pays a reward.
+        truncated: False, unless you set it. It stops the game as `terminated` does.
         illegal_actions: How many illegal actions and impossible outcomes this game was given.
         position: The whole game, such as `position.scores`. It holds the sealed answers too.
+        step_count: How many decisions were made since `init` or `from_positions`. `_step_count` is Pgx's name for it.
     """
 
     current_player: Array
@@ -64,7 +66,19 @@ class State(NamedTuple):
     truncated: Array
     illegal_actions: Array
     position: Position
+    step_count: Array
+
+    @property
+    def env_id(self) -> str:
+        """The `id` of the environment, which is "twod" under all rules."""
+        return ENV_ID
+
+    @property
+    def _step_count(self) -> Array:
+        return self.step_count  # A NamedTuple can have no field whose name starts with an underscore.
 
     def replace(self, **changes: Any) -> Self:
         """A copy with these fields changed."""
+        if "_step_count" in changes:
+            changes["step_count"] = changes.pop("_step_count")
         return self._replace(**changes)
