@@ -1,4 +1,4 @@
-"""Our PPO for four players, in self-play, as one compiled loop.
+"""Our PPO for four players as one compiled loop, in self-play or against a fixed policy.
 
 As in docs/ppo.md, the critic values every seat, and a throw of the dice is a step like a decision. A third head of the
 network predicts the luck of each throw, which is taken out of the returns as a control variate. The optimiser is Muon,
@@ -6,6 +6,10 @@ since optax has no SOAP.
 
 Values and returns are shares of the win, with an entry for each seat. The network lists the seats from the observer's
 own on, so entry 0 is the observer. "Table order" lists them from seat 0 on.
+
+In self-play, the observer is whichever seat is to act, and the network learns from every decision. With --opponent, the
+learner holds one seat of each game and is the observer all the time, so that entry 0 is always the learner's return.
+The opponent's action is played in the other seats. Those steps train the critic, but not the policy.
 """
 
 import argparse
@@ -40,9 +44,10 @@ class Transition(NamedTuple):
 
     observation: jax.Array
     mask: jax.Array
-    observer: jax.Array  # the seat to act, or at a throw the roller
+    observer: jax.Array
     is_throw: jax.Array
-    action: jax.Array  # It was played only if this is a decision.
+    learner_acts: jax.Array  # False at a throw, and at a decision of the opponent
+    action: jax.Array  # the learner's, which was played only if `learner_acts`
     log_prob: jax.Array  # of that action
     outcome: jax.Array  # It was thrown only if this is a throw.
     values: jax.Array
@@ -76,22 +81,42 @@ def to_table_order(by_seat, observer):
     return to_observer_order(by_seat, -observer)
 
 
-def advance(state, logits, value_logits, luck_logits, key):
+def observe(states, opponent):
+    """The observer of each game, and what it sees. In self-play that is the seat to act, or at a throw the roller."""
+    if opponent is None:
+        return states.current_player, states.observation
+    learner_seats = jnp.arange(NUM_GAMES) % NUM_PLAYERS  # The learner plays every seat equally often.
+    return learner_seats, jax.vmap(env.observe)(states, learner_seats)
+
+
+def opponent_action(opponent, state):
+    """The fixed policy's most likely legal action. It reads the state's own observation, which is the mover's."""
+    logits, _ = opponent(state.observation)
+    return jnp.where(state.legal_action_mask, logits, -jnp.inf).argmax()
+
+
+def advance(opponent, state, observer, observation, outputs, key):
     """Make one decision or one throw in one game. Give the next state, which may be a new game, and the transition."""
+    logits, value_logits, luck_logits = outputs
     move_key, deal_key = jax.random.split(key)
     chances = env.chances(state)
     is_throw = chances.any()
     log_probs = masked_log_probs(logits, state.legal_action_mask)
     action = sample(move_key, jnp.exp(log_probs))
     outcome = sample(move_key, chances)
-    after = jax.lax.cond(is_throw, lambda: env.throw(state, outcome), lambda: env.decide(state, action))
+    learner_acts = ~is_throw & (state.current_player == observer)
+    played_action = action
+    if opponent is not None:
+        played_action = jnp.where(learner_acts, action, opponent_action(opponent, state))
+    after = jax.lax.cond(is_throw, lambda: env.throw(state, outcome), lambda: env.decide(state, played_action))
 
     values_by_outcome = jax.nn.softmax(value_logits[:, None] + luck_logits, axis=0)  # seats x outcomes
     transition = Transition(
-        observation=state.observation,
+        observation=observation,
         mask=state.legal_action_mask,
-        observer=state.current_player,
+        observer=observer,
         is_throw=is_throw,
+        learner_acts=learner_acts,
         action=action,
         log_prob=log_probs[action],
         outcome=outcome,
@@ -104,16 +129,19 @@ def advance(state, logits, value_logits, luck_logits, key):
     return next_state, transition
 
 
-def collect(forward, weights, states, key):
+def collect(forward, opponent, weights, states, key):
     """Play on in all the games. Give their new states, the rollout and its targets."""
 
     def step(states, key):
-        logits, value_logits, luck_logits = forward(weights, states.observation)
-        return jax.vmap(advance)(states, logits, value_logits, luck_logits, jax.random.split(key, NUM_GAMES))
+        observers, observations = observe(states, opponent)
+        outputs = forward(weights, observations)
+        advance_all = jax.vmap(functools.partial(advance, opponent))
+        return advance_all(states, observers, observations, outputs, jax.random.split(key, NUM_GAMES))
 
     states, rollout = jax.lax.scan(step, states, jax.random.split(key, ROLLOUT_STEPS))
-    _, value_logits, _ = forward(weights, states.observation)
-    last_values = to_table_order(jax.nn.softmax(value_logits), states.current_player)
+    observers, observations = observe(states, opponent)
+    _, value_logits, _ = forward(weights, observations)
+    last_values = to_table_order(jax.nn.softmax(value_logits), observers)
     return states, rollout, estimate_targets(rollout, last_values)
 
 
@@ -136,21 +164,21 @@ def estimate_targets(rollout, last_values):
     next_values = to_observer_order(next_values, rollout.observer)
     advantage = (returns - rollout.values)[..., 0]
     # Where games always tie the advantages are mere noise, and the floor keeps that from being scaled up.
-    scale = jnp.maximum(advantage.std(where=~rollout.is_throw), 0.02)
+    scale = jnp.maximum(advantage.std(where=rollout.learner_acts), 0.02)
     return Targets(returns, next_values, advantage / scale)
 
 
 def loss(weights, forward, batch, targets, entropy_weight):
-    """PPO's clipped loss and entropy bonus on the decisions, the value loss on all rows, and luck's on throws."""
+    """PPO's clipped loss and entropy on the learner's decisions, the value loss on all rows, and luck's on throws."""
     logits, value_logits, luck_logits = forward(weights, batch.observation)
-    is_decision = ~batch.is_throw
 
     log_probs = masked_log_probs(logits, batch.mask)
     log_prob = (log_probs * jax.nn.one_hot(batch.action, env.num_actions)).sum(axis=1)
     ratio = jnp.exp(log_prob - batch.log_prob)
     clipped_ratio = ratio.clip(1 - CLIP, 1 + CLIP)
-    policy_loss = -jnp.minimum(ratio * targets.advantage, clipped_ratio * targets.advantage).mean(where=is_decision)
-    entropy = -(jnp.exp(log_probs) * log_probs).sum(axis=1).mean(where=is_decision)
+    objective = jnp.minimum(ratio * targets.advantage, clipped_ratio * targets.advantage)
+    policy_loss = -objective.mean(where=batch.learner_acts)
+    entropy = -(jnp.exp(log_probs) * log_probs).sum(axis=1).mean(where=batch.learner_acts)
 
     value_loss = optax.softmax_cross_entropy(value_logits, targets.returns).mean()
     is_outcome = jax.nn.one_hot(batch.outcome, luck_logits.shape[2])
@@ -166,9 +194,9 @@ def split_into_minibatches(field):
     return by_game.reshape(MINIBATCHES, -1, *field.shape[2:])
 
 
-@functools.partial(jax.jit, static_argnames=("forward", "updates"))
-def train(forward, weights, key, updates):
-    """Train the network from these weights, and give its last weights."""
+@functools.partial(jax.jit, static_argnames=("forward", "updates", "opponent"))
+def train(forward, weights, key, updates, opponent=None):
+    """Train the network from these weights, and give its last weights. `opponent` is a `jax_policy`, or None."""
     schedule = optax.linear_schedule(LEARNING_RATE, 0, updates * MINIBATCHES)
     muon = optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, consistent_rms=0.2)
     optimiser = optax.chain(optax.clip_by_global_norm(1), muon)
@@ -176,7 +204,7 @@ def train(forward, weights, key, updates):
 
     def update(number, carry):
         weights, optimiser_state, states = carry
-        states, rollout, targets = collect(forward, weights, states, jax.random.fold_in(play_key, number))
+        states, rollout, targets = collect(forward, opponent, weights, states, jax.random.fold_in(play_key, number))
         entropy_weight = ENTROPY_WEIGHT * (1 - number / updates)
 
         def gradient_step(learner, minibatch):
@@ -198,15 +226,25 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("updates", nargs="?", type=int, default=560)
     parser.add_argument("seed", nargs="?", type=int, default=0)
+    parser.add_argument("--opponent", help="a policy for the other seats, such as ppo-4p; by default self-play")
     args = parser.parse_args()
 
-    weights, forward = twod_agents.jax_network("seats", env.rules, seed=args.seed)
-    weights = train(forward, weights, jax.random.key(args.seed), args.updates)
-    twod_agents.save_policy(weights, POLICY_FILE, env.rules, network="seats")
+    opponent = None
+    if args.opponent is not None:
+        try:
+            twod_agents.load(args.opponent, env.rules)  # This refuses a policy for another number of players.
+            opponent = twod_agents.jax_policy(args.opponent)
+        except twod_env.InputError as error:
+            parser.error(str(error))
 
-    match = twod_agents.evaluate(POLICY_FILE, "ppo-4p", games=min(100 * args.updates, 40_000))
+    weights, forward = twod_agents.jax_network("seats", env.rules, seed=args.seed)
+    weights = train(forward, weights, jax.random.key(args.seed), args.updates, opponent)
+    twod_agents.save_policy(weights, POLICY_FILE, env.rules, network="seats", activation="ReLU")
+
+    rival = args.opponent or "ppo-4p"
+    match = twod_agents.evaluate(POLICY_FILE, rival, games=min(100 * args.updates, 40_000))
     low, high = match.ci95
-    print(f"win share among three ppo-4p: {match.win_share:.3f} ({low:.3f} to {high:.3f})")
+    print(f"win share among three {rival}: {match.win_share:.3f} ({low:.3f} to {high:.3f})")
 
 
 if __name__ == "__main__":

@@ -27,11 +27,15 @@ class Search:
     name = "mctx"
 
     def __init__(self, run, simulations=16):
-        rules = twod_agents.load(run).rules
+        self.policy = twod_agents.jax_policy(run)
+        agent = twod_agents.load(run)
+        # Only an agent whose critic gives win shares has `values`. The softmax of rewards or points would mean nothing.
+        if not hasattr(agent, "values"):
+            raise ValueError(f"{run} has no critic of win shares, which the search needs. `twod train` fits one")
+        rules = agent.rules
         if rules.num_players != 2 or rules.sealed_exits:
             raise ValueError("the search is for two players who see each other's moves")
         self.env = twod_env.jax.make(rules)
-        self.policy = twod_agents.jax_policy(run)
         self.simulations = simulations
         self.search = jax.jit(self._search)
 
@@ -93,12 +97,17 @@ def value_sign(state, later_state):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", help="a run's folder or a policy file, with a critic")
+    parser.add_argument("run", help="a run's folder or a policy file, with a critic of win shares")
     parser.add_argument("simulations", nargs="?", type=int, default=16)
     parser.add_argument("games", nargs="?", type=int, default=400)
     args = parser.parse_args()
 
-    for agent in (Search(args.run, args.simulations), args.run):
+    try:
+        search = Search(args.run, args.simulations)
+    except ValueError as error:
+        parser.error(str(error))
+
+    for agent in (search, args.run):
         grade = twod_agents.grade(agent, games=args.games)
         low, high = grade.ci95
         print(f"{grade.agent} gives away {grade.gap:.3f} a game ({low:.3f} to {high:.3f})")

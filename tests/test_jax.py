@@ -4,6 +4,7 @@ import collections
 import functools
 import itertools
 import random
+import runpy
 import sys
 from pathlib import Path
 
@@ -228,6 +229,60 @@ def test_a_move_that_is_not_due_changes_nothing():
 
 
 @pytest.mark.jax
+@pytest.mark.parametrize("flag", ["terminated", "truncated"])
+@pytest.mark.parametrize("rules", [DUEL, TRIO], ids=str)
+def test_a_game_that_is_marked_as_stopped_stays_as_it_is_and_pays_nothing(rules, flag):
+    env = env_of(rules)
+    states = jax.device_get(env.from_positions(lively(rules)[:BATCH]))
+    stopped = states.replace(**{flag: np.ones(BATCH, bool)})
+    just_paid = stopped.replace(rewards=np.ones_like(states.rewards))
+    moves = np.arange(BATCH) % 27  # legal ones and illegal ones
+    keys = np.asarray(jax.random.split(jax.random.PRNGKey(0), BATCH))
+    for method, arguments in ((env.step, (moves, keys)), (env.decide, (moves,)), (env.throw, (moves,))):
+        after = jax.vmap(method)(just_paid, *arguments)
+        assert jax.tree.all(jax.tree.map(np.array_equal, after, stopped))
+    assert not jax.vmap(env.chances)(stopped).any()
+
+
+@pytest.mark.jax
+def test_environments_with_equal_rules_share_their_compiled_code():
+    traced = []
+
+    @functools.partial(jax.jit, static_argnums=0)
+    def trace(env):
+        traced.append(env)
+
+    make = twod_env.jax.make
+    different = [make(rounds=2), make(rounds=3), make(rounds=2, reward="points")]
+    for env in (*different, make(Rules(rounds=2), history=0), make(rounds=2, jokers=JOKERS[::-1])):
+        trace(env)
+    assert [id(env) for env in traced] == [id(env) for env in different]
+
+    class Limited(twod_env.jax.Env):
+        def __init__(self, limit):
+            super().__init__(Rules(), "win")
+            self.limit = limit
+
+    assert Limited(5) != Limited(6)
+
+
+@pytest.mark.jax
+def test_fields_and_arguments_have_pgxs_names():
+    env = env_of(TRIO)
+    positions = lively(TRIO)[:BATCH]
+    after = batched(env.decide, positions, np.full(BATCH, PASS))
+    assert (env.id, env.version, after.env_id) == ("twod", "v0", "twod")
+    assert np.array_equal(after._step_count, positions.to_act >= 0)
+    assert after.replace(_step_count=7).step_count == 7
+
+    state = jax.tree.map(lambda field: field[0], after)
+    other_seat = (state.current_player + 1) % 3
+    expected = env.to_positions(after)[:1].observations([other_seat])[0]
+    assert np.allclose(env.observe(state=state, player_id=other_seat), expected)
+    assert np.allclose(env.observe(state, player=other_seat), expected)
+
+
+@pytest.mark.jax
 def test_each_seat_sees_what_the_engine_shows_it_and_no_sealed_answer():
     env = env_of(TRIO)
     positions = lively(TRIO)[:BATCH]
@@ -266,19 +321,34 @@ def test_bad_input_is_refused_while_jax_traces():
     env = env_of(DUEL)
     states = env.from_positions([Game(DUEL)] * 2)
     state = jax.tree.map(lambda field: np.asarray(field)[0], states)
+    keys = jax.random.split(jax.random.key(0), 3)
+    weights, forward = twod_agents.jax_network("mlp", hidden=4)
+    _, seats_forward = twod_agents.jax_network("seats", hidden=4)
+    two_networks = {name: np.stack([array, array]) for name, array in weights.items()}
     for call, message in (
         (lambda: twod_env.jax.make(num_players=9), "number of players"),
         (lambda: twod_env.jax.make(reward="point"), "Did you mean 'points'"),
         (lambda: twod_env.jax.make(round=3), "Did you mean 'rounds'"),
+        (lambda: twod_env.jax.make(history=4), "history=4, since its state holds .* no past moves"),
+        (lambda: twod_env.jax.make(history=-1), "history must be a whole number"),
+        (lambda: env.step(state, 0), "need a key"),
+        (lambda: env.init(keys), r"batch of the shape \(3,\)"),
         (lambda: env.from_positions([Game(TRIO)]), "these positions have 3 players"),
         (lambda: env.to_positions(state), "batch"),
-        (lambda: env.decide(states, np.zeros(2, int)), "use jax.vmap"),
+        (lambda: env.decide(states, np.zeros(2, int)), r"shape \(2,\): use jax.vmap"),
         (lambda: env.decide(state, 1.0), "one integer"),
         (lambda: env_of(TRIO).decide(state, 1), "3 players"),
         (lambda: twod_agents.jax_policy("odds"), "no policy"),
         (lambda: twod_agents.jax_policy("champion-2p"), "no policy"),
-        (lambda: twod_agents.jax_policy("ppo-4p")(states.observation), "96 features, not 60"),
+        (lambda: twod_agents.jax_policy("ppo-4p")(states.observation), r"shape \(\.\.\., 96\), not \(2, 60\)"),
         (lambda: twod_agents.jax_network("seats", hidden=()), "hidden"),
+        (lambda: twod_agents.jax_network("mlp", seed=keys), "one key"),
+        (lambda: twod_agents.jax_network("mlp", seed=jax.random.key_data(keys)), "one key"),
+        (lambda: jax.vmap(lambda seed: twod_agents.jax_network("mlp", seed=seed)[0])(np.arange(2)), "must be a key"),
+        (lambda: forward(weights, np.zeros((60, 2))), r"shape \(\.\.\., 60\), not \(60, 2\)"),
+        (lambda: forward(weights, 1.0), r"not \(\)"),
+        (lambda: forward(two_networks, states.observation), r"\(60, 4\), not \(2, 60, 4\).*vmap"),
+        (lambda: seats_forward(weights, states.observation), "another network"),
     ):
         with pytest.raises(InputError, match=message):
             call()
@@ -311,6 +381,75 @@ def test_a_network_from_jax_plays_from_its_file_as_it_did(activation):
         assert agree(jax.jit(forward)(weights, observations)[0], logits)
 
 
+@pytest.mark.jax
+@pytest.mark.parametrize("network", ["mlp", "seats"])
+def test_a_network_takes_any_leading_axes(network):
+    weights, forward = twod_agents.jax_network(network, Rules(3), hidden=8)
+    forward = jax.jit(forward)
+    rows = some_games(3).observations()[:6]
+    outputs = forward(weights, rows)
+    in_a_grid = forward(weights, rows.reshape(2, 3, -1))
+    alone = forward(weights, rows[4])
+    for output, output_in_grid, output_alone in zip(outputs, in_a_grid, alone, strict=True):
+        output = np.asarray(output)
+        np.testing.assert_allclose(output_in_grid, output.reshape(2, 3, *output.shape[1:]), atol=1e-6, strict=True)
+        np.testing.assert_allclose(output_alone, output[4], atol=1e-6, strict=True)
+
+
+@pytest.mark.jax
+def test_networks_are_made_from_keys_under_vmap():
+    def weights_of(seed):
+        weights, _ = twod_agents.jax_network("mlp", hidden=(60, 60), seed=seed)
+        return weights
+
+    by_seed = jax.device_get(jax.jit(jax.vmap(weights_of))(jax.vmap(jax.random.key)(np.arange(2))))
+    first_layers = by_seed["actor.0.weight"]
+    assert np.allclose(first_layers[1], weights_of(jax.random.PRNGKey(1))["actor.0.weight"], atol=1e-6)
+    assert not np.allclose(first_layers[0], first_layers[1])
+    assert not np.allclose(first_layers, by_seed["actor.1.weight"])
+    assert first_layers.std() == pytest.approx(float(weights_of(0)["actor.0.weight"].std()), rel=0.05)
+    assert twod_agents.jax_network("mlp", seed=1)[1] is twod_agents.jax_network("mlp", seed=2)[1]
+
+
+@pytest.mark.jax
+def test_against_an_opponent_the_ppo_example_plays_each_seats_own_action_and_returns_the_learners_share():
+    example = runpy.run_path(str(ROOT / "examples/jax_ppo.py"))
+    env = example["env"]
+    games = example["NUM_GAMES"]
+
+    def always(action, observations):
+        return jax.numpy.zeros((*observations.shape[:-1], env.num_actions)).at[..., action].set(100)
+
+    def learner(_weights, observations):
+        return always(BANK, observations), np.zeros((games, 4)), np.zeros((games, 4, 27))
+
+    def opponent(observation):
+        return always(PASS, observation), None
+
+    # The last round, in which any odd sum busts. Whoever banks wins, unless all do.
+    snapshot = {"phase": "exit", "to_act": 0, "round": 4, "odds_seen": [3, 5, 7, 9, 11], "rolls": 6, "stakes": [8] * 4}
+    states = env.from_positions([position(rules=env.rules.to_dict(), **snapshot)] * games)
+    collect = jax.jit(functools.partial(example["collect"], learner, opponent, None))
+    _, rollout, targets = jax.device_get(collect(states, jax.random.key(0)))
+
+    learner_seats = np.arange(games) % 4
+    assert np.array_equal(rollout.learner_acts[:4], np.arange(4)[:, None] == learner_seats)
+    assert rollout.done.any(axis=0).mean() > 0.7
+    assert np.array_equal(rollout.win_shares[rollout.done].argmax(axis=1), rollout.observer[rollout.done])
+    assert (targets.returns[rollout.done] == [1, 0, 0, 0]).all()
+    assert targets.advantage[:4][rollout.learner_acts[:4]].min() >= 0
+
+
+@pytest.mark.jax
+@pytest.mark.parametrize("critic", [None, "rewards", "points"])
+def test_the_mctx_example_refuses_a_critic_that_gives_no_win_shares(critic):
+    search_class = runpy.run_path(str(ROOT / "examples/mctx_search.py"))["Search"]
+    weights, _ = twod_agents.jax_network("mlp", hidden=4)
+    twod_agents.save_policy(weights, "a.safetensors", activation="ReLU", critic=critic)
+    with pytest.raises(ValueError, match="no critic of win shares"):
+        search_class("a.safetensors")
+
+
 def test_a_dict_of_arrays_is_saved_as_the_policy_that_it_came_from():
     arrays = safetensors.numpy.load_file(SHIPPED / "champion-many.safetensors")
     games = some_games(4)
@@ -341,7 +480,7 @@ def test_a_dict_of_arrays_is_saved_as_the_policy_that_it_came_from():
 def test_arrays_that_are_no_such_network_are_refused(changes, keywords, message):
     arrays = {"actor.0.weight": np.zeros((60, 9)), "actor.0.bias": np.zeros(9)} | changes
     with pytest.raises(InputError, match=message):
-        twod_agents.save_policy(arrays, "a.safetensors", **keywords)
+        twod_agents.save_policy(arrays, "a.safetensors", **{"activation": "ReLU"} | keywords)
     assert not Path("a.safetensors").exists()
 
 
