@@ -1,16 +1,19 @@
 """The compile cache never serves stale code, and never stands in the way."""
 
 import importlib
+import os
 import pkgutil
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import ROOT, python
 
-from twod_env.core.compiler import compiled_sources
+from twod_env.core.cache import compiled_sources
+from twod_env.core.notice import announce_compiling
 
 KERNEL = """
 from twod_env.core import CAP, kernel
@@ -75,7 +78,7 @@ def test_a_chosen_folder_is_used_kept_small_and_left_to_other_libraries_as_it_wa
         Path(f"chosen/twod-kernels/mine/{number:016x}").mkdir(parents=True)
     Path("other.py").write_text("import numba\n@numba.njit(cache=True)\ndef one(): return 1")
     assert probe(then="import other; other.one()", NUMBA_CACHE_DIR="chosen") == "14 False"
-    theirs, ours = (next(Path().rglob(f"{name}.*.nbi")).parts for name in ("other", "main"))
+    theirs, ours = (next(Path().rglob(f"{name}.*.nbc")).parts for name in ("other", "mine"))
     assert theirs[0] == "chosen" and "twod-kernels" not in theirs and ours[:2] == ("chosen", "twod-kernels")
     assert len(list(Path("chosen/twod-kernels/mine").iterdir())) == 8
 
@@ -86,6 +89,77 @@ def test_it_moves_home_and_then_into_memory_where_folders_cannot_be_written(prob
     Path("locked").touch()
     assert probe(XDG_CACHE_HOME=str(Path("locked").resolve())) == "14 False" and not list(Path().rglob("*.nbc"))
     assert probe(XDG_CACHE_HOME=str(Path("home").resolve())) == "14 False" and list(Path("home").rglob("*.nbc"))
+
+
+def test_an_installed_package_keeps_its_cache_at_home(probe):
+    Path("mine-1.0.dist-info").mkdir()
+    home = str(Path("home").resolve())
+    assert probe(XDG_CACHE_HOME=home) == "14 False"
+    assert probe(XDG_CACHE_HOME=home) == "14 True"
+    assert not list(Path("mine").rglob("twod-kernels"))
+
+
+# Each kernel that is made of the function starts with nothing in memory, as one in a new process does.
+AGAIN = """
+from pathlib import Path
+from twod_env.core import kernel
+
+def again():
+    fresh = kernel(probe.py_func)
+    print(fresh(7), any(fresh.stats.cache_hits.values()))
+
+(file,) = Path("mine").rglob("*.nbc")
+"""
+
+
+def test_a_damaged_file_is_compiled_again_and_replaced(probe):
+    damage = """
+whole = file.read_bytes()
+for damaged in (b"", whole[:500], whole[:500] + bytes(500) + whole[1000:]):
+    file.write_bytes(damaged)
+    again()
+    again()
+"""
+    assert probe(then=AGAIN + damage).splitlines()[1:] == ["14 False", "14 True"] * 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_a_full_disk_stops_no_kernel_and_leaves_no_file(probe):
+    fill_disk = """
+import resource
+file.unlink()
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+again()
+print(list(file.parent.iterdir()))
+"""
+    assert probe(then=AGAIN + fill_disk).splitlines()[1:] == ["14 False", "[]"]
+
+
+def test_a_terminal_is_told_once_of_compiling_and_not_of_loading(probe):
+    at_a_terminal = """
+import io, sys
+from twod_env.core.notice import announce_compiling
+announce_compiling.cache_clear()
+sys.stderr = io.StringIO()
+sys.stderr.isatty = lambda: True
+for compiles in (False, True, True):
+    if compiles:
+        file.unlink()
+    again()
+    print("told", sys.stderr.getvalue().count("compiling, once"))
+"""
+    assert re.findall(r"told (\d)", probe(then=AGAIN + at_a_terminal)) == ["0", "1", "1"]
+
+
+def test_a_pipe_is_not_told_of_compiling_and_workers_do_not_repeat_each_other(capsys, monkeypatch, tmp_path):
+    def lines_from_a_new_process():
+        announce_compiling.__wrapped__(tmp_path)
+        return capsys.readouterr().err.count("\n")
+
+    assert lines_from_a_new_process() == 0
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr("multiprocessing.parent_process", object)
+    assert [lines_from_a_new_process(), lines_from_a_new_process()] == [1, 0]
 
 
 def constants_used_by_kernels(module_name, source):
