@@ -14,6 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 from helpers import FIXTURES
 
 import twod_agents
+from twod_agents.output.digits import margin_of
 from twod_agents.storage.revisions import PRESENT_REVISIONS
 from twod_agents.storage.run_folder import read_run
 from twod_agents.training import resume
@@ -36,6 +37,14 @@ def holds(now, then):
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == (pytest.approx(then, rel=1e-9) if isinstance(then, float) else then)
+
+
+def with_margins(benchmark):
+    """The benchmark with a lone seed's margin in place of its interval, whose shorter side earlier releases widened."""
+    for score in benchmark["scores"]:
+        if len(score["by_seed"]) == 1:
+            score["ci95"] = margin_of(score["distance"], score["ci95"])
+    return benchmark
 
 
 @pytest.mark.parametrize("name", released.SEEDED)
@@ -156,7 +165,8 @@ def test_results_and_a_benchmark_come_out_the_same_over_their_old_files(twod):
     assert holds(json.loads(Path("results.json").read_text()), pinned("results.json", THIRD))
     entries = "odds holders=hold20 holders=hold22 --tasks plain table --games 200 --workers 1"
     twod("benchmark", *entries.split(), "--cache", "benchmark-cache", "--json", "benchmark.json")
-    now, then = json.loads(Path("benchmark.json").read_text()), pinned("benchmark.json", THIRD)
+    now = with_margins(json.loads(Path("benchmark.json").read_text()))
+    then = with_margins(pinned("benchmark.json", THIRD))
     assert holds(now["scores"], then["scores"]) and holds(now["differences"], then["differences"][:2])
 
 
@@ -189,7 +199,8 @@ def test_exploiters_payoffs_and_the_second_suite_come_out_the_same_over_their_ol
 
     entries = "odds holders=hold20 holders=hold22 --suite 2 --tasks stranger --games 200 --workers 1"
     twod("benchmark", *entries.split(), "--cache", "benchmark-cache", "--json", "benchmark.json")
-    assert holds(json.loads(Path("benchmark.json").read_text()), pinned("benchmark.json", FOURTH))
+    now = with_margins(json.loads(Path("benchmark.json").read_text()))
+    assert holds(now, with_margins(pinned("benchmark.json", FOURTH)))
 
 
 def test_replays_of_the_second_version_and_a_snapshot_open_whole():

@@ -29,7 +29,7 @@ def distance_table(suite: int, scores: Sequence[Score], columns: Sequence[str]) 
         rows.append((label, _seed_counts(row_scores), *cells))
     title = (
         f"Suite {suite}: distance in win share, less is better. "
-        "± is the 95% interval across seeds, or of a lone seed's games"
+        "± and brackets give the 95% interval across seeds, or of a lone seed's games"
     )
     sampled_tasks = dict.fromkeys(score.task for score in scores if score.sampled)
     if sampled_tasks:
