@@ -1,6 +1,7 @@
 """Play 2D in the terminal or the browser, against agents or against other people at the same screen."""
 
 import argparse
+import contextlib
 import dataclasses
 import secrets
 from typing import Any
@@ -12,7 +13,8 @@ from twod_env.records import check_writable, user_path
 from ..play.game import TableGame
 from ..play.save_file import SaveFile
 from ..play.seating import DEFAULT_NAME, Loader, Seating, judge_for, new_game, resumed_game
-from ..play.terminal.playing import TerminalGame, save_and_say, say
+from ..play.terminal.console import say
+from ..play.terminal.playing import TerminalGame, save_and_say
 from .arguments import Parser, take_rule_flags
 from .flag_values import comma_separated, integer
 
@@ -45,14 +47,16 @@ def _parser() -> Parser:
     parser = Parser("twod play", __doc__)
     add = parser.add
     switch = parser.switch
-    add("--against", nargs="+", default=[], metavar="AGENT", help="an agent for all free seats, or one for each")
+    by_strength = "from weak to strong: random, hold20, tactician, ppo-2p, champion"
+    purpose = f"an agent for all free seats, or one for each ({by_strength})"
+    add("--against", nargs="+", default=[], metavar="AGENT", help=purpose)
     who = parser.add_mutually_exclusive_group()
     add("--people", nargs="+", metavar="NAME", help=f"who plays at this screen (default: {DEFAULT_NAME})", to=who)
     switch("--watch", "seat nobody, and watch the agents play", who)
     add("--seat", type=integer, metavar="N", help="the first person's seat, from 0 (default: 0)")
     add("--real-dice", action=argparse.BooleanOptionalAction, help="enter what you threw (default: no, or as saved)")
     add("--seed", type=integer, metavar="S", help="seed of the dice (default: a random one)")
-    add("--save", metavar="FILE", help="keep the game in this file")
+    add("--save", metavar="FILE", help="save after every move, in a new file or in the file of --resume")
     add("--resume", metavar="FILE", help="play on from a saved game")
     switch("--browser", "play on a page that this command serves")
     add("--port", type=integer, metavar="N", help="with --browser, the port on 127.0.0.1 (default: a free one)")
@@ -182,6 +186,8 @@ def _play_in_browser(table: TableGame, save_file: SaveFile | None, seed: int, lo
         try:
             serve(host, listener, opens_browser=not flags.no_open)
         finally:
-            for game in host.games:
-                if game.save_file is not None:
-                    save_and_say(game.table, game.save_file)
+            # A stack makes every call, the last first, even if one of them raises.
+            with contextlib.ExitStack() as saves:
+                for game in reversed(host.games):
+                    if game.save_file is not None:
+                        saves.callback(save_and_say, game.table, game.save_file)

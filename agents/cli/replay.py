@@ -8,9 +8,9 @@ from twod_env.records import check_writable, narrator_of, user_path, write_gif
 from ..analysis.judges import load_judge
 from ..analysis.review import review_game
 from ..loading.parsing import parse
-from ..play.review_page import review
+from ..play.review_page import check_review_file, review
 from ..play.review_picture import draw_game
-from ..play.terminal.playing import say
+from ..play.terminal.console import say
 from ..play.terminal.retelling import tell_annotated_game, tell_game
 from .arguments import Parser
 from .flag_values import number
@@ -44,6 +44,7 @@ def run(arguments: list[str]) -> int:
     trust_code = given.pop("trust_code", False)
     mode = _choose_mode(given)
     if mode == "html":
+        check_review_file(given["html"])
         page = review(replay, given.get("judge"), trust_code=trust_code)
         page.save(given["html"])
         say(f"Wrote {given['html']}")

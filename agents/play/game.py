@@ -1,10 +1,11 @@
 """A game with people and agents at one table. The terminal and the browser both play through `TableGame`."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from twod_env import Game, Positions, Replay
+from twod_env.core import PASS
 from twod_env.envs import NOBODY, GameHolders
 from twod_env.game import Agent, game_key
 from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, throw_move
@@ -15,10 +16,19 @@ from .seating import Seating
 
 
 class ToldMove(NamedTuple):
-    """One move in words. Its `event` is "bust", "bank", "roll", a joker's name, or "" if nothing came of the move."""
+    """One move in words.
+
+    Attributes:
+        event: "bust", "bank", "roll", a joker's name, or "" if nothing came of the move.
+        sentences: What happened. A pass in a joker window may have none.
+        seat: The seat that decided, or None for a throw.
+        is_entered: Whether a person entered the move.
+    """
 
     event: str
     sentences: list[str]
+    seat: int | None
+    is_entered: bool
 
 
 class TableGame:
@@ -37,7 +47,7 @@ class TableGame:
     Attributes:
         narrator: Holds the game and the seats' names, and puts each move into words.
         log: Every move so far, in words.
-        is_played: Whether the game was opened with moves, or a person has entered one since.
+        is_played: Whether the game was opened with moves or at a given position, or a person has made a move.
     """
 
     def __init__(
@@ -53,10 +63,12 @@ class TableGame:
         self.judge = judge
         self.rules = record.rules
         self.resume_flags = resume_flags
-        self.is_played = bool(record.moves)
+        self.is_played = bool(record.moves) or record.start is not None
         self._real_dice = real_dice
         self._game_key = game_key(seed, 0)
         self._taken_back = list(record.taken_back)
+        # The number of moves before each later answer of an "everyone stays". Those are taken back with the first.
+        self._joined_answers: set[int] = set()
         self._holders = GameHolders(list(seating.agents.values()), self.rules.num_players)
         self._start_over(record.moves)
 
@@ -116,6 +128,40 @@ class TableGame:
             return []
         return [seat for seat in asked_in_order(self.position) if seat not in self.seating.agents]
 
+    def people_who_may_all_stay(self) -> list[int]:
+        """The seats for which `everyone_stays` would answer: the people whom the exit window has yet to ask.
+
+        The list is empty unless one of several people with real dice is asked whether to bank.
+        """
+        has_several_people = len(self.seating.record.people) > 1
+        is_offered = has_several_people and self.real_dice and self.awaits_person and self.position["phase"] == "exit"
+        if not is_offered:
+            return []
+        asked_seats = asked_in_order(self.position)
+        seats_to_come = asked_seats[asked_seats.index(self.position["to_act"]) :]
+        return [seat for seat in seats_to_come if seat not in self.seating.agents]
+
+    def effect_of_everyone_staying(self) -> str | None:
+        """The sentence that says for whom `everyone_stays` would answer, or None if that is not offered now."""
+        names = [self.names[seat] for seat in self.people_who_may_all_stay()]
+        if not names:
+            return None
+        verb = "stays" if len(names) == 1 else "stay"
+        return f"{join_with_and(names)} {verb} in."
+
+    def everyone_stays(self) -> Iterator[list[str]]:
+        """Let all `people_who_may_all_stay` stay in, as one entry, and yield the sentences of each move.
+
+        An agent that sits between two of those people decides for itself.
+        """
+        first_seat, *later_seats = self.people_who_may_all_stay()
+        yield self.enter(action_move(first_seat, PASS))
+        for seat in later_seats:
+            while self.game.to_act != seat:
+                yield self.advance()
+            self._joined_answers.add(len(self.log))
+            yield self.enter(action_move(seat, PASS))
+
     def advance(self) -> list[str]:
         """Throw the dice or let an agent decide, and return the sentences that tell the move."""
         seat = self.game.to_act
@@ -136,6 +182,7 @@ class TableGame:
         moves = self.narrator.moves
         kept_count = self._undo_points[-1]
         self._taken_back = [(count, move) for count, move in self._taken_back if count <= kept_count]
+        self._joined_answers = {count for count in self._joined_answers if count < kept_count}
         self._start_over(moves[:kept_count])
         self.note_taken_back(moves[kept_count])
 
@@ -175,19 +222,21 @@ class TableGame:
     def _make_move(self, move: str) -> list[str]:
         """Make any move, log it, and show it to the agents. Returns the sentences that tell the move."""
         move_count = len(self.log)
-        may_be_taken_back = self.awaits_person and self._has_final_seating(move_count)
+        is_entered = self.awaits_person
+        starts_an_entry = is_entered and move_count not in self._joined_answers
+        may_be_taken_back = starts_an_entry and self._has_final_seating(move_count)
         had_hidden_answers = bool(self.people_in_sealed_window()) and len(asked_in_order(self.position)) > 1
         game_before = Positions([self.game])[0]
 
         sentences = self.narrator.follow(move)
-        self.log.append(ToldMove(self.narrator.event, sentences))
+        _, seat, action_name = parse_move(move)
+        self.log.append(ToldMove(self.narrator.event, sentences, seat, is_entered))
 
         if had_hidden_answers and not is_sealed_window(self.position):
             self._undo_points.clear()  # The sealed answers now show, so they are final.
         elif may_be_taken_back:
             self._undo_points.append(move_count)
 
-        _, _, action_name = parse_move(move)
         if action_name:
             self._holders.announce_move(game_before, self.rules.action_names.index(action_name))
         if self.game.is_over:

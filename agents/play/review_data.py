@@ -96,6 +96,10 @@ class _Storyboard:
 
         _, seat, action_name = parse_move(move)
         is_throw = seat is None
+        if is_sealed_window(before):  # The narrator tells no answer until the window closes, and then tells them all.
+            has_closed = not is_sealed_window(self._narrator.position)
+            revealed = ["The answers show:", *lines] if has_closed else []
+            lines = [self._tell_sealed_answer(move_index, before, action_name), *revealed]
         scene_index = move_index + 1 if is_throw else move_index
         step: Step = {"scene": scene_index, "lines": lines, "event": self._narrator.event}
         if not is_throw:
@@ -104,16 +108,21 @@ class _Storyboard:
             step["luck"] = self._review.luck[move_index].round(_DECIMALS).tolist()
         return step
 
+    def _tell_sealed_answer(self, move_index: int, position: Snapshot, action_name: str) -> str:
+        names = self._scenes[move_index]["names"]
+        choice = action_label(position, ACTION_NAMES.index(action_name), names)
+        return f"{names[position['to_act']]} secretly chooses to {choice}."
+
     def _last_step(self, sealed_answer: str | None) -> Step:
         """The step that shows the result, or the decision at which an unfinished game stands."""
         game = self._narrator.game
+        move_count = len(self._replay.moves)
         if sealed_answer:
-            line = "The answer is sealed."
+            line = self._tell_sealed_answer(move_count, self._narrator.position, sealed_answer)
         elif game.is_over:
             line = f"{self._scenes[-1]['turn']}."
         else:
             line = "The game stands here."
-        move_count = len(self._replay.moves)
         step: Step = {"scene": move_count, "lines": [line]}
         if game.to_act is not None:
             self._add_decision(step, move_count, self._narrator.position, sealed_answer)

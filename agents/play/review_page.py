@@ -2,6 +2,7 @@
 
 import dataclasses
 import html
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from twod_env.records import PathLike, check_writable, write_file
 
 from ..analysis.judges import load_judge
 from ..loading.parsing import parse
-from .page.document import review_document
+from .page.document import is_review_document, review_document
+from .page.shapes import Origin
 from .review_data import review_for_page
 
 
@@ -32,8 +34,8 @@ class GameReview:
     options: dict[int, dict[int, float]]
 
     def save(self, path: PathLike) -> None:
-        """Write the page to `path`, atomically. Raises `InputError` if a file that is no page is there."""
-        write_file(check_writable(path, _is_page), self.html)
+        """Write the page to `path`, atomically. Raises `InputError` if any file but a review is there."""
+        write_file(check_review_file(path), self.html)
 
     def _repr_html_(self) -> str:
         frame = 'title="Review of a game" sandbox="allow-scripts" style="width: 100%; height: 860px; border: 0"'
@@ -59,12 +61,15 @@ def review(replay: Replay | PathLike, judge: object = None, *, trust_code: bool 
     return page_of(replay, loaded_judge)
 
 
-def page_of(replay: Replay, judge: Agent | None, answer: str | None = None) -> GameReview:
+def page_of(replay: Replay, judge: Agent | None, answer: str | None = None, origin: Origin | None = None) -> GameReview:
     """Make the review of a game with a judge that is already loaded, or a plain replay if `judge` is None.
 
     `answer` names an action to show as played in the last position, which is then an open sealed window.
+    `origin` says where the game comes from, if the page is a part of a report.
     """
     data, judged = review_for_page(replay, judge, answer)
+    if origin is not None:
+        data["origin"] = origin
     page = review_document(data)
     if judged is None:
         return GameReview(page, chances=np.empty((0, replay.rules.num_players)), options={})
@@ -72,5 +77,6 @@ def page_of(replay: Replay, judge: Agent | None, answer: str | None = None) -> G
     return GameReview(page, judged.values, options)
 
 
-def _is_page(content: bytes) -> bool:
-    return content.lstrip().lower().startswith(b"<!doctype html")
+def check_review_file(path: PathLike) -> Path:
+    """Refuse a path at which a review cannot be written, or would replace anything but a review."""
+    return check_writable(path, is_review_document)

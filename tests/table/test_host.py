@@ -1,10 +1,11 @@
 """What a page may ask of the table, without a server or a browser."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
-from helpers import played
+from helpers import played, wait_until
 
 import twod_agents
 from twod_agents.play.browser import host as hosting
@@ -72,7 +73,7 @@ def test_the_tutor_gives_exact_chances_and_the_saved_game_has_what_was_taken_bac
     assert [option["share"] for option in hinted] == pytest.approx([stay, bank]) and hinted[0]["best"]
     warned = table.do("move", action=BANK, tutor=True)
     assert warned["waitsFor"] == "keep" and f"stay in, with a {stay:.1%}" in warned["warning"]
-    assert f"{100 * (stay - bank):.1f} points less" in warned["warning"]
+    assert f"{bank:.1%}" in warned["warning"] and "points" not in warned["warning"]
     assert table.do("undo")["waitsFor"] == "move" and Replay.load("game.json").taken_back == ((2, "0:bank"),)
     assert table.do("move", action=BANK, tutor=False)["warning"] is None
 
@@ -195,3 +196,77 @@ def test_a_failing_agent_is_named_and_the_game_is_saved():
     problem = table.do()["problem"]
     assert "theirs.py" in problem and "out of ideas" in problem and table.said == [f"error: {problem}"]
     assert len(Replay.load("game.json").moves) == 1
+
+
+def test_everyone_stays_is_one_entry_and_the_agent_between_two_people_answers_for_itself():
+    table = Table("odds", **PLAIN)
+    seats = [{"agent": "hold20"}, {"person": "Ana"}, {"agent": "hold20"}, {"person": "Bo"}]
+    table.do("new", seats=seats, rules=PLAIN, realDice=True)
+    assert "cannot be done now" in table.send("everyone_stays")["problem"]
+    for faces in ([3, 5], [2, 2]):
+        table.do("throw", faces=faces)
+        table.do("everyone_stays")
+    assert " ".join(table.record.moves) == "3-5 1:pass 2:pass 3:pass 0:pass 2-2 2:pass 3:pass 0:pass 1:pass"
+    assert [len(table.record.moves) for _ in range(3) if table.send("undo")] == [7, 5, 1]
+
+
+def test_the_news_holds_all_since_the_persons_last_move():
+    table = Table("hold20", num_players=4, real_dice=True, rounds=1)
+    state = table.do("throw", faces=[3, 3])
+    news = [entry["text"] for entry in state["log"][state["newsFrom"] :]]
+    assert len(news) == 4 and "earns the joker" in news[0]
+
+    table = Table("hold20", num_players=4, seed=3, jokers=())
+    log_length = len(table.do()["log"])
+    state = table.do("move", action=BANK)
+    assert state["newsFrom"] == log_length and len(state["log"]) > log_length + 4
+
+
+def test_after_a_failed_save_the_state_says_what_the_file_holds(monkeypatch):
+    table = Table(people=("Ana", "Bo"), real_dice=True, save="game.json", **PLAIN)
+    table.do("throw", faces=[3, 5])
+
+    def full_disk(_descriptor):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", full_disk)
+        state = table.do("move", action=PASS)
+        assert "saving" not in state and "after move 1" in state["saveFailure"] and "game.json" in state["command"]
+        Path("game.json").unlink()
+        state = table.do("save")
+        assert "command" not in state and "after move" not in state["saveFailure"]
+    assert "saveFailure" not in table.do("save") and len(Replay.load("game.json").moves) == 2
+
+
+def test_a_pause_belongs_to_its_game_and_lasts_until_play():
+    table = Table("odds", people=(), **PLAIN)
+    table.send("step")
+    assert table.host.command("pause", 0, {})["isPaused"]
+    assert table.send("step")["isPaused"] and table.send("new")["isPaused"]
+    state = table.send("new", seats=[{"person": "Bo"}, {"agent": "hold20"}], rules=PLAIN)
+    assert not state["isPaused"] and state["games"][1]["players"] == "Bo and hold20"
+    assert table.send("open", game=0)["isPaused"] and not table.send("play")["isPaused"]
+
+
+def test_a_refused_new_game_does_not_ask_a_thinking_agent_twice(monkeypatch):
+    may_answer = threading.Event()
+    questions = []
+
+    def slow_agent(observation, action_mask):
+        questions.append(observation)
+        may_answer.wait(120)
+        return action_mask.argmax(axis=1)
+
+    monkeypatch.setattr("builtins.slow_agent", slow_agent, raising=False)
+    table = Table("builtins:slow_agent", **PLAIN)
+    table.send("step")
+    monkeypatch.setattr(hosting, "_ANSWER_SECONDS", 0)
+    table.send("step")
+    wait_until(lambda: questions)
+    table.send("new")
+    wait_until(lambda: table.host.state["problem"])
+    table.send("step")
+    may_answer.set()
+    wait_until(lambda: table.host.state["waitsFor"] == "move")
+    assert len(questions) == 1 and len(table.record.moves) == 2

@@ -136,6 +136,16 @@ def test_a_reports_link_shows_the_sealed_answer_that_it_is_about_and_invents_no_
     (step,) = data_in(Path("worst-1.html").read_text("utf-8"))["steps"]
     assert [option["played"] for option in step["options"]] == [False, True]
     assert step["cost"] == pytest.approx(graded.costliest[0].cost, abs=1e-3)
+    assert not step["isOwn"] and re.match("hold0 .* bank", step["lines"][0])
+    for rank, decision in enumerate(graded.costliest[:2], 1):
+        origin = data_in(Path(f"worst-{rank}.html").read_text("utf-8"))["origin"]
+        assert f"game {decision.game}:" in origin["title"] and ("costliest" in origin["title"]) == (rank == 1)
+
+
+def test_each_row_of_a_sealed_window_starts_with_who_chose_what():
+    replay = Replay(Rules(sealed_exits=True, **PLAIN), ["3-5", "1:bank", "0:pass"], ("Ana", "Bo"))
+    first, second = (step["lines"][0] for step in data_of(twod_agents.review(replay))["steps"] if "seat" in step)
+    assert re.match("Bo .* bank 8", first) and re.match("Ana .* stay in", second)
 
 
 def test_the_mistakes_of_a_seats_former_holder_are_not_the_persons_own():
@@ -155,3 +165,13 @@ def test_a_move_that_was_never_possible_cannot_have_been_taken_back(entry):
 def test_a_page_never_overwrites_its_replay(refused):
     Replay(Rules(), ["3-5"]).save("game.json")
     assert "a file of another kind" in refused("replay", "game.json", "--html", "game.json")
+
+
+def test_a_page_replaces_a_review_and_no_other_page(twod, refused):
+    Replay(Rules(**PLAIN), ["3-5"]).save("game.json")
+    for _ in range(2):
+        twod("replay", "game.json", "--html", "game.html")
+    for page in ("<!doctype html>\n<title>Notes</title>", f"<!doctype html>{twod_agents.review('game.json').html}"):
+        Path("mine.html").write_text(page, "utf-8")
+        assert "a file of another kind" in refused("replay", "game.json", "--html", "mine.html")
+        assert Path("mine.html").read_text("utf-8") == page

@@ -3,19 +3,23 @@
 import io
 import re
 import shlex
+import signal
 import sys
 from pathlib import Path
 
 import pexpect
 import pytest
-from helpers import FIXTURES, TWOD, played
+from helpers import FIXTURES, TWOD, played, wait_until
 
 import twod_agents
 import twod_env
 from twod_agents.play.game import TableGame
+from twod_agents.play.idle_jokers import idle_jokers
 from twod_agents.play.save_file import SaveFile
 from twod_agents.play.seating import Loader, new_game
+from twod_agents.play.terminal import console
 from twod_env import Replay, Rules
+from twod_env.records import effect_of
 
 
 @pytest.fixture
@@ -57,6 +61,85 @@ def test_ctrl_c_and_ctrl_d_leave_cleanly_and_save(key):
     rest = child.read()
     child.close()
     assert child.exitstatus == 0 and "Traceback" not in rest and not Replay.load("game.json").game().is_over
+
+
+def test_a_sealed_answer_is_not_shown_as_it_is_typed_and_a_killed_game_has_every_move():
+    child = terminal("--people", "Ana", "Bo", "Cy", "--real-dice", "--sealed-exits", "--save", "game.json")
+    child.expect("Dice of Ana: ")
+    child.sendline("35")
+    child.expect("Bo, your move: ")
+    child.sendline("bank")
+    child.expect("Bo has answered")
+    assert child.before.strip() == ""
+    child.kill(signal.SIGKILL)
+    child.close()
+    assert Replay.load("game.json").moves == ("3-5", "1:bank")
+
+
+def test_a_slow_agent_is_said_to_be_thinking(monkeypatch):
+    said = []
+    monkeypatch.setattr(console, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(console, "say", said.append)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    with console.thinking("odds"):
+        wait_until(lambda: said)
+    assert "odds" in said[0]
+
+
+def test_everyone_stays_by_one_entry_and_the_game_ends_on_its_scores(play):
+    typed = ["35", "0", "undo", "every", "24", "bank", "0", "12", "0", "12", "quit"]
+    out = play(typed, "--real-dice", "--people", "Ana", "Bo", "Cy", "--rounds", 1, "--save", "game.json")
+    moves = "3-5 1:pass 2:pass 0:pass 2-4 2:bank 0:pass 1:pass 1-2 1:pass 0:pass 1-2"
+    assert " ".join(Replay.load("game.json").moves) == moves
+    assert "Ana 0, Bo 0, Cy 14" in out.splitlines()[-3]
+
+
+def test_a_save_that_fails_is_told_once_and_the_game_goes_on(play, monkeypatch):
+    save = Replay.save
+
+    def fail_for_two_moves(replay, path):
+        if len(replay.moves) in (2, 3):
+            raise OSError(28, "No space left on device")
+        save(replay, path)
+
+    monkeypatch.setattr(Replay, "save", fail_for_two_moves)
+    out = " ".join(play(["35", "1", "1", "24"], "--real-dice", "--people", "Ana", "Bo", "--save", "game.json").split())
+    assert out.count("Could not save") == 1 and "after move 1" in out and len(Replay.load("game.json").moves) == 4
+
+
+def test_a_save_that_ctrl_c_cuts_short_does_not_send_the_game_to_another_file(play, monkeypatch):
+    save = Replay.save
+
+    def save_and_interrupt(replay, path):
+        save(replay, path)
+        monkeypatch.setattr(Replay, "save", save)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Replay, "save", save_and_interrupt)
+    play([], "--against", "odds", "--save", "game.json")
+    assert [path.name for path in Path().iterdir()] == ["game.json"]
+
+
+@pytest.mark.parametrize(("rounds", "ended"), [(1, "game"), (2, "round")])
+def test_eject_says_what_it_would_end(rounds, ended):
+    for moves, is_last in (("5-5 1:pass 0:pass", False), ("5-5 1:pass 0:bank", True)):
+        game = played(moves, rounds=rounds)
+        effect = effect_of(game.snapshot(), game.rules.action_names.index("eject1"), ["Ana", "Bo"])
+        assert (f"ends the {ended}" in effect) == is_last
+
+
+@pytest.mark.parametrize(
+    ("phase", "dice", "reasons"),
+    [
+        ("before_roll", None, {"halve": "no rival", "triple": "after a roll", "double": "stake is 0"}),
+        ("after_roll", [1, 2], {"halve": "before a roll", "triple": "odd", "double": "before a roll"}),
+    ],
+)
+def test_an_idle_joker_gives_the_reason_that_holds(phase, dice, reasons):
+    changes = {"phase": phase, "dice": dice, "to_act": 0, "jokers": [[1] * 6, [0] * 6]}
+    sentences = idle_jokers(twod_env.Game.from_snapshot(twod_env.Game().snapshot() | changes))
+    assert all(reason in sentences[joker] for joker, reason in reasons.items())
+    assert ("eject" in sentences) != ("reroll" in sentences)
 
 
 def test_real_dice_keep_score_for_people_at_a_table(play):

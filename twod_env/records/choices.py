@@ -48,7 +48,7 @@ def _effect_in_exit_window(position: Snapshot, action: int) -> str:
     seat = position["to_act"]
     stake = position["stakes"][seat]
     if ACTION_NAMES[action] == "bank":
-        return f"Your score becomes {position['scores'][seat] + stake:,}, and is safe."
+        return f"Your score becomes {position['scores'][seat] + stake:,}, and is safe.{_if_last_to_leave(position)}"
     return f"Your {stake:,} may grow. The next roll busts {bust_ways(position)} times in 36."
 
 
@@ -64,11 +64,19 @@ def _effect_before_roll(position: Snapshot, action: int, names: Sequence[str]) -
         return f"Yours goes from {stake:,} to {min(2 * stake, CAP):,}."
     target = aimed_at(position, seat, action_name)
     if action_name.startswith("eject"):
-        return tell_eject(position, target, names)
+        return tell_eject(position, target, names) + _if_last_to_leave(position)
     game = Game.from_snapshot(position)
     game.play(action)
     sentence = tell_halve(position, target, game.snapshot(), names)
     return sentence[0].upper() + sentence[1:]
+
+
+def _if_last_to_leave(position: Snapshot) -> str:
+    """A sentence to append if the round or the game ends when one seat leaves, and else no text."""
+    if sum(position["in_round"]) > 1:
+        return ""
+    is_last_round = position["round"] + 1 == position["rules"]["rounds"]
+    return " This ends the game." if is_last_round else " This ends the round."
 
 
 def _effect_after_roll(position: Snapshot, action: int, names: Sequence[str]) -> str:

@@ -9,8 +9,9 @@ from twod_env.render import is_sealed_window
 from ...analysis.advice import Opinion, least_mistake
 from ...loading.load import load
 from ..game import TableGame
+from ..idle_jokers import idle_jokers
 from ..page.scenes import heading_of, scene_of
-from ..page.shapes import Command, GameState, LogEntry, Option, ReviewData
+from ..page.shapes import Command, GameState, IdleJoker, LogEntry, Option, ReviewData
 from ..review_data import review_for_page
 from ..save_file import SaveFile
 
@@ -25,6 +26,7 @@ class BrowserGame:
     def __init__(self, table: TableGame, save_file: SaveFile | None) -> None:
         self.table = table
         self.save_file = save_file
+        self.is_paused = False  # It is kept here, so that every tab knows of it.
         self._hint: Opinion | None = None
         self._warning: str | None = None
         self._warned_move = ""
@@ -57,6 +59,8 @@ class BrowserGame:
         self._warning = None
         if kind == "move":
             self._choose_move(command)
+        elif kind == "everyone_stays":
+            list(self.table.everyone_stays())  # The page reads the sentences in the log.
         elif kind == "keep":
             self.table.enter(self._warned_move)
         elif kind == "throw":
@@ -71,6 +75,8 @@ class BrowserGame:
             return self._warning is not None or self.table.can_undo
         if kind == "hint":
             return self.waits_for == "move"
+        if kind == "everyone_stays":
+            return self.waits_for == "move" and bool(self.table.people_who_may_all_stay())
         return kind == self.waits_for
 
     def _choose_move(self, command: Command) -> None:
@@ -122,8 +128,7 @@ class BrowserGame:
         return (
             f"Better was to {action_label(table.position, best_action, table.names)}, "
             f"with a {best_share:.1%} chance of winning. "
-            f"To {action_label(table.position, action, table.names)} leaves {share:.1%}, "
-            f"which is {100 * (best_share - share):.1f} points less."
+            f"To {action_label(table.position, action, table.names)} leaves a chance of {share:.1%}."
         )
 
     def state(self) -> GameState:
@@ -135,20 +140,41 @@ class BrowserGame:
         log: list[LogEntry] = [
             {"event": move.event, "text": " ".join(move.sentences)} for move in table.log if move.sentences
         ]
+        is_asked = self.waits_for == "move"
+        sentences_by_joker = idle_jokers(table.game) if is_asked else {}
+        idle: list[IdleJoker] = [{"name": name, "text": text} for name, text in sentences_by_joker.items()]
         return {
             "heading": heading_of(table.rules, table.names, table.seating.record.people),
             "scene": scene_of(table.narrator),
             "log": log,
+            "newsFrom": sum(1 for move in table.log[: self._first_move_of_news()] if move.sentences),
             "told": bool(table.log and table.log[-1].sentences),
             "waitsFor": self.waits_for,
             "diceDue": table.game.dice_due,
             "options": self._options(),
+            "everyoneStays": table.effect_of_everyone_staying(),
+            "idleJokers": idle,
+            "isSealed": is_sealed_window(table.position),
             "notes": notes,
             "warning": self._warning,
             "canUndo": self._allows("undo"),
             "hasTutor": self.has_tutor,
             "review": self._review,
         }
+
+    def _first_move_of_news(self) -> int:
+        """The index of the move with which the news starts: the person's last move, or the last throw if that is older.
+
+        Where nobody moves, the news starts with the last throw but one.
+        """
+        table = self.table
+        throws = [index for index, move in enumerate(table.log) if move.seat is None]
+        if not table.seating.record.people:
+            return min(throws[-2:], default=0)
+        entries = [index for index, move in enumerate(table.log) if move.is_entered]
+        if table.awaits_person and not table.real_dice:  # The person who is asked may have looked away since then.
+            entries = [index for index in entries if table.log[index].seat == table.game.to_act]
+        return min(max(entries, default=0), max(throws, default=0))
 
     def _options(self) -> list[Option]:
         """The legal moves of the person to act. An agent's moves are listed only in a game without people."""

@@ -17,6 +17,19 @@ from ..review_data import without_sealed_answers
 from ..seating import DEFAULT_NAME, Loader, default_opponent, judge_for, seat_players
 
 _LONGEST_NAME = 40
+_STRENGTHS = {
+    "champion": "the strongest",
+    "ppo-2p": "strong, for 2 players",
+    "ppo-3p": "strong, for 3 players",
+    "ppo-4p": "strong, for 4 players",
+    "ppo-nojokers": "strong without jokers",
+    "tactician": "medium",
+    "odds": "easy, plays no jokers",
+    "hold20": "easy, banks at 20",
+    "random": "the weakest",
+    "rollout": "fairly strong",
+    "perfect": "flawless, for 2 without jokers",
+}
 
 
 class Lobby:
@@ -46,7 +59,10 @@ class Lobby:
         """The dialog for a new game, filled in with the choices of this table's game."""
         record = table.seating.record
         rule_fields = dataclasses.asdict(record.rules)
-        agents: list[OfferedAgent] = [{"name": name, "players": players} for name, players in self._offered.items()]
+        agents: list[OfferedAgent] = [
+            {"name": name, "strength": _STRENGTHS.get(name, ""), "players": players}
+            for name, players in self._offered.items()
+        ]
         seats = []
         for seat, name in enumerate(record.names):
             kind = "person" if seat in record.people else "agent"

@@ -97,7 +97,10 @@ def _guarded(endpoint: Endpoint, token: str) -> Endpoint:
         if not _is_from_own_page(request):
             response = PlainTextResponse("This table answers only its own page.", 403)
         elif not _has_token(request, token):
-            advice = "Open the whole address that `twod play --browser` printed, with its token."
+            advice = (
+                "Open the whole address that `twod play --browser` printed, with its token. "
+                "Each start of that command prints a new address."
+            )
             response = PlainTextResponse(advice, 403)
         else:
             response = await endpoint(request)

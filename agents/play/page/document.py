@@ -5,6 +5,7 @@ import hashlib
 import html
 import importlib.resources
 import json
+import re
 import urllib.parse
 
 from twod_env.render import join_with_and
@@ -13,6 +14,12 @@ from .shapes import ReviewData
 
 _START_SCRIPT = 'import "twod/main.js";'
 _UNESCAPED_IN_URL = " ()[]{}=,;:.'/*@|&+$"  # These are safe in a data URL, and escaping them would swell the page.
+# Every review that a release has written starts with this policy, and holds its game in this element.
+_REVIEW_START = re.compile(
+    rb"<!doctype html>\s*<html[^>]*>\s*<head>\s*<meta charset[^>]*>\s*"
+    rb'<meta http-equiv="Content-Security-Policy" content="default-src '
+)
+_REVIEW_DATA = b'<script type="application/json" id="saved-review">{'
 
 
 def table_document() -> str:
@@ -22,7 +29,13 @@ def table_document() -> str:
 
 def review_document(review: ReviewData) -> str:
     """The page of a review. It holds the whole game, and may contact no server."""
-    return _document(f"2D: {join_with_and(review['heading']['names'])}", review)
+    subject = review["origin"]["title"] if "origin" in review else join_with_and(review["heading"]["names"])
+    return _document(f"2D: {subject}", review)
+
+
+def is_review_document(content: bytes) -> bool:
+    """Whether a file with this content is a page that `review_document` made."""
+    return _REVIEW_START.match(content) is not None and _REVIEW_DATA in content
 
 
 def _document(title: str, review: ReviewData | None) -> str:

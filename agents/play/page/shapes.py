@@ -83,6 +83,13 @@ class Total(TypedDict):
     cost: float  # What the seat's own moves cost, compared with the best moves.
 
 
+class Origin(TypedDict):
+    """Where the game on a page of a report comes from."""
+
+    title: str
+    report: str  # The name of the report's file, which lies beside the page.
+
+
 class ReviewData(TypedDict):
     """A game to step through. Without a judge, the last three keys are missing."""
 
@@ -90,6 +97,7 @@ class ReviewData(TypedDict):
     scenes: list[Scene]  # One for the start, and one after each move.
     steps: list[Step]
     notes: list[str]
+    origin: NotRequired[Origin]
     judge: NotRequired[str]
     shares: NotRequired[list[list[float]]]  # For each scene, each seat's chance of winning.
     totals: NotRequired[list[Total]]
@@ -100,8 +108,19 @@ class LogEntry(TypedDict):
     text: str
 
 
+class IdleJoker(TypedDict):
+    name: str
+    text: str  # Why the person to act cannot play the joker now.
+
+
+class ListedGame(TypedDict):
+    players: str  # Who plays, in words.
+    progress: str  # The round in words, or "over".
+
+
 class OfferedAgent(TypedDict):
     name: str
+    strength: str  # How well the agent plays, in words, or "" if that is not known.
     players: int | None  # The only number of players that the agent can play with, if it is limited to one.
 
 
@@ -140,10 +159,14 @@ class GameState(TypedDict):
     heading: Heading
     scene: Scene
     log: list[LogEntry]
+    newsFrom: int  # The index of the first entry of the log that is still news.
     told: bool  # Whether the last move added to the log. A pass in a joker window does not.
     waitsFor: str  # The kind of command that moves the game on, or "nothing".
     diceDue: int
     options: list[Option]
+    everyoneStays: str | None  # What "everyone stays" would do, if it is offered.
+    idleJokers: list[IdleJoker]
+    isSealed: bool  # Whether the answer that is asked for stays secret for now.
     notes: list[str]
     warning: str | None  # The tutor's warning about the move that was just chosen.
     canUndo: bool
@@ -155,11 +178,13 @@ class TableState(GameState):
     """All that the page of a live table shows."""
 
     version: int  # It rises by one with each command.
-    prompt: int  # The version at which the present question was put. A hint does not change it.
+    prompt: int  # The version at which the present question was put. A hint or a save does not change it.
     after: str  # The kind of the last command.
     problem: str | None  # Why the last command failed.
     form: Form
-    games: list[str]  # For each game at this table, its round in words, or "over".
+    isPaused: bool
+    games: list[ListedGame]  # All the games at this table.
     game: int  # The index of the present game in `games`.
-    saving: NotRequired[str]  # Where the game was saved, or why it could not be.
-    command: NotRequired[str]  # The shell command that opens the saved game again.
+    saving: NotRequired[str]  # Where the game was saved.
+    saveFailure: NotRequired[str]  # In place of `saving`: why the game could not be saved, and what its file holds.
+    command: NotRequired[str]  # The shell command that opens the game again, if a file holds it.

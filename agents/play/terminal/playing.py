@@ -14,35 +14,30 @@ from twod_env.records import (
     throw_move,
     user_path,
 )
-from twod_env.render import WIDTH, draw_text, printable, wrap_text
+from twod_env.render import draw_text, printable
 
 from ...analysis.review import review_game
 from ..game import TableGame
+from ..idle_jokers import idle_jokers
 from ..save_file import SaveFile
 from .commentary import debrief, valued_moves
+from .console import read_line, say, thinking
 
 _ONE_FACE = re.compile(r"([1-6])")
 _TWO_FACES = re.compile(r"([1-6])[ ,/+-]*([1-6])")
+_EVERYONE_STAYS = "everyone stays"  # It is entered as a move is, and stands for several.
 
 # Turns typed text into a move. If the text is no move, the function says what to type and returns None.
 MoveReader = Callable[[str], str | None]
 
 
-def say(*sentences: str) -> None:
-    """Print each sentence on a line of its own, wrapped, and with any control characters made harmless."""
-    for sentence in sentences:
-        lines = wrap_text(printable(sentence), WIDTH)
-        print("\n".join(lines))
-
-
 def save_and_say(table: TableGame, save_file: SaveFile) -> None:
-    """Save the game, and print where it went and the command that opens it again."""
-    save_file.save(table)
-    reason = ""
-    if save_file.path != save_file.asked_path:
-        reason = f", since {save_file.asked_path} holds another game"
+    """Save the game, and print where it went and the command that opens it again. Raises `InputError` if it fails."""
+    failure = save_file.try_to_save(table)
+    if failure is not None:
+        raise InputError(failure)
     next_step = "Look back" if table.game.is_over else "Go on"
-    say(f"Saved as {save_file.path}{reason}. {next_step} with:")
+    say(f"{save_file.tell_location()} {next_step} with:")
     print(f"  {printable(save_file.reopening_command(table))}")  # It is not wrapped, so that it can be pasted.
 
 
@@ -52,6 +47,7 @@ class TerminalGame:
     def __init__(self, table: TableGame, save_file: SaveFile | None) -> None:
         self._table = table
         self._save_file = save_file
+        self._save_failure: str | None = None  # What was said of the last save, if that failed.
         # The commands that work at any prompt, by their name or first letter. `save` and `help` need their whole name.
         self._commands = {"hint": self._show_hint, "rules": self._show_rules, "table": self._show_table}
         if table.real_dice:
@@ -59,17 +55,16 @@ class TerminalGame:
         self._commands["quit"] = self._quit
 
     def run(self) -> None:
-        """Play until the game is over, someone quits, or the input ends. However it ends, the game is saved."""
+        """Play until the game is over, someone quits, or the input ends. The game is saved after every move."""
         table = self._table
         say(f"2D: {summarise_rules(table.rules)}.", f"At the table: {', '.join(table.names)}.")
         self._show_help()
         print()
         try:
+            self._keep_saved()
             self._play_to_the_end()
             if table.seating.record.people:
-                record = table.record()
-                review = review_game(record, table.judge)
-                say("", *debrief(record, review, table.names))
+                self._show_debrief()
         except (KeyboardInterrupt, EOFError):
             if not table.game.is_over:
                 unsaved = " and unsaved" if self._save_file is None else ""
@@ -87,11 +82,57 @@ class TerminalGame:
                 if table.game.is_over:
                     return
             if table.awaits_person:
-                move = self._ask_for_move()
-                if move is not None:
-                    say(*table.enter(move))
+                self._let_person_move()
             else:
-                say(*table.advance())
+                self._advance()
+
+    def _let_person_move(self) -> None:
+        move = self._ask_for_move()
+        if move == _EVERYONE_STAYS:
+            for sentences in self._table.everyone_stays():
+                self._save_and_tell(sentences)
+        elif move is not None:
+            self._save_and_tell(self._table.enter(move))
+
+    def _advance(self) -> None:
+        """Throw the dice, or let an agent decide."""
+        table = self._table
+        seat = table.game.to_act
+        if seat is None:
+            sentences = table.advance()
+        else:
+            with thinking(table.names[seat]):
+                sentences = table.advance()
+        self._save_and_tell(sentences)
+
+    def _save_and_tell(self, sentences: list[str]) -> None:
+        """Tell a move once it is saved, so that the file has all that was shown even if the program is killed."""
+        self._keep_saved()
+        say(*sentences)
+
+    def _keep_saved(self) -> None:
+        """Save the game if it has a file. Speak only if saving fails, works again, or moves on to another file."""
+        save_file = self._save_file
+        if save_file is None:
+            return
+        former_path = save_file.path
+        failure = save_file.try_to_save(self._table)
+        if failure is None:
+            if self._save_failure is not None or save_file.path != former_path:
+                say(save_file.tell_location())
+        elif self._save_failure is None:
+            say(f"Warning! {failure} To keep the game in another place, type: save FILE")
+        self._save_failure = failure
+
+    def _show_debrief(self) -> None:
+        """Tell the people of their luck and their costliest moves, and end on the result."""
+        table = self._table
+        record = table.record()
+        with thinking(table.judge.name):
+            review = review_game(record, table.judge)
+        say("", *debrief(record, review, table.names))
+        scores = [f"{name} {score:,}" for name, score in zip(table.names, table.game.scores, strict=True)]
+        say("", f"Final scores: {', '.join(scores)}.")
 
     def _offer_last_undo(self) -> None:
         """With real dice, let the people check the result, since a mistyped throw may have ended the game."""
@@ -112,10 +153,22 @@ class TerminalGame:
         self._show_table()
         say(*table.notes())
         offers = actions_by_label(game, table.names)
+        everyone_staying = table.effect_of_everyone_staying()
+        if everyone_staying is not None:
+            say(f"  0. {_EVERYONE_STAYS}. {everyone_staying}")
         for number, (words, action) in enumerate(offers.items(), 1):
             say(f"  {number}. {words}. {effect_of(table.position, action, table.names)}")
+        for sentence in idle_jokers(game).values():
+            say(f"  {sentence}")
+        if self._answer_is_secret:
+            say("Your answer is sealed, so it does not show as you type.")
         move_letters = {words[0] for words in offers}
         return self._ask(f"{table.names[game.to_act]}, your move: ", self._read_decision, move_letters)
+
+    @property
+    def _answer_is_secret(self) -> bool:
+        """Whether the person to act answers in a sealed window, in which another person at this screen answers too."""
+        return len(self._table.people_in_sealed_window()) > 1
 
     def _ask(self, prompt: str, read: MoveReader, move_letters: Collection[str] = ()) -> str | None:
         """Repeat the prompt and obey commands until a move is typed. Returns the move, or None after an undo.
@@ -124,7 +177,7 @@ class TerminalGame:
         """
         move_count = len(self._table.log)
         while len(self._table.log) == move_count:  # Only an undo changes the number of moves here.
-            line = _read_line(prompt)
+            line = read_line(prompt, self._answer_is_secret)
             first_word, _, rest = line.partition(" ")
             text = " ".join(line.lower().split())
             command = self._command_for(text, move_letters)
@@ -152,6 +205,9 @@ class TerminalGame:
     def _read_decision(self, text: str) -> str | None:
         game = self._table.game
         names = self._table.names
+        means_everyone = text == "0" or (text != "" and _EVERYONE_STAYS.startswith(text))
+        if means_everyone and self._table.people_who_may_all_stay():
+            return _EVERYONE_STAYS
         offers = actions_by_label(game, names)
         matches = [action for words, action in offers.items() if words.lower().startswith(text)]
         action = matches[0] if len(matches) == 1 else read_move(game, text, names)
@@ -187,13 +243,15 @@ class TerminalGame:
         table = self._table
         if table.game.to_act is None:
             say("There is nothing to decide now.")
-        else:
-            say(*valued_moves(table.game, table.judge, table.names))
+            return
+        with thinking(table.judge.name):
+            lines = valued_moves(table.game, table.judge, table.names)
+        say(*lines)
 
     def _undo(self) -> None:
         if self._table.can_undo:
             self._table.undo()
-            say("Took back the last thing typed, and all that followed from it.")
+            self._save_and_tell(["Took back the last thing typed, and all that followed from it."])
         else:
             say("There is nothing that can be taken back.")
 
@@ -216,15 +274,8 @@ class TerminalGame:
                 return
             save_and_say(self._table, save_file)
             self._save_file = save_file
-        except (OSError, InputError) as error:
+            self._save_failure = None
+        except InputError as error:
+            say(str(error))
+        except OSError as error:
             say(f"Could not save: {error}")
-
-
-def _read_line(prompt: str) -> str:
-    """Read one typed line. Bytes that are no text count as an empty line."""
-    try:
-        return input(prompt).strip()
-    except UnicodeDecodeError:
-        return ""
-    except OSError:  # The terminal is gone.
-        raise EOFError from None

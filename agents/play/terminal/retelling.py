@@ -7,7 +7,7 @@ from twod_env.render import draw_text
 
 from ...analysis.review import Review
 from .commentary import debrief, remark, share_chart, totals_table, valued_moves
-from .playing import say
+from .console import say
 
 
 def tell_game(replay: Replay, shows_tables: bool) -> None:

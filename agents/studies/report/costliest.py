@@ -10,6 +10,7 @@ from twod_env.render import draw_text, is_sealed_window, picture_of, printable
 
 from ...analysis.results import Decision, Grade
 from ...output.tables import escape_markdown
+from ...play.page.shapes import Origin
 from ...play.review_page import page_of
 
 
@@ -25,7 +26,7 @@ def write_costliest_decisions(folder: Path, stem: str, grade: Grade, judge: Agen
     for rank, decision in enumerate(grade.costliest, 1):
         name = f"{stem}-{rank}"
         _save_game_to_try(folder / f"{name}.json", grade, decision)
-        _save_review(folder / f"{name}.html", grade, decision, reviewer)
+        _save_review(folder / f"{name}.html", grade, decision, reviewer, _origin(grade, decision, rank))
         sentences = _sentences_about(decision)
         links = f"[Review it]({name}.html), or try it with `twod play --resume {name}.json`."
         paragraphs.append(f"{escape_markdown(' '.join(sentences))} {links}")
@@ -47,7 +48,13 @@ def _save_game_to_try(path: Path, grade: Grade, decision: Decision) -> None:
     Replay(grade.rules, (), names, decision.snapshot, (seat,)).save(path)
 
 
-def _save_review(path: Path, grade: Grade, decision: Decision, reviewer: Agent | None) -> None:
+def _origin(grade: Grade, decision: Decision, rank: int) -> Origin:
+    """The title of a decision's page, and its link to the report. The decision of rank 1 is the costliest."""
+    which = "the costliest decision" if rank == 1 else f"costly decision {rank} of {len(grade.costliest)}"
+    return {"title": f"{printable(grade.agent)} in game {decision.game}: {which}", "report": "report.md"}
+
+
+def _save_review(path: Path, grade: Grade, decision: Decision, reviewer: Agent | None, origin: Origin) -> None:
     """Save a page that reviews the position and the agent's move in it."""
     seat = decision.snapshot["to_act"]
     moves: tuple[str, ...] = (f"{seat}:{decision.action}",)
@@ -56,8 +63,8 @@ def _save_review(path: Path, grade: Grade, decision: Decision, reviewer: Agent |
         moves = ()
         sealed_answer = decision.action
     names = _seat_names(grade, decision, grade.agent)
-    replay = Replay(grade.rules, moves, names, decision.snapshot, (seat,))
-    page_of(replay, reviewer, sealed_answer).save(path)
+    replay = Replay(grade.rules, moves, names, decision.snapshot)
+    page_of(replay, reviewer, sealed_answer, origin).save(path)
 
 
 def _sentences_about(decision: Decision) -> list[str]:

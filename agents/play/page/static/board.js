@@ -2,27 +2,28 @@
 
 /** @import { Heading, Scene } from "twod/types.js" */
 import { die, jokerSign } from "twod/art.js";
-import { byId, capitalised, fill, forScreenReaders, html, percent } from "twod/dom.js";
+import { byId, capitalised, fill, forScreenReaders, html, percent, withCommas } from "twod/dom.js";
 
 const POSSIBLE_ROLLS = 36;
-
-/** @param {number} number */
-const withCommas = (number) => number.toLocaleString("en");
 
 /**
  * @param {Heading} heading
  * @param {Scene} scene
+ * @param {string} caption The line at the foot of the table.
  * @param {number[]} [shares] Each seat's chance of winning, which only a review shows.
  */
-export function drawBoard(heading, scene, shares) {
+export function drawBoard(heading, scene, caption, shares) {
+  const isOver = scene.phase === "over";
   const turnSteps = heading.windows.map(([phase, label]) =>
     html("li", { "aria-current": phase === scene.phase && "step" }, label),
   );
   const cards = heading.names.map((_, seat) => seatCard(heading, scene, seat, shares?.[seat]));
   byId("summary").textContent = heading.summary;
-  fill(byId("top"), html("h2", {}, scene.round), html("ol", { "aria-label": "Steps of a turn" }, ...turnSteps));
-  fill(byId("middle"), diceView(scene), bustRisk(heading, scene));
-  byId("turn").textContent = scene.turn;
+  const title = html("h2", {}, isOver ? "The final table" : scene.round);
+  const reviewMark = html("b", { class: "review-mark" }, "Review");
+  fill(byId("top"), reviewMark, title, !isOver && html("ol", { "aria-label": "Steps of a turn" }, ...turnSteps));
+  fill(byId("middle"), diceView(scene), !isOver && bustRisk(heading, scene));
+  byId("turn").textContent = caption;
   fill(byId("seats"), ...cards);
   byId("seats").dataset.count = String(cards.length);
 }

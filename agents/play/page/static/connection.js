@@ -3,12 +3,13 @@
 /** @import { TableState } from "twod/types.js" */
 
 const POLL_MS = 500;
-const POLL_WHEN_GONE_MS = 5000;
+const POLL_WHEN_GONE_MS = 2000;
 const RETRY_MS = 250;
 // The server counts as gone once requests have failed for this long.
 const GONE_AFTER_MS = 2500;
 // A person still means these commands even if the agents have played on since the press.
-const TIMELESS_COMMANDS = ["new", "open", "undo"];
+const TIMELESS_COMMANDS = ["new", "open", "undo", "pause", "play", "save"];
+const FORBIDDEN = 403;
 
 /** @param {number} milliseconds */
 const wait = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -17,6 +18,8 @@ export class Connection {
   /** @type {TableState | undefined} The newest state that the server has sent. */
   state;
   isGone = false;
+  /** Whether another server has taken the place of this page's own. It has another token, and refuses the page. */
+  isRestarted = false;
   /** @type {number | undefined} */
   #failingSince;
   #onChange;
@@ -68,10 +71,12 @@ export class Connection {
    * @param {object} [command]
    */
   async #request(route, command) {
+    const wasRestarted = this.isRestarted;
     const state = await this.#fetchState(route, command);
-    const isGone = this.#failingSince !== undefined && Date.now() - this.#failingSince > GONE_AFTER_MS;
+    const hasFailedForLong = this.#failingSince !== undefined && Date.now() - this.#failingSince > GONE_AFTER_MS;
+    const isGone = hasFailedForLong || this.isRestarted;
     const isNewer = state !== undefined && state.version > (this.state?.version ?? -1);
-    if (!isNewer && isGone === this.isGone) return;
+    if (!isNewer && isGone === this.isGone && wasRestarted === this.isRestarted) return;
     if (isNewer) this.state = state;
     this.isGone = isGone;
     this.#onChange();
@@ -87,6 +92,7 @@ export class Connection {
     const options = command ? { method: "POST", body: JSON.stringify(command) } : undefined;
     try {
       const answer = await fetch(url, options);
+      this.isRestarted = answer.status === FORBIDDEN;
       if (!answer.ok) throw new Error(answer.statusText);
       const state = answer.status === 204 ? undefined : await answer.json();
       this.#failingSince = undefined;

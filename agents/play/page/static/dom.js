@@ -87,16 +87,19 @@ export const forScreenReaders = (text) => html("span", { class: "unseen" }, text
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** @param {number} number */
+export const withCommas = (number) => number.toLocaleString("en");
+
 /** @param {number} share */
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 /**
- * Writes a change in a chance as percentage points with a sign. A change that rounds to zero gets a plus.
+ * Writes a change in a chance with its sign, such as +7.2%. A change that rounds to zero gets a plus.
  * @param {number} change
  */
-export function signedPoints(change) {
+export function signedPercent(change) {
   const sign = change <= -0.0005 ? "−" : "+";
-  return sign + Math.abs(100 * change).toFixed(1);
+  return sign + percent(Math.abs(change));
 }
 
 /**

@@ -1,11 +1,15 @@
-// The graph of every seat's chance of winning through a game. A click or a drag goes to that move.
-// It is drawn in a box of 100 by 100, which is stretched to fit the page.
+// The graph of every seat's chance of winning through a game. A click, a tap or a sideways drag goes to that
+// move. The graph is drawn in a box of 100 by 100, which is stretched to fit the page.
 
 /** @import { ReviewData } from "twod/types.js" */
 import { byId, fill, html, svg } from "twod/dom.js";
 
 /** Stands for all the seats, where one seat may be chosen. */
 export const EVERYONE = -1;
+
+// How far from a mistake's dot a press still hits it, and how far a pointer must move to drag, in pixels.
+const MOUSE = { reach: 10, drag: 4 };
+const FINGER = { reach: 22, drag: 16 };
 
 export class Graph {
   #review;
@@ -33,14 +37,7 @@ export class Graph {
       ...this.#mistakeDots(),
       this.#cursor,
     );
-    const followPointer = (/** @type {PointerEvent} */ event) => {
-      if (!event.buttons) return;
-      const { left, width } = plot.getBoundingClientRect();
-      const fraction = (event.clientX - left) / width;
-      goTo(Math.round(fraction * (review.steps.length - 1)));
-    };
-    plot.onpointerdown = followPointer;
-    plot.onpointermove = followPointer;
+    this.#followPointer(plot, goTo);
 
     const legend = review.heading.names.map((name, seat) => html("li", { class: `seat-${seat}` }, name));
     fill(
@@ -62,6 +59,65 @@ export class Graph {
     for (const [seat, line] of this.#lines.entries()) {
       line.classList.toggle("behind", chosenSeat !== EVERYONE && chosenSeat !== seat);
     }
+  }
+
+  /**
+   * Lets a click or a sideways drag choose a step. A press alone does nothing, since a finger may go on to scroll.
+   * @param {SVGSVGElement} plot
+   * @param {(step: number) => void} goTo
+   */
+  #followPointer(plot, goTo) {
+    /** @type {PointerEvent | undefined} */
+    let press;
+    let isDragging = false;
+    const pointer = () => (press?.pointerType === "mouse" ? MOUSE : FINGER);
+    plot.onpointerdown = (event) => {
+      press = event;
+      isDragging = false;
+    };
+    plot.onpointermove = (event) => {
+      if (!press || !event.buttons) return;
+      const sideways = Math.abs(event.clientX - press.clientX);
+      const upright = Math.abs(event.clientY - press.clientY);
+      if (sideways > pointer().drag && sideways > 2 * upright) isDragging = true;
+      if (isDragging) goTo(this.#stepUnder(event, plot.getBoundingClientRect()));
+    };
+    plot.onclick = (event) => {
+      if (isDragging) return;
+      const box = plot.getBoundingClientRect();
+      goTo(this.#nearestMistake(event, box, pointer().reach) ?? this.#stepUnder(event, box));
+    };
+  }
+
+  /**
+   * @param {MouseEvent} event
+   * @param {DOMRect} box The graph's place on the screen.
+   */
+  #stepUnder(event, box) {
+    const fraction = (event.clientX - box.left) / box.width;
+    return Math.round(fraction * (this.#review.steps.length - 1));
+  }
+
+  /**
+   * The step of the mistake whose dot is nearest to the pointer, if any is within so many pixels.
+   * @param {MouseEvent} event
+   * @param {DOMRect} box The graph's place on the screen.
+   * @param {number} reach
+   */
+  #nearestMistake(event, box, reach) {
+    let nearest;
+    let leastDistance = reach;
+    for (const [step, { mark, seat = 0 }] of this.#review.steps.entries()) {
+      if (!mark) continue;
+      const x = box.left + (box.width * this.#x(step)) / 100;
+      const y = box.top + (box.height * this.#y(step, seat)) / 100;
+      const distance = Math.hypot(event.clientX - x, event.clientY - y);
+      if (distance < leastDistance) {
+        nearest = step;
+        leastDistance = distance;
+      }
+    }
+    return nearest;
   }
 
   /**

@@ -1,10 +1,8 @@
-// Shows the last few events on the table itself, so that nobody needs to read the log.
+// Shows on the table itself all that has happened since the person's last move, and the whole game in the log.
 
 /** @import { LogEntry } from "twod/types.js" */
 import { jokerSign } from "twod/art.js";
 import { byId, fill, html } from "twod/dom.js";
-
-const MOST_ENTRIES = 3;
 
 /**
  * Whether an event is a bust, a bank or a joker. Those are worth a longer look than a plain roll or a pass.
@@ -22,30 +20,64 @@ export function badge(event = "") {
   return word ? html("span", { class: `badge ${event}`, "aria-hidden": "true" }, word) : jokerSign(event);
 }
 
-/** @param {LogEntry[]} log */
-export function drawNews(log) {
-  const chosen = mostImportant(log);
-  const inOrderOfPlay = log.filter((entry) => chosen.includes(entry));
-  const items = inOrderOfPlay.map((entry) => {
-    const isSpare = entry === chosen[MOST_ENTRIES - 1]; // A small screen has no room for it.
-    const attributes = { class: isSpare && "spare", "data-event": entry.event };
-    return html("li", attributes, badge(entry.event), html("span", {}, entry.text));
-  });
-  fill(byId("news"), ...items);
+/**
+ * Draws the news. If it is too long for its box, the box shows the newest lines and can be scrolled.
+ * @param {LogEntry[]} entries
+ */
+export function drawNews(entries) {
+  const items = joinedIntoLines(entries).map(({ event, text }) =>
+    html("li", { "data-event": event }, badge(event), html("span", {}, text)),
+  );
+  const news = fill(byId("news"), ...items);
+  news.onscroll = () => news.classList.toggle("has-earlier", news.scrollTop > 0);
+  showNewestOfNews();
+}
+
+function showNewestOfNews() {
+  const news = byId("news");
+  news.scrollTop = news.scrollHeight;
+}
+
+/** Keeps the newest lines of the news and of the log in view when their boxes change size, as when a phone turns. */
+export function keepNewestInView() {
+  new ResizeObserver(showNewestOfNews).observe(byId("news"));
+  new ResizeObserver(showNewestOfLog).observe(byId("log"));
 }
 
 /**
- * The entries to show, the most important first. A notable event stays through the next roll, however fast the agents
- * play. The newest entry and the latest roll fill the room that is left.
- * @param {LogEntry[]} log
+ * Saves room by letting a plain pass go on in the line of the roll or the pass before it.
+ * @param {LogEntry[]} entries
  */
-function mostImportant(log) {
-  const rolls = log.filter(({ event }) => event === "roll" || event === "bust");
-  const rollBeforeLast = rolls.at(-2);
-  const start = rollBeforeLast ? log.indexOf(rollBeforeLast) : 0;
-  const newestFirst = log.slice(start).reverse();
-  const notable = newestFirst.filter(({ event }) => isNotable(event));
-  const candidates = new Set([notable[0], newestFirst[0], ...notable, rolls.at(-1)]);
-  candidates.delete(undefined);
-  return [...candidates].slice(0, MOST_ENTRIES);
+function joinedIntoLines(entries) {
+  /** @type {LogEntry[]} */
+  const lines = [];
+  for (const entry of entries) {
+    const line = lines.at(-1);
+    if (line && !entry.event && !isNotable(line.event)) {
+      line.text += ` ${entry.text}`;
+    } else {
+      lines.push({ ...entry });
+    }
+  }
+  return lines;
+}
+
+/**
+ * Adds only the new entries to the log, so that a screen reader says only those.
+ * @param {LogEntry[]} entries
+ */
+export function drawLog(entries) {
+  const log = byId("log");
+  const continuesShownLog = [...log.children].every((shown, index) => shown.textContent === entries[index]?.text);
+  if (!continuesShownLog) log.replaceChildren();
+  const newEntries = entries.slice(log.children.length);
+  log.append(...newEntries.map(({ text }) => html("p", {}, text)));
+  showNewestOfLog();
+}
+
+/** Scrolls the log to its newest line, which a phone shows at the top and a larger screen at the bottom. */
+function showNewestOfLog() {
+  const log = byId("log");
+  const newest = log.lastElementChild;
+  if (newest) log.scrollTop += newest.getBoundingClientRect().top - log.getBoundingClientRect().top;
 }

@@ -9,7 +9,22 @@ import { capitalised, html, percent } from "twod/dom.js";
  * @param {Heading} heading
  * @param {Option} option
  */
-export const jokerOf = (heading, option) => heading.jokers.find(({ name }) => option.words.startsWith(name));
+const jokerOf = (heading, option) => heading.jokers.find(({ name }) => option.words.startsWith(name));
+
+/** @param {Option[]} options */
+export const optionListClass = (options) => (options.length > 5 ? "options many" : "options");
+
+/**
+ * The class of a move. It is "aimed" if the same joker can be aimed at several seats, which a crowded list shortens.
+ * @param {Heading} heading
+ * @param {Option} option
+ * @param {Option[]} options
+ */
+export function optionClass(heading, option, options) {
+  const joker = jokerOf(heading, option);
+  const sameJoker = options.filter((other) => jokerOf(heading, other) === joker);
+  return joker && sameJoker.length > 1 ? "option aimed" : "option";
+}
 
 /**
  * The elements that describe a move: its joker, its words, and any figures that are known for it.
@@ -46,6 +61,8 @@ function figure(value, caption) {
  */
 export function optionList(heading, options) {
   if (options.length === 0) return null;
-  const items = options.map((option) => html("li", { class: "option" }, ...optionParts(heading, option)));
-  return html("ul", { class: "options" }, ...items);
+  const items = options.map((option) =>
+    html("li", { class: optionClass(heading, option, options) }, ...optionParts(heading, option)),
+  );
+  return html("ul", { class: optionListClass(options) }, ...items);
 }

@@ -3,10 +3,11 @@
 /** @import { ReviewData, Step } from "twod/types.js" */
 /** @import { Child } from "twod/dom.js" */
 import { drawBoard } from "twod/board.js";
-import { button, byId, capitalised, changePanel, fill, html, quiet, signedPoints, update } from "twod/dom.js";
+import { button, byId, capitalised, changePanel, fill, html, quiet, signedPercent, update } from "twod/dom.js";
 import { EVERYONE, Graph } from "twod/graph.js";
 import { badge } from "twod/news.js";
 import { optionList } from "twod/options.js";
+import { finalScoresInWords } from "twod/result.js";
 import { drawTotals } from "twod/totals.js";
 
 /**
@@ -23,7 +24,8 @@ export function makeRoomFor(review) {
   const isReview = review !== null;
   for (const id of ["chances", "totals"]) byId(id).hidden = !review?.judge;
   for (const id of ["log", "news", "primer"]) byId(id).hidden = isReview;
-  byId("steps").hidden = !isReview;
+  for (const id of ["steps", "overview"]) byId(id).hidden = !isReview;
+  byId("turn").classList.remove("thinking");
   byId("history-title").textContent = isReview ? "The moves" : "The game so far";
   document.body.classList.toggle("reviewing", isReview);
 }
@@ -73,10 +75,9 @@ class ReviewView {
     this.#seatChooser = this.#makeSeatChooser();
     this.#slider = html("input", { id: "slider", type: "range", max: this.#lastStep, "aria-label": "Move" });
     this.#slider.oninput = () => this.#goTo(this.#slider.valueAsNumber);
-    this.#moveRows = review.steps.map((step, index) => {
-      const words = html("span", {}, step.lines.join(" "));
-      return button({ tabindex: -1 }, () => this.#goTo(index), words, mistakeTag(step));
-    });
+    this.#moveRows = review.steps.map((step, index) =>
+      button({ tabindex: -1 }, () => this.#goTo(index), html("span", {}, ...toldMove(step))),
+    );
   }
 
   /** @param {number} defaultStep */
@@ -86,6 +87,7 @@ class ReviewView {
     if (totals) drawTotals(heading.names, totals);
     const items = this.#moveRows.map((row, index) => html("li", { class: `seat-${steps[index].seat ?? "none"}` }, row));
     fill(byId("steps"), ...items);
+    this.#drawOverview();
     this.#drawPanel();
 
     const [step, seat] = loadBookmark(this.#bookmarkKey) ?? this.#firstBookmark(defaultStep);
@@ -138,9 +140,22 @@ class ReviewView {
     return chooser;
   }
 
+  /** Says which game this is and how it ended, and offers the ways out of its review. */
+  #drawOverview() {
+    const { scenes, origin, notes } = this.#review;
+    const lastScene = scenes[scenes.length - 1];
+    const outcome = lastScene.phase === "over" ? finalScoresInWords(lastScene) : "This game is not finished.";
+    fill(
+      byId("overview"),
+      html("h2", {}, origin?.title ?? "Review"),
+      origin ? html("a", { href: origin.report }, "Back to the report") : html("p", {}, outcome),
+      this.#extraButtons && this.#extraRow,
+      ...notes.map(quiet),
+    );
+    byId("overview").classList.toggle("from-report", origin !== undefined);
+  }
+
   #drawPanel() {
-    const lastScene = this.#review.scenes.at(-1);
-    const title = html("h2", {}, lastScene?.phase === "over" ? lastScene.turn : "Review");
     const moveControls = html(
       "div",
       { class: "row jumps" },
@@ -151,8 +166,7 @@ class ReviewView {
       this.#jumpButton("last", "End", "Last move", "»", () => this.#lastStep),
     );
     const mistakeControls = this.#review.shares && this.#mistakeControls();
-    const extraRow = this.#extraButtons && this.#extraRow;
-    changePanel((panel) => fill(panel, title, moveControls, mistakeControls, extraRow, this.#detail));
+    changePanel((panel) => fill(panel, moveControls, mistakeControls, this.#detail));
   }
 
   #mistakeControls() {
@@ -191,12 +205,27 @@ class ReviewView {
     this.#current = Math.min(Math.max(index, 0), this.#lastStep);
     const step = steps[this.#current];
     saveBookmark(this.#bookmarkKey, [this.#current, this.#chosenSeat]);
-    drawBoard(heading, scenes[step.scene], shares?.[step.scene]);
+    drawBoard(heading, scenes[step.scene], this.#caption(step), shares?.[step.scene]);
     this.#graph?.highlight(this.#current, this.#chosenSeat);
     this.#updateControls();
     this.#drawDetail(step);
     if (this.#extraButtons) update(this.#extraRow, ...this.#extraButtons(step.scene));
     byId("spoken").textContent = byId("told").textContent;
+  }
+
+  /**
+   * The line at the foot of the table. It says which moment this is, where a live table would ask its question.
+   * @param {Step} step
+   */
+  #caption(step) {
+    const { scenes } = this.#review;
+    const { phase, turn, names } = scenes[step.scene];
+    const moveCount = scenes.length - 1;
+    if (phase === "over") return turn;
+    if (step.seat !== undefined && step.scene < moveCount) {
+      return `Before move ${step.scene + 1} of ${moveCount}, by ${names[step.seat]}`;
+    }
+    return step.scene === 0 ? "Before the first move" : `After move ${step.scene} of ${moveCount}`;
   }
 
   #updateControls() {
@@ -219,30 +248,39 @@ class ReviewView {
    * @param {Step} step
    */
   #drawDetail(step) {
-    const { heading, scenes, notes } = this.#review;
+    const { heading, scenes } = this.#review;
     const { names } = scenes[step.scene];
-    const worstTitle = heading.people.length > 1 ? "The costliest mistake of a person" : "Your costliest mistake";
-    const luck = step.luck?.map((change, seat) => `${names[seat]} ${signedPoints(change)}`);
+    const whose = heading.people.length > 1 ? `${names[step.seat ?? 0]}'s` : "Your";
+    const luck = step.luck?.map((change, seat) => `${names[seat]} ${signedPercent(change)}`);
     const takenBack = step.takenBack ?? [];
     fill(
       this.#detail,
-      this.#current === this.#worstOwnMistake && html("h3", {}, worstTitle),
-      html("p", { id: "told" }, badge(step.event), step.lines.join(" "), mistakeTag(step)),
+      this.#current === this.#worstOwnMistake && html("h3", {}, `${whose} costliest mistake`),
+      html("p", { id: "told" }, badge(step.event), ...toldMove(step)),
       optionList(heading, step.options ?? []),
-      luck && quiet(`Luck of this throw, in points of chance: ${luck.join(", ")}.`),
+      luck && quiet(`This throw changed the chances of winning: ${luck.join(", ")}.`),
       ...takenBack.map((words) => quiet(`Taken back here: ${words}.`)),
-      ...notes.map(quiet),
     );
   }
 }
 
 /**
- * A label such as "Blunder −7.2", or nothing if the step is no mistake.
+ * A step in words. The label of a mistake follows the first sentence, which says who chose what.
+ * @param {Step} step
+ */
+function toldMove(step) {
+  const [choice, ...consequences] = step.lines;
+  return [`${choice} `, mistakeTag(step), ` ${consequences.join(" ")}`];
+}
+
+/**
+ * A label such as "Blunder −7.2%", or nothing if the step is no mistake.
  * @param {Step} step
  */
 function mistakeTag({ mark, cost = 0 }) {
   if (!mark) return null;
-  return html("span", { class: `tag ${mark}` }, `${capitalised(mark)} ${signedPoints(-cost)}`);
+  const attributes = { class: `tag ${mark}`, title: "The change in the chance of winning" };
+  return html("span", attributes, `${capitalised(mark)} ${signedPercent(-cost)}`);
 }
 
 /**

@@ -7,6 +7,7 @@ import { button, byId, capitalised, dialogById, fill, forScreenReaders, html, qu
 const PRIMER_PARAGRAPHS = 3;
 const KEYS =
   "Keys: a move's own number or letter plays it. H gives a hint, N starts a new game and R shows these rules. " +
+  "With real dice, type the two faces, and 0 if everyone stays. V opens the review of a finished game. " +
   "In a review the arrows step, Home and End go to either end, and [ and ] go to the mistakes.";
 const UNDO =
   "A move is final, with two exceptions. When the tutor warns of it, U takes it back. With real dice, U takes back " +

@@ -20,8 +20,8 @@ class SeatRow {
     const holder = suggestedHolder(form, seat);
     this.#seat = seat;
     this.#agents = form.agents;
-    this.#agentOptions = form.agents.map(({ name }) =>
-      html("option", { value: name, selected: name === holder.agent }, name),
+    this.#agentOptions = form.agents.map(({ name, strength }) =>
+      html("option", { value: name, selected: name === holder.agent }, strength ? `${name}: ${strength}` : name),
     );
     const personOption = html("option", { value: "" }, "A person");
     this.#menu = html("select", { "aria-label": `Seat ${seat}` }, personOption, ...this.#agentOptions);

@@ -3,25 +3,35 @@
 
 /** @import { ReviewData, TableState } from "twod/types.js" */
 /** @import { Controls } from "twod/panel.js" */
+import { drawAlerts, whyGone } from "twod/alerts.js";
 import { drawBoard } from "twod/board.js";
 import { Connection } from "twod/connection.js";
 import { button, byId, capitalised, fill, html, update } from "twod/dom.js";
-import { drawNews, isNotable } from "twod/news.js";
-import { drawPanel, undoButton } from "twod/panel.js";
-import { moveButton } from "twod/presses.js";
+import { Entries } from "twod/entries.js";
+import { drawLog, drawNews, isNotable, keepNewestInView } from "twod/news.js";
+import { drawPanel, keyedButton } from "twod/panel.js";
+import { guardNewQuestion, moveButton, setCooldowns } from "twod/presses.js";
 import { makeRoomFor, showReview } from "twod/review.js";
 import { offerRules } from "twod/rules.js";
 import { openSetup } from "twod/setup.js";
 
-const GONE = "The table's server has gone.";
+const PATIENCE_MS = 700; // After this long without an answer, the page says who is thinking.
+const REVIEWED_GAME = `${location.href} reviewed game`; // The key under which a tab keeps that through a reload.
 const tutorBox = /** @type {HTMLInputElement} */ (byId("tutor"));
 const paceMenu = /** @type {HTMLSelectElement} */ (byId("pace")); // Its value is a beat, in milliseconds.
 const server = new Connection(onServerChange);
+const entries = new Entries({
+  hasRealDice: () => Boolean(server.state?.form.realDice) && !server.isGone && !isReviewing(),
+  isAnswering: () => commandsUnderWay > 0,
+  isAgentsTurn: () => server.state?.scene.phase !== "over" && stepsByItself(),
+  onChange: draw,
+});
 
-let isPaused = false;
 let firstDie = 0; // The face that was entered for the first of two real dice, or 0.
+let shownPrompt = -1;
 let stepTimer = 0;
 let commandsUnderWay = 0;
+let slowCommand = ""; // The kind of the command that keeps the people waiting, if one does.
 
 /** Shows the controls of a live table, restores the person's preferences, and starts to follow the server. */
 export function joinTable() {
@@ -37,13 +47,34 @@ export function joinTable() {
     if (server.state) openSetup(server.state.form, startGame);
   };
   for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = scheduleStep;
+  window.addEventListener("keydown", (event) => entries.takeKey(event), { capture: true });
+  byId("panel").addEventListener("click", (event) => entries.checkClick(event), { capture: true });
+  keepNewestInView();
   server.poll();
 }
 
 function onServerChange() {
-  firstDie = 0;
-  if (server.state?.after === "new") isPaused = false;
+  const { state } = server;
+  if (state && state.prompt !== shownPrompt) onNewPrompt(state);
   draw();
+  entries.pressWaitingKeys();
+}
+
+/** @param {TableState} state */
+function onNewPrompt(state) {
+  const isOver = state.scene.phase === "over";
+  shownPrompt = state.prompt;
+  firstDie = 0;
+  slowCommand = "";
+  if (!isOver && isReviewing()) sessionStorage.removeItem(REVIEWED_GAME);
+  setCooldowns(!state.form.realDice);
+  if (state.waitsFor !== "step" || isOver) guardNewQuestion();
+
+  if (!entries.hasWaitingKeys) return;
+  const event = state.told ? state.log.at(-1)?.event : undefined;
+  const agentPlayedJoker = state.after === "step" && state.heading.jokers.some(({ name }) => name === event);
+  if (agentPlayedJoker) entries.dropWaitingKeys("A joker was played while you typed.");
+  if (state.problem) entries.dropWaitingKeys("Something went wrong.");
 }
 
 /**
@@ -54,9 +85,28 @@ function onServerChange() {
 async function send(kind, details) {
   clearTimeout(stepTimer);
   commandsUnderWay += 1;
-  await server.send(kind, { tutor: tutorBox.checked, ...details });
+  await sendAndShowWaiting(kind, { tutor: tutorBox.checked, ...details });
   commandsUnderWay -= 1;
+  entries.pressWaitingKeys();
   scheduleStep();
+}
+
+/**
+ * Sends any command. If the answer is slow to come, the page says who is thinking.
+ * @param {string} kind
+ * @param {object} [details]
+ */
+async function sendAndShowWaiting(kind, details) {
+  const timer = setTimeout(() => {
+    slowCommand = kind;
+    draw();
+  }, PATIENCE_MS);
+  await server.send(kind, details);
+  clearTimeout(timer);
+  if (slowCommand === kind) {
+    slowCommand = "";
+    draw();
+  }
 }
 
 /**
@@ -65,13 +115,8 @@ async function send(kind, details) {
  */
 async function startGame(game) {
   await send("new", game);
-  if (server.isGone) return GONE;
+  if (server.isGone) return whyGone(server);
   return capitalised(server.state?.problem ?? "");
-}
-
-function togglePause() {
-  isPaused = !isPaused;
-  draw();
 }
 
 /** @param {number} face */
@@ -80,20 +125,39 @@ function setFirstDie(face) {
   draw();
 }
 
+/** Whether this tab has asked for the review of the present game. Until then, a finished game shows its result. */
+function isReviewing() {
+  return sessionStorage.getItem(REVIEWED_GAME) === String(server.state?.game);
+}
+
+/** @param {boolean} isWanted */
+function setReviewing(isWanted) {
+  sessionStorage.setItem(REVIEWED_GAME, isWanted ? String(server.state?.game) : "");
+  draw();
+  window.scrollTo(0, 0);
+}
+
+/** Whether the page is to ask for the next move without any press. */
+function stepsByItself() {
+  const { state } = server;
+  if (server.isGone || state?.waitsFor !== "step") return false;
+  const lastStepFailed = state.problem && state.after === "step";
+  const isPaused = state.isPaused && state.scene.phase !== "over";
+  return !lastStepFailed && !isPaused;
+}
+
 /** Asks for the next move that no person makes, once the last move has been on show for long enough. */
 function scheduleStep() {
   clearTimeout(stepTimer);
   const { state } = server;
-  if (commandsUnderWay > 0 || state?.waitsFor !== "step") return;
-  const lastStepFailed = state.problem && state.after === "step";
-  const isWatchedGame = state.heading.people.length === 0 && state.scene.phase !== "over";
-  if (lastStepFailed || (isPaused && isWatchedGame)) return;
-  stepTimer = setTimeout(step, Number(paceMenu.value) * beatsOnShow(state));
+  if (!state || commandsUnderWay > 0 || slowCommand === "step" || !stepsByItself()) return;
+  const isInAHurry = entries.hasWaitingKeys || state.scene.phase === "over";
+  stepTimer = setTimeout(step, isInAHurry ? 0 : Number(paceMenu.value) * beatsOnShow(state));
 }
 
 /** Asks for one step. The game rests while a dialog is open, and closing the dialog schedules the step again. */
 function step() {
-  if (!document.querySelector("dialog[open]")) server.send("step");
+  if (!document.querySelector("dialog[open]")) sendAndShowWaiting("step");
 }
 
 /**
@@ -103,83 +167,99 @@ function step() {
 function beatsOnShow({ told, log, options, after }) {
   const event = told ? log.at(-1)?.event : undefined;
   if (event === "bust") return 3;
-  if (after === "move" || after === "keep") return 1 / 3; // People need no time to read their own move.
+  if (["move", "keep", "everyone_stays"].includes(after)) return 1 / 3; // People need no time to read their own move.
   if (isNotable(event)) return 2;
   return told || options.length > 0 ? 1 : 0;
+}
+
+/**
+ * The words that say who keeps the people waiting, or "" if nobody does.
+ * @param {TableState} state
+ */
+function whoIsThinking({ scene, hasTutor }) {
+  if (server.isGone) return "";
+  if (slowCommand === "step" && scene.toAct !== null) return `${scene.names[scene.toAct]} is thinking…`;
+  const asksTutor = slowCommand === "hint" || (slowCommand === "move" && hasTutor && tutorBox.checked);
+  if (asksTutor) return "The tutor is thinking…";
+  return slowCommand === "everyone_stays" ? "An agent is thinking…" : "";
 }
 
 /** Brings the whole page up to date with the server's state. */
 function draw() {
   const { state, isGone } = server;
-  byId("panel").inert = isGone;
-  if (isGone) {
-    drawServerGone(state?.command);
-    return;
-  }
+  drawAlerts(server, () => send("save"));
   if (!state) return;
 
-  const isInSetup = document.querySelector("#setup[open]"); // That dialog shows a problem by itself.
-  byId("problem").textContent = state.problem && !isInSetup ? capitalised(state.problem) : "";
-  byId("saving").textContent = state.saving ?? "This game is not being saved.";
+  byId("panel").inert = isGone && !state.review; // The page holds the whole review, which so needs no server.
+  byId("games").inert = isGone;
+  byId("saving").textContent = state.saving ?? state.saveFailure ?? "This game is not being saved.";
   tutorBox.parentElement?.toggleAttribute("hidden", !state.hasTutor);
   offerRules(state.heading);
   drawOtherGames(state);
-  const controls = { send, isPaused, togglePause, firstDie, setFirstDie };
-  if (state.review) {
-    drawFinishedGame(state, state.review, controls);
+  if (state.review && isReviewing()) {
+    drawReview(state, state.review);
   } else {
-    drawRunningGame(state, controls);
+    drawGame(state);
   }
   document.body.dataset.waitsFor = state.waitsFor;
   document.body.dataset.version = String(state.version);
   scheduleStep();
 }
 
-/** @param {string | undefined} resumeCommand The shell command that opens the game again, if it was saved. */
-function drawServerGone(resumeCommand) {
-  const advice = resumeCommand ? "Go on with this game by:" : "This game was not saved. Start a new one by:";
-  fill(byId("problem"), `${GONE} ${advice} `, html("code", {}, resumeCommand ?? "twod play --browser"));
-}
-
 /**
  * @param {TableState} state
  * @param {ReviewData} review
- * @param {Controls} controls
  */
-function drawFinishedGame(state, review, controls) {
+function drawReview(state, review) {
   const extraButtons = (/** @type {number} */ moveCount) => {
+    const back = keyedButton("result", "v", () => setReviewing(false), "Result");
+    if (server.isGone) return [back];
     const isAtTheEnd = moveCount >= review.scenes.length - 1;
     const play = isAtTheEnd
       ? moveButton("n", "primary", () => byId("open-setup").click(), "Play again")
       : moveButton("p", "primary", () => send("play_on", { moves: moveCount }), "Play on from here");
     const download = html("a", { class: "button", href: `review${location.search}` }, "Save review");
-    return [play, download, undoButton(state, controls)];
+    return [back, download, play];
   };
-  showReview(review, review.steps.length - 1, `game ${state.game}`, extraButtons);
+  showReview(review, 0, `game ${state.game}`, extraButtons);
 }
 
 /**
+ * Draws a game that is running, or the result of a game that is over.
  * @param {TableState} state
- * @param {Controls} controls
  */
-function drawRunningGame(state, controls) {
+function drawGame(state) {
   // The panel reuses the elements that it finds, and those of a review would keep their handlers.
   if (document.body.classList.contains("reviewing")) fill(byId("panel"));
+  const thinking = whoIsThinking(state);
+  /** @type {Controls} */
+  const controls = {
+    send,
+    firstDie,
+    setFirstDie,
+    thinking,
+    notice: entries.notice,
+    isGone: server.isGone,
+    awaitsReview: isReviewing(),
+    openReview: () => setReviewing(true),
+  };
   makeRoomFor(null);
-  drawBoard(state.heading, state.scene);
-  drawNews(state.log);
+  drawBoard(state.heading, state.scene, thinking || state.scene.turn);
+  byId("turn").classList.toggle("thinking", thinking !== "");
+  drawNews(state.log.slice(state.newsFrom));
   drawPanel(state, controls);
-  drawLog(state.log.map(({ text }) => text));
-  byId("spoken").textContent = spokenQuestion(state);
+  entries.markRestingButtons();
+  drawLog(state.log);
+  byId("spoken").textContent = thinking || spokenQuestion(state);
 }
 
 /**
- * What a screen reader says when a person has to answer.
+ * What a screen reader says when a person has to answer, or when the game is over.
  * @param {TableState} state
  */
 function spokenQuestion({ warning, waitsFor, scene, options }) {
   if (warning) return warning;
-  if (waitsFor === "step") return "";
+  if (waitsFor === "step" && scene.phase !== "over") return "";
   const choices = options.map(({ words }, index) => `${index + 1}: ${words}.`);
   return `${scene.turn} ${choices.join(" ")}`;
 }
@@ -189,24 +269,16 @@ function spokenQuestion({ warning, waitsFor, scene, options }) {
  * @param {TableState} state
  */
 function drawOtherGames(state) {
-  const buttons = state.games.map((progress, index) => {
+  const buttons = state.games.map(({ players, progress }, index) => {
     if (index === state.game) return null;
-    const number = index + 1;
-    const label = progress === "over" ? `Review game ${number}` : `Back to game ${number}: ${progress.toLowerCase()}`;
-    return button({}, () => send("open", { game: index }), label);
+    const open = () => send("open", { game: index });
+    const game = `game ${index + 1}: ${players}`;
+    if (progress !== "over") return button({}, open, `Back to ${game}, in ${progress.toLowerCase()}`);
+    const openReview = () => {
+      sessionStorage.setItem(REVIEWED_GAME, String(index));
+      open();
+    };
+    return button({}, openReview, `Review ${game}`);
   });
   update(byId("games"), ...buttons);
-}
-
-/**
- * Adds only the new entries to the log, so that a screen reader says only those.
- * @param {string[]} entries
- */
-function drawLog(entries) {
-  const log = byId("log");
-  const continuesShownLog = [...log.children].every((shown, index) => shown.textContent === entries[index]);
-  if (!continuesShownLog) log.replaceChildren();
-  const newEntries = entries.slice(log.children.length);
-  log.append(...newEntries.map((entry) => html("p", {}, entry)));
-  log.scrollTop = log.scrollHeight;
 }

@@ -1,11 +1,11 @@
 // The table under a review that splits each seat's result into luck and skill.
 
 /** @import { Total } from "twod/types.js" */
-import { byId, fill, html, percent, quiet, signedPoints } from "twod/dom.js";
+import { byId, fill, html, percent, quiet, signedPercent } from "twod/dom.js";
 
 const COLUMNS = ["Seat", "Start", "Luck", "Skill", "End", "Own moves"];
 const EXPLANATION =
-  "In points of the chance of winning: start + luck + skill = end. Luck is how the throws moved the chances, " +
+  "All are chances of winning: start + luck + skill = end. Luck is how the throws moved the chances, " +
   "and skill is how the moves did, those of rivals too. The last column compares a seat's own moves with the " +
   "best ones.";
 
@@ -17,7 +17,7 @@ export function drawTotals(names, totals) {
   const header = html("tr", {}, ...COLUMNS.map((title) => html("th", { scope: "col" }, title)));
   const rows = totals.map(({ start, luck, skill, end, cost }, seat) => {
     const name = html("th", { scope: "row", class: `seat-${seat}` }, names[seat]);
-    const figures = [percent(start), signedPoints(luck), signedPoints(skill), percent(end), signedPoints(-cost)];
+    const figures = [percent(start), signedPercent(luck), signedPercent(skill), percent(end), signedPercent(-cost)];
     return html("tr", {}, name, ...figures.map((text) => html("td", {}, text)));
   });
   const table = html("table", {}, html("thead", {}, header), html("tbody", {}, ...rows));

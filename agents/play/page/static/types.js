@@ -54,6 +54,7 @@
  * @typedef {{start: number, luck: number, skill: number, end: number, cost: number}} Total
  *
  * @typedef {object} ReviewData A game to step through.
+ * @property {{title: string, report: string}} [origin]
  * @property {Heading} heading
  * @property {Scene[]} scenes
  * @property {Step[]} steps
@@ -67,7 +68,7 @@
  * @typedef {{person?: string, agent?: string}} SeatHolder
  *
  * @typedef {object} Form The dialog for a new game.
- * @property {{name: string, players: number | null}[]} agents
+ * @property {{name: string, strength: string, players: number | null}[]} agents
  * @property {{seats: [number, number], rounds: number, name: number}} limits
  * @property {SeatHolder[]} seats
  * @property {number} rounds
@@ -82,20 +83,26 @@
  * @property {Heading} heading
  * @property {Scene} scene
  * @property {LogEntry[]} log
+ * @property {number} newsFrom
  * @property {boolean} told
  * @property {"keep" | "throw" | "move" | "step" | "nothing"} waitsFor
  * @property {number} diceDue
  * @property {Option[]} options
+ * @property {string | null} everyoneStays
+ * @property {{name: string, text: string}[]} idleJokers
+ * @property {boolean} isSealed
  * @property {string[]} notes
  * @property {string | null} warning
  * @property {boolean} canUndo
  * @property {boolean} hasTutor
- * @property {string[]} games
+ * @property {boolean} isPaused
+ * @property {{players: string, progress: string}[]} games
  * @property {number} game
  * @property {ReviewData | null} review
  * @property {Form} form
  * @property {string | null} problem
  * @property {string} [saving]
+ * @property {string} [saveFailure]
  * @property {string} [command]
  */
 
