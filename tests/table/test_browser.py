@@ -24,6 +24,7 @@ ALLOWED_URLS = ("http://127.0.0.1:", "file:", "data:")
 PHONE = {"width": 360, "height": 720}
 PLAIN = ("--jokers", "none", "--rounds", 1)
 expect.set_options(timeout=60_000)
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

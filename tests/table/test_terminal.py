@@ -63,6 +63,7 @@ def test_ctrl_c_and_ctrl_d_leave_cleanly_and_save(key):
     assert child.exitstatus == 0 and "Traceback" not in rest and not Replay.load("game.json").game().is_over
 
 
+@pytest.mark.slow
 def test_a_sealed_answer_is_not_shown_as_it_is_typed_and_a_killed_game_has_every_move():
     child = terminal("--people", "Ana", "Bo", "Cy", "--real-dice", "--sealed-exits", "--save", "game.json")
     child.expect("Dice of Ana: ")
