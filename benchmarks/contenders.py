@@ -142,7 +142,7 @@ def _batched(size: int, make: Callable[[], tuple[Step, Any]], prepare: Callable[
 
 def batch(size: int, threads: int = 1, players: int = 2, sampled: bool = False) -> Burst:
     def make() -> tuple[Step, Any]:
-        env = twod_env.BatchEnv(size, threads=threads, num_players=players)
+        env = twod_env.BatchEnv(size, seed=0, threads=threads, num_players=players)
         return lambda actions: env.step(actions).action_masks, env.reset().action_masks
 
     return _batched(size, make, lambda actions: actions, sampled)

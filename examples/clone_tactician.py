@@ -16,7 +16,7 @@ CLONE_FILE = "clone.safetensors"
 
 def record_play(teacher, num_envs=512, steps=200):
     """Let the teacher play all seats. Give the observations, action masks and actions, with a row for each decision."""
-    env = BatchEnv(num_envs, rules=RULES)
+    env = BatchEnv(num_envs, seed=0, rules=RULES)
     observations = []
     masks = []
     actions = []

@@ -115,7 +115,7 @@ def weights(spelling, *stacks):
 
 
 def some_games(players=2):
-    env = BatchEnv(300, num_players=players)
+    env = BatchEnv(300, seed=0, num_players=players)
     env.reset()
     for _ in range(12):
         env.step(np.zeros(300, int))

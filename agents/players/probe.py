@@ -35,7 +35,7 @@ def probe_games(rules: Rules) -> Games:
     starts["scores"][:, :players] = 2 * random.binomial(40 * round_numbers[:, None], 0.15, (_PROBE_GAMES, players))
     bank_chances = random.choice([0.02, 0.15, 0.15, 0.4], _PROBE_GAMES)
 
-    env = BatchEnv(_PROBE_GAMES, rules=rules)
+    env = BatchEnv(_PROBE_GAMES, seed=0, rules=rules)
     step = env.reset(start=positions_of(rules, starts))
     visited = bytearray()  # The states are joined as bytes, because `np.concatenate` would change their dtype.
     for _ in range(_PROBE_STEPS):

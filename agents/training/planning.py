@@ -7,7 +7,7 @@ from typing import Any
 from twod_env import InputError, Rules
 from twod_env.game import Agent
 
-from ..loading.load import load
+from ..loading.load import load_without_rules_note
 from ..loading.rules import rules_for
 from ..loading.spec import FromCode
 from .ancestry import ancestors_of
@@ -125,7 +125,7 @@ def load_start(settings: CommonSettings, rules: Rules, resolver: Resolver) -> St
         return Start()
     spec = resolver.agent_spec(settings.init)
     # No method can start from a user's code, so the code is refused without being run.
-    agent: Agent | None = None if isinstance(spec, FromCode) else load(spec, rules)
+    agent: Agent | None = None if isinstance(spec, FromCode) else load_without_rules_note(spec, rules)
     shape = settings.shape_of(agent)
     assert agent is not None
     opponents_met = tuple(str(name) for name in agent.training.get("met", ["unknown"]))

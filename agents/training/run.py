@@ -8,7 +8,7 @@ from typing import Any
 from twod_env import InputError, Rules
 from twod_env.game import Agent
 
-from ..loading.load import load
+from ..loading.load import load, load_without_rules_note
 from ..loading.parsing import parse
 from ..loading.spec import Mixed, Spec
 from ..storage.records import Progress, RunRecord, without_folders
@@ -72,7 +72,7 @@ class Run:
     def load_start(self) -> Agent:
         """Make the agent that the run starts from. The run must have one."""
         assert self.agents.start is not None
-        return self.load_agent(self.agents.start)
+        return load_without_rules_note(self.agents.start, self.rules, sample=self.settings.policies_sample)
 
     def opponent(self, rules: Rules) -> Agent:
         """Make the fixed opponent for a table with these rules. Several opponents make an even mixture."""

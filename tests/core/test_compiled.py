@@ -11,7 +11,7 @@ def test_threads_leave_torch_alone_and_survive_a_fork():
     script = """
 import os, numpy, torch, twod_env
 torch.set_num_threads(1)
-env = twod_env.BatchEnv(1000, threads=2)
+env = twod_env.BatchEnv(1000, seed=0, threads=2)
 env.reset()
 child = os.fork()
 total = env.step(numpy.zeros(1000, int)).observations.sum()

@@ -191,3 +191,8 @@ def test_without_a_seed_a_batch_goes_on_to_its_next_games_and_a_list_is_no_seed(
     with pytest.raises(InputError, match="the seed must be"):
         env.reset(seed=[1, 2, 3])
     assert env.game_numbers.tolist() == [3, 4, 5]
+
+
+def test_batches_without_a_seed_have_fresh_dice():
+    batches = [BatchEnv(64), BatchEnv(64), BatchEnv(64, seed=0)]
+    assert len({batch.reset().observations.tobytes() for batch in batches}) == 3

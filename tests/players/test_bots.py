@@ -53,7 +53,7 @@ def test_every_bot_plays_legally_under_any_rules(rules, seed):
 
 
 def test_tactician_uses_all_six_jokers_and_the_simple_bots_none():
-    env = BatchEnv(500)
+    env = BatchEnv(500, seed=0)
     used = collections.defaultdict(set)
     env.reset()
     for _ in range(100):

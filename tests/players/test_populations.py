@@ -176,7 +176,7 @@ def test_a_seed_gives_the_same_members_in_every_environment_and_in_a_copy():
 def test_a_mixture_also_plays_when_it_is_called_by_hand():
     members = [Member("odds"), Member()]
     mixture = Mixture(members, [1, 3])
-    env = BatchEnv(500, rounds=1)
+    env = BatchEnv(500, seed=0, rounds=1)
     env.reset()
     for _ in range(4):
         env.step(mixture.act(env.games))

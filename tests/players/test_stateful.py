@@ -80,7 +80,7 @@ def test_an_agent_with_a_memory_is_not_judged_exactly():
 
 
 def test_ids_follow_the_games_of_a_batch_and_a_copy_has_its_own():
-    env = BatchEnv(50, rounds=1)
+    env = BatchEnv(50, seed=0, rounds=1)
     game = played("3-5")
     env.reset()
     for _ in range(8):

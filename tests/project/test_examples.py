@@ -129,6 +129,9 @@ def test_psro_finds_responses_and_mixes_them(example):
     assert len(generations) == 2
     assert float(generations[0].split()[3]) > 0.55
     assert twod_agents.load(mixture).chances[0] == 0
+    first_ceiling, last_ceiling = last_numbers("\n".join(generations))
+    assert 0 < first_ceiling < 0.5 and 0 < last_ceiling < 0.5
+    assert np.ptp(np.asarray(Image.open("psro.png"))) > 0
 
 
 def test_watching_the_stranger_beats_playing_safe(example):

@@ -115,7 +115,7 @@ def test_a_throws_luck_comes_out_of_the_returns_before_it_and_no_others():
 @pytest.mark.parametrize("reward", ["win", "points"])
 def test_a_table_plays_the_games_of_the_batch_one_move_at_a_time(reward):
     table = table_of(Rules(3), 1, for_points=reward == "points")
-    batch = BatchEnv(1, num_players=3, reward=reward)
+    batch = BatchEnv(1, seed=0, num_players=3, reward=reward)
     step = batch.reset()
     random = np.random.default_rng(0)
     mostly_pass = [0.1] + [1] * 10  # A small power brings the draw for PASS close to 1.

@@ -17,7 +17,8 @@ class BatchEnv(CopiedWhole):
 
     Args:
         num_envs: Games in the batch.
-        seed: The seed of the dice. Slot i plays the games i, i + num_envs, ... of that seed.
+        seed: The seed of the dice. Slot i plays the games i, i + num_envs, ... of that seed. Without a seed,
+            every batch has fresh dice.
         reward: As for `raw_env`.
         illegal_action: As for `raw_env`.
         threads: By default one for every 16,384 games, up to one a core. Results do not depend on the threads.
@@ -31,7 +32,7 @@ class BatchEnv(CopiedWhole):
     def __init__(
         self,
         num_envs: int,
-        seed: int | None = 0,
+        seed: int | None = None,
         *,
         reward: str = "win",
         illegal_action: str = "raise",
