@@ -150,6 +150,7 @@ class RunRecord(Record, tag="twod-run", kw_only=True):
         stopped_early: The user's callback ended the run.
         notes: Warnings about the run, which are repeated whenever its agent is evaluated.
         unsaved_callback: The name of a callback that was given as an object, which no file can restore.
+        curve_names: The opponents of the learning curve as they were typed. `settings` has their whole paths.
         steps: How many steps the run has taken so far.
         revisions: The revisions of the method's learning that took those steps, oldest first. There are several only
             if the run was resumed by a release that learns otherwise. revisions.py lists them.
@@ -166,6 +167,7 @@ class RunRecord(Record, tag="twod-run", kw_only=True):
     seconds: float
     notes: list[str] = []
     unsaved_callback: str | None = None
+    curve_names: list[str] = []
     method: str
     steps: Count
     revisions: list[int] = []

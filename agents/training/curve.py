@@ -154,7 +154,7 @@ class Curve:
 
 
 def _names_as_typed(opponents: Sequence[Spec], rows: Sequence[Row]) -> list[str]:
-    """Give the opponents' names. A resumed run has whole paths for them, so it takes the names from its last point."""
+    """Give the opponents' names. A curve that has begun keeps its names, so that each of its lines goes on."""
     names_in_last_point = [row["opponent"] for row in rows if row["steps"] == rows[-1]["steps"]]
     if len(names_in_last_point) == len(opponents):
         return names_in_last_point

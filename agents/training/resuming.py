@@ -18,7 +18,7 @@ from .methods import METHODS, refuse_settings_of_other_methods
 from .own_learner import settings_class_for
 from .preflight import check_can_run, with_inputs_recorded
 from .resolver import Resolver, spellings_in
-from .run import Run
+from .run import NamedAgents, Run
 from .setting_fields import flag_of, options_of
 
 _TOTALS = ("steps", "minutes")
@@ -48,7 +48,7 @@ def plan_resumed_run(folder: Path, given: Given, resolver: Resolver) -> Run:
     run = Run(
         rules=saved.rules,
         settings=settings,
-        agents=resolver.agents_in(settings),
+        agents=_named_as_typed(resolver.agents_in(settings), record),
         user_code=resolver.user_code_in(settings, given.objects),
         folder=folder,
         opponents_met=record.met,
@@ -111,6 +111,15 @@ def _where_it_is_now(spec: Spec, folder: Path) -> Spec:
     if isinstance(spec, FromCode):
         return dataclasses.replace(spec, code=locate_file(spec.code, folder))
     return spec
+
+
+def _named_as_typed(agents: NamedAgents, record: RunRecord) -> NamedAgents:
+    """Give the curve's opponents the names that the run began with. An older run has not recorded them."""
+    if len(record.curve_names) != len(agents.curve_opponents):
+        return agents
+    named = zip(agents.curve_opponents, record.curve_names, strict=True)
+    curve_opponents = tuple(dataclasses.replace(spec, name=name) for spec, name in named)
+    return dataclasses.replace(agents, curve_opponents=curve_opponents)
 
 
 def _refuse_other_rules(folder: Path, saved_rules: Rules, given: Given) -> None:

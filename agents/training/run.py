@@ -129,6 +129,7 @@ class Run:
             seconds=round(progress.seconds, 1),
             notes=list(self.notes),
             unsaved_callback=unsaved_callback,
+            curve_names=[spec.name for spec in self.agents.curve_opponents],
             method=self.settings.method,
             steps=progress.steps,
             revisions=self.revisions(progress),

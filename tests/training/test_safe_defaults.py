@@ -99,6 +99,14 @@ def test_the_curve_names_its_opponents_as_they_were_typed(twod, tmp_path, monkey
     assert str(tmp_path) not in out + Path("metrics.jsonl").read_text() + str(tags)
 
 
+def test_a_run_that_was_killed_before_its_first_checkpoint_keeps_the_names(twod):
+    Path("mine.py").write_text("def act(observations, masks): return masks[:, 1] * 1")
+    twod("train", *flags(TINY), "--rounds", 1, "--curve-against", "mine.py:act", "--out", "whole")
+    Path("run").mkdir()
+    Path("whole/run.json").rename("run/run.json")
+    assert "against mine.py:act" in twod("train", "--resume", "run", "--trust-code")
+
+
 def test_a_run_deletes_only_its_own_files(twod):
     mine = [Path("run", name) for name in (".notes.partial", ".notes.txt.0123abcd.partial", "tensorboard/mine")]
     Path("run/tensorboard").mkdir(parents=True)
