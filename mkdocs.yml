@@ -46,8 +46,8 @@ plugins:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
-  - Guides: [playing.md, agents.md, training.md, ways-in.md, jax.md, evaluation.md, populations.md, benchmark.md,
-             studies.md, contributing.md]
+  - Guides: [playing.md, agents.md, training.md, changing-the-learner.md, jax.md, evaluation.md, populations.md, benchmark.md,
+             sweeps.md, contributing.md]
   - Explanations: [rules.md, ppo.md, champion.md, grading.md, solver.md, sealed.md, intervals.md, architecture.md]
   - Reference:
       [glossary.md, commands.md, environments.md, baselines.md, performance.md, formats.md,
