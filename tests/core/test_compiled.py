@@ -1,9 +1,38 @@
 """The ways in which compiled code goes wrong outside the happy path."""
 
+import gc
 import os
 
+import numba
 import pytest
 from helpers import ROOT, python
+
+from twod_env.core import inlined, kernel, subroutine
+
+
+@inlined
+def doubled(number):
+    return 2 * number
+
+
+@subroutine
+def doubled_if_positive(number):
+    if number < 0:
+        raise ValueError("negative")
+    return doubled(number)
+
+
+def test_a_kernel_holds_all_its_helpers_code_and_their_errors():
+    quadrupled = kernel(lambda number: doubled_if_positive(doubled(number)))
+    assert quadrupled(3) == 12
+    with pytest.raises(ValueError, match="negative"):
+        quadrupled(-1)
+
+
+def test_the_garbage_collector_runs_again_after_compiling_has_failed():
+    with pytest.raises(numba.TypingError):
+        kernel(lambda number: number.no_such_field)(1)
+    assert gc.isenabled()
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

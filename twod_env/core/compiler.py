@@ -8,20 +8,23 @@ from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
 from .cache import KernelCache
+from .pipelines import HelperPipeline, KernelPipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 IS_COMPILED = not numba.config.DISABLE_JIT
+# By default Numba also compiles an entry for C into every function, with a second copy of the function's body.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def inlined(function: F) -> F:
     """Compile a function into the kernels that call it. Called from Python, it stays plain Python."""
-    return cast(F, register_jitable(forceinline=True, error_model="numpy")(function))
+    return cast(F, register_jitable(forceinline=True, pipeline_class=HelperPipeline, **_OPTIONS)(function))
 
 
 def subroutine(function: F) -> F:
     """Like `inlined`, for a large function with several callers, whose copies would slow the compiler."""
-    return cast(F, register_jitable(error_model="numpy")(function))
+    return cast(F, register_jitable(pipeline_class=HelperPipeline, **_OPTIONS)(function))
 
 
 def kernel(function: F) -> F:
@@ -51,7 +54,7 @@ def borrowed(array: Any) -> Any:
 
 
 def _compile(function: F, nogil: bool) -> F:
-    dispatcher = numba.njit(nogil=nogil, error_model="numpy")(function)
+    dispatcher = numba.njit(nogil=nogil, pipeline_class=KernelPipeline, **_OPTIONS)(function)
     if IS_COMPILED:
         dispatcher._cache = KernelCache(function)  # noqa: SLF001 (Numba has no public way to choose a cache)
     return cast(F, dispatcher)
