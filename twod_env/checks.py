@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 
 class InputError(ValueError):
-    """Something that a user got wrong. The commands print it as one line, and any bug of ours with its traceback."""
+    """The error for a bad argument, file or agent. The commands print it as one line, without a traceback."""
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:

@@ -23,7 +23,8 @@ class ExactResult(Result):
         lead: The points by which the responder led as the game started.
         truncation_error: The true share differs from `best_response_share` by less than this.
         sampled: Whether the agent is a policy that sampled its moves.
-        illegal_answers: As for a `MatchResult`. The bad answers count as PASS.
+        illegal_answers: How many of the agent's answers were bad and were played as PASS, or None if they were not
+            counted.
     """
 
     agent: str
@@ -41,7 +42,8 @@ class Exploited(Result):
 
     Attributes:
         agent: The agent's name.
-        gain: The exploiter's luck-adjusted share, less par.
+        gain: The exploiter's luck-adjusted win share, less the 1 / players of an equal player. Lower is better for the
+            agent.
         ci95: The interval of `gain`.
         at_most: For a mixture in a solved game, an exact upper bound: the mean of its members' exploitabilities, by
             their weights. Otherwise None. A single agent's exploitability itself is given by `best_response`.
@@ -49,7 +51,8 @@ class Exploited(Result):
         games: How many games were played.
         sampled: Whether the agent is a policy that sampled its moves.
         seed: The seed of the dice.
-        illegal_answers: As for a `MatchResult`.
+        illegal_answers: How many of the agent's answers were bad and were played as PASS, or None if they were not
+            counted.
     """
 
     agent: str
@@ -91,14 +94,16 @@ class Grade(Result):
         judge: The judge's name.
         games: How many games were played.
         gap: The agent's regret: the sum of the costs of its decisions in a game, as a mean over the games.
-        ci95: The gap's interval. Where no cost is negative it comes from a gamma distribution, after Fay and Feuer,
-            and allows for one more game with a cost of 1. Otherwise it is made like that of a share.
+        ci95: The gap's interval. Where no cost is negative it comes from a gamma distribution, after Fay and Feuer, and
+            allows for one more game with a cost of 1. Otherwise it is computed in the same way as the interval of a win
+            share.
         by_window: The gap, split by the window of each decision.
         by_action: The gap, split by the action that the agent took.
         costliest: The agent's six worst decisions.
         sampled: Whether the agent is a policy that sampled its moves.
         seed: The seed of the dice.
-        illegal_answers: As for a `MatchResult`. The bad answers were graded as PASS.
+        illegal_answers: How many of the agent's answers were bad and were graded as PASS, or None if they were not
+            counted.
     """
 
     agent: str

@@ -48,7 +48,7 @@ def evaluate(
         illegal: With "pass", a bad answer of your own agent is played as PASS and counted. With "raise" it is an error.
         trust_code: Let a run whose network is a user's own class import the file that defines the class.
         both_ways: Also play a second match, with the opponent in one seat and the agent in all the others.
-        luck_adjusted: Also give the share less the luck of the dice, which needs far fewer games.
+        luck_adjusted: Also estimate the win share with the luck of the dice taken out, which needs far fewer games.
         judge: The agent whose values measure that luck. By default `perfect` where that exists, else the champion.
 
     Returns:

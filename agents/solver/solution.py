@@ -45,7 +45,7 @@ class Solution:
 
         Args:
             lead: The points by which seat 0 is ahead.
-            round: From 0. Raises `InputError` if the game has no such round.
+            round: The round, counted from 0. Raises `InputError` if the game has no such round.
         """
         lead = whole_number("the lead", lead, -MAX_LEAD, MAX_LEAD)
         round_number = whole_number("the round", round, 0, self.rules.rounds - 1)
@@ -56,7 +56,7 @@ class Solution:
 
         Args:
             game: The position.
-            seat: 0 or 1.
+            seat: The seat whose win share you want, 0 or 1.
 
         Raises:
             InputError: The game has other rules, or a higher stake.

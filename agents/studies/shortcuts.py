@@ -52,11 +52,14 @@ def _with_notes(result: AnyResult | None, findings: Findings) -> AnyResult:
 def play_lineup(
     agents: Iterable[object], rules: Rules | None = None, *, shuffle: bool = False, **options: Unpack[MatchOptions]
 ) -> list[MatchResult]:
-    """Seat different agents at one table, and give a `MatchResult` for each. The rest is as for `evaluate`.
+    """Seat different agents at one table, and give a `MatchResult` for each.
 
     Args:
-        agents: 2 to 8 of anything that `load` takes, in seat order. The table rotates from game to game.
-        shuffle: Seat them in a random order in each game, and not always beside the same neighbours.
+        agents: 2 to 8 agents in seat order, each as anything that `load` takes. The table rotates from game to game.
+        rules: By default the rules that the agents were trained on, else `Rules()`.
+        shuffle: Seat the agents in a random order in each game, and not always beside the same neighbours.
+        **options: Keywords of `evaluate`: `games`, `seed`, `workers`, `progress`, `sample`, `illegal`, `trust_code`,
+            `luck_adjusted` and `judge`.
     """
     findings = _run("lineup", agents, rules, options, shuffle=shuffle)
     return [_with_notes(result, findings) for result in findings.results]
@@ -65,11 +68,15 @@ def play_lineup(
 def compare(
     first: object, second: object, against: object = "odds", rules: Rules | None = None, **options: Unpack[MatchOptions]
 ) -> Comparison:
-    """Play two candidates against one opponent on the same dice and seats. The rest is as for `evaluate`.
+    """Play two candidates against one opponent on the same dice and seats.
 
     Args:
-        first: Anything that `load` takes. The difference is its win share less the second's.
+        first: A candidate, as anything that `load` takes. The difference is its win share less the second candidate's.
         second: The other candidate.
+        against: The opponent that plays all other seats.
+        rules: By default the rules that the agents were trained on, else `Rules()`.
+        **options: Keywords of `evaluate`: `games`, `seed`, `workers`, `progress`, `sample`, `illegal`, `trust_code`,
+            `luck_adjusted` and `judge`.
     """
     findings = _run("compare", [first, second], rules, options, against=[Entry(None, (against,))])
     return _with_notes(findings.comparisons[0], findings)
@@ -78,13 +85,16 @@ def compare(
 def tournament(
     agents: Iterable[object], rules: Rules | None = None, **options: Unpack[MatchOptions]
 ) -> Tournament | Any:
-    """Play a round robin with `games` for each pairing, and rate the agents. The rest is as for `evaluate`.
+    """Play a round robin, and rate the agents on the Elo scale. `games` is the number for each pairing.
 
     Args:
-        agents: Two or more of anything that `load` takes.
+        agents: Two or more agents, each as anything that `load` takes.
+        rules: By default the rules that the agents were trained on, else `Rules()`.
+        **options: Keywords of `evaluate`: `games`, `seed`, `workers`, `progress`, `sample`, `illegal`, `trust_code`,
+            `luck_adjusted` and `judge`.
 
     Returns:
-        A `Tournament`. With more than two players there is no ladder, and it gives `Payoffs`.
+        A `Tournament`. With more than two players there are no ratings, and the result is a `Payoffs`.
     """
     findings = _run("tournament", agents, rules, options)
     return _with_notes(findings.tournament or findings.payoffs, findings)
@@ -97,13 +107,18 @@ def payoffs(
     reuse: Payoffs | None = None,
     **options: Unpack[MatchOptions],
 ) -> Payoffs:
-    """Play every line-up of these agents, once up to rotation, with `games` for each. The rest is as for `evaluate`.
+    """Play every way of seating these agents at a table, and give each seat's win share in each line-up.
+
+    Line-ups that are rotations of each other are played only once. `games` is the number for each line-up.
 
     Args:
-        agents: One or more of anything that `load` takes. More than 10,000 line-ups are refused at once.
+        agents: One or more agents, each as anything that `load` takes. More than 10,000 line-ups are refused at once.
+        rules: By default the rules that the agents were trained on, else `Rules()`.
         reuse: Earlier payoffs, whose line-ups are kept. Only the others are played, with dice that no kept line-up
             had. The agents may come in any order. An agent whose file or weights have changed plays again, and so
-            does a new object under an old name. An object of yours that you have changed inside is not noticed.
+            does a new object under an old name. A change inside an object of yours is not noticed.
+        **options: Keywords of `evaluate`: `games`, `seed`, `workers`, `progress`, `sample`, `illegal`, `trust_code`,
+            `luck_adjusted` and `judge`.
 
     Raises:
         InputError: `reuse` has other rules, another number of games, another seed or another judge of luck.
@@ -115,11 +130,13 @@ def payoffs(
 def grade(agent: object, judge: object = None, rules: Rules | None = None, **options: Unpack[GameOptions]) -> Grade:
     """Measure an agent's gap: the win share that its decisions give away in a game, in a judge's opinion.
 
-    The judge plays all other seats. The rest is as for `evaluate`, but for `luck_adjusted`.
+    The judge plays all other seats. A lower gap is better.
 
     Args:
-        agent: Anything that `load` takes.
+        agent: The agent to grade, as anything that `load` takes.
         judge: An agent with `values` or `action_values`. By default `perfect` where that exists, else the champion.
+        rules: By default the rules that the agent was trained on, else `Rules()`.
+        **options: Keywords of `evaluate`: `games`, `seed`, `workers`, `progress`, `sample`, `illegal` and `trust_code`.
     """
     findings = _run("grades", [agent], rules, options, judge=judge)
     return _with_notes(findings.grades[0], findings)

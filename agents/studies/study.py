@@ -39,19 +39,24 @@ _KINDS_WITH_FLAGS = ("tournament", "lineup", "compare")
 
 
 class Study:
-    """An evaluation, checked when it is made and played by `run`. The arguments are the flags of `evaluate.py`.
+    """All that `evaluate.py` can do, from Python. The arguments are that command's flags.
+
+    Making a study checks the arguments and loads the agents, and `run` then plays the games.
 
     Args:
-        agents: A list of anything that `load` takes, or of `"LABEL=PATTERN"`, whose matches are the seeds of one
-            method. Or a mapping from labels to lists of agents. Different agents of one name are numbered.
-        against: Their opponents. By default `random`, `hold20`, `odds` and `tactician`.
-        rules: By default those that the agents were trained on, else `Rules()`. A dict changes some fields of those.
-        kind: "matches", "tournament", "payoffs", "lineup" or "compare"; or "grades" or "exploited" for those alone. A
-            tournament of more than two players gives payoffs.
-        games: In each match. All are played to the end.
-        seed: Of the dice and of the agents' own randomness.
-        workers: Processes to play in. The results do not depend on it.
-        sample: As for `load`.
+        agents: A list of agents, each as anything that `load` takes. An entry such as `"ppo=runs/ppo-*"` gives a label
+            to all paths that fit the pattern, which then count as the training seeds of one method. You may also give a
+            mapping from labels to lists of agents. Different agents with the same name are numbered.
+        against: The opponents that each agent plays. By default `random`, `hold20`, `odds` and `tactician`.
+        rules: By default the rules that the agents were trained on, else `Rules()`. A dict changes only the fields that
+            it names.
+        kind: Who plays whom. With "matches", each agent plays each opponent. "tournament", "payoffs", "lineup" and
+            "compare" do what the functions `tournament`, `payoffs`, `play_lineup` and `compare` do. "grades" only
+            grades the agents, and "exploited" only exploits them. A tournament of more than two players gives payoffs.
+        games: How many games each match has. All are played to the end.
+        seed: The seed of the dice and of the agents' own randomness.
+        workers: How many processes to play in. The results do not depend on it.
+        sample: Whether a trained policy samples its moves. By default it samples only under sealed exits.
         exact: Add each agent's exact best response.
         exploit: Add what the local best response takes from each agent. A mixture in a solved game also gets an
             upper bound, `at_most`.
@@ -60,16 +65,18 @@ class Study:
         report: A new folder for tables and pictures.
         replays: A new folder for saved games.
         replay_count: How many games to save from each match; by default 10.
-        replay_outcome: Which ones: "lost", which is the default, "won", "tied" or "any".
+        replay_outcome: Which games to save: "lost", which is the default, "won", "tied" or "any".
         progress: Show a bar on a terminal.
-        grade: Add each agent's gap.
-        luck_adjusted: Also give each share less the luck of the dice, which needs far fewer games.
-        judge: For `grade`, `exploit` and `luck_adjusted`. By default `perfect` where that exists, else the champion.
-        illegal: As for `load`.
-        trust_code: As for `load`.
-        both_ways: After each match, play one of the opponent against copies of the agent.
+        grade: Add each agent's gap: the win share that its decisions give away in a game, in the judge's opinion.
+        luck_adjusted: Also estimate each win share with the luck of the dice taken out, which needs far fewer games.
+        judge: The agent that values positions for `grade`, `exploit` and `luck_adjusted`. By default `perfect` where
+            that exists, else the champion.
+        illegal: With "pass", a bad answer of your own agent is played as PASS and counted. With "raise" it is an error.
+        trust_code: Let a run whose network is a user's own class import the file that defines the class.
+        both_ways: After each match, play a second match with the opponent in one seat and the agent in all others.
         shuffle: A line-up sits in a random order in each game, and not always beside the same neighbours.
-        reuse: With `kind="payoffs"`, as for `payoffs`. It has no flag.
+        reuse: With `kind="payoffs"`, earlier `Payoffs` whose line-ups are not played again. The function `payoffs` has
+            the details. This argument has no flag.
 
     Raises:
         InputError: An agent cannot be loaded or does not fit the rules, a folder is taken, or arguments do not go

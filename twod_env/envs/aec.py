@@ -22,10 +22,10 @@ from .spaces import mask_of
 
 
 def env(*, illegal_action: str = "pass", **options: Any) -> "AecEnv":
-    """The PettingZoo AEC environment. It is `raw_env`, except that an illegal action plays PASS.
+    """Make the PettingZoo AEC environment. It is like `raw_env`, but by default an illegal action plays PASS.
 
     Args:
-        illegal_action: "pass" or "raise".
+        illegal_action: "raise" raises `InputError` for an illegal action. "pass" plays PASS in its place.
         **options: The other keywords of `raw_env`.
     """
     return AecEnv(illegal_action=illegal_action, **options)
@@ -43,9 +43,9 @@ class AecEnv(AllSeatsEnv, AECEnv):
         illegal_action: "raise" raises `InputError` for a masked-out action and changes nothing. "pass" plays PASS,
             warns once and counts it.
         render_mode: None, "ansi", "rgb_array" or "human".
-        history: Each observation also shows so many of the last decisions of each other seat in this game, 0 to 256.
-            A sealed answer is shown once its window has closed. `feature_names` names the entries.
-        **rules: The fields of `Rules`, or `rules=` itself.
+        history: How many of each other seat's last decisions an observation shows, from 0 to 256. A sealed answer is
+            shown once its window has closed. `feature_names` names the entries.
+        **rules: Fields of `Rules`, such as `num_players=4`, or a whole `Rules` as `rules=`.
 
     Raises:
         InputError: A keyword is unknown or has a bad value. For an unknown keyword it is a TypeError too.

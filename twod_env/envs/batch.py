@@ -16,14 +16,16 @@ class BatchEnv(CopiedWhole):
     """Many games at once. The caller acts for whichever seat is to act, and a finished game restarts at once.
 
     Args:
-        num_envs: Games in the batch.
+        num_envs: The number of games in the batch. Each has its own place, which is called a slot.
         seed: The seed of the dice. Slot i plays the games i, i + num_envs, ... of that seed. Without a seed,
             every batch has fresh dice.
-        reward: As for `raw_env`.
-        illegal_action: As for `raw_env`.
-        threads: By default one for every 16,384 games, up to one a core. Results do not depend on the threads.
-        history: As for `raw_env`. It is in the observations of `reset` and `step`, and not in those of `games`.
-        **rules: The fields of `Rules`, or `rules=` itself.
+        reward: "win" pays a seat for its share of the win at the end. "points" pays each change of its score.
+        illegal_action: "raise" raises `InputError` for an illegal action. "pass" plays PASS in its place.
+        threads: How many threads step the games. By default there is one for every 16,384 games, but at most one for
+            each core. Results do not depend on this number.
+        history: How many of each other seat's last decisions an observation shows, from 0 to 256. Only the observations
+            that `reset` and `step` return have this history, and `games.observations()` does not.
+        **rules: Fields of `Rules`, such as `num_players=4`, or a whole `Rules` as `rules=`.
 
     Raises:
         InputError: A keyword is bad, or the batch is larger than the free memory.
@@ -55,7 +57,7 @@ class BatchEnv(CopiedWhole):
 
     @property
     def games(self) -> Games:
-        """A copy of the positions, for agents to act on. Sealed answers read as "stays"."""
+        """A copy of the positions, for agents to act on. A seat with a sealed answer looks as if it had stayed."""
         with self._stepper.guard.call():
             slots = self._stepper.slots
             return hide_sealed_answers(slots.games(slots.all))

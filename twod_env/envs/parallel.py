@@ -45,11 +45,11 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
     seats allow PASS alone. Without a mask, the action spaces sample among the legal actions.
 
     Args:
-        reward: As for `raw_env`.
-        illegal_action: As for `raw_env`.
-        render_mode: As for `raw_env`.
-        history: As for `raw_env`.
-        **rules: The fields of `Rules`, or `rules=` itself.
+        reward: "win" pays a seat for its share of the win at the end. "points" pays each change of its score.
+        illegal_action: "raise" raises `InputError` for an illegal action. "pass" plays PASS in its place.
+        render_mode: None, "ansi" for text, "rgb_array" for a picture, or "human" for a window.
+        history: How many of each other seat's last decisions an observation shows, from 0 to 256.
+        **rules: Fields of `Rules`, such as `num_players=4`, or a whole `Rules` as `rules=`.
     """
 
     metadata = RENDER_METADATA | {"name": "twod_v0"}
@@ -69,7 +69,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         self._asked: dict[str, Game] = {}  # the agents that must answer in the next step, and the game that each faces
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
-        """Start a game, and give the observations and infos by agent. `seed` and `options` are those of `raw_env`."""
+        """Start a game, and give the observations and infos by agent. It takes the arguments of `raw_env.reset`."""
         with self._guard.call(resetting=True):
             dealt = self._deal(seed, options)
             self._guard.begin_changes()
@@ -84,7 +84,7 @@ class SimultaneousEnv(AllSeatsEnv, ParallelEnv):
         """Play one step, and give the observations, rewards, terminations, truncations and infos by agent.
 
         Args:
-            actions: By agent. Seats that are not asked may be left out.
+            actions: A dict from an agent's name to its action. Seats that are not asked may be left out.
 
         Raises:
             InputError: A seat that must answer has no action, or a bad one. Nothing is played then.

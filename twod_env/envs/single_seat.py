@@ -34,13 +34,14 @@ class SingleSeatEnv(JsonSpec, SingleGameEnv, gymnasium.Env[NDArray[np.float32], 
     - `final_scores`: each seat's score once the game is over, and zeros until then.
 
     Args:
-        opponents: An agent, in any spelling, for all other seats; or a list of one for each seat after the learner's.
+        opponents: The agent that plays all other seats, as anything that `twod_agents.load` takes. Or a list with an
+            agent for each other seat, starting with the seat after the learner's.
         seat: The learner's seat. None draws one for each game, and `info["seat"]` tells it.
-        reward: As for `raw_env`.
-        illegal_action: As for `raw_env`.
-        render_mode: As for `raw_env`.
-        history: As for `raw_env`.
-        **rules: The fields of `Rules`, or `rules=` itself.
+        reward: "win" pays a seat for its share of the win at the end. "points" pays each change of its score.
+        illegal_action: "raise" raises `InputError` for an illegal action. "pass" plays PASS in its place.
+        render_mode: None, "ansi" for text, "rgb_array" for a picture, or "human" for a window.
+        history: How many of each other seat's last decisions an observation shows, from 0 to 256.
+        **rules: Fields of `Rules`, such as `num_players=4`, or a whole `Rules` as `rules=`.
     """
 
     metadata = RENDER_METADATA.copy()

@@ -37,7 +37,8 @@ class BatchStep(NamedTuple):
         action_masks: Games x actions, True where that seat may take the action.
         to_act: The seat to act in each game.
         rewards: Games x seats, float32, for every seat whoever moved.
-        dones: The game ended in this step. It restarts at once, so the first three fields are the next game's.
+        dones: Whether each game ended in this step. Such a game restarts at once, so its observation, action mask and
+            seat to act belong to the next game.
         final_scores: Games x seats, in points. A row is 0 unless its game ended.
     """
 

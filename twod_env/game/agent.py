@@ -31,9 +31,9 @@ class Agent(abc.ABC):
     """Something that plays. `twod_agents.load` makes one from a name, a file or an object of yours.
 
     Every agent has `act` and `choose`. Five more methods are optional, and an agent has only those that it offers.
-    Ask with the property beside each, or with `hasattr`.
+    To find out whether an agent has a method, read the property beside it, or use `hasattr`.
 
-    | Method | Ask | What it does |
+    | Method | Property | What it does |
     |---|---|---|
     | `probabilities(games)` | `offers_probabilities` | Games x actions: the chance that it makes each move |
     | `values(positions)` | `offers_values` | Positions x seats: each seat's expected share of the win |
@@ -51,13 +51,14 @@ class Agent(abc.ABC):
     Attributes:
         name: What tables and replays call the agent.
         rules: The rules that it was made for, or None if it was made for no particular rules.
-        plays_any_size: It also plays with another number of players than `rules` has.
-        is_random: It is known to draw some of its moves at random.
-        can_sample: It is a trained policy, which can either sample its moves or play the likeliest.
-        samples: It is a policy that samples its moves, or a mixture with such a member.
+        plays_any_size: Whether the agent also plays with another number of players than `rules` has.
+        is_random: Whether the agent is known to draw some of its moves at random.
+        can_sample: Whether the agent is a trained policy, which can either sample its moves or play the likeliest.
+        samples: Whether the agent is a policy that samples its moves, or a mixture with such a member.
         value_noise: How much of the difference between two of its values may be its own error, in win share. It is 0
             for an agent that plays the move that it values most.
-        judges_by_round: It can keep the values of only a few rounds, so it is quickest when asked round by round.
+        judges_by_round: Whether the agent can keep the values of only a few rounds in memory. Such an agent is quickest
+            when it is asked round by round.
         illegal_answers: How many of its bad answers were replaced by PASS. None if a bad answer is an error.
         block_size: How many games an evaluation plays at once with it, or None if any number will do. Seeded results
             depend on this number.
@@ -154,10 +155,10 @@ class Agent(abc.ABC):
         return None
 
     def check_rules(self, rules: Rules) -> None:  # noqa: B027 (bots play under any rules)
-        """Raise `InputError` if it cannot play under `rules`."""
+        """Raise `InputError` if the agent cannot play under `rules`."""
 
     def prepare(self, rules: Rules | None, sample: bool | None) -> None:  # noqa: B027 (only policies need this)
-        """Tell it the `rules` that it will play under, and whether to `sample`. None leaves either as it is."""
+        """Tell the agent the `rules` that it will play under, and whether to `sample`. None leaves either as it is."""
 
     def forgive_illegal_answers(self) -> None:  # noqa: B027 (only a user's agent can answer badly)
         """From now on, play PASS for a bad answer and count it in `illegal_answers`."""

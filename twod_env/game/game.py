@@ -49,10 +49,10 @@ def fresh_ids() -> int:
 class Game:
     """One game. The caller throws the dice, so it suits search, scripts and real tables.
 
-    Whatever is illegal raises `InputError`, says why, and changes nothing. `print(game)` draws the table.
+    An illegal move raises an `InputError` that says why, and changes nothing. `print(game)` draws the table.
 
     Args:
-        rules: By default `Rules()`.
+        rules: The rules of the game, by default `Rules()`.
     """
 
     __slots__ = ("_dice_due", "_handle", "_id", "_legal", "_players", "_rules", "_size", "_states", "_to_act")
@@ -100,7 +100,7 @@ class Game:
 
     @property
     def dice_due(self) -> int:
-        """2 for a roll, 1 for a reroll, else 0."""
+        """How many dice must be thrown now: 2 for a roll, 1 for a reroll, else 0."""
         return self._dice_due
 
     @property
@@ -170,7 +170,7 @@ class Game:
         """The table as a seat sees it, at any time: 24 + 18 x players float32 numbers, which `feature_names` names.
 
         Args:
-            seat: From 0. Raises `InputError` if there is no such seat.
+            seat: The observer's seat, counted from 0. Raises `InputError` if there is no such seat.
         """
         if type(seat) is not int or not 0 <= seat < self._players:
             seat = whole_number("the seat", seat, 0, self._players - 1)
@@ -189,8 +189,8 @@ class Game:
     def key(self) -> bytes:
         """Bytes for a search's transposition table.
 
-        They are equal where the rules, the scores, all that lies ahead and every observation are the same, however the
-        games came about.
+        Two games have the same key if they have the same rules, scores, possible futures and observations. The moves
+        that led to them do not matter.
         """
         return position_keys(self._states, self._players).tobytes()
 

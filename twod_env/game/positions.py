@@ -20,10 +20,10 @@ class Children(NamedTuple):
     """What `Positions.expand` returns. Each field has an entry for each child.
 
     Attributes:
-        positions: The children.
-        parents: The index of its parent.
-        actions: The action that led to it, or -1 for a throw.
-        probabilities: The chance of the throw that led to it, or 1 for an action.
+        positions: The children: the positions that one action or one throw leads to.
+        parents: The index of the game that the child came from.
+        actions: The action that led to the child, or -1 for a throw.
+        probabilities: The chance of the throw that led to the child, or 1 for an action.
     """
 
     positions: "Positions"
@@ -41,7 +41,7 @@ class Positions:
         games: One or more `Game` objects, which are copied.
 
     Raises:
-        InputError: There are none, or their rules differ.
+        InputError: There are no games, or their rules differ.
     """
 
     _rules: Rules
@@ -87,7 +87,7 @@ class Positions:
 
     @property
     def dice_due(self) -> Ints:
-        """2 for a roll, 1 for a reroll, else 0."""
+        """How many dice must be thrown in each game: 2 for a roll, 1 for a reroll, else 0."""
         dice_in_throw = np.where(self._states["rerolling"], 1, 2)
         return np.where(self._states["phase"] == THROW, dice_in_throw, 0)
 
@@ -136,7 +136,7 @@ class Positions:
         """New `Positions`, after one action in each game.
 
         Args:
-            actions: A whole number for each game. Raises `InputError` if one is illegal.
+            actions: A whole number for each game. Raises `InputError` if an action is illegal.
         """
         chosen = checked_moves(self, actions)
         states = copy_of(self._states)
@@ -210,7 +210,7 @@ class Games(Positions):
     """`Positions` in which every game has a seat to act. This is what agents are handed.
 
     Args:
-        games: As for `Positions`. Raises `InputError` if one is over or has dice due.
+        games: One or more `Game` objects, which are copied. Raises `InputError` if a game is over or has dice due.
     """
 
     def __init__(self, games: Iterable[Game]) -> None:

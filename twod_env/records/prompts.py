@@ -26,7 +26,7 @@ def describe(game: Game, names: Sequence[str] = ()) -> str:
 
     Args:
         game: Any position.
-        names: One for each seat, or none at all. Raises `InputError` otherwise.
+        names: A name for each seat, or no names at all. Any other number of names raises `InputError`.
     """
     position = game.snapshot()
     parts = ["\n".join(explain_rules(game.rules)), draw_text(position, names)]
@@ -40,15 +40,15 @@ def describe(game: Game, names: Sequence[str] = ()) -> str:
 def read_move(game: Game, text: str, names: Sequence[str] = ()) -> int | None:
     """The legal action that an answer in words gives, or None.
 
-    The answer is what stands on the last line that starts with `Move:`, `Answer:` or `Final answer:`, or with no such
-    line on the last one. It must be one move's number in `describe`, or its name, and nothing else. A move's names are
-    the one in `Rules.action_names`, its words in `describe`, and the first of those if no other move starts with it.
-    Case, markup and a full stop do not matter.
+    The answer is read from the last line that starts with `Move:`, `Answer:` or `Final answer:`. If there is no such
+    line, it is read from the last line of the text. The answer must name one move and say nothing else. It may give the
+    move's number or its words in `describe`, or its name in `Rules.action_names`. The move's first word is enough if no
+    other move starts with that word. Case, markup and a full stop do not matter.
 
     Args:
         game: The position that `describe` was given.
         text: The answer, such as a language model's.
-        names: As for `describe`.
+        names: The seats' names that `describe` was given.
 
     Raises:
         InputError: `text` is no string, or there is not one name for each seat.

@@ -48,7 +48,7 @@ class Replay:
     Attributes:
         rules: The rules that it was played under.
         moves: Throws and actions in order: "3-5" is a roll, "4" a reroll, "1:bank" an action of seat 1.
-        names: Who holds each seat now, or none at all.
+        names: The name of the player who holds each seat now. It is empty if the seats have no names.
         start: The snapshot that the moves start from, or None for a new game.
         people: The seats that people played, for `twod play --resume`.
         taken_back: Decisions that a person took back, each as (the number of moves before it, the move).

@@ -47,25 +47,27 @@ def benchmark(
     The entries' files are read once, before the first game, so an edit that is saved meanwhile changes no score.
 
     Args:
-        entries: Agents and `"LABEL=PATTERN"`s, or a mapping from labels to a pattern or a list of agents. Each match
-            is one training seed. In a pattern `{task}` stands for a task's name, and `{steps}` for the number in
-            the names of one seed's checkpoints. With `{seed}` in it, that alone tells seeds apart.
+        entries: A list of agents and of texts such as `"ppo=runs/{task}-*"`, which give a label and a pattern of paths.
+            Or a mapping from each label to a pattern or a list of agents. Each path that fits a pattern is one training
+            seed. In a pattern, `{task}` stands for a task's name, and `{steps}` for the number in the names of one
+            seed's checkpoints. If a pattern has `{seed}`, only that part of a path tells seeds apart.
         tasks: Names of tasks in `SUITES[suite]`. By default all of them.
         suite: The suite's number, which is a key of `SUITES`.
         workers: How many processes to use, by default one for each core. Agents that are given as objects are judged in
             this process.
         scheduler: The address of a Dask scheduler, in place of local processes.
-        cache: The folder of finished distances, from which a run resumes. None keeps nothing. They are kept under a
-            digest of the agent's files and of our own code. Your code may read anything, so its distances are kept
-            only until a run has ended without failure, and reused only if it moves alike in 2,048 test positions.
+        cache: The folder that keeps finished distances, so that an interrupted benchmark can resume. With None, nothing
+            is kept. A distance is reused while the agent's files and this package's code are unchanged. An agent that
+            is your own code may depend on other files too. So its distances are kept only until a benchmark has ended
+            without failure, and are reused only if it makes the same moves in 2,048 test positions.
         json: A file for the result. If an agent fails and the file has scores that the result lacks, the file stays,
             and the result goes beside it as NAME.unfinished.json.
         report: A new folder for the tables and pictures. If writing fails, the error has the result as `findings`.
         games: How many games to play on each task, for an agent that is too slow for the suite's own numbers. A note
             in the result then says so.
-        illegal: As for `load`.
+        illegal: With "pass", a bad answer of your own agent is played as PASS and counted. With "raise" it is an error.
         progress: Show a bar on a terminal.
-        trust_code: As for `load`.
+        trust_code: Let a run whose network is a user's own class import the file that defines the class.
 
     Raises:
         InputError: An argument is bad, or the scheduler is lost. An agent that fails only leaves its cells empty, and

@@ -14,7 +14,8 @@ class Score:
     Attributes:
         label: The entry's name.
         task: The task's name, or "overall".
-        distance: The mean across seeds, in win share. Less is better. None if the cell is empty.
+        distance: The win share by which the label's agents fall short on the task, as a mean across their training
+            seeds. Lower is better. It is None if the cell is empty.
         ci95: The interval of `distance`. With one seed it allows for the luck of the games alone, so both ends are
             the same on an exact task.
         by_seed: Each agent's distance, by the agent's name.
