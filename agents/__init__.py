@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .studies.results import Comparison, Tournament
     from .studies.shortcuts import compare, grade, payoffs, play_lineup, tournament
     from .studies.study import Study
+    from .usercode.history import with_history
     from .usercode.saving import save_policy
 
 __all__ = [
@@ -61,6 +62,7 @@ __all__ = [
     "save_policy",
     "solve",
     "tournament",
+    "with_history",
 ]
 
 # The module that defines each public name.
@@ -97,6 +99,7 @@ _HOMES = {
     "save_policy": ".usercode.saving",
     "solve": ".solver.solution",
     "tournament": ".studies.shortcuts",
+    "with_history": ".usercode.history",
 }
 
 

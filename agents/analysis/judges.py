@@ -8,6 +8,7 @@ from ..loading.built_in import champion_of, shipped_agent
 from ..loading.load import load, load_without_rules_note
 from ..loading.suitability import how_to_train, is_made_for, trained_rules_text
 from ..players.action_values import check_searchable
+from ..players.policy_agent import describe_history
 from ..solver.solvable import is_solvable
 
 _QUICK_ROUNDS = 5  # Up to this many rounds the solver answers in seconds. Its time grows faster than the rounds do.
@@ -65,6 +66,10 @@ def load_judge(
 
 
 def _cannot_judge(judge: Agent, method: str) -> InputError:
+    history = describe_history(judge)
+    if history is not None:
+        advice = "A judge values positions alone: name champion, perfect, or a run without a history"
+        return InputError(f"{judge.name} cannot judge: {history}. {advice}")
     advice = "Name champion, perfect, or a run that was trained for the win"
     return InputError(f"{judge.name} cannot judge: it has no {method}(). {advice}")
 

@@ -15,6 +15,7 @@ from twod_env.game import checked_rules
 
 from ..networks.architectures import NETWORKS, Array
 from ..players.policy import PortablePolicy
+from ..players.policy_agent import describe_history
 from ..storage.layers import Layers, tensors_of
 from .load import load
 
@@ -34,10 +35,14 @@ def jax_policy(agent: object) -> Callable[[Array], tuple[Array, Array | None]]:
     does. Other critics give discounted rewards or points.
 
     Args:
-        agent: A shipped policy, a run or a file. Raises `InputError` for a bot, a search or your own torch network.
+        agent: A shipped policy, a run or a file. Raises `InputError` for a bot, a search, your own torch network
+            or a policy with a history.
     """
     jax = need_extra("jax", "jax")
     loaded = load(agent)
+    history = describe_history(loaded)
+    if history is not None:
+        raise InputError(f"{loaded.name} cannot play in JAX: {history}, which JAX's observations do not show")
     policy = loaded.model
     if not isinstance(policy, PortablePolicy):
         raise InputError(f"{loaded.name} is no policy with an mlp or seats network, such as ppo-2p or champion-many")

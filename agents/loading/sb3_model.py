@@ -11,6 +11,7 @@ from ..players.policy import PortablePolicy
 from .sb3_policy import (
     USE_A_FUNCTION,
     check_can_be_rebuilt,
+    history_of_space,
     policy_of_state_dict,
     refuse_if_recurrent,
     with_training_facts,
@@ -36,10 +37,12 @@ def policy_of_model(model: Any) -> PortablePolicy:
     refuse_if_recurrent(sb3_policy.state_dict())
     policy_module = type(sb3_policy).__module__
     check_can_be_rebuilt(policy_module, _extractor_name(sb3_policy))
-    policy = policy_of_state_dict(sb3_policy.state_dict(), _activation_name(sb3_policy))
+    space_attributes = vars(model.observation_space)
+    history = history_of_space(space_attributes)
+    policy = policy_of_state_dict(sb3_policy.state_dict(), _activation_name(sb3_policy), history)
     _refuse_if_model_was_scaled(model, policy)
     _check_same_logits(sb3_policy, policy)
-    return with_training_facts(policy, policy_module, vars(model.observation_space), model.num_timesteps)
+    return with_training_facts(policy, policy_module, space_attributes, model.num_timesteps)
 
 
 def _extractor_name(sb3_policy: Any) -> str:
@@ -75,7 +78,7 @@ def _refuse_if_model_was_scaled(model: Any, policy: PortablePolicy) -> None:
 def _check_same_logits(sb3_policy: Any, policy: PortablePolicy) -> None:
     """Refuse a copy that does not give the logits of the original on some sample observations."""
     torch = need_extra("train", "torch")
-    observations = probe_observations(policy.rules)
+    observations = probe_observations(policy.rules, policy.history)
     with torch.no_grad():
         inputs = torch.tensor(observations, device=sb3_policy.device)
         if policy.greedy:

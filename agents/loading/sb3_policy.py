@@ -7,7 +7,8 @@ from typing import Any
 
 from twod_env import InputError, Rules
 from twod_env.checks import brief
-from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, observation_size
+from twod_env.core import MAX_PLAYERS, MIN_PLAYERS
+from twod_env.game import checked_history, feature_count
 
 from ..players.policy import PortablePolicy
 from ..storage.layers import Layers, Tensors, layers_of
@@ -54,7 +55,12 @@ def check_can_be_rebuilt(policy_module: object, extractor_name: str) -> None:
         )
 
 
-def policy_of_state_dict(state_dict: Any, activation: str) -> PortablePolicy:
+def history_of_space(space_attributes: Mapping[str, Any]) -> int:
+    """The history that a model was trained with, from the attributes of its observation space."""
+    return checked_history(space_attributes.get("twod_history", 0))
+
+
+def policy_of_state_dict(state_dict: Any, activation: str, history: int = 0) -> PortablePolicy:
     """The policy with the weights of an MlpPolicy. It has the default rules for its number of players."""
     try:
         is_dqn = any(_DQN_KEY.fullmatch(key) for key in state_dict)
@@ -66,8 +72,8 @@ def policy_of_state_dict(state_dict: Any, activation: str) -> PortablePolicy:
         input_size = len(first_weight)
     except (KeyError, IndexError, TypeError, AttributeError):
         raise InputError("its weights are not those of an MlpPolicy") from None
-    rules = Rules(_players_observed_by(input_size))
-    return PortablePolicy(layers=layers, activation=activation, rules=rules, greedy=is_dqn)
+    rules = Rules(_players_observed_by(input_size, history))
+    return PortablePolicy(layers=layers, activation=activation, rules=rules, greedy=is_dqn, history=history)
 
 
 def _check_keys(state_dict: Any, known_key: re.Pattern[str]) -> None:
@@ -93,10 +99,10 @@ def _linear_names(tensors: Tensors, sequential: str) -> list[str]:
     return [f"{sequential}.{2 * index}" for index in range(layer_count)]
 
 
-def _players_observed_by(input_size: int) -> int:
-    """The number of players whose observation has this many features."""
+def _players_observed_by(input_size: int, history: int) -> int:
+    """The number of players whose observation, with this history, has this many features."""
     for players in range(MIN_PLAYERS, MAX_PLAYERS + 1):
-        if observation_size(players) == input_size:
+        if feature_count(players, history) == input_size:
             return players
     raise InputError(f"it was trained on another environment, with {input_size} features")
 

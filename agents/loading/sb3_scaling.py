@@ -78,7 +78,7 @@ def look_unscaled(observations: NDArray[Any]) -> bool:
 
 
 def _are_the_games_bounds(bounds: Bounds, policy: PortablePolicy) -> bool:
-    space: Any = observation_box(policy.rules)
+    space: Any = observation_box(policy.rules, history=policy.history)
     return np.array_equal(bounds.low, space.low) and np.array_equal(bounds.high, space.high)
 
 

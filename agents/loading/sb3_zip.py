@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twod_env import InputError
-from twod_env.core import observation_size
+from twod_env.game import feature_count
 from twod_env.records import parse_json
 
 from ..players.policy import PortablePolicy
@@ -24,6 +24,7 @@ from ..storage.weight_files import read_checkpoint, read_members, read_tensors, 
 from .sb3_policy import (
     DEFAULT_ACTIVATIONS,
     check_can_be_rebuilt,
+    history_of_space,
     policy_of_state_dict,
     refuse_if_recurrent,
     with_training_facts,
@@ -55,14 +56,15 @@ def _rebuild_policy(members: Mapping[str, bytes]) -> PortablePolicy:
     extractor = policy_kwargs.get("features_extractor_class", "FlattenExtractor")
     check_can_be_rebuilt(policy_module, _class_name(extractor, "stable_baselines3.common.torch_layers"))
     activation = policy_kwargs.get("activation_fn", DEFAULT_ACTIVATIONS[policy_module])
-    policy = policy_of_state_dict(state_dict, _class_name(activation, "torch.nn.modules.activation"))
+    activation_name = _class_name(activation, "torch.nn.modules.activation")
+    policy = policy_of_state_dict(state_dict, activation_name, history_of_space(space_attributes))
 
-    feature_count = observation_size(policy.rules.num_players)
+    num_features = feature_count(policy.rules.num_players, policy.history)
     refuse_if_scaled(
         policy,
         _saved_bounds(space_attributes),
-        last_observations=_saved_observations(attributes, "_last_obs", feature_count),
-        original_observations=_saved_observations(attributes, "_last_original_obs", feature_count),
+        last_observations=_saved_observations(attributes, "_last_obs", num_features),
+        original_observations=_saved_observations(attributes, "_last_original_obs", num_features),
     )
     return with_training_facts(policy, policy_module, space_attributes, attributes.get("num_timesteps"))
 
@@ -86,11 +88,11 @@ def _parse_array(printed: str) -> NDArray[Any]:
     return np.array(printed.strip("[]").split(), float)
 
 
-def _saved_observations(attributes: Mapping[str, Any], name: str, feature_count: int) -> NDArray[Any] | None:
+def _saved_observations(attributes: Mapping[str, Any], name: str, num_features: int) -> NDArray[Any] | None:
     """The batch of observations in a pickled attribute. None if there is none, or if it cannot be read."""
     try:
         pickled = base64.b64decode(attributes[name][":serialized:"])
-        return _as_observations(_array_bytes_in(pickled), feature_count)
+        return _as_observations(_array_bytes_in(pickled), num_features)
     except (KeyError, TypeError, ValueError):
         return None
 
@@ -102,13 +104,13 @@ def _array_bytes_in(pickled: bytes) -> bytes | bytearray:
     return max(byte_strings, key=len)
 
 
-def _as_observations(numbers: bytes | bytearray, feature_count: int) -> NDArray[Any]:
+def _as_observations(numbers: bytes | bytearray, num_features: int) -> NDArray[Any]:
     """Read the bytes as float32, or as float64 if they fit that and are no observations of the game as float32.
 
     The number of rows cannot tell the type, since the saved `n_envs` may be that of a later environment.
     """
-    as_float32 = np.frombuffer(numbers, np.float32).reshape(-1, feature_count)
+    as_float32 = np.frombuffer(numbers, np.float32).reshape(-1, num_features)
     fits_float64 = len(as_float32) % 2 == 0
     if look_unscaled(as_float32) or not fits_float64:
         return as_float32
-    return np.frombuffer(numbers, np.float64).reshape(-1, feature_count)
+    return np.frombuffer(numbers, np.float64).reshape(-1, num_features)

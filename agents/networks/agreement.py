@@ -13,9 +13,9 @@ _TOLERANCE = 1e-3
 
 
 @functools.cache
-def probe_observations(rules: Rules) -> Floats:
+def probe_observations(rules: Rules, history: int = 0) -> Floats:
     """Return PROBE_COUNT observations from random play to compare networks on. They are the same on every call."""
-    env = BatchEnv(PROBE_COUNT, seed=0, rules=rules)
+    env = BatchEnv(PROBE_COUNT, seed=0, history=history, rules=rules)
     random = np.random.default_rng(0)
     step = env.reset()
     for _ in range(_PROBE_MOVES):

@@ -17,7 +17,8 @@ from types import ModuleType
 from typing import ClassVar, Self
 
 from twod_env import InputError, Rules
-from twod_env.core import HALVE, OUTCOMES, observation_size
+from twod_env.core import HALVE, OUTCOMES
+from twod_env.game import MAX_HISTORY, feature_count
 
 from ..storage.layers import Layers, check_layers
 from .seat_inputs import ENCODER_INPUTS, TABLE_SIZE, seat_inputs
@@ -51,10 +52,12 @@ class Network(abc.ABC):
 
     Attributes:
         plays_any_size: Whether the same weights can play with any number of players.
+        reads_history: Whether it can read observations that show the other seats' last decisions.
         outputs: The stacks that end in an output. Their last layers start with small weights.
     """
 
     plays_any_size: ClassVar[bool] = False
+    reads_history: ClassVar[bool] = False
     outputs: ClassVar[tuple[str, ...]] = ("actor", "aim", "value", "luck")
 
     def __init__(self, layers: Mapping[str, Sequence[Function]], activation: Function, xp: ModuleType) -> None:
@@ -72,10 +75,11 @@ class Network(abc.ABC):
 
     @staticmethod
     @abc.abstractmethod
-    def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None) -> Shapes:
+    def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None, history: int = 0) -> Shapes:
         """Return the shapes of the layers, for these hidden widths.
 
-        If training begins from saved weights, `start` has the names of their stacks.
+        If training begins from saved weights, `start` has the names of their stacks. `history` is the number of
+        each other seat's decisions in an observation.
         """
 
     @staticmethod
@@ -97,7 +101,7 @@ class Network(abc.ABC):
         return values
 
     @classmethod
-    def check(cls, layers: Mapping[str, Layers], rules: Rules, with_critic: bool) -> None:
+    def check(cls, layers: Mapping[str, Layers], rules: Rules, with_critic: bool, history: int = 0) -> None:
         """Raise InputError unless these weights fit this network under `rules`.
 
         `with_critic` says whether the critic's stacks must be there, for a network that can play without them.
@@ -105,7 +109,7 @@ class Network(abc.ABC):
         hidden = cls.hidden(layers)
         if not hidden:
             raise InputError("its hidden layers are missing")
-        for stack, shapes in cls.shapes(hidden, rules, layers).items():
+        for stack, shapes in cls.shapes(hidden, rules, layers, history).items():
             inputs, _ = shapes[0]
             _, outputs = shapes[-1]
             check_layers(stack, layers.get(stack, []), inputs, outputs, rules.num_players)
@@ -126,13 +130,16 @@ class Mlp(Network):
     """A multilayer perceptron for one number of players.
 
     The critic, which is the stacks `value` and `luck`, reads the last hidden layer of `actor`. If training starts
-    from an actor that has no critic, the critic gets hidden layers of its own, in the stack `tower`.
+    from an actor that has no critic, the critic gets hidden layers of its own, in the stack `tower`. A history is
+    read flat, as so many more inputs.
     """
 
+    reads_history = True
+
     @staticmethod
-    def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None) -> Shapes:
+    def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None, history: int = 0) -> Shapes:
         players = rules.num_players
-        widths = [observation_size(players), *hidden]
+        widths = [feature_count(players, history), *hidden]
         shapes = {
             "actor": _layer_shapes([*widths, rules.num_actions]),
             "value": [(widths[-1], players)],
@@ -161,13 +168,13 @@ class Mlp(Network):
         return self._apply_stack("actor", observations)
 
     @classmethod
-    def check(cls, layers: Mapping[str, Layers], rules: Rules, with_critic: bool) -> None:
+    def check(cls, layers: Mapping[str, Layers], rules: Rules, with_critic: bool, history: int = 0) -> None:
         """Raise InputError unless these weights fit. Without `with_critic`, an actor alone is enough."""
         players = rules.num_players
-        check_layers("actor", layers.get("actor", []), observation_size(players), rules.num_actions, players)
+        check_layers("actor", layers.get("actor", []), feature_count(players, history), rules.num_actions, players)
         has_critic = any(stack in layers for stack in ("value", "luck", "tower"))
         if with_critic or has_critic:
-            super().check(layers, rules, with_critic)
+            super().check(layers, rules, with_critic, history)
 
 
 class Seats(Network):
@@ -183,7 +190,7 @@ class Seats(Network):
     plays_any_size = True
 
     @staticmethod
-    def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None) -> Shapes:
+    def shapes(hidden: Sequence[int], rules: Rules, start: Collection[str] | None = None, history: int = 0) -> Shapes:
         seat_width = math.ceil(3 * hidden[0] / 8)
         return {
             "encoder": [(ENCODER_INPUTS, seat_width)],
@@ -247,3 +254,16 @@ class Seats(Network):
 
 
 NETWORKS: dict[str, type[Network]] = {"mlp": Mlp, "seats": Seats}
+
+
+def check_reads_history(network: str, history: int) -> None:
+    """Raise InputError if there is a history, and `network` names one of NETWORKS that cannot read it."""
+    if history and network in NETWORKS and not NETWORKS[network].reads_history:
+        raise InputError(f"the network {network} cannot read a history. Use mlp, or a network of your own")
+
+
+def check_made_for_history(inputs: int, players: int, history: int) -> None:
+    """Raise InputError if a network with so many inputs was made for this table, but for another history."""
+    for other_history in range(MAX_HISTORY + 1):
+        if other_history != history and feature_count(players, other_history) == inputs:
+            raise InputError(f"its {inputs} inputs are those of history={other_history}, not of history={history}")

@@ -8,10 +8,11 @@ import numpy as np
 
 from twod_env import InputError, Rules
 from twod_env.checks import one_of, whole_number
-from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, OBSERVATION_VERSION, Floats, observation_size
+from twod_env.core import MAX_PLAYERS, MIN_PLAYERS, OBSERVATION_VERSION, Floats
+from twod_env.game import checked_history, feature_count
 
 from ..networks.activations import ACTIVATIONS
-from ..networks.architectures import NETWORKS, Network
+from ..networks.architectures import NETWORKS, Network, check_made_for_history, check_reads_history
 from ..networks.batching import in_parts
 from ..storage.layers import Layers, Tensors, check_layers, numbered_layers, tensors_of
 from ..storage.records import NetworkRecord, PolicyRecord
@@ -33,6 +34,7 @@ class Policy(abc.ABC):
         critic: What its values stand for, which is one of CRITICS. None if it has no fitted critic for all seats.
         greedy: The network gives action values in place of logits, so there is nothing to sample from.
         masked: It was trained with action masks. Otherwise it may ask for an illegal action, which is played as PASS.
+        history: How many decisions of each other seat its observations show.
     """
 
     network: str
@@ -42,8 +44,10 @@ class Policy(abc.ABC):
     critic: str | None = None
     greedy: bool = False
     masked: bool = True
+    history: int = 0
 
     def __post_init__(self) -> None:
+        check_reads_history(self.network, checked_history(self.history))
         if self.critic is not None:
             one_of("critic", self.critic, CRITICS)
         for size in self.table_sizes:
@@ -57,7 +61,7 @@ class Policy(abc.ABC):
     @property
     def shape(self) -> dict[str, Any]:
         """The settings of training, by name, that would make a network of the same shape."""
-        return {"network": self.network}
+        return {"network": self.network, "history": self.history}
 
     @abc.abstractmethod
     def logits(self, observations: Floats) -> Floats:
@@ -73,7 +77,7 @@ class Policy(abc.ABC):
 
     def record(self) -> dict[str, Any]:
         """The arguments for the `NetworkRecord` that its file holds. `fields_in` reads them back."""
-        return {
+        fields = {
             "network": self.network,
             "table_sizes": self.table_sizes,
             "training": self.training,
@@ -82,6 +86,9 @@ class Policy(abc.ABC):
             "rules": self.rules.to_dict(),
             "observation_version": OBSERVATION_VERSION,
         }
+        if self.history:
+            fields["history"] = self.history
+        return fields
 
     @staticmethod
     def fields_in(record: NetworkRecord) -> dict[str, Any]:
@@ -95,6 +102,7 @@ class Policy(abc.ABC):
             "training": record.training,
             "critic": record.critic,
             "greedy": record.greedy,
+            "history": checked_history(record.history or 0),
             "rules": Rules.from_dict(record.rules),
         }
 
@@ -117,10 +125,14 @@ class PortablePolicy(Policy):
         super().__post_init__()
         one_of("activation", self.activation, ACTIVATIONS)
         architecture = NETWORKS[one_of("network", self.network, NETWORKS)]
-        architecture.check(self.layers, self.rules, self.critic is not None)
+        players = self.rules.num_players
+        if architecture.reads_history and self.layers.get("actor"):
+            first_weight, _ = self.layers["actor"][0]
+            if first_weight.ndim == 2:
+                check_made_for_history(len(first_weight), players, self.history)
+        architecture.check(self.layers, self.rules, self.critic is not None, self.history)
         if "critic" in self.layers:
-            players = self.rules.num_players
-            check_layers("critic", self.layers["critic"], observation_size(players), 1, players)
+            check_layers("critic", self.layers["critic"], feature_count(players, self.history), 1, players)
 
     @property
     def shape(self) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """The agent that plays by a policy's logits."""
 
+import copy
 from typing import Self
 
 import numpy as np
 
 from twod_env import Games, InputError, Positions, Rules
-from twod_env.core import PASS, Doubles, Ints
+from twod_env.core import PASS, Doubles, Floats, Ints
+from twod_env.envs import HistoryById
 from twod_env.game import Agent, states_of
 from twod_env.notes import warn
 
@@ -90,9 +92,12 @@ class PolicyAgent(Agent):
                 agent.illegal_answers += illegal_count
         return actions
 
+    def _observations(self, games: Games) -> Floats:
+        return games.observations()
+
     def _choose_actions(self, games: Games) -> tuple[Ints, int]:
         """A legal action for each game, and how many of them are PASS in place of an illegal one."""
-        logits = self.policy.logits(games.observations())
+        logits = self.policy.logits(self._observations(games))
         if self._samples_under(games.rules):
             logits += self._random.gumbel(size=logits.shape)  # The Gumbel-max trick: the argmax is now a sample.
         if not self.policy.masked:
@@ -117,7 +122,7 @@ class PolicyAgent(Agent):
         if not self._samples_under(games.rules):
             actions, _ = self._choose_actions(games)
             return one_hot(actions, games.rules)
-        logits = self.policy.logits(games.observations()).astype(np.float64)
+        logits = self.policy.logits(self._observations(games)).astype(np.float64)
         masks = games.action_masks()
         if self.policy.masked:
             logits = np.where(masks, logits, -np.inf)
@@ -151,8 +156,48 @@ class JudgingPolicyAgent(PolicyAgent):
         return weigh_actions(self.values, games, self.probabilities).values
 
 
+class HistoryPolicyAgent(PolicyAgent):
+    """The agent of a policy that reads the other seats' last decisions, which it learns of through `watch`.
+
+    It has no `values`, since a position that is tried out belongs to no game that it has watched.
+
+    Attributes:
+        history: The decisions that it has watched in the games that go on.
+    """
+
+    def __init__(self, name: str, policy: Policy, sample: bool | None = None) -> None:
+        super().__init__(name, policy, sample)
+        self.history = HistoryById(policy.history)
+
+    def watch(self, games: Games, actions: Ints) -> None:
+        """Add a move to the history of each of these games."""
+        self.history.watch(games, actions)
+
+    def game_over(self, positions: Positions) -> None:
+        """Forget the history of these games."""
+        self.history.game_over(positions)
+
+    def _observations(self, games: Games) -> Floats:
+        return self.history.observations(games)
+
+    def renamed(self, name: str) -> Self:
+        """A copy with a history of its own. Two copies at one table would record each move twice in a shared one."""
+        twin = super().renamed(name)
+        twin.history = copy.deepcopy(self.history)
+        return twin
+
+
+def describe_history(agent: Agent) -> str | None:
+    """A clause for an error, which says that the agent's policy reads a history. None for any other agent."""
+    if not isinstance(agent, HistoryPolicyAgent):
+        return None
+    return f"it was trained with --history {agent.policy.history}, so it depends on a game's earlier moves"
+
+
 def agent_playing(name: str, policy: Policy, sample: bool | None = None) -> PolicyAgent:
-    """The agent that plays by `policy`. It can also judge, if the policy's critic gives win shares."""
+    """The agent that plays by `policy`. It can also judge, if the critic gives win shares from the position alone."""
+    if policy.history:
+        return HistoryPolicyAgent(name, policy, sample)
     if policy.critic == "shares":
         return JudgingPolicyAgent(name, policy, sample)
     return PolicyAgent(name, policy, sample)

@@ -12,6 +12,7 @@ from twod_env.core import BANK, PASS, STATE, Doubles
 from twod_env.game import Agent, games_of, new_states, positions_of, states_of
 from twod_env.notes import warn
 
+from .policy_agent import describe_history
 from .probabilities import ProbabilityFunction, one_hot
 
 DEVIATIONS = 6  # Chance does not explain a sum that is this many standard deviations from what is expected.
@@ -101,6 +102,9 @@ def describe_memory(agent: Agent) -> str | None:
             "it is a mixture, and the best response to one needs a memory of which member has shown itself. "
             "For a bracket round that answer, use evaluate.py --exploit"
         )
+    history = describe_history(agent)
+    if history is not None:
+        return f"{history}, and not on the position alone"
     if agent.watches or agent.hears_game_over:
         method = "watch" if agent.watches else "game_over"
         return f"its play may depend on what it remembers of a game, since it has {method}()"

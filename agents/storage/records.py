@@ -6,7 +6,7 @@ always holds `Rules.to_dict()`. `migrated` brings the data of an earlier version
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
 
@@ -75,13 +75,33 @@ class NetworkRecord(AgentRecord, kw_only=True):
         table_sizes: All the numbers of players that the policy was trained for, if there were several.
         critic: What the network's values mean: "shares", "rewards" or "points". None if they were not trained.
         greedy: The actor gives action values and not logits, so there is nothing to sample from.
+        history: How many decisions of each other seat the network reads. It is unset if the network reads none.
     """
+
+    # The first version of the format that has `history`. A policy without a history is written as the version before,
+    # which earlier releases read. They refuse a policy with a history, which they would play without one.
+    history_version: ClassVar[int]
 
     observation_version: int
     network: str = "mlp"
     table_sizes: tuple[int, ...] = ()
     critic: str | None = None
     greedy: bool = False
+    history: int | msgspec.UnsetType = msgspec.UNSET
+
+    @classmethod
+    def migrated(cls, data: JsonObject) -> JsonObject:
+        if data["version"] >= cls.history_version:
+            return data
+        return {
+            key: value for key, value in data.items() if key != "history"
+        }  # A writer may have used it for anything.
+
+    def to_dict(self) -> JsonObject:
+        data = super().to_dict()
+        if not self.history:
+            data["version"] = self.history_version - 1
+        return data
 
 
 class PolicyRecord(NetworkRecord, tag="twod-policy", kw_only=True):
@@ -91,15 +111,23 @@ class PolicyRecord(NetworkRecord, tag="twod-policy", kw_only=True):
         stacks: The names of the stacks of layers that belong to the policy. It is unset if all in the file do.
     """
 
-    version: int = 2
+    history_version = 3
+
+    version: int = 3
     activation: str
     stacks: list[str] | msgspec.UnsetType = msgspec.UNSET
 
-    migrated = staticmethod(migrations.upgrade_policy)
+    @classmethod
+    def migrated(cls, data: JsonObject) -> JsonObject:
+        return migrations.upgrade_policy(super().migrated(data))
 
 
-class OwnNetworkRecord(NetworkRecord, tag="twod-own-network"):
+class OwnNetworkRecord(NetworkRecord, tag="twod-own-network", kw_only=True):
     """The metadata of a policy whose network is a user's own class. Its `network` is the spelling of that class."""
+
+    history_version = 2
+
+    version: int = 2
 
 
 class LookaheadRecord(AgentRecord, tag="twod-lookahead", kw_only=True):

@@ -4,10 +4,9 @@ import dataclasses
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.core import observation_size
 from twod_env.envs import checked_batch_size
 from twod_env.extras import need_extra
-from twod_env.game import Agent
+from twod_env.game import MAX_HISTORY, Agent, feature_count
 from twod_env.memory import check_fits_in_memory
 
 from ..networks.activations import ACTIVATIONS
@@ -29,6 +28,9 @@ class ActorCriticSettings(CommonSettings):
         None, "policies sample, as opponents and where the run is measured (default: under sealed exits)"
     )
     reward: str = setting("win", "what the learner is paid for", choices=("win", "points"))
+    history: int | None = setting(
+        None, "observations also show each other seat's last so many decisions in the game", high=MAX_HISTORY
+    )
     activation: str | None = setting(None, "activation after each hidden layer", choices=tuple(ACTIVATIONS))
     envs: int = setting(1024, "games played at once", low=1)
     rollout_steps: int = setting(16, "steps in each game between updates; our PPO counts throws here too", low=2)
@@ -51,6 +53,11 @@ class ActorCriticSettings(CommonSettings):
     def minibatches(self) -> int:
         """The number of minibatches in one epoch."""
         return max(1, round(self.rows / self.batch_size))
+
+    @property
+    def history_length(self) -> int:
+        """The number of each other seat's decisions in an observation. It is 0 if `history` is unset."""
+        return self.history or 0
 
     @property
     def policies_sample(self) -> bool | None:
@@ -77,13 +84,13 @@ class ActorCriticSettings(CommonSettings):
         return [] if self.opponent else ["itself"]
 
     def check(self, rules: Rules) -> None:
-        checked_batch_size(self.envs, rules)
+        checked_batch_size(self.envs, rules, self.history_length)
         self._check_memory(rules)
         self._check_device()
 
     def _check_memory(self, rules: Rules) -> None:
         """Refuse a rollout that would not fit in memory. The sizes are generous estimates."""
-        bytes_per_step = 24 * observation_size(rules.num_players) + 400
+        bytes_per_step = 24 * feature_count(rules.num_players, self.history_length) + 400
         minibatch_rows = min(self.rows, self.batch_size)
         activation_bytes = 32 * minibatch_rows * sum(self.widths) * rules.num_players
         check_fits_in_memory(f"a rollout of {self.rows:,} steps", self.rows * bytes_per_step + activation_bytes)

@@ -49,6 +49,7 @@ def train(
             batch x seats, from the observer on: logits of the win shares, or rewards if `gamma` is below 1, or
             hundreds of points with `reward="points"`. The optional `luck` is batch x seats x 27: what each outcome
             of a throw would add to `values`, for the 21 rolls from 1-1, 1-2 to 6-6 and then the 6 rerolls.
+            In a run with a `history`, a class that has a parameter of that name is also called with it.
         learner: A subclass of `PPO`, or what `--learner` takes. `settings` may be of its `settings_class`.
         callback: Gets a flat dict of numbers after each update. If it returns False, the run saves and stops. The
             dict has `steps` and `seconds`, at a point of the curve `win_share/OPPONENT`, `gap` and the ends of the

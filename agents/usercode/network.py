@@ -7,6 +7,7 @@ by which a class that has been edited since is noticed.
 
 import contextlib
 import dataclasses
+import inspect
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ import numpy as np
 from twod_env import InputError, Rules
 from twod_env.core import OUTCOMES, Floats
 from twod_env.extras import need_extra
+from twod_env.game import MAX_HISTORY, feature_count
 
 from ..networks.agreement import PROBE_COUNT, agree, probe_observations
 from ..networks.batching import in_parts
@@ -29,18 +31,58 @@ from .neighbours import ImportScope
 _OUTPUT_NAMES = ("logits", "values", "luck")  # what `forward` returns, in order. The luck is optional.
 
 
-def build_network(network_class: Any, spelling: str, rules: Rules) -> Any:
+def build_network(network_class: Any, spelling: str, rules: Rules, history: int = 0) -> Any:
     """Make the user's module from the rules, and check the shapes of its outputs. The `spelling` is for messages."""
     torch = need_extra("train", "torch")
     module = None
     if not isinstance(network_class, torch.nn.Module):  # Calling an instance would run its `forward` on the rules.
         with blaming(f"the network {spelling} could not be made from the rules"), float32_by_default():
-            module = network_class(rules)
+            module = network_class(rules, **_history_argument(network_class, history))
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"the network {spelling} must be a class of torch.nn.Module that is called with the rules")
     module.register_forward_pre_hook(_with_cloned_input)
-    _check_output_shapes(module, spelling, rules)
+    try:
+        _check_output_shapes(module, spelling, rules, probe_observations(rules, history))
+    except InputError:
+        _refuse_if_made_for_other_history(module, spelling, rules, history)
+        raise
     return module
+
+
+def _history_argument(network_class: Any, history: int) -> dict[str, int]:
+    """The keyword that tells a class the history, if the class has a parameter of that name.
+
+    Without a history, a parameter with a default is left alone, since the class may mean something else by it.
+    """
+    try:
+        parameter = inspect.signature(network_class).parameters["history"]
+    except (KeyError, ValueError):  # Compiled code need not tell its signature.
+        return {}
+    is_required = parameter.default is parameter.empty
+    return {"history": history} if history or is_required else {}
+
+
+def _refuse_if_made_for_other_history(module: Any, spelling: str, rules: Rules, history: int) -> None:
+    """Name the cause, if a module that fails on observations with this history works on those with another."""
+    if _takes_empty_history(module, spelling, rules, history):  # The size of the observations is not the cause.
+        return
+    for other_history in range(MAX_HISTORY + 1):
+        if _takes_empty_history(module, spelling, rules, other_history):
+            raise InputError(
+                f"the network {spelling} was made for a history of {other_history}, not {history}. Use --history "
+                f"{other_history}, or size it by a parameter `history`, as in __init__(self, rules, history)"
+            ) from None
+
+
+def _takes_empty_history(module: Any, spelling: str, rules: Rules, history: int) -> bool:
+    """Whether the module works on observations that have room for this history, and no decision in it."""
+    probes = probe_observations(rules)
+    padding = feature_count(rules.num_players, history) - probes.shape[1]
+    try:
+        _check_output_shapes(module, spelling, rules, np.pad(probes, ((0, 0), (0, padding))))
+    except InputError:
+        return False
+    return True
 
 
 def _with_cloned_input(_module: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -49,14 +91,14 @@ def _with_cloned_input(_module: Any, arguments: tuple[Any, ...]) -> tuple[Any, .
     return (observations.clone(), *other_arguments)
 
 
-def _check_output_shapes(module: Any, spelling: str, rules: Rules) -> None:
+def _check_output_shapes(module: Any, spelling: str, rules: Rules, probes: Floats) -> None:
     players = rules.num_players
     needed_shapes = {
         "logits": (PROBE_COUNT, rules.num_actions),
         "values": (PROBE_COUNT, players),
         "luck": (PROBE_COUNT, players, OUTCOMES),
     }
-    outputs = outputs_of(module, spelling, probe_observations(rules))
+    outputs = outputs_of(module, spelling, probes)
     for name, output in outputs.items():
         if output.shape != needed_shapes[name]:
             raise InputError(
@@ -117,7 +159,7 @@ class OwnNetworkPolicy(Policy):
         spelling = fields["network"]
         # Making the module must not use up the caller's random numbers.
         with scope(), torch.random.fork_rng([], device_type="cpu"):
-            module = build_network(network_class, spelling, fields["rules"])
+            module = build_network(network_class, spelling, fields["rules"], fields.get("history", 0))
         try:
             module.load_state_dict({key: torch.as_tensor(state_dict[key]) for key in module.state_dict()})
         except (KeyError, RuntimeError) as error:
@@ -165,7 +207,7 @@ class OwnNetworkPolicy(Policy):
             for key, tensor in self.module.state_dict().items():
                 tensors[f"state.{key}"] = _as_array(tensor)
 
-        observations = probe_observations(self.rules)
+        observations = probe_observations(self.rules, self.history)
         tensors["probe.observations"] = observations
         for name, output in self.outputs(observations).items():
             tensors[f"probe.{name}"] = output

@@ -7,14 +7,13 @@ from typing import Any
 
 from twod_env import InputError, Rules
 from twod_env.checks import brief, explaining
-from twod_env.core import observation_size
 from twod_env.extras import need_extra
-from twod_env.game import checked_rules
+from twod_env.game import checked_history, checked_rules, feature_count
 from twod_env.records import PathLike, check_writable, write_file
 
 from ..networks.activations import ACTIVATIONS
 from ..networks.agreement import agree, probe_observations
-from ..networks.architectures import NETWORKS
+from ..networks.architectures import NETWORKS, check_made_for_history
 from ..players.policy import PortablePolicy
 from ..storage.layers import Layers, numbered_layers, tensors_of
 from ..storage.records import PolicyRecord
@@ -34,6 +33,7 @@ def save_policy(
     network: str = "mlp",
     activation: str | None = None,
     critic: str | None = "shares",
+    history: int = 0,
 ) -> None:
     """Write an actor as a policy file, which plays without torch or JAX, and which `--init` can start from.
 
@@ -47,19 +47,21 @@ def save_policy(
         activation: That of a dict, whose arrays do not show it. An "mlp" with a hidden layer must be given one, such
             as "ReLU" or "Tanh". For "seats" it is "ReLU" by default.
         critic: What a dict's `value` gives: the logits of win "shares", "rewards" or "points". None if untrained.
+        history: The `history` of the environment that it was trained in. Its agent is then shown the same.
 
     Raises:
         InputError: The actor has other layers or sizes, its activation is not known, or the file would not give the
             actor's own logits.
     """
     rules = checked_rules(rules)
+    history = checked_history(history)
     target = check_writable(path, _is_policy_file)
     with explaining(f"cannot save {path}"):
         _check_file_name(target)
         if isinstance(actor, Mapping):
-            policy = _policy_of_arrays(actor, rules, network, activation, critic)
+            policy = _policy_of_arrays(actor, rules, network, activation, critic, history)
         else:
-            policy = _policy_of_module(actor, rules, network, activation)
+            policy = _policy_of_module(actor, rules, network, activation, history)
     write_file(target, policy.to_bytes())
 
 
@@ -77,7 +79,7 @@ def _check_file_name(target: Path) -> None:
 
 
 def _policy_of_arrays(
-    arrays: Mapping[str, Any], rules: Rules, network: str, activation: str | None, critic: str | None
+    arrays: Mapping[str, Any], rules: Rules, network: str, activation: str | None, critic: str | None, history: int
 ) -> PortablePolicy:
     try:
         stack_names = {key.partition(".")[0] for key in arrays}
@@ -90,6 +92,7 @@ def _policy_of_arrays(
         activation=activation or "ReLU",
         critic=critic if "value" in layers else None,
         rules=rules,
+        history=history,
         training={"versions": versions()},
     )
     unused_keys = arrays.keys() - _keys_used_by(policy, layers)
@@ -114,7 +117,7 @@ def _keys_used_by(policy: PortablePolicy, layers: Mapping[str, Layers]) -> set[s
     return keys
 
 
-def _policy_of_module(actor: Any, rules: Rules, network: str, activation: str | None) -> PortablePolicy:
+def _policy_of_module(actor: Any, rules: Rules, network: str, activation: str | None, history: int) -> PortablePolicy:
     torch = need_extra("train", "torch")
     from ..networks.torch_modules import layer_of  # Imported here, since it needs torch.
 
@@ -123,7 +126,7 @@ def _policy_of_module(actor: Any, rules: Rules, network: str, activation: str | 
     modules = _working_modules(actor)
     _check_layers_alternate(modules)
     linears = modules[::2]
-    _check_sizes(linears, rules)
+    _check_sizes(linears, rules, history)
     if not activation:
         activation = type(modules[1]).__name__ if len(modules) > 1 else "ReLU"
 
@@ -132,6 +135,7 @@ def _policy_of_module(actor: Any, rules: Rules, network: str, activation: str | 
         layers={"actor": [layer_of(linear) for linear in linears]},
         activation=activation,
         rules=rules,
+        history=history,
         training={"versions": versions("torch")},
     )
     _check_same_logits(actor, policy)
@@ -165,9 +169,10 @@ def _check_layers_alternate(modules: Sequence[Any]) -> None:
         )
 
 
-def _check_sizes(linears: Sequence[Any], rules: Rules) -> None:
+def _check_sizes(linears: Sequence[Any], rules: Rules, history: int) -> None:
+    check_made_for_history(linears[0].in_features, rules.num_players, history)
     sizes = (linears[0].in_features, linears[-1].out_features)
-    needed = (observation_size(rules.num_players), rules.num_actions)
+    needed = (feature_count(rules.num_players, history), rules.num_actions)
     if sizes != needed:
         raise InputError(f"the actor's inputs and outputs are {sizes}, and {rules.num_players} players need {needed}")
 
@@ -175,7 +180,7 @@ def _check_sizes(linears: Sequence[Any], rules: Rules) -> None:
 def _check_same_logits(actor: Any, policy: PortablePolicy) -> None:
     """Refuse a policy that does not give the actor's logits on some sample observations."""
     torch = need_extra("train", "torch")
-    observations = probe_observations(policy.rules)
+    observations = probe_observations(policy.rules, policy.history)
     with blaming("the actor failed"), torch.no_grad():
         actor_copy = copy.deepcopy(actor)  # The user's module keeps its device, type and mode.
         actor_copy = actor_copy.cpu().float().eval()

@@ -57,6 +57,7 @@ class Rollout:
         dones: Whether the game ended in the step or in those moves.
         last_values: Games x seats: what the games are worth after the last step.
         lambdas: The lambda of each decision. It is the n-th root of `gae_lambda` where the learner holds n seats.
+        opponents: Steps x games x other seats: who holds each, as in `Batch`. A rollout of your own may leave it out.
     """
 
     observations: Tensor
@@ -71,6 +72,7 @@ class Rollout:
     dones: Tensor
     last_values: Tensor
     lambdas: Tensor
+    opponents: Tensor | None = None
 
 
 class Batch(NamedTuple):
@@ -87,6 +89,10 @@ class Batch(NamedTuple):
         returns: Rows x seats, from the observer on, in units of the reward.
         outcomes: Which of the 27 outcomes a throw had, or -1 for a decision.
         next_values: Like `returns`, but the critic's values one step later.
+        opponents: Rows x other seats, from the seat after the observer. It has the index of the member of the mixture
+            that holds the seat, 0 for an opponent that is no mixture, and -1 for the learner's own seats. Several
+            `opponent`s are one mixture, and so are the past selves. These are labels for a loss: no network is
+            shown them. It is None if the rollout had none.
     """
 
     observations: Tensor
@@ -97,6 +103,7 @@ class Batch(NamedTuple):
     returns: Tensor
     outcomes: Tensor
     next_values: Tensor
+    opponents: Tensor | None = None
 
 
 def masked_log_probs(logits: Tensor, action_masks: Tensor) -> Tensor:
@@ -115,6 +122,10 @@ def from_seat(first: Tensor, by_seat: Tensor) -> Tensor:
 def _mean_weights(is_decision: Tensor) -> Tensor:
     """Return the weights with which a sum over all steps is a mean over the decisions."""
     return is_decision / is_decision.sum().clamp(min=1)
+
+
+def _rows_of(batch: Batch, rows: Tensor) -> Batch:
+    return Batch._make(None if field is None else field.index_select(0, rows) for field in batch)
 
 
 def _empty_rollout(steps: int, view: View) -> Rollout:
@@ -222,6 +233,7 @@ class PPO:
         value_outputs = view.rewards.new_zeros(steps, games, players)
         luck_outputs = view.rewards.new_zeros(steps, games, players, OUTCOMES)
         learner_seat_counts = torch.empty(steps, games, dtype=torch.int64)
+        opponents = []
 
         for step in range(steps):
             rollout.observations[step] = view.observations
@@ -229,6 +241,7 @@ class PPO:
             rollout.observers[step] = view.observers
             rollout.outcomes[step] = view.outcomes
             learner_seat_counts[step] = table.learner_seat_counts()
+            opponents.append(view.opponents)
 
             logits, values, *optional_luck = self.network(rollout.observations[step])
             value_outputs[step] = values
@@ -249,6 +262,7 @@ class PPO:
             luck = torch.zeros_like(value_outputs)
             luck[throws] = self.critic.luck(value_outputs[throws], luck_outputs[throws], rollout.outcomes[throws])
             rollout.luck = from_seat(-rollout.observers, luck)
+        rollout.opponents = torch.stack(opponents)
         rollout.last_values = self._bootstrap_values(view)
         rollout.lambdas = self.settings.gae_lambda ** (1 / learner_seat_counts.to(self.device))
         return rollout
@@ -299,6 +313,7 @@ class PPO:
             returns=returns.flatten(0, 1),
             outcomes=rollout.outcomes.flatten(0, 1),
             next_values=next_values.flatten(0, 1),
+            opponents=None if rollout.opponents is None else rollout.opponents.flatten(0, 1),
         )
 
     def _lambda_returns(self, rollout: Rollout) -> tuple[Tensor, Tensor]:
@@ -373,7 +388,7 @@ class PPO:
             for batch, rows in zip(batches, rows_by_batch, strict=True):
                 if len(rows) == 0:
                     continue
-                minibatch = Batch(*(tensor.index_select(0, rows) for tensor in batch))
+                minibatch = _rows_of(batch, rows)
                 loss = self.loss(minibatch)
                 self._check_loss(loss)
                 (loss / len(batches)).backward()

@@ -8,9 +8,7 @@ import dataclasses
 import torch
 from torch import nn
 
-from twod_env import Rules
-
-from ...networks.agreement import probe_observations
+from twod_env.core import Floats
 
 # The fitting lasts for this many steps, or for this share of the rest of the run if that ends sooner.
 _MOST_STEPS = 400_000
@@ -43,10 +41,13 @@ class CriticFitting:
         return steps >= self.end_step or share_done >= self.end_share
 
 
-def plan_critic_fitting(network: nn.Module, rules: Rules, steps: int, share_done: float) -> CriticFitting | None:
-    """Plan a fitting that begins now. Return None if the policy and the critic cannot be trained apart."""
+def plan_critic_fitting(network: nn.Module, probes: Floats, steps: int, share_done: float) -> CriticFitting | None:
+    """Plan a fitting that begins now. Return None if the policy and the critic cannot be trained apart.
+
+    `probes` are some observations that the network reads.
+    """
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    observations = torch.tensor(probe_observations(rules)).to(parameters[0].device)
+    observations = torch.tensor(probes).to(parameters[0].device)
     logits, values, *_ = network(observations)
     policy_parameters = _parameters_behind(logits, parameters)
     critic_parameters = _parameters_behind(values, parameters)

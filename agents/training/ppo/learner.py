@@ -17,6 +17,7 @@ from twod_env.game import Agent, Stream, root_key
 from twod_env.notes import note_if_it_fails, warn
 from twod_env.records import write_file
 
+from ...networks.agreement import probe_observations
 from ...networks.architectures import NETWORKS
 from ...networks.torch_modules import TorchNetwork
 from ...players.policy import Policy, PortablePolicy
@@ -76,7 +77,8 @@ class PpoLearner:
         self._critic_fitting: CriticFitting | None = None
         if start is not None and start.critic != settings.critic:
             share_done = run.share_done(self.progress)
-            self._critic_fitting = plan_critic_fitting(self._network, run.rules, self.progress.steps, share_done)
+            probes = probe_observations(run.rules, settings.history_length)
+            self._critic_fitting = plan_critic_fitting(self._network, probes, self.progress.steps, share_done)
 
         # The step count is part of the seed, so that a resumed run meets new dice.
         seed = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
@@ -122,6 +124,7 @@ class PpoLearner:
             "network": settings.network,
             "rules": self._run.rules,
             "table_sizes": settings.table_sizes,
+            "history": settings.history_length,
             "training": self._run.training(self.progress),
             "critic": settings.critic if self._critic_fitting is None else None,
         }
@@ -158,12 +161,12 @@ class PpoLearner:
         network: nn.Module
         if self._user_network_class is None:
             start_layers = None if start is None else cast(PortablePolicy, start).layers
-            shapes = NETWORKS[name].shapes(settings.widths, rules, start_layers)
+            shapes = NETWORKS[name].shapes(settings.widths, rules, start_layers, settings.history_length)
             network = TorchNetwork(name, shapes, str(settings.activation))
             if start_layers is not None:
                 network.load_layers(start_layers)
         else:
-            network = build_network(self._user_network_class, name, rules)
+            network = build_network(self._user_network_class, name, rules, settings.history_length)
             _check_weight_types(network, name)
             if start is not None:
                 network.load_state_dict(cast(OwnNetworkPolicy, start).module.state_dict())
@@ -207,7 +210,7 @@ class PpoLearner:
             policy = self._read_policy(checkpoint.policy)
             if isinstance(policy, OwnNetworkPolicy):
                 self._check_user_network(policy, checkpoint)
-        shape = policy.shape if self._user_network_class is None else {}
+        shape = policy.shape if self._user_network_class is None else {"history": policy.history}
         self._run.check_checkpoint(policy.rules, shape)
         return policy, pool
 

@@ -54,6 +54,7 @@ class Opponents:
                 seed=seed + index,
                 for_points=settings.reward == "points",
                 device=device,
+                history=settings.history_length,
             )
             self.tables.append(table)
 

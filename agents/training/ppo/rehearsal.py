@@ -59,9 +59,10 @@ def _tiny_copy(run: Run, folder: Path) -> Run:
 def _check_network(run: Run, learner: PpoLearner) -> None:
     """Refuse a network whose outputs for an observation depend on anything but that observation and its weights."""
     network = learner.ppo.network
-    name = str(cast(Settings, run.settings).network)
+    settings = cast(Settings, run.settings)
+    name = str(settings.network)
     subject = f"the network {name}{source_location(network.forward)}"
-    probes = probe_observations(run.rules)
+    probes = probe_observations(run.rules, settings.history_length)
     outputs = outputs_of(network, name, probes)
     outputs_apart = [outputs_of(network, name, probes[rows]) for rows in _ROWS_TRIED_APART]
 

@@ -7,7 +7,7 @@ from typing import Any
 from twod_env import InputError, Rules
 from twod_env.core import MAX_PLAYERS, MIN_PLAYERS
 
-from ...networks.architectures import NETWORKS
+from ...networks.architectures import NETWORKS, check_reads_history
 from ..actor_critic import ActorCriticSettings
 from ..safeguards import check_resumable
 from ..setting_fields import documented, setting
@@ -44,7 +44,7 @@ class Settings(ActorCriticSettings):
     method = "ppo"
     purpose = "our own PPO"
     libraries = ("torch", "pytorch-optimizer")
-    base_defaults = {"activation": "ReLU", "learn_from": "all", "pool_size": 16, "pool_every": 10}
+    base_defaults = {"activation": "ReLU", "history": 0, "learn_from": "all", "pool_size": 16, "pool_every": 10}
 
     # The usual settings of PPO, such as `epochs` and `clip_range`, are inherited from `ActorCriticSettings`.
     # These inherited settings have other defaults here. `defaults_under` fills in the unset ones.
@@ -56,7 +56,7 @@ class Settings(ActorCriticSettings):
 
     network: str | None = setting(
         None,
-        "ours, or your torch module (default: mlp for two players, else seats)",
+        "ours, or your torch module (default: mlp for two players or with --history, else seats)",
         choices=tuple(NETWORKS),
         code="CLASS",
     )
@@ -83,6 +83,10 @@ class Settings(ActorCriticSettings):
             raise InputError(f"these table sizes need at least {len(self.table_sizes)} envs, not {self.envs}")
         if self.table_sizes and self.network not in (None, "seats"):
             raise InputError(f"--table-sizes needs --network seats, since {self.network} is made for one size")
+        if self.table_sizes and self.history:
+            raise InputError("--table-sizes needs --network seats, which cannot read a --history. Drop one of the two")
+        if self.network is not None:
+            check_reads_history(self.network, self.history_length)
 
     @property
     def critic(self) -> str:
@@ -112,7 +116,8 @@ class Settings(ActorCriticSettings):
         is_mixing_game = rules.sealed_exits and not rules.jokers and most_players == 2
         network = self.network
         if network is None:
-            network = "seats" if self.table_sizes or rules.num_players > 2 else "mlp"
+            has_many_seats = bool(self.table_sizes) or rules.num_players > 2
+            network = "seats" if has_many_seats and not self.history else "mlp"
 
         defaults = super().defaults_under(rules)
         defaults |= _MIXING_GAME_DEFAULTS if is_mixing_game else _GENERAL_DEFAULTS
@@ -149,7 +154,7 @@ class Settings(ActorCriticSettings):
             self._check_checkpoint_size(self.network, rules)
 
     def _check_checkpoint_size(self, network: str, rules: Rules) -> None:
-        stacks = NETWORKS[network].shapes(self.widths, rules)
+        stacks = NETWORKS[network].shapes(self.widths, rules, history=self.history_length)
         layers = [layer for stack in stacks.values() for layer in stack]
         # The weights are counted twice, since the critic may have a network of its own.
         weights = 2 * sum((inputs + 1) * outputs for inputs, outputs in layers)

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from twod_env import InputError, Rules
 from twod_env.checks import whole_numbers
-from twod_env.core import PASS, Ints, observation_size
+from twod_env.core import PASS, Ints
 from twod_env.envs import NOBODY, Slots
-from twod_env.game import Agent, Stream, root_key
+from twod_env.game import Agent, Stream, feature_count, root_key
 
 from .kernels import NO_THROW as NO_THROW
 from .kernels import play_or_throw, write_views
@@ -29,6 +29,7 @@ class View(NamedTuple):
         outcomes: Which of the 27 outcomes the throw that is due will have, or NO_THROW at a decision.
         rewards: Games x seats: what the step that led here paid each seat.
         dones: Whether that step ended a game. The other fields then show the next game.
+        opponents: Games x other seats, from the seat after the observer: who holds each, as in `Batch`.
     """
 
     observations: Tensor
@@ -37,6 +38,7 @@ class View(NamedTuple):
     outcomes: Tensor
     rewards: Tensor
     dones: Tensor
+    opponents: Tensor
 
 
 class Table(Slots):
@@ -53,6 +55,7 @@ class Table(Slots):
         seed: Of the dice, of those draws and of the opponents' own random choices.
         for_points: Reward each seat with the points that it banks, and not for the win.
         device: The torch device of the views.
+        history: How many decisions of each other seat the observations show.
 
     Attributes:
         view: Where the games stand now.
@@ -68,13 +71,16 @@ class Table(Slots):
         seed: int = 0,
         for_points: bool = False,
         device: torch.device | str = "cpu",
+        history: int = 0,
     ) -> None:
-        super().__init__(rules, count, root_key(seed, Stream.DICE), agents=opponents)
+        super().__init__(rules, count, root_key(seed, Stream.DICE), agents=opponents, history=history)
         self.opponents = opponents
         self.decisions = 0
         self._cumulative_shares = np.cumsum(shares)
         self._for_points = for_points
         self._device = device
+        self._num_features = feature_count(rules.num_players, history)
+        self._no_opponents = torch.full((count, rules.num_players - 1), _LEARNER, device=device)
         self._seat_random = np.random.default_rng(root_key(seed, Stream.SEATS))
         self._opponent_random = np.random.default_rng(root_key(seed, Stream.SEATS, 0))
         for index, opponent in enumerate(opponents):
@@ -125,7 +131,7 @@ class Table(Slots):
     def look(self, rewards: np.ndarray, dones: np.ndarray) -> View:
         """Return the view of the games as they stand, with these rewards and dones."""
         players = self.rules.num_players
-        num_features = observation_size(players)
+        num_features = self._num_features
         num_actions = self.rules.num_actions
         # All fields of the view are columns of one array, so that one copy takes them to the device.
         widths = [num_features, num_actions, 1, 1, players, 1]
@@ -133,15 +139,22 @@ class Table(Slots):
         write_views(self.states, self.keys, self.holders.by_seat, num_features, num_actions, rows)
         rows[:, -1 - players : -1] = rewards
         rows[:, -1] = dones
-        columns = View(*torch.as_tensor(rows, device=self._device).split(widths, 1))
-        return View(
-            observations=columns.observations,
+        observers = rows[:, num_features + num_actions].astype(np.int64)
+        if self.holders.history is not None:
+            self.holders.history.write(self.all, observers, rows)
+        fields = torch.as_tensor(rows, device=self._device).split(widths, 1)
+        columns = View._make([*fields, self._opponents_of(observers)])
+        return columns._replace(
             action_masks=columns.action_masks > 0,
             observers=columns.observers[:, 0].long(),
             outcomes=columns.outcomes[:, 0].long(),
-            rewards=columns.rewards,
             dones=columns.dones[:, 0] > 0,
         )
+
+    def _opponents_of(self, observers: Ints) -> Tensor:
+        if not self.opponents:
+            return self._no_opponents
+        return torch.as_tensor(self.holders.opponents_of(self.all, observers), device=self._device)
 
     def learner_seat_counts(self) -> Tensor:
         """Return how many seats the learner holds in each game, on the CPU."""

@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
-from twod_env import Games
+from twod_env import Games, Positions
 from twod_env.core import Ints
 from twod_env.game import Agent, Stream, root_key
 
@@ -43,12 +43,31 @@ _METRICS = {
 
 
 class _PresentSelf:
-    """The opponent in self-play. Before each rollout the learner sets `agent` to its own latest policy."""
+    """The opponent in self-play. Before each rollout the learner gives it the latest policy."""
 
-    agent: Agent
+    _agent: PolicyAgent
+    _has_agent = False
+
+    def play_by(self, policy: PortablePolicy, seed: int) -> None:
+        """Change the policy. The agent stays the same, since it may remember games that go on."""
+        if not self._has_agent:
+            self._agent = agent_playing("itself", policy, sample=True)
+            self._has_agent = True
+        self._agent.policy = policy
+        self._agent.reseed(seed)
 
     def act(self, games: Games) -> Ints:
-        return self.agent.decide(games)
+        return self._agent.decide(games)
+
+
+class _PresentSelfWithHistory(_PresentSelf):
+    """The opponent in self-play, if the policy reads a history. Watching takes time, so no other policy does it."""
+
+    def watch(self, games: Games, actions: Ints) -> None:
+        self._agent.watch(games, actions)
+
+    def game_over(self, positions: Positions) -> None:
+        self._agent.game_over(positions)
 
 
 class Sb3Learner:
@@ -63,7 +82,7 @@ class Sb3Learner:
         self._run = run
         self._settings = cast(Sb3Settings, run.settings)
         self._checkpoint_path = run.folder / MODEL_FILE
-        self._present_self = _PresentSelf()
+        self._present_self = _PresentSelfWithHistory() if self._settings.history else _PresentSelf()
         self.progress = Progress()
         if run.has_checkpoint(MODEL_FILE):
             self.model = self._resume_model()
@@ -73,8 +92,7 @@ class Sb3Learner:
     def update(self) -> dict[str, float]:
         """Collect one rollout, learn from it, and return the metrics under our names."""
         settings = self._settings
-        self._present_self.agent = agent_playing("itself", self.policy(), sample=True)
-        self._present_self.agent.reseed(root_key(settings.seed, Stream.AGENTS, self.progress.steps))
+        self._present_self.play_by(self.policy(), root_key(settings.seed, Stream.AGENTS, self.progress.steps))
 
         # MaskablePPO's own schedules would start over with each call of `learn`.
         share_done = self._run.share_done(self.progress)
@@ -97,7 +115,8 @@ class Sb3Learner:
     def policy(self) -> PortablePolicy:
         """Return a copy of the model's weights, as a policy that plays without torch."""
         self._check_weights()
-        policy = policy_of_state_dict(self.model.policy.state_dict(), str(self._settings.activation))
+        settings = self._settings
+        policy = policy_of_state_dict(self.model.policy.state_dict(), str(settings.activation), settings.history_length)
         return dataclasses.replace(policy, rules=self._run.rules, training=self._run.training(self.progress))
 
     def agent(self) -> Agent:
@@ -127,7 +146,8 @@ class Sb3Learner:
         self.progress = checkpoint.progress
         with resuming_from(path):
             saved = PortablePolicy.from_weights(*unpack_weights(checkpoint.policy))
-        self._run.check_checkpoint(saved.rules, {name: saved.shape[name] for name in ("hidden", "activation")})
+        shape = {name: saved.shape[name] for name in ("hidden", "activation", "history")}
+        self._run.check_checkpoint(saved.rules, shape)
         model = self._new_model(saved)
         with resuming_from(path):
             model.set_parameters(str(path), device="cpu")  # Unlike `load`, this unpickles nothing.
@@ -140,7 +160,14 @@ class Sb3Learner:
         # The step count is part of the seed, so that a resumed run meets new dice.
         seed = root_key(settings.seed, Stream.TRAINING, self.progress.steps)
         opponent = run.opponent(run.rules) if settings.opponent else self._present_self
-        env = SeatVecEnv(settings.envs, seed, opponents=opponent, reward=settings.reward, rules=run.rules)
+        env = SeatVecEnv(
+            settings.envs,
+            seed,
+            opponents=opponent,
+            reward=settings.reward,
+            history=settings.history_length,
+            rules=run.rules,
+        )
 
         net_arch = {"pi": list(settings.widths), "vf": list(settings.widths)}
         if start is not None and start.layers.get("critic"):

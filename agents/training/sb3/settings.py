@@ -5,8 +5,7 @@ import itertools
 from typing import Any
 
 from twod_env import InputError, Rules
-from twod_env.core import observation_size
-from twod_env.game import Agent
+from twod_env.game import Agent, feature_count
 
 from ..actor_critic import ActorCriticSettings
 from ..safeguards import check_resumable
@@ -24,7 +23,7 @@ class Sb3Settings(ActorCriticSettings):
     method = "sb3"
     purpose = "stock MaskablePPO"
     libraries = ("torch", "stable-baselines3", "sb3-contrib")
-    base_defaults = {"steps": 4_000_000, "hidden": (64, 64), "activation": "ReLU"}
+    base_defaults = {"steps": 4_000_000, "hidden": (64, 64), "activation": "ReLU", "history": 0}
 
     # Inherited settings with other defaults.
     learning_rate: float = 6e-3
@@ -44,7 +43,7 @@ class Sb3Settings(ActorCriticSettings):
             raise InputError(
                 "the last minibatch would have one step, which MaskablePPO cannot take. Change --batch-size"
             )
-        widths = [observation_size(rules.num_players), *self.widths, rules.num_actions]
+        widths = [feature_count(rules.num_players, self.history_length), *self.widths, rules.num_actions]
         weights = sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(widths))
         # For the actor and the critic, a checkpoint has the weights twice and Adam's two averages of them.
         check_resumable(8 * weights, "--hidden")

@@ -79,7 +79,7 @@ def as_stock_model(policy: PortablePolicy, settings: ActorCriticSettings, steps:
 
     The model's critic always gives 0, because our critic values all seats and has no place in it.
     """
-    env = SeatVecEnv(1, rules=policy.rules)
+    env = SeatVecEnv(1, history=policy.history, rules=policy.rules)
     if policy.network == "mlp":  # This model names no class of ours, so it opens without this package.
         model = new_model(env, settings, "cpu", ortho_init=False)
         set_layers(actor_linears(model), policy.layers["actor"])
