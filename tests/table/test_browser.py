@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from helpers import wait_until
 from playwright.sync_api import expect
 from served import answered, chromium, click, serious_findings, serving, waits_for
 
@@ -79,10 +80,22 @@ def saved_moves(folder="."):
 
 
 @contextlib.contextmanager
-def clock_stopped(page):
-    """Let no time pass on the page during the block. The page's clock must have been installed."""
+def clock_stopped(page, server):
+    """Let no time pass on the page during the block. The page's clock must have been installed.
+
+    Such a page cannot ask again, so each command is answered only once it has been carried out.
+    """
+
+    def answer_when_done(route):
+        route.fetch()
+        wait_until(lambda: server.state()["version"] > route.request.post_data_json["version"])
+        route.fulfill(json=server.state())
+
+    page.route("**/state*", lambda route: route.fulfill(status=204))
+    page.route("**/command*", answer_when_done)
     page.clock.pause_at(page.evaluate("Date.now() / 1000") + 3600)
     yield
+    page.unroute_all(behavior="wait")
     page.clock.resume()
 
 
@@ -172,7 +185,7 @@ def test_real_dice_are_typed_ahead_and_no_press_answers_another_question_than_it
     with serving(*arguments, "--save", "saves/game.json") as server:
         page.clock.install()
         sit(page, server)
-        with clock_stopped(page):  # So all the presses come at the same instant.
+        with clock_stopped(page, server):  # So all the presses come at the same instant.
             page.keyboard.type("35" + "111" + "24" + "0" + "26")
             expect(page.locator(".seat dd").first).to_have_text("22")
             page.keyboard.type("52")  # The 5 answers nothing, so the 2 may not be meant as "bank".
@@ -206,12 +219,12 @@ def test_a_second_press_is_ignored_for_a_moment_after_a_late_question_shows(page
         sit(page, server)
         page.get_by_label("Tutor").uncheck()
         page.get_by_label("Pace").select_option("Slow")
-        with clock_stopped(page):
+        with clock_stopped(page, server):
             with answered(page):
                 page.keyboard.press("1")
             while page.get_attribute("body", "data-waits-for") == "step":
                 with answered(page):
-                    page.clock.run_for(6000)
+                    page.clock.fast_forward(6000)
             version = server.state()["version"]
             expect(page.locator("#moves button").first).to_be_disabled()
             page.keyboard.press("1")

@@ -22,7 +22,7 @@ const paceMenu = /** @type {HTMLSelectElement} */ (byId("pace")); // Its value i
 const server = new Connection(onServerChange);
 const entries = new Entries({
   hasRealDice: () => Boolean(server.state?.form.realDice) && !server.isGone && !isReviewing(),
-  isAnswering: () => commandsUnderWay > 0,
+  isAnswering,
   isAgentsTurn: () => server.state?.scene.phase !== "over" && stepsByItself(),
   onChange: draw,
 });
@@ -31,6 +31,7 @@ let firstDie = 0; // The face that was entered for the first of two real dice, o
 let shownPrompt = -1;
 let stepTimer = 0;
 let commandsUnderWay = 0;
+let lastCommand = { kind: "", version: -1 }; // A person's last command, and the version that it was given in.
 let slowCommand = ""; // The kind of the command that keeps the people waiting, if one does.
 
 /** Shows the controls of a live table, restores the person's preferences, and starts to follow the server. */
@@ -85,10 +86,17 @@ function onNewPrompt(state) {
 async function send(kind, details) {
   clearTimeout(stepTimer);
   commandsUnderWay += 1;
+  lastCommand = { kind, version: server.state?.version ?? -1 };
   await sendAndShowWaiting(kind, { tutor: tutorBox.checked, ...details });
   commandsUnderWay -= 1;
   entries.pressWaitingKeys();
   scheduleStep();
+}
+
+/** Whether the page has yet to show what came of a person's last command. A poll may bring that before the answer. */
+function isAnswering() {
+  const isShown = server.state?.after === lastCommand.kind && server.state.version > lastCommand.version;
+  return commandsUnderWay > 0 && !isShown;
 }
 
 /**
