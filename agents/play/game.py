@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from twod_env import Game, Positions, Replay
 from twod_env.core import PASS
-from twod_env.envs import NOBODY, GameHolders
+from twod_env.envs import GameHolders
 from twod_env.game import Agent, game_key
 from twod_env.records import action_move, keyed_faces, narrator_of, parse_move, throw_move
 from twod_env.render import Snapshot, asked_in_order, is_sealed_window, join_with_and
 
 from ..analysis.advice import Opinion, opinion_of
+from .drawing import draw_members, lineup_index_by_seat, names_of_members
 from .seating import Seating
 
 
@@ -69,7 +70,9 @@ class TableGame:
         self._taken_back = list(record.taken_back)
         # The number of moves before each later answer of an "everyone stays". Those are taken back with the first.
         self._joined_answers: set[int] = set()
-        self._holders = GameHolders(list(seating.agents.values()), self.rules.num_players)
+        self._players = draw_members(seating, self._game_key)
+        self._drawn = names_of_members(seating, self._players)
+        self._holders = GameHolders(list(self._players.values()), self.rules.num_players)
         self._start_over(record.moves)
 
     @property
@@ -203,6 +206,7 @@ class TableGame:
             moves=tuple(self.narrator.moves),
             taken_back=tuple(self._taken_back),
             real_dice=self._real_dice,
+            drawn=self._drawn,
         )
 
     def _start_over(self, moves: Sequence[str]) -> None:
@@ -211,11 +215,8 @@ class TableGame:
         self.log: list[ToldMove] = []
         self._undo_points: list[int] = []  # The number of moves before each entry that a person may take back.
 
-        agent_index_by_seat = [NOBODY] * self.rules.num_players
-        for agent_index, seat in enumerate(self.seating.agents):
-            agent_index_by_seat[seat] = agent_index
         self._holders.end()
-        self._holders.start(self.game, agent_index_by_seat, self._game_key)
+        self._holders.start(self.game, lineup_index_by_seat(self._players, self.rules.num_players), self._game_key)
         for move in moves:
             self._make_move(move)
 

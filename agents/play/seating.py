@@ -107,8 +107,10 @@ def seat_players(
         names.append(name)
         if name != former_name:
             replaced.append((len(record.moves), seat, former_name))
+    former_names = _recorded_names(record)
+    drawn = tuple((seat, member) for seat, member in record.drawn if names[seat] == former_names[seat])
     record = dataclasses.replace(record, names=tuple(names), people=tuple(sorted(people)), replaced=tuple(replaced))
-    return Seating(record, agents)
+    return Seating(dataclasses.replace(record, drawn=drawn), agents)
 
 
 def default_opponent(rules: Rules) -> str:

@@ -1,5 +1,6 @@
 """`twod play` in the terminal, with typed input and through a pseudo-terminal."""
 
+import dataclasses
 import io
 import re
 import shlex
@@ -264,6 +265,25 @@ def test_an_unfinished_game_is_saved_and_played_on(play):
     ended = Replay.load("game.json")
     assert ended.moves[: len(begun.moves)] == begun.moves and ended.game().is_over
     assert (ended.names, ended.people) == (("hold20", "Player", "odds"), (1,))
+
+
+def test_a_resumed_game_goes_on_against_the_same_member_of_a_mixture(play, refused):
+    answers = set()
+    for seed in range(4):
+        Path("game.json").unlink(missing_ok=True)
+        play(["35"], "--against", 'mix("hold1", "hold99")', "--real-dice", "--seed", seed, "--save", "game.json")
+        begun = Replay.load("game.json")
+        answers.add(begun.moves[1])
+        for later_seed in range(4):
+            begun.up_to(1).save("game.json")
+            play([], "--resume", "game.json", "--save", "game.json", "--seed", later_seed)
+            assert Replay.load("game.json") == begun
+    assert answers == {"1:bank", "1:pass"}
+
+    dataclasses.replace(begun, drawn=[(1, "hold5")]).save("game.json")
+    assert "hold5" in refused("play", "--resume", "game.json")
+    play([], "--resume", "game.json", "--save", "game.json", "--against", "odds")
+    assert Replay.load("game.json").drawn == ()
 
 
 def test_the_printed_command_goes_on_with_the_same_dice_and_the_same_file(play):

@@ -32,6 +32,7 @@ class ReplayFile(Record, tag="twod-replay", kw_only=True):
     taken_back: tuple[tuple[int, str], ...] = ()
     real_dice: bool | None = False
     replaced: tuple[tuple[int, int, str], ...] = ()
+    drawn: tuple[tuple[int, str], ...] = ()
 
     @classmethod
     def migrated(cls, data: dict[str, Any]) -> dict[str, Any]:
@@ -54,6 +55,7 @@ class Replay:
         taken_back: Decisions that a person took back, each as (the number of moves before it, the move).
         real_dice: Whether people throw the dice, or None if that is not known.
         replaced: Players who gave up a seat, in order, each as (the number of moves by then, the seat, their name).
+        drawn: For each seat that a mixture holds in `twod play`, (the seat, the name of the member that plays it).
 
     Raises:
         InputError: A move is illegal, there are more than 200,000, or a field does not fit the rules.
@@ -67,6 +69,7 @@ class Replay:
     taken_back: tuple[tuple[int, str], ...] = ()
     real_dice: bool | None = False
     replaced: tuple[tuple[int, int, str], ...] = ()
+    drawn: tuple[tuple[int, str], ...] = ()
 
     def __post_init__(self) -> None:
         self._convert_fields()
@@ -83,7 +86,7 @@ class Replay:
         if not isinstance(self.moves, list | tuple):
             raise InputError(f"moves must be a list, not {brief(self.moves)}")
         self._set("moves", tuple(self.moves))
-        for field in ("names", "people", "taken_back", "real_dice", "replaced"):
+        for field in ("names", "people", "taken_back", "real_dice", "replaced", "drawn"):
             with explaining(field):
                 data = as_json_data(getattr(self, field))
                 self._set(field, converted(data, Replay.__annotations__[field]))
@@ -95,6 +98,8 @@ class Replay:
             raise InputError(f"names must be {self.rules.num_players} strings, not {brief(self.names)}")
         for seat in self.people:
             whole_number("a seat in people", seat, 0, self.rules.num_players - 1)
+        for seat, _member in self.drawn:
+            whole_number("a seat in drawn", seat, 0, self.rules.num_players - 1)
         if starting_game(self.rules, self.start).rules != self.rules:
             raise InputError("its start has other rules than the replay")
 
@@ -181,6 +186,8 @@ class Replay:
         """Write it to `path` as JSON, atomically. Raises `InputError` if that would replace a file of another kind."""
         fields: dict[str, Any] = vars(self) | {"rules": self.rules.to_dict()}
         data = ReplayFile(**fields).to_dict()
+        if not self.drawn:  # Few games have a mixture.
+            del data["drawn"]
         # One line for each field, where `json.dumps` with an indent would give one for each move.
         lines = (f'  "{key}": {json.dumps(value)}' for key, value in data.items())
         check_writable(path, has_format(ReplayFile.format()))
