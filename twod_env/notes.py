@@ -4,13 +4,17 @@ import contextlib
 import contextvars
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 # The lists of all the `collecting_notes` blocks that are open.
 _collectors = contextvars.ContextVar[tuple[list[str], ...]]("collectors", default=())
 
 
 class Note(UserWarning):
-    """Something that a user should know about a result. The commands print it as one line."""
+    """Something that a user should know about a result. It is printed as one line, which starts with "Note:".
+
+    A `Note` is a warning, so `warnings.filterwarnings("ignore", category=Note)` silences it.
+    """
 
 
 def warn(message: str) -> None:
@@ -18,7 +22,25 @@ def warn(message: str) -> None:
     for notes in _collectors.get():
         if message not in notes:
             notes.append(message)
-    warnings.warn(message, Note, stacklevel=2)
+    with formatting_notes_plainly():
+        warnings.warn(message, Note, stacklevel=2)
+
+
+@contextlib.contextmanager
+def formatting_notes_plainly() -> Iterator[None]:
+    """Inside, Python prints a `Note` without the file and the line of source that gave it."""
+    format_other_warning = warnings.formatwarning
+
+    def format_warning(message: Warning | str, category: type[Warning], *details: Any, **named_details: Any) -> str:
+        if issubclass(category, Note):
+            return f"Note: {message}.\n"
+        return format_other_warning(message, category, *details, **named_details)
+
+    warnings.formatwarning = format_warning  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        warnings.formatwarning = format_other_warning
 
 
 @contextlib.contextmanager

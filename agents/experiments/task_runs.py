@@ -18,7 +18,7 @@ def with_task(given: Given, task_name: str, method: str, resolver: Resolver) -> 
     task = ALL_TASKS[one_of("task", task_name, ALL_TASKS)]
     task_rules = dataclasses.asdict(task.rules)
     if Rules.from_dict({**task_rules, **given.rules}) != task.rules:
-        raise InputError(f"the task {task.name} is {task.rules}. Drop --task or the rule flags")
+        raise InputError(f"the task {task.name} has its own rules: {task.rules}. Drop --task or the rule flags")
     _refuse_banned_names(given, task.rules, resolver)
 
     settings = dict(given.settings)

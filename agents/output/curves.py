@@ -35,7 +35,7 @@ def draw_curves(path: Path, curves: Mapping[str, CurveRows], title: str, also_pd
         for panel, opponent in zip(panels, opponents, strict=False):
             share_curves = [_share_curve(rows, opponent) for rows in curves.values()]
             lines = draw_bands(panel, share_curves)
-            panel.set(ylabel="win share", title=f"against {shortened(opponent)}")
+            panel.set(ylabel="win share; more is better", title=f"against {shortened(opponent)}")
             _zoom_past_the_start(panel, share_curves)
         if has_gaps:
             _draw_gaps(panels[-1], [_gap_curve(rows) for rows in curves.values()])

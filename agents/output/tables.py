@@ -44,6 +44,7 @@ class ResultTable:
         rows: A cell for each column, in each row.
         labels: How many of the first columns hold names, which are aligned left. Numbers are aligned right.
         notes: Sentences that every form prints below the table.
+        legend: Lines that say what the figures are. Every form prints them below the title.
     """
 
     title: str
@@ -51,34 +52,36 @@ class ResultTable:
     rows: Sequence[Sequence[str]]
     labels: int = 1
     notes: Sequence[str] = ()
+    legend: Sequence[str] = ()
 
     def text(self) -> str:
         """The table for a terminal."""
         header, *rows = ("  ".join(cells) for cells in self._aligned_cells(_unescaped))
         rule = "-" * cell_len(header)
-        lines = [printable(self.title), header, rule, *rows, *self._note_lines(_unescaped)]
+        lines = [*self._heading_lines(_unescaped), header, rule, *rows, *self._note_lines(_unescaped)]
         return "\n".join(line.rstrip() for line in lines)
 
     def markdown(self) -> str:
-        """The title, the table and the notes as paragraphs of Markdown."""
+        """The title, the legend, the table and the notes as paragraphs of Markdown."""
         header, *rows = self._aligned_cells(escape_markdown)
         rule = [":--" if column < self.labels else "--:" for column in range(len(header))]
         lines = [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
-        title = escape_markdown(printable(self.title))
-        return "\n\n".join([title, "\n".join(lines), *self._note_lines(escape_markdown)])
+        return "\n\n".join(
+            [*self._heading_lines(escape_markdown), "\n".join(lines), *self._note_lines(escape_markdown)]
+        )
 
     def html(self) -> str:
         """The table as an HTML element, followed by the notes."""
         header, *rows = self._aligned_cells(html.escape)
-        caption = f"<caption>{html.escape(printable(self.title))}</caption>"
+        caption = f"<caption>{'<br>'.join(self._heading_lines(html.escape))}</caption>"
         body = self._html_row("th", header) + "".join(self._html_row("td", cells) for cells in rows)
         notes = "".join(f"<pre>{note}</pre>" for note in self._note_lines(html.escape))
         # The two classes keep Jupyter from reading a name with $ in it as mathematics.
         return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>{notes}'
 
     def latex(self) -> str:
-        """A tabular for the booktabs package, with the title and the notes as comments above it."""
-        comments = [f"% {line}" for line in (printable(self.title), *self._note_lines(_unescaped))]
+        """A tabular for the booktabs package, with the title, the legend and the notes as comments above it."""
+        comments = [f"% {line}" for line in (*self._heading_lines(_unescaped), *self._note_lines(_unescaped))]
         alignments = "l" * self.labels + "r" * (len(self.header) - self.labels)
         header, *rows = (" & ".join(cells) + r" \\" for cells in self._aligned_cells(_escape_latex))
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
@@ -93,6 +96,9 @@ class ResultTable:
                 padding = " " * (width - cell_len(cell))
                 row[column] = cell + padding if column < self.labels else padding + cell
         return rows
+
+    def _heading_lines(self, escape: Callable[[str], str]) -> list[str]:
+        return [escape(printable(line)) for line in (self.title, *self.legend)]
 
     def _note_lines(self, escape: Callable[[str], str]) -> list[str]:
         return [escape(printable(f"Note: {note}.")) for note in self.notes]

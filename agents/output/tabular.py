@@ -6,6 +6,7 @@ from typing import Any
 
 from twod_env.checks import one_of
 
+from . import meanings
 from .digits import earned_text
 from .result_data import flat_row
 from .tables import ResultTable
@@ -57,7 +58,8 @@ class Tabular(abc.ABC):
         for field, value in self.to_rows()[0].items():
             if field != "notes":
                 rows.append((field, self._field_text(field, value)))
-        return [ResultTable(type(self).__name__, ("field", "value"), rows)]
+        legend = [meanings.BY_FIELD[field] for field, _ in rows if field in meanings.BY_FIELD]
+        return [ResultTable(type(self).__name__, ("field", "value"), rows, legend=legend)]
 
     def _field_text(self, field: str, value: object) -> str:
         if not isinstance(value, float):

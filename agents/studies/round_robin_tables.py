@@ -26,8 +26,9 @@ def cross_table(matches: Sequence[MatchResult], names: Sequence[str]) -> ResultT
     for agent in names:
         shares = [cells.get((agent, opponent), "-") for opponent in names]
         rows.append([agent, *shares])
-    title = f"Cross table: the row's {share_name(matches)} against the column{sampling_remark(matches)}"
-    return ResultTable(title, ["agent", *names], rows)
+    title = f"Cross table{sampling_remark(matches)}"
+    legend = [f"Each figure is the {share_name(matches)} of the row's agent against the column's. More is better."]
+    return ResultTable(title, ["agent", *names], rows, legend=legend)
 
 
 def rating_table(ratings: Sequence[Rating], matches: Sequence[MatchResult]) -> ResultTable:
@@ -38,7 +39,8 @@ def rating_table(ratings: Sequence[Rating], matches: Sequence[MatchResult]) -> R
         row += adjusted_cells(rating.adjusted_elo, rating.adjusted_ci95, "+.0f")
         rows.append(tuple(row))
     title = f"Bradley-Terry ratings on the Elo scale, with a mean of 0{sampling_remark(matches)}"
-    return ResultTable(title, ("agent", "rating", "95% interval", *adjusted_header(matches)), rows)
+    legend = ["More is better. An agent that is rated 100 above another is expected to win 0.64 of their games."]
+    return ResultTable(title, ("agent", "rating", "95% interval", *adjusted_header(matches)), rows, legend=legend)
 
 
 def payoff_table(
@@ -61,8 +63,9 @@ def payoff_table(
     players = first.rules.num_players
     header = [f"agent {seat + 1}" for seat in range(players)]
     header += [f"share {seat + 1}" for seat in range(players)]
-    title = (
-        f"{first.rules}; {first.games:,} games a row, seed {first.seed}{sampling_remark(matches)}. "
-        f"Each agent's {share_name(matches)} and 95% interval, as the table rotates; par is {1 / players:.3f}"
-    )
-    return ResultTable(title, header, rows, labels=players)
+    title = f"{first.rules}; {first.games:,} games for each line-up, seed {first.seed}{sampling_remark(matches)}"
+    legend = [
+        f"Share 1 is the {share_name(matches)} of agent 1, and so on, with its 95% interval. More is better.",
+        f"The agents move on by one seat after each game. Equal players would get {1 / players:.3f} each.",
+    ]
+    return ResultTable(title, header, rows, labels=players, legend=legend)

@@ -10,6 +10,7 @@ from twod_env.notes import note_if_it_fails
 from ..analysis.judges import judge_made_for
 from ..loading.spec import Spec
 from ..matches.evaluate import evaluate
+from ..output import meanings
 from ..output.csv_files import write_csv
 from ..output.curves import draw_curves
 from ..output.progress import ProgressBar
@@ -52,6 +53,7 @@ class Curve:
         self._judge = judge_made_for(run.rules) if run.agents.curve_opponents else None
         self._last_measured_step = progress.curve[-1]["steps"] if progress.curve else None
         self._opponent_names = _names_as_typed(run.agents.curve_opponents, progress.curve)
+        self._has_explained = False
 
     def add_point(self) -> dict[str, float]:
         """Measure the learner, and give the point's numbers.
@@ -78,8 +80,21 @@ class Curve:
         if rows and self._judge is not None:
             point |= {column: rows[0][column] for column in GAP_COLUMNS}
             line += f"  gap {point['gap']:.4f} ({point['gap_low']:.4f} to {point['gap_high']:.4f})"
+        if rows and not self._has_explained:
+            self._explain_figures()
         self._bar.say(line)
         return point
+
+    def _explain_figures(self) -> None:
+        """Say once, above the first line of figures, what they are and which way is better."""
+        par = 1 / self._run.rules.num_players
+        self._bar.say(
+            f"Each line has the agent's win share against fixed opponents. More is better; {par:.3g} is even."
+        )
+        if self._judge is not None:
+            self._bar.say(meanings.GAP)
+        self._bar.say("Brackets give 95% intervals.")
+        self._has_explained = True
 
     def _try_to_measure(self, agent: Agent) -> list[Row]:
         """Give the rows of a point, or none if a signal or a failure ends the measurement."""

@@ -30,7 +30,7 @@ def _draw_distances(path: Path, scores: Sequence[Score]) -> None:
     """Draw a panel for each task, with a row for each label that shows its mean, its interval and its seeds."""
     labels = list(dict.fromkeys(score.label for score in scores))
     tasks = list(dict.fromkeys(score.task for score in scores))
-    title = "Distance in win share; less is better. Bars: 95% intervals. Rings: seeds"
+    title = "Distance: win share short of the task's target; less is better. Bars: 95% intervals. Rings: seeds"
     with figure(path, max(6, 1.5 + 2 * len(tasks)), 1.4 + 0.3 * len(labels), title) as picture:
         panels = picture.subplots(1, len(tasks), sharey=True)
         for score in scores:
@@ -59,7 +59,7 @@ def _draw_progress(path: Path, points: Sequence[Point]) -> None:
             curves = [_curve_of(label, task, points) for label in labels]
             lines = draw_bands(panel, curves)
             use_log_scale(panel, [point.value for curve in curves for point in curve])
-            panel.set(title=task, ylabel="distance; less is better")
+            panel.set(title=task, ylabel="distance in win share; less is better")
         names = [shortened(label) for label in labels]
         picture.legend(lines, names, loc="outside lower center", ncols=4, frameon=False)
 

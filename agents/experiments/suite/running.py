@@ -52,7 +52,8 @@ def benchmark(
             seed. In a pattern, `{task}` stands for a task's name, and `{steps}` for the number in the names of one
             seed's checkpoints. If a pattern has `{seed}`, only that part of a path tells seeds apart.
         tasks: Names of tasks in `SUITES[suite]`. By default all of them.
-        suite: The suite's number, which is a key of `SUITES`.
+        suite: The suite's number, which is a key of `SUITES`. The default is suite 1, whose tasks are `TASKS`. Give
+            `suite=2` for the suite that `twod benchmark` runs by default.
         workers: How many processes to use, by default one for each core. Agents that are given as objects are judged in
             this process.
         scheduler: The address of a Dask scheduler, in place of local processes.
@@ -111,7 +112,7 @@ def _note_changed_games(request: Request) -> None:
     for task in request.tasks:
         games = request.games.get(task.name, 0)
         if games != task.games:
-            warn(f"{task.name} had {games:,} games, and not the suite's {task.games:,}")
+            warn(f"{task.name} had {games:,} games, and not the suite's {task.games:,}, so its score is unofficial")
 
 
 def _run_trials(trials: list[Trial], workers: int, scheduler: str | None, progress: bool) -> dict[Trial, Verdict]:
@@ -149,7 +150,9 @@ def _verdicts_as_they_come(
 
 def _progress_line(trial: Trial, verdict: Verdict) -> str:
     checkpoint = f" at step {trial.steps:,}" if trial.steps else ""
-    outcome = verdict.reason if verdict.record is None else figure_text(verdict.record.distance, verdict.record.ci95)
+    outcome = verdict.reason
+    if verdict.record is not None:
+        outcome = f"distance {figure_text(verdict.record.distance, verdict.record.ci95)} (less is better)"
     return f"{trial.seed_name} on {trial.task.name}{checkpoint}: {outcome}"
 
 

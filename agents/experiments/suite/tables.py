@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from ...matches.intervals import Interval
+from ...output import meanings
 from ...output.digits import margin_of
 from ...output.tables import ResultTable, interval_text
 from ...studies.seeds import Difference
-from ...studies.table_parts import LONE_SEEDS, sampling_remark
+from ...studies.table_parts import ONE_SEED_DIFFERENCE, ONE_SEED_INTERVAL, sampling_remark
 from .task_scores import OVERALL, Score
 from .tasks import SUITES
 
@@ -27,14 +28,14 @@ def distance_table(suite: int, scores: Sequence[Score], columns: Sequence[str]) 
         row_scores = [by_cell[label, column] for column in columns]
         cells = [figure_text(score.distance, score.ci95) for score in row_scores]
         rows.append((label, _seed_counts(row_scores), *cells))
-    title = (
-        f"Suite {suite}: distance in win share, less is better. "
-        "± and brackets give the 95% interval across seeds, or of a lone seed's games"
-    )
+    title = f"Suite {suite}: the distance on each task, as the mean across training seeds"
     sampled_tasks = dict.fromkeys(score.task for score in scores if score.sampled)
     if sampled_tasks:
         title += f"{sampling_remark(scores)} on {', '.join(sampled_tasks)}"
-    return ResultTable(title, ("label", "seeds", *columns), rows)
+    legend = [meanings.DISTANCE, "± and brackets give the 95% interval. A figure without one is exact."]
+    if any(len(score.by_seed) == 1 for score in scores):
+        legend.append(ONE_SEED_INTERVAL)
+    return ResultTable(title, ("label", "seeds", *columns), rows, legend=legend)
 
 
 def difference_table(differences: Sequence[Difference], columns: Sequence[str]) -> ResultTable:
@@ -47,8 +48,11 @@ def difference_table(differences: Sequence[Difference], columns: Sequence[str]) 
     for (first, second), cells in cells_by_pair.items():
         figures = [cells.get(column, "-") for column in columns]
         rows.append((first, second, *figures))
-    title = f"The first's distance less the second's. {LONE_SEEDS}"
-    return ResultTable(title, ("first", "second", *columns), rows, labels=2)
+    title = "The first entry's distance minus the second entry's. Below 0, the first entry is better"
+    legend = [meanings.DISTANCE]
+    if any(difference.ci95 is None for difference in differences):
+        legend.append(ONE_SEED_DIFFERENCE)
+    return ResultTable(title, ("first", "second", *columns), rows, labels=2, legend=legend)
 
 
 def _seed_counts(scores: Sequence[Score]) -> str:

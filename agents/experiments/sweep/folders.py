@@ -55,7 +55,7 @@ class RunFolders:
             if earlier.settings.seed in seeds and earlier.settings.seed not in reused:
                 warn(
                     f"{earlier.folder} was trained by an earlier release, which learns otherwise. "
-                    "It stays as it is, and its seed is trained anew, so that the row's runs are alike"
+                    "It stays as it is, and its seed is trained anew, so that all seeds of a row learn in the same way"
                 )
 
         folders = {seed: earlier.folder for seed, earlier in reused.items()}

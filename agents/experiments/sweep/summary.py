@@ -117,7 +117,7 @@ def _notes_of(jobs: Sequence[Job], outcomes: OutcomesByFolder) -> list[str]:
         method = outcome.run.method
         if outcome.run.revisions != [PRESENT_REVISIONS[method]]:
             notes.append(
-                f"{job.cell}: trained by an earlier release, at least in part, when {method} learned otherwise"
+                f"{job.cell}: trained by an earlier release, at least in part, whose {method} learned differently"
             )
     return list(dict.fromkeys(notes))
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...output import meanings
 from ...output.tables import ResultTable, interval_text
+from ...studies.table_parts import ONE_SEED_INTERVAL
 from .cell_results import CellResults
 from .means import EXTRA_MEASURES, share_measure
 
@@ -14,7 +16,8 @@ def sweep_table(cells: Sequence[CellResults], notes: Sequence[str]) -> ResultTab
     extra_measures = [measure for measure in EXTRA_MEASURES if any(measure in cell.measurements for cell in cells)]
     title = _title(cells[0], extra_measures)
     rows = [_row(cell, opponent, extra_measures) for cell in cells for opponent in cell.opponents]
-    return ResultTable(title, _header(extra_measures), rows, len(_NAME_COLUMNS), notes)
+    legend = _legend(cells[0], extra_measures)
+    return ResultTable(title, _header(extra_measures), rows, len(_NAME_COLUMNS), notes, legend)
 
 
 def _header(extra_measures: Sequence[str]) -> list[str]:
@@ -39,13 +42,19 @@ def _row(cell: CellResults, opponent: str, extra_measures: Sequence[str]) -> lis
 
 def _title(cell: CellResults, extra_measures: Sequence[str]) -> str:
     job = cell.first_job
-    title = f"Means across seeds; {job.games:,} games for each seed"
+    title = f"Means across training seeds; {job.games:,} games for each seed"
     # Exploitability is exact, so it takes no games.
     judged_measures = [measure for measure in extra_measures if measure != "exploitability"]
     if judged_measures:
         title += f", {job.judged_games:,} for its {' and '.join(judged_measures)}"
-    if len(cell.jobs) == 1:
-        title += ". With one seed, the interval is that of its games"
-    if "gain" in extra_measures:
-        title += ". The gain is a local best response's, and a lower bound on exploitability"
     return title
+
+
+def _legend(cell: CellResults, extra_measures: Sequence[str]) -> list[str]:
+    legend = ["Play: a greedy policy plays its likeliest move, and one that samples draws its move.", meanings.PAR]
+    legend += [meanings.BY_FIELD[measure] for measure in ("win_share", *extra_measures)]
+    if "gain" in extra_measures:
+        legend.append(meanings.GAIN_IS_A_BOUND)
+    if len(cell.jobs) == 1:
+        legend.append(ONE_SEED_INTERVAL)
+    return legend

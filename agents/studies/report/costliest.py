@@ -9,6 +9,7 @@ from twod_env.game import Agent
 from twod_env.render import draw_text, is_sealed_window, picture_of, printable
 
 from ...analysis.results import Decision, Grade
+from ...output import meanings
 from ...output.tables import escape_markdown
 from ...play.page.shapes import Origin
 from ...play.review_page import page_of
@@ -22,7 +23,7 @@ def write_costliest_decisions(folder: Path, stem: str, grade: Grade, judge: Agen
     if not grade.costliest:
         return []
     reviewer = judge if judge and judge.offers_values else None
-    paragraphs = [f"## The costliest decisions of {escape_markdown(printable(grade.agent))}"]
+    paragraphs = [f"## The costliest decisions of {escape_markdown(printable(grade.agent))}", meanings.COST]
     for rank, decision in enumerate(grade.costliest, 1):
         name = f"{stem}-{rank}"
         _save_game_to_try(folder / f"{name}.json", grade, decision)
@@ -71,8 +72,8 @@ def _sentences_about(decision: Decision) -> list[str]:
     best_first = sorted(decision.values, key=lambda action: -decision.values[action])
     values = ", ".join(f"{action} {decision.values[action]:.3f}" for action in best_first)
     return [
-        f"In game {decision.game} it chose {decision.action}, which cost {decision.cost:.3f}.",
-        f"The judge's values: {values}.",
+        f"In game {decision.game} it chose {decision.action}, which cost {decision.cost:.3f} of win share.",
+        f"The judge's win share after each action: {values}.",
     ]
 
 

@@ -12,7 +12,7 @@ from ...output.figures import Panel, draw_interval, figure, shortened
 from ..ratings import Rating
 from ..results import Tournament
 from ..round_robin_tables import share_text
-from ..table_parts import sampling_remark
+from ..table_parts import WINDOW_LABELS, sampling_remark
 
 _FIRST_WINDOW_COLOUR = 7  # The actions take Matplotlib's colours from 0 on, and the windows must not share them.
 
@@ -20,7 +20,7 @@ _FIRST_WINDOW_COLOUR = 7  # The actions take Matplotlib's colours from 0 on, and
 def draw_shares(path: Path, matches: Sequence[MatchResult]) -> None:
     """Draw a bar for each match, from par to the agent's share, with the share's interval."""
     first = matches[0]
-    title = f"{first.rules}; {first.games:,} games a row{sampling_remark(matches)}"
+    title = f"{first.rules}; {first.games:,} games in each match{sampling_remark(matches)}"
     with figure(path, 8, 1.3 + 0.3 * len(matches), title) as picture:
         panel = picture.subplots()
         for row, match in enumerate(matches):
@@ -30,7 +30,7 @@ def draw_shares(path: Path, matches: Sequence[MatchResult]) -> None:
         panel.set_yticks(range(len(matches)), names)
         _make_room_for_figures(panel)
         panel.set(ylim=(len(matches) - 0.5, -0.5))
-        panel.set_xlabel(f"{share_name(matches)} with its 95% interval; bars start at par")
+        panel.set_xlabel(f"{share_name(matches)} with its 95% interval; more is better. Bars start at an even split")
 
 
 def _draw_share(panel: Panel, row: int, match: MatchResult) -> None:
@@ -59,7 +59,7 @@ def draw_ratings(path: Path, tournament: Tournament) -> None:
     names = [shortened(rating.agent) for rating in tournament.ratings]
     estimates = [_best_rating(rating) for rating in tournament.ratings]
     left, right = _axis_limits(estimates)
-    title = f"{tournament.rules}; {first.games:,} games a pairing{sampling_remark(tournament.matches)}"
+    title = f"{tournament.rules}; {first.games:,} games in each match{sampling_remark(tournament.matches)}"
     with figure(path, 7, 1.3 + 0.4 * len(names), title) as picture:
         panel = picture.subplots()
         for row, (elo, interval) in enumerate(estimates):
@@ -69,7 +69,7 @@ def draw_ratings(path: Path, tournament: Tournament) -> None:
         panel.set_yticks(range(len(names)), names)
         panel.set(xlim=(left, right), ylim=(len(names) - 0.5, -0.7))
         quantity = "luck-adjusted rating" if first.judge else "rating"
-        panel.set_xlabel(f"{quantity} on the Elo scale, with its 95% interval; one that reaches the edge has no end")
+        panel.set_xlabel(f"{quantity} on the Elo scale, with its 95% interval; a line that reaches the edge has no end")
 
 
 def _best_rating(rating: Rating) -> tuple[float, Interval]:
@@ -99,7 +99,7 @@ def draw_cross_table(path: Path, matches: Sequence[MatchResult]) -> None:
         shares[cell], _ = best_estimate(match)
         texts[cell] = share_text(match)
 
-    title = f"The row's {share_name(matches)} against the column{sampling_remark(matches)}"
+    title = f"The {share_name(matches)} of the row's agent against the column's{sampling_remark(matches)}"
     with figure(path, 3.5 + 0.8 * len(opponents), 2 + 0.5 * len(agents), title) as picture:
         panel = picture.subplots()
         colours = np.interp(shares, [0, matches[0].par, 1], [-1, 0, 1])
@@ -114,17 +114,22 @@ def draw_gaps(path: Path, grades: Sequence[Grade]) -> None:
     """Draw a bar for each agent's gap twice: split by window, and split by the action that was taken."""
     first = grades[0]
     title = f"Where the gap to {shortened(first.judge)} arises, over {first.games:,} games{sampling_remark(grades)}"
-    by_window = [grade.by_window for grade in grades]
+    by_window = [_costs_by_window(grade) for grade in grades]
     by_action = [_costs_by_kind_of_action(grade) for grade in grades]
     with figure(path, 11, 2.3 + 0.35 * len(grades), title) as picture:
         window_panel, action_panel = picture.subplots(1, 2, sharex=True, sharey=True)
         _draw_stacked_costs(window_panel, by_window, _FIRST_WINDOW_COLOUR)
-        _label_gaps(window_panel, grades, "by window")
+        _label_gaps(window_panel, grades, "by kind of decision")
         _draw_stacked_costs(action_panel, by_action, first_colour=0)
         _label_gaps(action_panel, grades, "by action taken")
         window_panel.set_yticks(range(len(grades)), [shortened(grade.agent) for grade in grades])
         _, right = window_panel.get_xlim()
         window_panel.set(xlim=(None, 1.1 * right), ylim=(len(grades) - 0.5, -0.5))
+
+
+def _costs_by_window(grade: Grade) -> dict[str, float]:
+    """The grade's `by_window`, under the names that the table of grades has."""
+    return {WINDOW_LABELS[window]: cost for window, cost in grade.by_window.items()}
 
 
 def _costs_by_kind_of_action(grade: Grade) -> dict[str, float]:
@@ -144,7 +149,7 @@ def _draw_stacked_costs(panel: Panel, costs_by_agent: Sequence[Mapping[str, floa
         costs = np.array([agent_costs[part] for agent_costs in costs_by_agent])
         is_negative = costs < 0
         starts = np.where(is_negative, left_ends, right_ends)
-        panel.barh(rows, costs, height=0.6, left=starts, color=f"C{first_colour + index}", label=part.replace("_", " "))
+        panel.barh(rows, costs, height=0.6, left=starts, color=f"C{first_colour + index}", label=part)
         left_ends[is_negative] += costs[is_negative]
         right_ends[~is_negative] += costs[~is_negative]
 
@@ -155,4 +160,4 @@ def _label_gaps(panel: Panel, grades: Sequence[Grade], legend_title: str) -> Non
         draw_interval(panel, grade.ci95, row)
         panel.annotate(f"{grade.gap:.3f}", (grade.ci95[1], row), (4, 0), textcoords="offset points", va="center")
     panel.legend(title=legend_title, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
-    panel.set_xlabel("win share given away in a game, with its 95% interval")
+    panel.set_xlabel("gap: win share given away in a game, with its 95% interval; less is better")
