@@ -22,10 +22,10 @@ from .streams import ForgivingOutput, printing_notes
 _COMMANDS = {
     "train": "train an agent by self-play",
     "evaluate": "measure agents against bots or each other",
-    "benchmark": "score agents and methods on five fixed tasks",
+    "benchmark": "score agents and methods on a suite of fixed tasks",
     "sweep": "train and evaluate a grid of runs",
     "play": "play a game in the terminal or the browser",
-    "replay": "tell a saved game, or make a page or a GIF of it",
+    "replay": "show a saved game move by move, or make a page or a GIF of it",
 }
 _BAD_INPUT_STATUS = 2
 _SIGNAL_STATUS = 128  # A shell reports this plus the signal's number for a program that a signal stopped.
@@ -59,6 +59,7 @@ def _print_usage() -> None:
     print("usage: twod COMMAND [--help]\n")
     for name, purpose in _COMMANDS.items():
         print(f"  {name:<11}{purpose}")
+    print("\nNew here? Run twod train, then twod evaluate, then twod play. Each command's --help has examples.")
 
 
 def _run_command(command: str, arguments: list[str], signals: Signals) -> int:

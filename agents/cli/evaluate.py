@@ -1,10 +1,13 @@
-"""Measure agents against bots or each other. With no arguments: the newest run against the four bots.
+"""Measure agents against bots or each other. Each figure comes with a 95% interval.
 
 An AGENT is a bot (random, holdN, odds, tactician, rollout, rolloutN, perfect), a shipped agent (ppo-2p,
 ppo-3p, ppo-4p, ppo-nojokers, champion, champion-search), a run folder, a .safetensors file, a stable-baselines3 .zip,
-module:name, file.py:name, 'file.py:make("literal")' or 'mix("a", "b", weights=[2, 1])'. LABEL='PATTERN' makes its
-matches a group of training seeds, which gets a mean with an interval. Rules default to those that the agents were
-trained on.
+module:name, file.py:name, 'file.py:make("literal")' or 'mix("a", "b", weights=[2, 1])'.
+
+LABEL='PATTERN' takes every run that the pattern matches as one training seed of a method, and adds the mean across
+those seeds.
+
+Unless you give rule flags, the agents play under the rules that they were trained on.
 """
 
 import dataclasses
@@ -22,38 +25,53 @@ from ..loading.rules import rules_for
 from ..loading.spec import Spec
 from ..storage.run_folder import newest_run
 from ..studies.study import Study
-from .arguments import Parser, take_rule_flags
+from .arguments import Example, Parser, take_rule_flags
 from .flag_values import integer
 from .streams import print_findings
+
+_EXAMPLES = (
+    Example("", "Play the newest run in runs/ against four bots."),
+    Example("runs/a --against champion --grade --games 3000", "Find out where a run loses to the strongest agent."),
+    Example("a='runs/a-seed*' b='runs/b-seed*'", "Compare two methods, each with several training seeds."),
+)
+_COMMON_FLAGS = ("--against", "--games", "--grade", "--luck-adjusted", "--players", "--json", "--report")
 
 
 def _parser() -> Parser:
     """The flags of the command. Each flag but those of the rules is passed to `Study` as the argument of that name."""
-    parser = Parser("twod evaluate", __doc__)
+    parser = Parser("twod evaluate", __doc__, _EXAMPLES, _COMMON_FLAGS)
     add = parser.add
     switch = parser.switch
-    add("agents", nargs="*", default=[], metavar="AGENT", help="default: the newest run in runs/, else a shipped agent")
-    add("--against", nargs="+", action="extend", metavar="AGENT", help=f"default: {' '.join(BASELINES)}")
+    agents = "the agents to measure (default: the newest run in runs/, else a shipped agent)"
+    parser.add_operand("agents", "AGENT", agents, nargs="*", default=[])
+    opponents = f"the opponents, with a match against each (default: {' '.join(BASELINES)})"
+    add("--against", nargs="+", action="extend", metavar="AGENT", help=opponents)
     add("--games", type=integer, metavar="N", help="games in each match (default: 20_000)")
     add("--seed", type=integer, metavar="S", help="seed of the dice and of agents' own randomness (default: 0)")
     add("--workers", type=integer, metavar="N", help="processes to play in; results do not depend on it (default: 1)")
     parser.add_sample_flags()
-    switch("--exact", "add exact best responses (2 players, --jokers none)")
-    switch("--exploit", "add what a local best response takes from each agent: a lower bound on its exploitability")
-    switch("--grade", "add each agent's gap: what its decisions cost in a game")
-    switch("--luck-adjusted", "also give each share less the luck of the dice")
-    switch("--both-ways", "after each match, play one of the opponent against copies of the agent")
-    switch("--shuffle", "with --lineup: sit in a random order in each game")
+    switch("--exact", "add the win share of each agent's best possible opponent (needs 2 players, --jokers none)")
+    switch("--exploit", "add the gain: the extra win share that an exploiter takes from each agent; less is better")
+    switch("--grade", "add the gap: the win share that each agent's mistakes give away in a game; less is better")
+    switch("--luck-adjusted", "also give win shares with the luck of the dice taken out, which needs far fewer games")
+    switch("--both-ways", "also play each match the other way round: the agent holds all seats but one")
+    switch("--shuffle", "with --lineup, seat the agents in a random order in each game")
     parser.add_judge_flag()
     parser.add_illegal_flag()
     parser.add_trust_flag()
     kind = parser.add_argument_group("instead of separate matches").add_mutually_exclusive_group()
-    switch("--tournament", "every line-up of the agents; for 2 players, ratings", kind, dest="kind", const="tournament")
-    switch("--lineup", "the agents at one table, a seat each", kind, dest="kind", const="lineup")
-    switch("--compare", "the difference between two agents, on the same dice", kind, dest="kind", const="compare")
-    output = functools.partial(add, to=parser.add_argument_group("output"))
-    output("--json", metavar="FILE", help="write the results here too")
-    output("--report", metavar="DIR", help="write tables, a row for each game and pictures into this new folder")
+    switch(
+        "--tournament",
+        "play the agents against each other; 2 players get ratings",
+        kind,
+        dest="kind",
+        const="tournament",
+    )
+    switch("--lineup", "seat all the agents at one table", kind, dest="kind", const="lineup")
+    switch("--compare", "give two agents the same dice, and compare their shares", kind, dest="kind", const="compare")
+    output = functools.partial(add, to=parser.add_argument_group("saving games"))
+    add("--json", metavar="FILE", help="also write the results into this file")
+    add("--report", metavar="DIR", help="write tables, pictures and a CSV of all games into this new folder")
     output("--replays", metavar="DIR", help="save games that each agent lost into this new folder")
     output("--replay-count", type=integer, metavar="N", help="games to save from each match (default: 10)")
     output("--replay-outcome", choices=REPLAY_OUTCOMES, type=str.lower, help="which games to save (default: lost)")

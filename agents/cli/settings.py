@@ -19,7 +19,7 @@ from .config_file import read_config
 from .flag_values import integer, number, yes_or_no
 
 DEFAULT_SEEDS = (0, 1, 2)  # of a sweep
-_ABOUT_DEFAULTS = "The defaults are those for the default rules. A run's run.json has the values that it took."
+_ABOUT_DEFAULTS = "Other rules can have other defaults. A run's run.json has the values used."
 
 
 class _ValueReader(NamedTuple):
@@ -56,7 +56,7 @@ def add_setting_flags(parser: Parser, arguments: list[str], code_loader: CodeLoa
     for option in _all_options(arguments, code_loader):
         methods = tuple(methods_with_setting(option.name))
         if methods not in groups:
-            title = f"--method {' or '.join(methods)}" if methods else "your learner"
+            title = f"only with --method {' or '.join(methods)}" if methods else "your learner"
             groups[methods] = parser.add_argument_group(title)
         help_text = _help_with_default(option, methods, grid) if shows_defaults else option.help
         _add_flag(parser, groups[methods], option, help_text, grid)
@@ -71,7 +71,9 @@ def _add_config_method_and_task(parser: Parser, group: Any, grid: bool) -> None:
         nargs = "+" if grid else None
         parser.add(flag, type=str.lower, choices=choices, nargs=nargs, metavar=metavar, help=help_text, to=group)
 
-    parser.add("--config", metavar="FILE", help="a TOML file whose keys are these flags' names; flags win", to=group)
+    parser.add(
+        "--config", metavar="FILE", help="read flags from this TOML file; the command line overrides it", to=group
+    )
     purposes = "; ".join(f"{method}: {settings_class.purpose}" for method, settings_class in METHODS.items())
     add_choice("--method", list(METHODS), f"{purposes} (default: {DEFAULT_METHOD})")
     add_choice(

@@ -1,4 +1,5 @@
-"""Train and evaluate a run for every combination of the flags' values, and end with one table.
+"""Train and evaluate a run for every combination of the flags' values, and end with one table. The flags are those of
+twod train, and each takes one or more values.
 
 Run the same command again to skip finished runs and resume broken ones. Your code and your agents' files are read once,
 at the start, so an edit that is saved meanwhile changes no run.
@@ -23,10 +24,16 @@ from ..output.progress import ProgressBar
 from ..storage.snapshots import Snapshot
 from ..training.resolver import Resolver
 from ..training.user_code import CodeLoader
-from .arguments import Parser
+from .arguments import Example, Parser
 from .flag_values import integer
 from .settings import DEFAULT_SEEDS, add_setting_flags
 from .streams import print_tables
+
+_EXAMPLES = (
+    Example("--learning-rate 0.002 0.008 --out sweeps/rates", "Compare two learning rates, with three seeds each."),
+    Example("--players 2 4 --halve-banked no yes --seeds 0 1", "Train under four sets of rules, with two seeds each."),
+)
+_COMMON_FLAGS = ("--out", "--against", "--games", "--workers", "--players", "--config", "--seed", "--steps")
 
 
 def run(arguments: list[str]) -> int:
@@ -64,13 +71,13 @@ def run(arguments: list[str]) -> int:
 
 
 def _parser(arguments: list[str], code_loader: CodeLoader) -> Parser:
-    parser = Parser("twod sweep", __doc__)
+    parser = Parser("twod sweep", __doc__, _EXAMPLES, _COMMON_FLAGS)
     parser.add("--out", metavar="DIR", help="folder for the runs and the table (default: sweeps/sweep)")
     parser.add("--against", nargs="+", metavar="AGENT", help="whom each run plays at the end (default: odds tactician)")
     parser.add("--games", type=integer, metavar="N", help="games against each agent for each run (default: 20_000)")
-    parser.switch("--exact", "add each run's exact exploitability (2 players, --jokers none)")
-    parser.switch("--exploit", "add what a local best response takes from each run: a lower bound on exploitability")
-    parser.add_worker_flags("runs", "--out")
+    parser.switch("--exact", "add each run's exact exploitability; less is better (needs 2 players, --jokers none)")
+    parser.switch("--exploit", "add the gain: the extra win share that an exploiter takes; less is better")
+    parser.add_worker_flags("runs to train", "the --out folder")
     parser.add_trust_flag()
     parser.add_rule_flags(grid=True)
     add_setting_flags(parser, arguments, code_loader, grid=True)
@@ -101,4 +108,4 @@ def _do_jobs(jobs: Sequence[Job], out: Path, workers: int, scheduler: str | None
 def _describe(outcome: Outcome | Failure) -> str:
     if isinstance(outcome, Failure):
         return f"FAILED: {outcome.reason}"
-    return "skipped" if outcome.skipped else "done"
+    return "skipped, since it had finished" if outcome.skipped else "done"

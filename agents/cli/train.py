@@ -18,8 +18,15 @@ from ..training.resolver import Resolver
 from ..training.resuming import plan_resumed_run
 from ..training.run import Run
 from ..training.user_code import CodeLoader
-from .arguments import Parser
+from .arguments import Example, Parser
 from .settings import add_setting_flags
+
+_EXAMPLES = (
+    Example("", "Train PPO for two players with the default settings, in a new folder in runs/."),
+    Example("--players 4 --steps 2e6 --out runs/four", "Train a short run for four players."),
+    Example("--resume runs/four --steps 4e6", "Go on with that run, up to a new total of steps."),
+)
+_COMMON_FLAGS = ("--players", "--config", "--task", "--seed", "--steps", "--minutes", "--opponent")
 
 
 def run(arguments: list[str]) -> int:
@@ -44,8 +51,8 @@ def run(arguments: list[str]) -> int:
 
 
 def _parser(arguments: list[str], code_loader: CodeLoader) -> Parser:
-    parser = Parser("twod train", __doc__)
-    new_or_resumed = parser.add_mutually_exclusive_group()
+    parser = Parser("twod train", __doc__, _EXAMPLES, _COMMON_FLAGS)
+    new_or_resumed = parser.common_group.add_mutually_exclusive_group()
     parser.add("--out", metavar="DIR", help="a folder for the run (default: a new one in runs/)", to=new_or_resumed)
     parser.add("--resume", metavar="DIR", help="go on with this run; --steps sets a new total", to=new_or_resumed)
     parser.add_trust_flag()

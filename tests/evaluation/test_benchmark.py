@@ -187,6 +187,22 @@ def test_overall_is_the_mean_of_all_five_tasks(monkeypatch):
     assert (found.differences[-1].difference, found.differences[-1].ci95) == (pytest.approx(-0.1), None)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "suite", "task_names"),
+    [
+        ("", 2, list(SUITES[2])),
+        ("--tasks duel", 2, ["duel"]),
+        ("--tasks duel table", 1, ["duel", "table"]),
+        ("--suite 1", 1, list(TASKS)),
+    ],
+)
+def test_the_command_runs_the_newest_suite_that_has_its_tasks(arguments, suite, task_names, twod, monkeypatch):
+    monkeypatch.setattr(trial, "measure_distance", lambda job, agent: Measurement(0.1))
+    twod("benchmark", "odds", "--workers", 1, "--json", "out.json", *arguments.split())
+    assert json.loads(Path("out.json").read_text())["version"] == suite
+    assert [task for _, task in scores()] == task_names
+
+
 def save_policy_for(task, file, training):
     """Save a policy that fits the task's table, with this record of its training."""
     fitting = {2: FIRST_DEMO, 4: ROOT / "agents/pretrained/ppo-4p.safetensors"}[task.rules.num_players]
@@ -264,7 +280,7 @@ def test_a_failing_benchmark_leaves_the_scores_of_an_earlier_one(twod):
 def test_a_table_says_on_which_tasks_policies_sampled():
     scores = [Score(label="a", task="duel", sampled=True), Score(label="a", task="sealed")]
     title = tables.distance_table(1, scores, ["duel", "sealed"]).title
-    assert title.endswith("sample on duel")
+    assert title.endswith("sample their moves on duel")
 
 
 def test_a_figure_has_its_own_interval_or_only_the_digits_that_it_has_earned():
@@ -340,7 +356,9 @@ def test_a_task_gives_its_environment():
         ("a=gone.py:act", "no file gone.py"),
         ("odds --tasks plain --games 9", "can do nothing"),
         ("odds --suite 3", "from 1 to 2"),
-        ("odds --tasks stranger", "Give --suite 2"),
+        ("odds --suite 1 --tasks stranger", "Give --suite 2"),
+        ("odds --suite 2 --tasks table", "Give --suite 1"),
+        ("odds --tasks table stranger", "no suite has all of table, stranger"),
         ("odds --games 0", "from 1 to"),
         ("odds --workers 2 --scheduler tcp://127.0.0.1:1", "Drop one"),
         ("odds --report r --json r/scores.csv", "would overwrite"),

@@ -118,7 +118,21 @@ SUITES = types.MappingProxyType(
         2: _suite_of("sealed", "duel", "crowd", "stranger"),
     }
 )
-TASKS = SUITES[1]  # The tasks of the default suite alone. `ALL_TASKS` has those of every suite.
+TASKS = SUITES[1]  # The tasks that the function `benchmark` runs by default. `ALL_TASKS` has those of every suite.
+
+
+def newest_suite_with(names: Iterable[str]) -> int:
+    """The number of the newest suite that has all these tasks. Raises `InputError` if no suite has them all."""
+    chosen = list(dict.fromkeys(one_of("task", name, ALL_TASKS) for name in names))
+    fitting = [number for number, tasks in SUITES.items() if tasks.keys() >= set(chosen)]
+    if not fitting:
+        raise InputError(f"no suite has all of {', '.join(chosen)}. Run each suite by itself ({describe_suites()})")
+    return max(fitting)
+
+
+def describe_suites() -> str:
+    """Each suite's number with the names of its tasks, in one line."""
+    return "; ".join(f"suite {number}: {' '.join(tasks)}" for number, tasks in SUITES.items())
 
 
 def tasks_of(suite: int, names: Iterable[str] | None) -> list[Task]:
@@ -131,8 +145,9 @@ def tasks_of(suite: int, names: Iterable[str] | None) -> list[Task]:
     chosen = dict.fromkeys(one_of("task", name, ALL_TASKS) for name in names or tasks)
     for name in chosen:
         if name not in tasks:
-            other = next(number for number in SUITES if name in SUITES[number])
-            raise InputError(f"{name} is a task of suite {other}, and not of suite {suite}. Give --suite {other}")
+            other = newest_suite_with([name])
+            advice = f"Give --suite {other}, or suite={other} in Python"
+            raise InputError(f"{name} is a task of suite {other}, and not of suite {suite}. {advice}")
     return [tasks[name] for name in chosen]
 
 
