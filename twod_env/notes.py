@@ -36,7 +36,7 @@ def formatting_notes_plainly() -> Iterator[None]:
             return f"Note: {message}.\n"
         return format_other_warning(message, category, *details, **named_details)
 
-    warnings.formatwarning = format_warning  # type: ignore[assignment]
+    warnings.formatwarning = format_warning
     try:
         yield
     finally:
