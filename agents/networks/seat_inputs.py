@@ -1,7 +1,7 @@
 """The inputs of the `seats` network: an observation, taken apart by seat, with some features worked out from it.
 
 Saved policies depend on these inputs and their order. Every array here has the batch as its last axis, because the
-many small operations then take a fraction of the time.
+many small operations then take a fraction of the time. seat_kernels.py has a compiled copy, for training on the CPU.
 """
 
 from types import ModuleType
@@ -14,23 +14,23 @@ from twod_env.core import JOKERS, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES
 Array = Any  # An array of NumPy, torch or JAX.
 
 TABLE_SIZE = len(TABLE_FEATURES)
-_SEAT_SIZE = len(SEAT_FEATURES)
+SEAT_SIZE = len(SEAT_FEATURES)
 
-_LOW_DIE = TABLE_FEATURES.index("low_die")
-_ROLL_IS_DOUBLE = TABLE_FEATURES.index("roll_is_double")
-_ROLL_BUSTS = TABLE_FEATURES.index("roll_busts")
-_IN_ROUND = SEAT_FEATURES.index("in_round")
-_IS_ROLLER = SEAT_FEATURES.index("is_roller")
-_FIRST_JOKER = SEAT_FEATURES.index(f"{JOKERS[0]}_jokers")  # The counts of jokers are a seat's last features.
-_POINTS = [SEAT_FEATURES.index(name) for name in ("stake", "lead", "lead_if_all_bank", "lead_if_others_bust")]
+LOW_DIE = TABLE_FEATURES.index("low_die")
+ROLL_IS_DOUBLE = TABLE_FEATURES.index("roll_is_double")
+ROLL_BUSTS = TABLE_FEATURES.index("roll_busts")
+IN_ROUND = SEAT_FEATURES.index("in_round")
+IS_ROLLER = SEAT_FEATURES.index("is_roller")
+FIRST_JOKER = SEAT_FEATURES.index(f"{JOKERS[0]}_jokers")  # The counts of jokers are a seat's last features.
+POINTS = tuple(SEAT_FEATURES.index(name) for name in ("stake", "lead", "lead_if_all_bank", "lead_if_others_bust"))
 
-_EXTRA_POINTS_SCALES = (4, 256)  # One tells small numbers of points apart, and the other large ones.
+EXTRA_POINTS_SCALES = (4, 256)  # One tells small numbers of points apart, and the other large ones.
 _FACES = 6
 
 # How many inputs the encoder has for each seat, in the order in which `seat_inputs` joins them.
 ENCODER_INPUTS = (
-    _SEAT_SIZE
-    + len(_POINTS) * len(_EXTRA_POINTS_SCALES)  # the rescaled points
+    SEAT_SIZE
+    + len(POINTS) * len(EXTRA_POINTS_SCALES)  # the rescaled points
     + 2 * len(JOKERS)  # the jokers after the roll
     + 1  # whether the seat would bust
     + 4  # the seat's position
@@ -41,14 +41,14 @@ ENCODER_INPUTS = (
 def seat_inputs(observations: Array, xp: ModuleType) -> tuple[Array, Array]:
     """Return the table's features, TABLE_SIZE x batch, and the encoder's inputs, ENCODER_INPUTS x seats x batch."""
     batch, size = observations.shape
-    players = (size - TABLE_SIZE) // _SEAT_SIZE
+    players = (size - TABLE_SIZE) // SEAT_SIZE
     features = observations.T.flatten().reshape(size, batch)  # Flattening copies, so the batch is last in memory too.
     table = features[:TABLE_SIZE]
-    seats = features[TABLE_SIZE:].reshape(players, _SEAT_SIZE, batch).swapaxes(0, 1)
+    seats = features[TABLE_SIZE:].reshape(players, SEAT_SIZE, batch).swapaxes(0, 1)
 
     rescaled_points = _rescaled_points(seats, xp)
     jokers = _jokers_after_roll(table, seats, xp)
-    would_bust = seats[_IN_ROUND][None] * table[_ROLL_BUSTS]
+    would_bust = seats[IN_ROUND][None] * table[ROLL_BUSTS]
     positions = _seat_positions(players, observations, xp)
     positions = xp.broadcast_to(positions[:, :, None], (len(positions), players, batch))
     table_for_each_seat = xp.broadcast_to(table[:, None], (TABLE_SIZE, players, batch))
@@ -57,18 +57,18 @@ def seat_inputs(observations: Array, xp: ModuleType) -> tuple[Array, Array]:
 
 def _rescaled_points(seats: Array, xp: ModuleType) -> list[Array]:
     """An observation shows p points as p / (|p| + POINTS_SCALE). Return the same with each of the extra scales."""
-    points = xp.stack([seats[feature] for feature in _POINTS])  # Indexing by a list would copy the list to the device.
+    points = xp.stack([seats[feature] for feature in POINTS])  # Indexing by a list would copy the list to the device.
     magnitude = abs(points)
-    return [points / (magnitude + (1 - magnitude) * (scale / POINTS_SCALE)) for scale in _EXTRA_POINTS_SCALES]
+    return [points / (magnitude + (1 - magnitude) * (scale / POINTS_SCALE)) for scale in EXTRA_POINTS_SCALES]
 
 
 def _jokers_after_roll(table: Array, seats: Array, xp: ModuleType) -> list[Array]:
     """Return what each seat will hold of each joker if the roll stands: whether it has one, and up to two more."""
     faces = _numbers(1, _FACES + 1, table, xp)[:, None, None]
-    low_die_one_hot = (1 - abs(6 * table[_LOW_DIE] - faces)).clip(min=0)
-    observed = seats[_FIRST_JOKER:]  # An observation shows a count of n as n / (n + 1).
+    low_die_one_hot = (1 - abs(6 * table[LOW_DIE] - faces)).clip(min=0)
+    observed = seats[FIRST_JOKER:]  # An observation shows a count of n as n / (n + 1).
     held = observed / (1 - observed.clip(max=0.9))
-    earned = low_die_one_hot * (table[_ROLL_IS_DOUBLE] * seats[_IS_ROLLER])
+    earned = low_die_one_hot * (table[ROLL_IS_DOUBLE] * seats[IS_ROLLER])
     counts = held + earned
     return [counts.clip(max=1), (counts - 1).clip(min=0, max=2)]
 

@@ -6,13 +6,38 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd import forward_ad
 
 from twod_env.core import Floats
 
 from ..storage.layers import Layers
-from .architectures import NETWORKS, Shapes
+from .architectures import NETWORKS, Seats, Shapes
+from .fast_linear import FastLinear, is_plain_eager_mode
+from .seat_inputs import ENCODER_INPUTS, SEAT_SIZE, TABLE_SIZE
+from .seat_kernels import write_encoder_inputs
 
 _OUTPUT_GAIN = 0.01  # Small last layers make a new policy nearly uniform, and its values nearly equal.
+
+
+class _TorchSeats(Seats):
+    """The `seats` network, with its inputs made by a compiled kernel where that can stand in for torch."""
+
+    def _inputs(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        if not (is_plain_eager_mode() and _is_plain_data(observations)):
+            return super()._inputs(observations)
+        batch, size = observations.shape
+        players, remainder = divmod(size - TABLE_SIZE, SEAT_SIZE)
+        if remainder:  # The kernel checks no shapes, so torch is left to refuse this one.
+            return super()._inputs(observations)
+        inputs = observations.new_empty(players, batch, ENCODER_INPUTS)
+        write_encoder_inputs(observations.contiguous().numpy(), inputs.numpy())
+        return observations[:, :TABLE_SIZE].T, inputs.permute(2, 0, 1)
+
+
+def _is_plain_data(tensor: Tensor) -> bool:
+    """Tell whether a tensor is float32 on the CPU, and no derivative is taken with respect to it."""
+    has_derivative = tensor.requires_grad or forward_ad.unpack_dual(tensor).tangent is not None
+    return tensor.is_cpu and tensor.dtype == torch.float32 and not has_derivative
 
 
 class TorchNetwork(nn.Module):
@@ -29,11 +54,11 @@ class TorchNetwork(nn.Module):
 
     def __init__(self, name: str, shapes: Shapes, activation: str) -> None:
         super().__init__()
-        self._architecture = NETWORKS[name]
+        self._architecture = _TorchSeats if NETWORKS[name] is Seats else NETWORKS[name]
         # `forward` reads these plain lists, which are faster to index and slice than torch's containers.
         self._linears: dict[str, list[nn.Linear]] = {}
         for stack, layer_shapes in shapes.items():
-            self._linears[stack] = [nn.Linear(inputs, outputs) for inputs, outputs in layer_shapes]
+            self._linears[stack] = [FastLinear(inputs, outputs) for inputs, outputs in layer_shapes]
         self._initialise_weights()
         self.stacks: Any = nn.ModuleDict({stack: nn.ModuleList(linears) for stack, linears in self._linears.items()})
         self._activation = activation_class(activation)()
