@@ -78,7 +78,7 @@ def test_figures_from_a_few_games_are_printed_with_few_digits():
         Study({"a": "hold9", "b": "random"}, ["odds"], rules, games=9, grade=True).run().tables()
     )
     assert decimals(matches.rows[0][matches.header.index("mean score")]) == 0
-    assert decimals(grades.rows[0][grades.header.index("exit")]) == 1
+    assert decimals(grades.rows[0][grades.header.index("bank or stay")]) == 1
     assert decimals(differences.rows[0][differences.header.index("difference")]) == 1
     for games, earned in ((9, 1), (20_000, 3)):
         cross_table, _ = twod_agents.tournament(["hold9", "odds"], rules, games=games).tables()
