@@ -15,8 +15,15 @@ from ..play.save_file import SaveFile
 from ..play.seating import DEFAULT_NAME, Loader, Seating, judge_for, new_game, resumed_game
 from ..play.terminal.console import say
 from ..play.terminal.playing import TerminalGame, save_and_say
-from .arguments import Parser, take_rule_flags
+from .arguments import Example, Parser, take_rule_flags
 from .flag_values import comma_separated, integer
+
+_EXAMPLES = (
+    Example("", "Play a game in the terminal."),
+    Example("--browser --against tactician", "Play against a bot, in the browser."),
+    Example("--people Ana Bo --players 3 --save game.json", "Seat two people and an agent, and save their game."),
+)
+_COMMON_FLAGS = ("--against", "--save", "--resume", "--browser", "--players")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,13 +51,13 @@ class _Flags:
 
 
 def _parser() -> Parser:
-    parser = Parser("twod play", __doc__)
+    parser = Parser("twod play", __doc__, _EXAMPLES, _COMMON_FLAGS)
     add = parser.add
     switch = parser.switch
     by_strength = "from weak to strong: random, hold20, tactician, ppo-2p, champion"
     purpose = f"an agent for all free seats, or one for each ({by_strength})"
     add("--against", nargs="+", default=[], metavar="AGENT", help=purpose)
-    who = parser.add_mutually_exclusive_group()
+    who = parser.common_group.add_mutually_exclusive_group()
     add("--people", nargs="+", metavar="NAME", help=f"who plays at this screen (default: {DEFAULT_NAME})", to=who)
     switch("--watch", "seat nobody, and watch the agents play", who)
     add("--seat", type=integer, metavar="N", help="the first person's seat, from 0 (default: 0)")

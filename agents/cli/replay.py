@@ -12,7 +12,7 @@ from ..play.review_page import check_review_file, review
 from ..play.review_picture import draw_game
 from ..play.terminal.console import say
 from ..play.terminal.retelling import tell_annotated_game, tell_game
-from .arguments import Parser
+from .arguments import Example, Parser
 from .flag_values import number
 
 # The flags that choose how a game is shown, each with the other flags that may go with it.
@@ -20,14 +20,18 @@ from .flag_values import number
 _MODES = {"html": ["judge", "annotate"], "gif": ["seconds"], "annotate": ["judge", "picture", "tables"], "tables": []}
 _PLAIN_MODE = "tables"  # A game is told in the same way with --tables and with none of these flags.
 _DEFAULT_SECONDS = 0.9
+_EXAMPLES = (
+    Example("game.json --annotate", "Print a game, with the mistakes and the luck marked."),
+    Example("game.json --html review.html", "Write a review to open in a browser."),
+)
 
 
 def _parser() -> Parser:
-    parser = Parser("twod replay", __doc__)
+    parser = Parser("twod replay", __doc__, _EXAMPLES, common=("--annotate", "--html", "--gif"))
     add = parser.add
-    add("file", metavar="FILE", help="a replay from twod play, evaluate.py --replays or env.replay()")
+    parser.add_operand("file", "FILE", "a replay from twod play, evaluate.py --replays or env.replay()")
     parser.switch("--tables", "show the table after every move")
-    parser.switch("--annotate", "mark each move's cost and each throw's luck")
+    parser.switch("--annotate", "mark the win share that each move gave away (its cost), and each throw's luck")
     parser.add_judge_flag()
     parser.add_trust_flag()
     add("--picture", metavar="FILE", help="with --annotate, also draw the win shares into this PNG or PDF")

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 
 from twod_env import InputError
 from twod_env.extras import need_extra
-from twod_env.notes import Note
+from twod_env.notes import Note, formatting_notes_plainly
 
 from .workers import SECONDS_TO_SAVE, Job, Outcome, supervise
 
@@ -90,7 +90,8 @@ class ClusterSupervisors:
             self._has_told_of_no_workers = True
             advice = f"Start one with: dask worker {self._address}"
             # Not `warn`, which would keep the note with the results.
-            warnings.warn(f"the cluster has no worker yet, so the jobs wait. {advice}", Note, stacklevel=1)
+            with formatting_notes_plainly():
+                warnings.warn(f"the cluster has no worker yet, so the jobs wait. {advice}", Note, stacklevel=1)
 
     def stop_jobs(self) -> None:
         deadline = time.monotonic() + 2 * SECONDS_TO_SAVE

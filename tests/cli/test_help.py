@@ -8,7 +8,7 @@ import pytest
 from twod_agents.cli import main
 from twod_agents.cli.arguments import Parser
 
-COMMANDS = ["train", "evaluate", "benchmark", "sweep"]
+COMMANDS = ["train", "evaluate", "benchmark", "sweep", "play", "replay"]
 
 
 class ParsedError(Exception):
