@@ -41,13 +41,13 @@ def save_policy(
         actor: A `torch.nn.Sequential` of `Linear` layers with one kind of activation between them: ReLU, Tanh,
             LeakyReLU, ELU or SiLU. It maps batch x features to logits, batch x actions. Or a dict of arrays, named
             as in the file, with each weight as inputs x outputs.
-        path: Of the file, which must end in `.safetensors`.
-        rules: Those that it was trained on; by default `Rules()`.
-        network: That of a dict: "mlp" or "seats".
-        activation: That of a dict, whose arrays do not show it. An "mlp" with a hidden layer must be given one, such
-            as "ReLU" or "Tanh". For "seats" it is "ReLU" by default.
+        path: The file to write, whose name must end in `.safetensors`.
+        rules: The rules that the actor was trained on; by default `Rules()`.
+        network: If `actor` is a dict, its architecture: "mlp" or "seats".
+        activation: If `actor` is a dict, the name of its activation, such as "ReLU" or "Tanh". An "mlp" with a hidden
+            layer needs this argument. For "seats" the default is "ReLU".
         critic: What a dict's `value` gives: the logits of win "shares", "rewards" or "points". None if untrained.
-        history: The `history` of the environment that it was trained in. Its agent is then shown the same.
+        history: The `history` of the environment that the actor was trained in. Its agent sees the same history.
 
     Raises:
         InputError: The actor has other layers or sizes, its activation is not known, or the file would not give the
