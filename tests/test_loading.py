@@ -28,6 +28,7 @@ from twod_agents.loading.rules import rules_for
 from twod_agents.networks.activations import ACTIVATIONS
 from twod_agents.players.bot_kernels import HOLD
 from twod_agents.players.bots import Bot
+from twod_agents.storage.snapshots import Files
 from twod_agents.training import SeatVecEnv
 from twod_env import Game, Rules
 from twod_env.notes import Note
@@ -205,7 +206,7 @@ def test_damaged_and_foreign_policy_files_are_refused(refused):
         (b"", "truncated"),
         (data[:-100], "truncated"),
         (safetensors.numpy.save(tensors), "not a twod policy"),
-        (saved(version=3), "Upgrade"),
+        (saved(version=4), "Upgrade"),
         (saved(observation_version=1), "observations of version 1"),
         (saved(rules={"num_players": 3}), "does not fit"),
         (saved({"actor.0.bias": np.full(128, np.nan, np.float32)}), "not finite"),
@@ -254,13 +255,13 @@ def test_a_spec_is_not_parsed_again():
 def test_a_command_reads_a_checkpoint_once(arguments, twod, monkeypatch):
     shutil.copy(FIRST_DEMO, "a.safetensors")
     names_read = []
-    read_bytes = Path.read_bytes
+    read = Files.read
 
-    def noting_read_bytes(path):
+    def noting_read(files, path):
         names_read.append(path.name)
-        return read_bytes(path)
+        return read(files, path)
 
-    monkeypatch.setattr(Path, "read_bytes", noting_read_bytes)
+    monkeypatch.setattr(Files, "read", noting_read)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     twod(*arguments.split())
     assert names_read.count("a.safetensors") == 1
