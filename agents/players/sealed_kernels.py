@@ -21,7 +21,6 @@ from twod_env.core import (
     play,
     reopen_sealed,
     splitmix,
-    subroutine,
 )
 
 ANSWERS = 2  # PASS and BANK, which are the actions 0 and 1
@@ -38,7 +37,7 @@ def is_matrix_game(state: State) -> bool:
     return is_sealed(state) and state.num_players == 2 and state.in_round == BOTH_SEATS
 
 
-@subroutine
+@inlined
 def answer_both(state: State, cell: int) -> None:
     """Close the window with the two answers of this cell, whatever has been answered so far."""
     reopen_sealed(state)

@@ -26,7 +26,6 @@ from twod_env.core import (
     opener_of,
     places_after,
     seat_after,
-    subroutine,
 )
 
 # Near 0 the knots lie 1 apart, because ties make the value jump there.
@@ -103,7 +102,7 @@ def _add_number(number: int, first_row: int, rows: Ints, factors: Floats, count:
     return count + 1 + int(upper_factor > 0)
 
 
-@subroutine
+@inlined
 def list_rows(state: State, rows: Ints, factors: Floats) -> int:
     """Fill in the position's `rows` and the `factors` with which they count, and return how many there are."""
     players = int(state.num_players)

@@ -24,7 +24,8 @@ def inlined(function: F) -> F:
 
 def subroutine(function: F) -> F:
     """Like `inlined`, for a large function with several callers, whose copies would slow the compiler."""
-    return cast(F, register_jitable(pipeline_class=HelperPipeline, **_OPTIONS)(function))
+    # Left unset, `forceinline` would be inherited from an inlined caller.
+    return cast(F, register_jitable(forceinline=False, pipeline_class=HelperPipeline, **_OPTIONS)(function))
 
 
 def kernel(function: F) -> F:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .compiler import inlined, subroutine
+from .compiler import inlined
 from .constants import (
     AFTER_ROLL,
     BANK,
@@ -363,7 +363,7 @@ def leave(state: State, seat: int, keep_stake: bool) -> None:
         end_round(state)
 
 
-@subroutine
+@inlined
 def leave_together(state: State) -> None:
     """Once the last sealed answer is given, all who chose BANK leave."""
     all_have_answered = places_to_first(state, state.polled, state.in_round) >= state.to_poll
@@ -391,7 +391,7 @@ def eject(state: State, seat: int) -> None:
         pass_dice(state, 0)
 
 
-@subroutine
+@inlined
 def play_joker(state: State, seat: int, action: int) -> None:
     joker = int(_JOKER_OF[action])
     add_jokers(state, seat, joker, -1)
