@@ -91,7 +91,7 @@ def _with_leading_axes(
 def jax_network(
     network: str, rules: Rules | None = None, hidden: Sequence[int] = (128, 96, 64), seed: int | Array = 0
 ) -> tuple[dict[str, Array], Forward]:
-    """A network of our PPO, with ReLU, for you to train. It gives `weights` and `forward`.
+    """Make one of our PPO's networks, with ReLU, for you to train in JAX. It returns `(weights, forward)`.
 
     The weights are a dict that `save_policy` takes, with `activation="ReLU"`. `forward(weights, observations)` gives
     the `(logits, values, luck)` that `train` describes. The observations may have any leading axes, or none.
@@ -100,8 +100,8 @@ def jax_network(
         network: "mlp" or "seats".
         rules: By default `Rules()`.
         hidden: The widths of the hidden layers.
-        seed: Of the first weights: a whole number, or a JAX key. With a key this function works under `jit` and
-            `vmap`. The number 0 and `jax.random.key(0)` give different weights.
+        seed: The seed of the initial weights: a whole number, or a JAX key. With a key this function works under `jit`
+            and `vmap`. The number 0 and `jax.random.key(0)` give different weights.
     """
     jax = need_extra("jax", "jax")
     network = one_of("network", network, NETWORKS)

@@ -24,9 +24,9 @@ def load(
         agent: The name of a bot or a shipped agent; the path of a run folder, a `.safetensors` policy or a
             stable-baselines3 `.zip`; `module:name`, `file.py:name` or `file.py:make("literal")`; `mix("a", "b")`; or
             such an object, class, function, model or `Mixture` itself.
-        rules: Those that it will play under. By default a policy's own, else `Rules()`. A trained agent that
-            learned other rules gets a note.
-        seed: Of the agent's own randomness, if it has any.
+        rules: The rules that the agent will play under. By default the rules that it was trained on, else `Rules()`. A
+            trained agent that learned other rules gets a note.
+        seed: The seed of the agent's own randomness, if it has any.
         sample: Whether a trained policy samples its actions, or plays the most likely one. By default it samples
             under sealed exits alone.
         illegal: With "pass", a bad answer of your own agent plays PASS and counts in its `illegal_answers`.

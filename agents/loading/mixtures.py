@@ -17,8 +17,8 @@ class Mixture(UnparsedMixture):
 
     Args:
         agents: A list of anything that `load` takes. Training needs names or paths, which a run can record.
-        weights: How often each is drawn, in any scale, as a list or an array of any library. By default all alike. A
-            weight that is below 0 by no more than a rounding error counts as 0.
+        weights: How often each member is drawn, in any scale, as a list or an array of any library. By default the
+            weights are equal. A weight that is below 0 by no more than a rounding error counts as 0.
 
     Raises:
         InputError: There is no member, or the weights are negative, not finite, all 0 or not one for each.

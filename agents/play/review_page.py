@@ -49,7 +49,7 @@ def review(replay: Replay | PathLike, judge: object = None, *, trust_code: bool 
         replay: A `Replay` of up to 20,000 moves, or the path of a saved one.
         judge: An agent with `values`, as `load` takes it. By default `perfect` where that exists and the game has
             up to five rounds, else the champion.
-        trust_code: As for `load`.
+        trust_code: Let a run whose network is a user's own class import the file that defines the class.
 
     Raises:
         InputError: If the file cannot be opened, the game is too long, or the judge cannot judge it.

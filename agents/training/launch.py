@@ -40,8 +40,9 @@ def train(
     two by `SystemExit`. If the program has its own handler for the signal, that handler is called instead.
 
     Args:
-        rules: By default those that `settings.init` or the opponents were trained on, else `Rules()`.
-        settings: Their class chooses the method. By default `Settings()`.
+        rules: By default the rules that `settings.init` or the opponents were trained on, else `Rules()`.
+        settings: A `Settings` for our PPO, an `Sb3Settings` or a `LookaheadSettings`. The class chooses the method of
+            training. By default `Settings()`.
         out: The run's folder. By default a new one in ./runs.
         progress: Print the learning curve, and show a bar on a terminal.
         network: A class of `torch.nn.Module`, or what `--network` takes. The class is called with the rules, and

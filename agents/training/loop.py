@@ -45,12 +45,13 @@ class TrainResult:
 
     Attributes:
         folder: The run's folder.
-        steps: Those learned so far.
-        seconds: Of learning alone, without the curve and the checkpoints.
-        finished: It reached its steps or minutes.
-        stopped_by: The signal that cut it short, if one did and the program's own handler let the program go on.
-        stopped_early: Its callback ended it.
-        agent: As it was saved, for `evaluate` and the like. It needs no `trust_code`.
+        steps: How many steps the run has learned from.
+        seconds: The time spent on learning, without measuring the curve and saving checkpoints.
+        finished: Whether the run reached its `steps` or `minutes`.
+        stopped_by: The signal that stopped the run, or None. `train` returns after a signal only if your program has
+            its own handler for that signal.
+        stopped_early: Whether the run's callback ended the run.
+        agent: The trained agent as it was saved, ready for `evaluate`. It needs no `trust_code`.
     """
 
     folder: Path

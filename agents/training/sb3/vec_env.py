@@ -25,14 +25,14 @@ class SeatVecEnv(CopiedWhole, VecEnv):
     Args:
         num_envs: Games in the batch.
         seed: The seed of the first reset.
-        opponents: An agent for all other seats, or a list of one for each. A function that asks your model makes it
-            self-play.
+        opponents: The agent that plays all other seats, or a list with an agent for each other seat. For self-play,
+            give a function that asks your model.
         seat: The learner's seat. None draws one for each game.
-        reward: As for `twod_env.raw_env`.
-        illegal_action: As for `twod_env.raw_env`.
+        reward: "win" pays a seat for its share of the win at the end. "points" pays each change of its score.
+        illegal_action: "raise" raises `InputError` for an illegal action. "pass" plays PASS in its place.
         render_mode: None or "rgb_array".
-        history: As for `twod_env.raw_env`.
-        **rules: The fields of `Rules`, or `rules=` itself.
+        history: How many of each other seat's last decisions an observation shows, from 0 to 256.
+        **rules: Fields of `Rules`, such as `num_players=4`, or a whole `Rules` as `rules=`.
 
     Raises:
         InputError: A keyword is bad, an opponent cannot be loaded, or the batch is larger than the free memory.
