@@ -1,9 +1,11 @@
 site_name: twod_env
 site_description: The push-your-luck dice game 2D as a reinforcement-learning benchmark
 copyright: The game 2D is by skeespin. This package is under the MIT licence.
-hooks: [docs/site_hooks.py]
+hooks: [docs/site_hooks.py, docs/site_commands.py]
 extra_css: [site.css]
-exclude_docs: "*.py"
+exclude_docs: |
+  *.py
+  site_search.js
 not_in_nav: source/**
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
 
@@ -46,9 +48,10 @@ plugins:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
-  - Guides: [playing.md, agents.md, training.md, changing-the-learner.md, jax.md, evaluation.md, populations.md, benchmark.md,
-             sweeps.md, contributing.md]
-  - Explanations: [rules.md, ppo.md, champion.md, grading.md, solver.md, sealed.md, intervals.md, architecture.md]
+  - Guides: [playing.md, agents.md, training.md, changing-the-learner.md, history.md, jax.md, evaluation.md, populations.md,
+             benchmark.md, sweeps.md, contributing.md]
+  - Explanations: [rules.md, measures.md, ppo.md, champion.md, grading.md, solver.md, sealed.md, intervals.md,
+                 architecture.md]
   - Reference:
       [glossary.md, commands.md, environments.md, baselines.md, performance.md, formats.md,
-       api-env.md, api-agents.md, api-training.md]
+       api-env.md, api-agents.md, api-training.md, changelog.md]
