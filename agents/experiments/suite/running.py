@@ -112,7 +112,7 @@ def _note_changed_games(request: Request) -> None:
     for task in request.tasks:
         games = request.games.get(task.name, 0)
         if games != task.games:
-            warn(f"{task.name} had {games:,} games, and not the suite's {task.games:,}, so its score is unofficial")
+            warn(f"{task.name} had {games:,} games, and not the suite's {task.games:,}")
 
 
 def _run_trials(trials: list[Trial], workers: int, scheduler: str | None, progress: bool) -> dict[Trial, Verdict]:
