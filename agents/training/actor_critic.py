@@ -101,5 +101,6 @@ class ActorCriticSettings(CommonSettings):
         try:
             need_extra("train", "torch").zeros(1, device=self.device).item()
         except Exception as error:  # Each backend has its own way to be absent.
-            reason = str(error).splitlines()[0]
+            first_line = str(error).splitlines()[0]
+            reason, _, _ = first_line.partition(". ")  # torch may go on with a list of all its backends.
             raise InputError(f"cannot use the device {self.device!r}: {reason}") from None
