@@ -27,6 +27,7 @@ BATCH = 2048  # One size for all, since each other size would be compiled anew.
 SHIPPED = ROOT / "agents/pretrained"
 
 
+@pytest.mark.slow
 def test_all_that_starts_jax():
     files = (__file__, ROOT / "tests/project/test_examples.py")
     quick = "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false"  # to compile, if not to run

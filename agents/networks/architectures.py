@@ -21,8 +21,9 @@ from twod_env.core import HALVE, OUTCOMES
 from twod_env.game import MAX_HISTORY, feature_count
 
 from ..storage.layers import Layers, check_layers
-from .seat_inputs import ENCODER_INPUTS, TABLE_SIZE, seat_inputs
+from .seat_inputs import ENCODER_INPUTS, seat_inputs
 from .seat_inputs import Array as Array
+from .seat_kernels import TABLE_SIZE
 
 Function = Callable[[Array], Array]
 Shapes = dict[str, list[tuple[int, int]]]  # For each stack, the numbers of inputs and outputs of its layers.

@@ -9,22 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from twod_env.core import JOKERS, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES
+from twod_env.core import JOKERS, POINTS_SCALE
+
+from .seat_kernels import (
+    EXTRA_POINTS_SCALES,
+    FIRST_JOKER,
+    IN_ROUND,
+    IS_ROLLER,
+    LOW_DIE,
+    POINTS,
+    ROLL_BUSTS,
+    ROLL_IS_DOUBLE,
+    SEAT_SIZE,
+    TABLE_SIZE,
+)
 
 Array = Any  # An array of NumPy, torch or JAX.
 
-TABLE_SIZE = len(TABLE_FEATURES)
-SEAT_SIZE = len(SEAT_FEATURES)
-
-LOW_DIE = TABLE_FEATURES.index("low_die")
-ROLL_IS_DOUBLE = TABLE_FEATURES.index("roll_is_double")
-ROLL_BUSTS = TABLE_FEATURES.index("roll_busts")
-IN_ROUND = SEAT_FEATURES.index("in_round")
-IS_ROLLER = SEAT_FEATURES.index("is_roller")
-FIRST_JOKER = SEAT_FEATURES.index(f"{JOKERS[0]}_jokers")  # The counts of jokers are a seat's last features.
-POINTS = tuple(SEAT_FEATURES.index(name) for name in ("stake", "lead", "lead_if_all_bank", "lead_if_others_bust"))
-
-EXTRA_POINTS_SCALES = (4, 256)  # One tells small numbers of points apart, and the other large ones.
 _FACES = 6
 
 # How many inputs the encoder has for each seat, in the order in which `seat_inputs` joins them.

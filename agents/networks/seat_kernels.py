@@ -6,20 +6,21 @@ inputs in the order in which a linear layer reads them fastest.
 
 import numpy as np
 
-from twod_env.core import JOKERS, POINTS_SCALE, Floats, borrowed, kernel
+from twod_env.core import JOKERS, POINTS_SCALE, SEAT_FEATURES, TABLE_FEATURES, Floats, borrowed, kernel
 
-from .seat_inputs import (
-    EXTRA_POINTS_SCALES,
-    FIRST_JOKER,
-    IN_ROUND,
-    IS_ROLLER,
-    LOW_DIE,
-    POINTS,
-    ROLL_BUSTS,
-    ROLL_IS_DOUBLE,
-    SEAT_SIZE,
-    TABLE_SIZE,
-)
+# seat_inputs.py uses these constants too. They stand here, because the compile cache watches only files with a kernel.
+TABLE_SIZE = len(TABLE_FEATURES)
+SEAT_SIZE = len(SEAT_FEATURES)
+
+LOW_DIE = TABLE_FEATURES.index("low_die")
+ROLL_IS_DOUBLE = TABLE_FEATURES.index("roll_is_double")
+ROLL_BUSTS = TABLE_FEATURES.index("roll_busts")
+IN_ROUND = SEAT_FEATURES.index("in_round")
+IS_ROLLER = SEAT_FEATURES.index("is_roller")
+FIRST_JOKER = SEAT_FEATURES.index(f"{JOKERS[0]}_jokers")  # The counts of jokers are a seat's last features.
+POINTS = tuple(SEAT_FEATURES.index(name) for name in ("stake", "lead", "lead_if_all_bank", "lead_if_others_bust"))
+
+EXTRA_POINTS_SCALES = (4, 256)  # One tells small numbers of points apart, and the other large ones.
 
 _NUM_JOKERS = len(JOKERS)
 

@@ -13,8 +13,8 @@ from twod_env.core import Floats
 from ..storage.layers import Layers
 from .architectures import NETWORKS, Seats, Shapes
 from .fast_linear import FastLinear, is_plain_eager_mode
-from .seat_inputs import ENCODER_INPUTS, SEAT_SIZE, TABLE_SIZE
-from .seat_kernels import write_encoder_inputs
+from .seat_inputs import ENCODER_INPUTS
+from .seat_kernels import SEAT_SIZE, TABLE_SIZE, write_encoder_inputs
 
 _OUTPUT_GAIN = 0.01  # Small last layers make a new policy nearly uniform, and its values nearly equal.
 

@@ -27,6 +27,7 @@ def test_a_note_in_python_is_one_plain_line_that_can_be_filtered():
     assert "the second" not in "".join(lines)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("word", "meaning"),
     [("gap", meanings.GAP), ("gain", meanings.GAIN), ("best response takes", meanings.BEST_RESPONSE)],

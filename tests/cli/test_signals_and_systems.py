@@ -34,6 +34,7 @@ def long_evaluation():
             process.kill()
 
 
+@pytest.mark.slow
 def test_sigterm_stops_the_workers_and_leaves_no_partial_file():
     with long_evaluation() as (process, children):
         process.terminate()
@@ -42,6 +43,7 @@ def test_sigterm_stops_the_workers_and_leaves_no_partial_file():
     assert len(children) >= 2 and not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_a_killed_worker_gets_one_line():
     with long_evaluation() as (process, children):
         next(child for child in children if "LokyProcess" in " ".join(child.cmdline())).kill()

@@ -54,6 +54,7 @@ def edit(path, old, new):
     Path(path).write_text(text.replace(old, new))
 
 
+@pytest.mark.slow
 def test_it_follows_the_compiled_sources_of_both_packages_and_no_others(probe):
     shutil.copytree(ROOT / "twod_env", "twod_env", ignore=shutil.ignore_patterns("__pycache__"))
     assert probe() == "14 False"
@@ -66,6 +67,7 @@ def test_it_follows_the_compiled_sources_of_both_packages_and_no_others(probe):
     assert probe() == "5 False"
 
 
+@pytest.mark.slow
 def test_one_folder_serves_under_two_names(probe):
     Path("mine").rename("theirs")
     assert probe("theirs") == "14 False"
@@ -73,6 +75,7 @@ def test_one_folder_serves_under_two_names(probe):
     assert probe() == "14 False"
 
 
+@pytest.mark.slow
 def test_a_chosen_folder_is_used_kept_small_and_left_to_other_libraries_as_it_was(probe):
     for number in range(20):
         Path(f"chosen/twod-kernels/mine/{number:016x}").mkdir(parents=True)
@@ -83,6 +86,7 @@ def test_a_chosen_folder_is_used_kept_small_and_left_to_other_libraries_as_it_wa
     assert len(list(Path("chosen/twod-kernels/mine").iterdir())) == 8
 
 
+@pytest.mark.slow
 def test_it_moves_home_and_then_into_memory_where_folders_cannot_be_written(probe):
     # Permissions do not stop root, but a file in the place of a folder stops everyone.
     Path("mine/__pycache__").touch()
@@ -91,6 +95,7 @@ def test_it_moves_home_and_then_into_memory_where_folders_cannot_be_written(prob
     assert probe(XDG_CACHE_HOME=str(Path("home").resolve())) == "14 False" and list(Path("home").rglob("*.nbc"))
 
 
+@pytest.mark.slow
 def test_an_installed_package_keeps_its_cache_at_home(probe):
     Path("mine-1.0.dist-info").mkdir()
     home = str(Path("home").resolve())
@@ -123,6 +128,7 @@ for damaged in (b"", whole[:500], whole[:500] + bytes(500) + whole[1000:]):
     assert probe(then=AGAIN + damage).splitlines()[1:] == ["14 False", "14 True"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
 def test_a_full_disk_stops_no_kernel_and_leaves_no_file(probe):
     fill_disk = """
@@ -135,6 +141,7 @@ print(list(file.parent.iterdir()))
     assert probe(then=AGAIN + fill_disk).splitlines()[1:] == ["14 False", "[]"]
 
 
+@pytest.mark.slow
 def test_a_terminal_is_told_once_of_compiling_and_not_of_loading(probe):
     at_a_terminal = """
 import io, sys

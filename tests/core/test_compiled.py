@@ -35,6 +35,7 @@ def test_the_garbage_collector_runs_again_after_compiling_has_failed():
     assert gc.isenabled()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_threads_leave_torch_alone_and_survive_a_fork():
     script = """
@@ -65,6 +66,7 @@ print(heavy & set(sys.modules))
     assert (lines[0], lines[-1]) == ("set()", "{'twod_agents'}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("switch", ["NUMBA_BOUNDSCHECK", "NUMBA_DISABLE_JIT"])
 def test_the_rules_hold_with_bounds_checks_and_without_the_compiler(switch, tmp_path):
     environment = {switch: "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -72,6 +72,7 @@ def test_each_task_knows_the_range_of_its_distances(name, possible):
     assert task.distance.possible(task.rules) == pytest.approx(possible, abs=5e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "task", "distance"), [("odds", "exploit", 0.250927), ("perfect", "plain", 0), ("perfect", "sealed", 0)]
 )
@@ -134,6 +135,7 @@ def test_a_stranger_is_each_rival_equally_often_and_only_its_moves_give_it_away(
     assert len({known[game] for game in together[0] if game in known}) == 6
 
 
+@pytest.mark.slow
 def test_a_table_has_seeds_differences_empty_cells_and_a_report(twod):
     for seed, agent in enumerate([FIRST_DEMO, ROOT / "agents/pretrained/ppo-2p.safetensors", FIRST_DEMO]):
         shutil.copy(agent, f"duel-{seed}.safetensors")

@@ -57,6 +57,7 @@ def test_with_a_perfect_judge_a_share_is_par_less_the_gap():
     assert graded.by_action["pass"] + graded.by_action["bank"] == pytest.approx(graded.gap)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("judge", ["perfect", Crank()], ids=["perfect", "crank"])
 def test_adjusted_intervals_cover_a_known_share_whatever_the_judge(judge):
     lineup = (response().agent, twod_agents.load("odds"))
@@ -119,6 +120,7 @@ def test_comparisons_line_ups_and_tournaments_are_adjusted_too():
     assert sum(result.adjusted_share for result in table) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_the_champions_gaps_rank_the_ladder():
     gaps = [twod_agents.grade(agent, games=200).gap for agent in ("champion", "ppo-2p", FIRST_DEMO, "tactician")]
     assert gaps == sorted(gaps) and gaps[0] == 0 and 0.01 < gaps[1] < 0.05
@@ -130,6 +132,7 @@ def learned_judge(tmp_path_factory):
     return train(Rules(3, 2), settings, tmp_path_factory.mktemp("judge") / "run", progress=False).folder
 
 
+@pytest.mark.slow
 def test_a_run_of_ppo_judges_and_its_gap_is_about_the_share_that_is_lost(learned_judge):
     own, weak = (twod_agents.grade(agent, learned_judge, games=2000) for agent in (learned_judge, "hold80"))
     lost = 1 / 3 - twod_agents.evaluate("hold80", learned_judge, games=4000).win_share
@@ -205,6 +208,7 @@ def test_grading_more_games_takes_no_more_memory():
     assert peaks[2] < 1.2 * peaks[1]
 
 
+@pytest.mark.slow
 def test_the_command_reports_gaps_and_the_costliest_decisions(twod):
     out = twod(
         "evaluate", "tactician", "--against", "odds", "--games", 100, "--grade", "--luck-adjusted", "--report", "report"

@@ -105,6 +105,7 @@ def test_the_script_prints_a_table_and_writes_json():
     assert entry["ci95"][0] < entry["win_share"] < entry["ci95"][1] and f"{entry['win_share']:.4f}" in out
 
 
+@pytest.mark.slow
 def test_with_no_arguments_it_takes_the_newest_run_or_a_shipped_agent(twod):
     out = twod("evaluate", "--players", 3, "--games", 9)
     assert "shipped agent ppo-3p" in out and "0.333" in out
@@ -166,6 +167,7 @@ def test_mistakes_get_one_line(arguments, message, refused):
     assert message in refused("evaluate", *arguments.split())
 
 
+@pytest.mark.slow
 def test_a_report_holds_every_game_table_and_picture(twod):
     arguments = ("odds", "perfect", "hold20", "--tournament", "--exact", "--rounds", 1, "--games", 300)
     out = twod("evaluate", *arguments, "--report", "report")
@@ -199,6 +201,7 @@ def test_habits_are_what_the_bots_are_known_to_do():
     assert holder.offered.all() and not holder.played.any() and habits["tactician"].played.sum(axis=1).all()
 
 
+@pytest.mark.slow
 def test_users_text_stays_text():
     def agent(observations, masks):
         return masks[:, 1] * 1

@@ -19,6 +19,7 @@ def sample(values):
     return made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("games", [100, 1000])
 def test_intervals_cover_a_share_that_the_solver_knows(games):
     rules = Rules(rounds=2, jokers=())

@@ -86,6 +86,7 @@ def test_a_file_and_its_neighbours_are_run_anew_at_each_load(spelling):
         assert share(spelling) == share(f"hold{tens + ones}")
 
 
+@pytest.mark.slow
 def test_workers_see_the_environment_and_the_files_as_they_are_now_and_leave_the_callers_pool_alone(monkeypatch):
     Path("model.py").write_text("EXTRA = 0")
     Path("mine.py").write_text(
@@ -171,6 +172,7 @@ def test_the_benchmark_scores_one_version_of_an_entry_on_all_tasks():
     assert result.score("mine.py:act", "duel").distance == result.score("hold10", "duel").distance
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_lost_leaves_the_benchmarks_other_scores(twod):
     Path("mine.py").write_text("import os\ndef act(*_): os._exit(1)")
     found = twod_agents.benchmark(

@@ -40,6 +40,7 @@ def test_it_is_the_champion_and_the_judge_at_every_size(players):
     assert (own.judge, own.gap, findings.notes) == ("champion-many", 0, ())
 
 
+@pytest.mark.slow
 def test_it_beats_ppo_4p_both_ways_and_a_gap_is_about_the_share_that_is_lost():
     findings = twod_agents.Study(
         ["ppo-4p"], ["champion"], games=300, grade=True, luck_adjusted=True, both_ways=True
@@ -50,6 +51,7 @@ def test_it_beats_ppo_4p_both_ways_and_a_gap_is_about_the_share_that_is_lost():
     assert all(each.ci95[0] < each.adjusted_share < each.ci95[1] for each in findings.results)
 
 
+@pytest.mark.slow
 def test_between_champions_luck_adjustment_saves_games_and_covers_par():
     champion = twod_agents.load("champion-many")
     games = play_block(Block((champion,) * 4, Rules(4), 0, 0, 400, [LuckListener(champion)]))

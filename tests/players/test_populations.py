@@ -284,6 +284,7 @@ def test_a_run_records_a_mixture_and_a_saved_file_runs_none_of_its_code_unasked(
     assert "against Python code" in refused("play", "--resume", "game.json")
 
 
+@pytest.mark.slow
 def test_a_sweep_trains_and_measures_against_a_mixture(twod):
     mixture = 'mix("odds", "random", weights=[2, 1])'
     arguments = ("--opponent", mixture, "--against", mixture, "--seeds", 0, "--games", 20, "--workers", 1)

@@ -67,16 +67,19 @@ def test_the_aec_loop():
     assert "Game over" in out
 
 
+@pytest.mark.slow
 def test_stock_maskable_ppo_learns_and_is_judged(example, twod):
     example("stock_maskable_ppo.py", 6000)
     twod("evaluate", "stock_ppo.zip", "--against", "random", "--games", 4000, "--json", "out.json")
     assert read_json("out.json")["results"][0]["win_share"] > 0.65
 
 
+@pytest.mark.slow
 def test_an_own_network_learns(example):
     assert last_number(example("own_network.py", 60_000)) > 0.6
 
 
+@pytest.mark.slow
 def test_an_own_loss_has_its_effect(example):
     free, thrifty = last_numbers(example("own_loss.py", 50_000))
     assert thrifty < free / 2
@@ -92,6 +95,7 @@ def test_an_own_callback_tracks_and_stops_a_run(twod):
     assert len(lines) > 1
 
 
+@pytest.mark.slow
 def test_a_magnet_is_swept_over_its_coefficient_to_exact_exploitability(twod):
     game = "--sealed-exits yes --jokers none --rounds 1 --seeds 0 --games 20 --against odds --workers 1 --out out"
     small = flags(TINY | {"learning_rate": 0.05})
@@ -112,6 +116,7 @@ def test_the_config_file_trains_at_several_tables(twod):
     assert "against ppo-4p" in out
 
 
+@pytest.mark.slow
 def test_a_clone_of_tactician_plays_like_it_and_then_improves(example):
     clone, improved = last_numbers(example("clone_tactician.py", 150_000))
     assert 0.44 < clone < 0.54
@@ -124,6 +129,7 @@ def test_an_own_agent_in_a_tournament(example):
     assert "Chaser" in ranking
 
 
+@pytest.mark.slow
 def test_psro_finds_responses_and_mixes_them(example):
     *generations, mixture = example("psro.py", 2, 20_000, 1).splitlines()
     assert len(generations) == 2
@@ -134,6 +140,7 @@ def test_psro_finds_responses_and_mixes_them(example):
     assert np.ptp(np.asarray(Image.open("psro.png"))) > 0
 
 
+@pytest.mark.slow
 def test_watching_the_stranger_beats_playing_safe(example):
     watching, safe = (float(line.split()[2]) for line in example("watch_the_stranger.py", 2, 4000).splitlines())
     assert watching > safe + 0.02
@@ -143,10 +150,12 @@ def test_the_one_move_search_beats_random(example):
     assert last_number(example("one_move_search.py")) > 0.65
 
 
+@pytest.mark.slow
 def test_the_batch_training_loop_learns(example):
     assert last_number(example("batch_reinforce.py")) > 0.8
 
 
+@pytest.mark.slow
 def test_an_own_method_gets_to_the_benchmarks_table(example, monkeypatch):
     monkeypatch.setattr(twod_agents, "benchmark", functools.partial(twod_agents.benchmark, games=1000, workers=1))
     rows = {line.split()[0]: line.split() for line in example("own_method.py", 30, "table").splitlines() if line}
@@ -164,6 +173,7 @@ def test_openspiels_mcts_is_graded_beside_guessing(example):
     assert searching != guessing
 
 
+@pytest.mark.slow
 def test_openspiels_mcts_gives_away_far_less_than_guessing():
     # In one round without jokers the rollouts are short, so there is time for enough games to tell the two apart.
     rules = Rules(rounds=1, jokers=())
@@ -193,6 +203,7 @@ def test_the_search_of_mctx_improves_on_its_network(example):
     assert searching < guessing / 2
 
 
+@pytest.mark.slow
 def test_the_picture_of_the_equilibrium(example):
     example("where_it_mixes.py")
     # The panels, without the colour bar, have stakes that are never banked, always banked, and banked at times.
@@ -259,12 +270,14 @@ def pages_with_code():
             yield pytest.param(page, id=page.name, marks=marks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", list(pages_with_code()))
 def test_the_manuals_code_runs_and_prints_what_it_says(page):
     blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
     run_and_check_claims("\n".join(blocks), page.name)
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_as_a_notebook_at_a_small_size():
     notebook = jupytext.read(TUTORIAL)
     sizes, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")

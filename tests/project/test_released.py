@@ -58,6 +58,7 @@ def test_a_results_file_comes_out_the_same(twod):
     assert holds(json.loads(Path("results.json").read_text()), pinned("results.json"))
 
 
+@pytest.mark.slow
 def test_a_sweep_goes_on_with_the_defaults_that_it_began_with_under_any_rules(twod):
     Path("out").mkdir()
     shutil.copy(THIRD / "sweep/defaults.json", "out")
@@ -74,6 +75,7 @@ def files_of_seed_0():
     return {path: path.read_bytes() for path in files if path.name not in ("results.json", "inputs.json", "log.txt")}
 
 
+@pytest.mark.slow
 def test_a_sweep_keeps_its_finished_run_and_resumes_its_broken_one(twod):
     shutil.copytree(RELEASE / "sweep", "out")
     before = files_of_seed_0()
@@ -94,6 +96,7 @@ def test_a_sweep_keeps_its_finished_run_and_resumes_its_broken_one(twod):
     assert all(note in Path("out", name).read_text() for name in ("table.md", "table.tex"))
 
 
+@pytest.mark.slow
 def test_a_row_that_would_cross_the_change_of_learner_is_trained_anew(twod):
     shutil.copytree(SECOND / "sweep", "out")
     before = {path: path.read_bytes() for path in Path("out").glob("*/seed=*/*.*")}
@@ -144,6 +147,7 @@ def test_a_run_resumes_once_its_opponent_is_named_where_it_now_is():
     assert run.finished and run.agent.policy.training["starts"] == [".../ppo-finished"]
 
 
+@pytest.mark.slow
 def test_an_old_sweep_has_the_rows_that_it_had_but_for_those_of_greedy_play_under_sealed_exits(twod):
     shutil.copytree(THIRD / "sweep", "out")
     weights = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/policy.safetensors")}
@@ -158,6 +162,7 @@ def test_an_old_sweep_has_the_rows_that_it_had_but_for_those_of_greedy_play_unde
     assert {path: path.read_bytes() for path in weights} == weights
 
 
+@pytest.mark.slow
 def test_results_and_a_benchmark_come_out_the_same_over_their_old_files(twod):
     shutil.copytree(THIRD, ".", dirs_exist_ok=True)
     agents = "a=hold18 a=hold20 b=odds b=tactician --against random --exact --grade --luck-adjusted"
@@ -170,6 +175,7 @@ def test_results_and_a_benchmark_come_out_the_same_over_their_old_files(twod):
     assert holds(now["scores"], then["scores"]) and holds(now["differences"], then["differences"][:2])
 
 
+@pytest.mark.slow
 def test_a_sweep_with_records_of_its_inputs_keeps_its_rows_and_resumes(twod):
     shutil.copytree(FOURTH / "sweep", "out")
     weights = {path: path.read_bytes() for path in Path("out").glob("*/seed=0/policy.safetensors")}
@@ -186,6 +192,7 @@ def test_a_sweep_with_records_of_its_inputs_keeps_its_rows_and_resumes(twod):
     assert {path: path.read_bytes() for path in weights} == weights
 
 
+@pytest.mark.slow
 def test_exploiters_payoffs_and_the_second_suite_come_out_the_same_over_their_old_files(twod):
     shutil.copytree(FOURTH, ".", dirs_exist_ok=True)
     agents = "a=hold18 a=hold20 b=odds b=tactician --against random --both-ways"

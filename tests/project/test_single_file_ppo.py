@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+import pytest
 from helpers import ROOT, python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 
+@pytest.mark.slow
 def test_the_single_file_learns_and_leaves_curves_and_a_policy(twod):
     small = ["--updates", 40, "--envs", 256, "--rollout-steps", 8]
     python(ROOT / "examples/single_file_ppo.py", *small, "--out", "runs/small.safetensors")

@@ -84,6 +84,7 @@ def test_a_mixing_agent_plays_its_chances_with_randomness_of_its_own(name):
     assert np.array_equal(pickle.loads(pickle.dumps(agent)).act(many), agent.act(many))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rules"), [(FIRST_DEMO, SHORT), ("random", ONE), (FIRST_DEMO, Rules(rounds=1, jokers=()))]
 )
@@ -128,6 +129,7 @@ def test_a_users_agent_is_judged_by_its_probabilities_if_they_are_those_of_its_m
         assert taken(Coin(1, 0.8)) == taken("hold0")
 
 
+@pytest.mark.slow
 def test_a_policy_is_judged_greedy_and_sampling_side_by_side(twod):
     arguments = ("--sealed-exits", "--jokers", "none", "--rounds", 1, "--exact", "--games", 20, "--json", "out.json")
     out = twod("evaluate", FIRST_DEMO, "odds", "--against", "odds", "--grade", *arguments)
@@ -148,6 +150,7 @@ def test_the_search_solves_each_sealed_window_with_jokers_too():
     np.testing.assert_allclose(np.nanmax(champion.action_values(games), axis=1)[exits], own[exits], atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_look_ahead_run_learns_to_mix():
     train(ONE, LookaheadSettings(steps=200_000, hidden=(64, 32), curve_against=()), "run", progress=False)
 

@@ -53,6 +53,7 @@ def test_a_snapshot_with_an_answer_that_nobody_gave_is_refused(rules, fields):
         position(rules=rules, phase="exit", to_act=1, **fields)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(sealed_rules, seeds)
 def test_the_aec_and_batch_environments_look_the_same_after_either_answer(rules, seed):

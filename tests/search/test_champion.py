@@ -16,6 +16,7 @@ from twod_env import Games, Rules
 FILE = ROOT / "agents/pretrained/champion-2p.safetensors"
 
 
+@pytest.mark.slow
 def test_it_beats_ppo_2p_and_luck_adjustment_saves_most_of_the_games():
     result = twod_agents.evaluate("champion", "ppo-2p", games=1000, luck_adjusted=True)
     assert result.adjusted_ci95[0] > 0.515

@@ -65,6 +65,7 @@ def test_nothing_beats_perfect_from_any_lead(lead):
     assert result.by_seat == pytest.approx((solution.start_value(lead), 1 - solution.start_value(-lead)), abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("agent", "keep_dice"), [(FIRST_DEMO, False), ("tactician", True)])
 def test_a_computed_share_is_what_the_engine_gives(agent, keep_dice):
     rules = Rules(rounds=2, jokers=(), keep_dice_on_even=keep_dice)

@@ -38,6 +38,7 @@ def summary(name="sweep.json"):
     return json.loads(Path("out", name).read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.curves
 def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
     arguments = ["sweep", *QUICK, "--seeds", 0, 1, "--rounds", 1, "--jokers", "none", "all", "--against", "perfect"]
@@ -58,6 +59,7 @@ def test_a_sweep_goes_on_past_a_failure_then_skips_and_resumes(twod):
     assert summary()["results"][0]["by_seed"] == solved["by_seed"]
 
 
+@pytest.mark.slow
 @pytest.mark.curves
 def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
     out = twod(
@@ -69,6 +71,7 @@ def test_methods_are_an_axis_and_the_table_has_their_gaps(twod):
     assert gap == twod_agents.grade(run, games=30).gap and f"{gap:.4f}" in out
 
 
+@pytest.mark.slow
 def test_a_task_is_trained_sampled_and_solved_and_a_callback_may_end_its_runs(twod):
     Path("stop.py").write_text("def at(metrics): return False")
     small = [*SMALL, "--seeds", 0, "--against", "odds", "--callback", "stop.py:at"]
@@ -108,6 +111,7 @@ def test_the_cell_in_which_an_axis_is_unset_is_labelled_as_its_default():
     assert [job.cell for job in planned(init=["ppo-2p"])] == ["all runs"]
 
 
+@pytest.mark.slow
 def test_results_do_not_outlive_the_release_that_measured_them(twod):
     rules = ["--sealed-exits", "yes", "--jokers", "none", "--rounds", 1]
     arguments = ["sweep", *QUICK, *rules, "--seeds", 0, "--against", "odds", "ppo-nojokers"]
@@ -125,6 +129,7 @@ def test_results_do_not_outlive_the_release_that_measured_them(twod):
     assert "seed 0: done" in twod(*arguments) and summary()["results"] == rows
 
 
+@pytest.mark.slow
 def test_results_are_not_reused_once_anything_that_made_them_has_changed(twod):
     arguments = [
         "sweep",
@@ -342,6 +347,7 @@ def nothing_is_training():
         return True
 
 
+@pytest.mark.slow
 def test_the_runs_of_a_sweep_that_is_killed_save_and_stop():
     with endless_sweep("--workers", "2") as sweep:
         workers = [each for each in psutil.Process(sweep.pid).children() if "LokyProcess" in " ".join(each.cmdline())]
@@ -350,6 +356,7 @@ def test_the_runs_of_a_sweep_that_is_killed_save_and_stop():
     assert len(workers) == 2 and all("stopped at step" in log.read_text() for log in Path("out").rglob("log.txt"))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_works_in_the_callers_folder_outlives_a_worker_and_stops_with_the_sweep(monkeypatch):
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:

@@ -99,6 +99,7 @@ def clock_stopped(page, server):
     page.clock.resume()
 
 
+@pytest.mark.slow
 def test_a_whole_game_on_a_phone_its_review_and_the_way_back_to_it(page):
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size(PHONE)
@@ -154,6 +155,7 @@ def test_a_whole_game_on_a_phone_its_review_and_the_way_back_to_it(page):
         page.close()
 
 
+@pytest.mark.slow
 def test_real_dice_are_corrected_and_go_on_after_the_server_has_gone(page):
     with serving("--people", "Ana", "Bo", "--real-dice", *PLAIN, "--save", "game.json") as server:
         assert sit(page, server) == "throw" and is_sound(page)
@@ -180,6 +182,7 @@ def test_real_dice_are_corrected_and_go_on_after_the_server_has_gone(page):
         page.close()
 
 
+@pytest.mark.slow
 def test_real_dice_are_typed_ahead_and_no_press_answers_another_question_than_it_was_meant_for(page):
     arguments = ("--people", "Ana", "Bo", "Cy", "--real-dice", "--sealed-exits", *PLAIN)
     with serving(*arguments, "--save", "saves/game.json") as server:
@@ -213,6 +216,7 @@ def test_real_dice_are_typed_ahead_and_no_press_answers_another_question_than_it
         page.close()
 
 
+@pytest.mark.slow
 def test_a_second_press_is_ignored_for_a_moment_after_a_late_question_shows(page):
     with serving("--against", "hold20", "--seed", 3, "--jokers", "none") as server:
         page.clock.install()
@@ -267,6 +271,7 @@ def test_on_a_phone_a_scroll_from_the_graph_only_scrolls_and_a_tap_near_a_dot_fi
             expect(part).to_be_in_viewport(ratio=0.99)
 
 
+@pytest.mark.slow
 def test_the_tutor_warns_before_sealed_answers_show_and_then_they_are_final(page):
     with serving("--against", "hold20", "--real-dice", "--sealed-exits", *PLAIN, "--save", "game.json") as server:
         sit(page, server)
@@ -281,6 +286,7 @@ def test_the_tutor_warns_before_sealed_answers_show_and_then_they_are_final(page
         page.close()
 
 
+@pytest.mark.slow
 def test_the_table_shows_a_cancel_and_a_bust_and_outlasts_a_dropped_request_and_a_second_tab(page):
     page.set_viewport_size(PHONE)
     start = Game().snapshot() | {"odds_seen": [7], "jokers": [[0] * 6, [0, 0, 0, 1, 0, 0]]}
@@ -304,6 +310,7 @@ def test_the_table_shows_a_cancel_and_a_bust_and_outlasts_a_dropped_request_and_
         page.close()
 
 
+@pytest.mark.slow
 def test_a_watched_game_goes_on_under_its_names_and_a_new_one_is_set_up(page):
     Replay(Rules(jokers=()), ["3-5", "1:pass"], ("hold20", "odds")).save("game.json")
     with serving("--resume", "game.json", "--save", "game.json") as server:

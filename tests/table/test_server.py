@@ -28,6 +28,7 @@ def step(version, padding=0):
     return json.dumps({"do": "step", "version": version}).encode() + b" " * padding
 
 
+@pytest.mark.slow
 def test_it_refuses_strangers_outlasts_a_slow_agent_and_saves_on_ctrl_c():
     Path("slow.py").write_text(SLOW)
     with serving("--against", "slow.py:agent", "--save", "game.json", "--jokers", "none", "--rounds", 1) as server:

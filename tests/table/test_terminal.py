@@ -38,6 +38,7 @@ def terminal(*arguments):
     return pexpect.spawn(TWOD[0], [*TWOD[1:], "play", *arguments], encoding="utf-8", timeout=180, dimensions=(40, 80))
 
 
+@pytest.mark.slow
 def test_a_whole_game_through_a_pseudo_terminal():
     child = terminal("--seed", "3", "--save", "game.json")
     child.logfile_read = screen = io.StringIO()

@@ -28,6 +28,7 @@ def weights(folder):
     return np.concatenate([array.ravel() for layer in twod_agents.load(folder).network.layers for array in layer])
 
 
+@pytest.mark.slow
 def test_it_learns_the_solvers_values_and_grades():
     rules = Rules(rounds=2, jokers=())
     train(
@@ -129,6 +130,7 @@ def test_a_run_has_its_record_and_a_curve_with_the_gap_and_resumes(twod, refused
     assert "truncated" in refused("train", "--resume", "run")
 
 
+@pytest.mark.slow
 def test_a_signal_saves_and_stops_and_torch_is_never_loaded():
     script = """
 import signal, sys, threading, time, pathlib

@@ -41,6 +41,7 @@ def record(folder):
     return json.loads(Path(folder, "run.json").read_text())
 
 
+@pytest.mark.slow
 def test_own_settings_are_flags_config_keys_axes_and_fields_of_the_record(twod, refused):
     Path("mine.py").write_text(MINE)
     Path("run.toml").write_text('learner = "mine.py:Mine"\npull = 0.5\nmix = [0.5, 2]')

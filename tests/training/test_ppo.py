@@ -172,6 +172,7 @@ def test_luck_averages_to_nothing_whatever_the_network_says(kind, reroll):
     assert (luck.mean(0).abs() < 4 * standard_error).all()
 
 
+@pytest.mark.slow
 def test_the_learned_luck_is_most_of_the_noise_in_the_advantages():
     advantage_variance = {}
 

@@ -78,6 +78,7 @@ def test_a_finished_run_stays_as_it_is_unless_given_more_steps(twod, refused):
     assert "truncated" in refused("train", "--resume", "run")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_stops_and_until_then_the_run_has_one_writer(stop, twod):
     with endless_run() as process:
@@ -88,6 +89,7 @@ def test_a_signal_saves_and_stops_and_until_then_the_run_has_one_writer(stop, tw
     assert f"saved at step {load_checkpoint(CHECKPOINT).progress.steps:,}" in out
 
 
+@pytest.mark.slow
 def test_a_kill_in_the_middle_of_a_save_loses_one_checkpoint_at_most():
     def caught_saving():
         if list(Path("run").glob(".checkpoint.zip.*.partial")):
@@ -113,6 +115,7 @@ def test_a_run_killed_before_its_first_checkpoint_starts_over():
     assert Path("run/policy.safetensors").read_bytes() == Path("whole/policy.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_leaves_the_last_checkpoint_whole():
     train(None, Settings(**POOLED), "run", progress=False)
     before = CHECKPOINT.read_bytes()

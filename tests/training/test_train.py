@@ -111,6 +111,7 @@ def test_changed_settings_are_checked_as_new_ones_are():
         original.changed(gama=1)
 
 
+@pytest.mark.slow
 def test_self_play_learns_to_beat_a_bot_that_it_never_met():
     train(None, Settings(steps=120_000, envs=256, batch_size=1024, curve_against=()), "run", progress=False)
     assert load_policy("run").training["met"] == ["itself"]
@@ -140,6 +141,7 @@ def test_a_run_folder_holds_the_checkpoint_policy_record_and_curve(twod):
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_the_checkpoint_opens_in_stock_maskable_ppo_without_our_packages():
     train(None, Settings(**QUIET), "run", progress=False)
     observations = np.random.default_rng(0).random((50, 60), np.float32)
@@ -292,6 +294,7 @@ def test_a_policy_file_names_no_folder(tmp_path):
     assert load_policy("b").training["starts"] == [".../a"]
 
 
+@pytest.mark.slow
 def test_one_network_trains_at_several_sizes_and_plays_at_all_without_torch(twod):
     seen = set()
 
@@ -314,6 +317,7 @@ for players in "2345678":
     assert "4 players" in twod("evaluate", "run", "--against", "ppo-4p", "--games", 9)
 
 
+@pytest.mark.slow
 def test_stock_maskable_ppo_learns_by_self_play(twod):
     settings = {"steps": 60_000, "envs": 256, "batch_size": 512, "curve_games": 1000}
     out = twod("train", "--method", "sb3", "--rounds", 2, *flags(settings), "--curve-against", "random", "--out", "run")
@@ -404,6 +408,7 @@ def test_a_missing_extra_says_what_to_install(refused, monkeypatch):
     assert 'pip install ".[train]"' in refused("train", "--method", "sb3")
 
 
+@pytest.mark.slow
 def test_our_ppo_needs_stable_baselines_only_for_its_model_zip():
     script = f"""
 import sys, warnings

@@ -68,6 +68,7 @@ def _mine(_in_an_empty_folder):
     Path("imported").touch()
 
 
+@pytest.mark.slow
 def test_a_run_with_an_own_network_needs_trust_and_then_works_like_any_other(twod, refused):
     out = twod("train", *SMALL, "--network", "mine.py:Small", "--pool-share", 0.5, "--out", "run")
     assert "twod evaluate run --trust-code" in out
@@ -108,6 +109,7 @@ def test_a_network_that_has_moved_is_found_and_one_that_has_changed_is_refused(t
     assert "mine.py:Small was changed at step" in twod("evaluate", "run", "--trust-code", "--games", 5)
 
 
+@pytest.mark.slow
 def test_a_sweep_takes_own_code_from_a_config(twod):
     settings = 'network = "mine.py:Small"\nlearner = "mine.py:Anchored"\nseeds = [0]\ngames = 20\nout = "out"'
     Path("sweep.toml").write_text(settings)
@@ -118,6 +120,7 @@ def test_a_sweep_takes_own_code_from_a_config(twod):
     assert "has changed" in json.loads(Path("out/sweep.unfinished.json").read_text())["failed"][0]["error"]
 
 
+@pytest.mark.slow
 def test_classes_need_no_file_and_a_script_is_not_trained_again_to_load_its_network():
     class Local(nn.Module):
         def __init__(self, rules):
