@@ -1,7 +1,10 @@
-"""Refusing work that would not fit in the machine's memory."""
+"""The machine's memory: refusing work that would not fit, and keeping freed memory for the next batch."""
 
 import contextlib
+import functools
 from pathlib import Path
+
+import numpy as np
 
 from .checks import InputError
 
@@ -28,3 +31,14 @@ def check_fits_in_memory(what: str, size: int) -> None:
     free = free_memory()
     if size > free:
         raise InputError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free")
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Make the C library keep some freed memory for the next batch, where it would hand it back to the system.
+
+    glibc keeps twice as much free memory as the largest block that was ever freed, up to a block of 32 MB. So freeing
+    one large block is enough. Fetching the same memory again for every batch otherwise takes up to a third of a match's
+    time. The block is never written to, so with another C library this costs nothing.
+    """
+    np.empty(16 * 2**20, np.uint8)

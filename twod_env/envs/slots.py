@@ -12,6 +12,7 @@ from ..core import Floats, Ints
 from ..core.state import copy_of
 from ..game import Agent, Games, Positions, Rules, games_of, new_states, positions_of, states_of
 from ..game.game import fresh_ids
+from ..memory import keep_freed_memory
 from .holders import Holders
 from .kernels import NOBODY, deal_games, play_actions, throw_due_dice
 
@@ -56,6 +57,7 @@ class Slots:
         agents: Sequence[Agent] = (),
         history: int = 0,
     ) -> None:
+        keep_freed_memory()
         self.rules = rules
         self.holders = Holders(agents, count, rules.num_players, history)
         self.all = np.arange(count)
@@ -163,23 +165,22 @@ class Slots:
             if not has_mover.any():
                 break
             waiting = waiting[has_mover]
-            movers = movers[has_mover]
-
-            # Each agent is asked once, about all the slots in which it is to act. This loop is no function of its
-            # own, so that `games` lives on until the next turn. Freed any sooner, its memory goes back to the system
-            # and must be fetched again, which makes a match of a policy a fifth slower.
-            actions = np.empty(len(waiting), np.int64)
-            distinct_movers = np.bincount(movers).nonzero()[0]  # It is quicker than `np.unique`, which sorts.
-            for mover in distinct_movers.tolist():
-                is_its_move = movers == mover
-                its_slots = waiting[is_its_move]
-                games = self.games(its_slots)
-                actions[is_its_move] = self.holders.decide(mover, its_slots, games)
-                if on_decision is not None:
-                    on_decision(int(self.holders.lineup_indexes[mover]), its_slots, games, actions[is_its_move])
-
+            actions = self._ask_movers(waiting, movers[has_mover], on_decision)
             # All agents' actions are played in one call, or a watcher could tell its rivals apart by the batches.
             self.play(waiting, actions)
         if self.holders.game_over_recipients:
             is_over = self.positions().is_over[slots]
             self.release(slots[is_over])
+
+    def _ask_movers(self, slots: Ints, movers: Ints, on_decision: DecisionCallback | None) -> Ints:
+        """An action for each of these slots. Each agent is asked once, about all the slots in which it is to act."""
+        actions = np.empty(len(slots), np.int64)
+        distinct_movers = np.bincount(movers).nonzero()[0]  # It is quicker than `np.unique`, which sorts.
+        for mover in distinct_movers.tolist():
+            is_its_move = movers == mover
+            its_slots = slots[is_its_move]
+            games = self.games(its_slots)
+            actions[is_its_move] = self.holders.decide(mover, its_slots, games)
+            if on_decision is not None:
+                on_decision(int(self.holders.lineup_indexes[mover]), its_slots, games, actions[is_its_move])
+        return actions
