@@ -14,7 +14,7 @@ from ..loading.parsing import parse
 from ..loading.spec import Spec
 from .listening import Measure
 from .match import DEFAULT_GAMES, Match, MatchSettings, play_match
-from .results import MatchResult, note_illegal_answers
+from .results import MatchResult, note_illegal_answers_in
 from .seating import against_copies, choose_rules, with_distinct_names
 
 
@@ -88,8 +88,7 @@ def _play(agent: Agent, opponent: Agent, settings: MatchSettings, luck_judge: Ag
     match = Match(against_copies(agent, opponent, settings.rules), settings, measures)
     play_match(match)
     result = match.result()
-    note_illegal_answers(result.agent, result.illegal_answers)
-    note_illegal_answers(result.opponent, result.opponent_illegal_answers)
+    note_illegal_answers_in(result)
     return result
 
 

@@ -195,7 +195,7 @@ def play_blocks(blocks: Iterable[Block], workers: int) -> Generator[Outcomes, No
 
 
 def block_size_for(agents: Iterable[Agent]) -> int:
-    """The smallest size of block that any of these agents asks for. Seeded results depend on it."""
+    """The smallest size of block that any of these agents asks for. Seeded results and the benchmark depend on it."""
     sizes = [agent.block_size for agent in agents if agent.block_size is not None]
     return min(sizes, default=_BLOCK_SIZE_OF_BOTS)
 

@@ -104,3 +104,9 @@ def note_illegal_answers(name: str, count: int | None) -> None:
     """Tell the user if some answers of the agent with this name were replaced by PASS."""
     if count:
         warn(f"{name} gave bad answers, which were played as PASS")
+
+
+def note_illegal_answers_in(match: MatchResult) -> None:
+    """Give that note for the agent of a match, and for its opponent."""
+    note_illegal_answers(match.agent, match.illegal_answers)
+    note_illegal_answers(match.opponent, match.opponent_illegal_answers)

@@ -15,7 +15,7 @@ from ..analysis.replays import ReplayChoice, Replays
 from ..analysis.results import ExactResult, Exploited, Grade
 from ..matches.listening import Measure
 from ..matches.match import Match, MatchSettings
-from ..matches.results import MatchResult, note_illegal_answers
+from ..matches.results import MatchResult, note_illegal_answers_in
 from .findings import Findings
 from .payoffs import Payoffs
 from .report.files import GameRows, StudyFiles
@@ -140,8 +140,7 @@ class StudyRunner:
         """Add these results to the findings, with a note of any bad answers in them."""
         self.results += results
         for result in results:
-            note_illegal_answers(result.agent, result.illegal_answers)
-            note_illegal_answers(result.opponent, result.opponent_illegal_answers)
+            note_illegal_answers_in(result)
 
     def save(self) -> None:
         """Write the results so far. Once they are so many that this is slow, it takes at most a tenth of the time."""

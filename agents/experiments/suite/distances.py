@@ -14,13 +14,13 @@ from ...loading.load import load
 from ...matches.blocks import Block, play_block
 from ...matches.evaluate import evaluate
 from ...matches.intervals import Interval, Sample
+from ...matches.match import block_size_for
 from ...matches.results import best_estimate
 from ...solver.best_response import exact_share, respond
 from ...studies.seeds import Measurement
 from ...studies.shortcuts import exploit
 
 _EXACT_DIGITS = 7  # Beyond these, an exact answer has only the solver's truncation and rounding.
-_BLOCK_SIZE_OF_BOTS = 4096  # for an agent that asks for no size
 
 
 class Distance(abc.ABC):
@@ -129,7 +129,7 @@ class ShortOfKnowingTheRival(Distance):
     def measure(self, agent: Agent, rules: Rules, games: int, seed: int) -> Measurement:
         rivals = load(self.mixture, rules)
         rival_count = len(rivals.members)
-        block_size = agent.block_size or _BLOCK_SIZE_OF_BOTS
+        block_size = block_size_for([agent])
         per_rival = max(block_size // rival_count, 1)  # games in one block
         shares = Sample()
         for games_done in range(0, games, per_rival):
