@@ -4,10 +4,12 @@ import gc
 import os
 
 import numba
+import numpy as np
 import pytest
 from helpers import ROOT, python
+from numba.core import event
 
-from twod_env.core import inlined, kernel, subroutine
+from twod_env.core import batch_kernel, inlined, kernel, subroutine
 
 
 @inlined
@@ -27,6 +29,25 @@ def test_a_kernel_holds_all_its_helpers_code_and_their_errors():
     assert quadrupled(3) == 12
     with pytest.raises(ValueError, match="negative"):
         quadrupled(-1)
+
+
+def test_a_helper_is_compiled_once_for_all_small_integers_and_all_callers():
+    @inlined
+    def less(number, amount):
+        return number - amount
+
+    @subroutine
+    def less_two(number):
+        return less(number, amount=2)
+
+    one_by_one = kernel(lambda numbers: less(numbers[0], numbers[1]))
+    in_a_batch = batch_kernel(lambda numbers: less_two(numbers[0]))
+    with event.install_recorder("numba:compile") as recorder:
+        for dtype in (np.uint8, np.int16, np.int32, np.int64):
+            assert one_by_one(np.array([1, 3], dtype)) == -2
+            assert in_a_batch(np.array([1], dtype)) == -1
+    compiled = [step.data["dispatcher"].py_func for _, step in recorder.buffer if step.is_start]
+    assert (compiled.count(less), compiled.count(less_two)) == (1, 1)
 
 
 def test_the_garbage_collector_runs_again_after_compiling_has_failed():

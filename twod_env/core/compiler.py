@@ -5,9 +5,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 from .cache import KernelCache
+from .helpers import register_helper
 from .pipelines import HelperPipeline, KernelPipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -19,13 +20,15 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def inlined(function: F) -> F:
     """Compile a function into the kernels that call it. Called from Python, it stays plain Python."""
-    return cast(F, register_jitable(forceinline=True, pipeline_class=HelperPipeline, **_OPTIONS)(function))
+    register_helper(function, forceinline=True, pipeline_class=HelperPipeline, **_OPTIONS)
+    return function
 
 
 def subroutine(function: F) -> F:
     """Like `inlined`, for a large function with several callers, whose copies would slow the compiler."""
     # Left unset, `forceinline` would be inherited from an inlined caller.
-    return cast(F, register_jitable(forceinline=False, pipeline_class=HelperPipeline, **_OPTIONS)(function))
+    register_helper(function, forceinline=False, pipeline_class=HelperPipeline, **_OPTIONS)
+    return function
 
 
 def kernel(function: F) -> F:
