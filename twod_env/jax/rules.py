@@ -184,12 +184,9 @@ def legal_actions(game: Position) -> Array:
 
 def ask_next(game: Position, window: int, has_choice: Array, closed: Position) -> Position:
     """If this window is open, poll on to the next seat that has a choice. If none is left to poll, give `closed`."""
-    is_left_to_poll = distances_from(game, game.polled) < game.to_poll
-    # In another phase the poll stops at once, at a distance of 0. That lets the distance alone decide what happens:
-    # XLA stores a minimum over the seats, but would work any further condition out again for each field.
-    stops_poll = (has_choice & is_left_to_poll) | (game.phase != window)
-    distance = distance_to_first(game, game.polled, stops_poll)
-    return when(distance < game.rules.num_players, poll_on(game, distance), closed)
+    distance = distance_to_first(game, game.polled, has_choice)
+    polled_on = when(distance < game.to_poll, poll_on(game, distance), closed)
+    return when(game.phase == window, polled_on, game)
 
 
 # Moves
