@@ -6,6 +6,9 @@ import itertools
 import json
 import logging
 import random
+import time
+import types
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -124,3 +127,30 @@ def test_what_the_rehearsal_was_too_short_to_see_is_not_lost_in_silence():
     train(None, SETTINGS, "run", learner=Slow, progress=False, callback=stop_after(2))
     with pytest.warns(Note, match="its learner's copies began afresh"):
         resume("run", learner=Slow, progress=False, callback=None)
+
+
+@pytest.mark.parametrize("keeps_it", [False, True])
+def test_an_object_that_changes_only_after_the_rehearsal_is_not_lost_in_silence(keeps_it):
+    class Late(PPO):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.tally = types.SimpleNamespace(count=0)
+            self.constants = types.SimpleNamespace(made_at=time.time())
+            self.helper = types.SimpleNamespace(network=self.network)
+
+        def update(self, *arguments):
+            self.tally.count += self.optimizer_updates
+            return super().update(*arguments)
+
+        def state_dict(self):
+            return super().state_dict() | ({"count": self.tally.count} if keeps_it else {})
+
+        def load_state_dict(self, state):
+            self.tally.count = state.get("count", 0)
+            super().load_state_dict({name: value for name, value in state.items() if name != "count"})
+
+    train(None, SETTINGS, "run", learner=Late, progress=False, callback=stop_after(2))
+    with warnings.catch_warnings(action="ignore"):
+        resume("run", learner=Late, progress=False, callback=None)
+    notes = json.loads(Path("run/run.json").read_text())["notes"]
+    assert [note.partition(" began afresh")[0] for note in notes] == ([] if keeps_it else ["its learner's tally"])

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from torch import nn
 from twod_env import InputError
 from twod_env.checks import brief
 from twod_env.game import Agent, Stream, root_key
+from twod_env.json_data import converted
 from twod_env.notes import note_if_it_fails, warn
 from twod_env.records import write_file
 
@@ -36,9 +38,10 @@ from .algorithm import PPO
 from .critic_fitting import CriticFitting, plan_critic_fitting
 from .opponents import Opponents
 from .settings import Settings
-from .snapshots import is_restored
+from .snapshots import digests_of_unsaved, is_restored
 
 _LEARNER_STATE_MEMBER = "twod/learner.pt"  # The file in a checkpoint's zip that holds `PPO.state_dict()`.
+_CHANGED_MEMBER = "twod/changed.json"  # It has digests of the learner's other attributes, if they have changed.
 _FIRST_VERSION_OF_THIS_PPO = 3  # Checkpoints of earlier versions come from a trainer that no longer exists.
 
 
@@ -90,6 +93,7 @@ class PpoLearner:
             if self._critic_fitting is not None:
                 self._critic_fitting.freeze_policy()
                 self.ppo.new_optimizer()
+            self._first_digests = digests_of_unsaved(self.ppo)
         if checkpoint is not None:
             self._restore_ppo(checkpoint)
 
@@ -244,18 +248,30 @@ class PpoLearner:
             self.ppo.load_state_dict(state)
             if not state:
                 return
-            names = ", ".join(self._names_not_restored(state))
+            lost = self._names_not_restored(state) | self._names_changed_but_lost(checkpoint)
+            names = ", ".join(sorted(lost))
             if names:
                 self._run.notes.append(f"its learner's {names} began afresh at step {self.progress.steps:,}")
 
-    def _names_not_restored(self, saved_state: dict[str, Any]) -> list[str]:
+    def _names_not_restored(self, saved_state: dict[str, Any]) -> set[str]:
         """Name the parts of PPO's state that the checkpoint lacked, or that could not be put back."""
         names = set()
         for name, value in self.ppo.state_dict().items():
             if name not in saved_state or not is_restored(saved_state[name], value):
                 names.add(name)
         # The network's weights also come from the policy, and each update sets `share_done`.
-        return sorted(names - {"network", "share_done"})
+        return names - {"network", "share_done"}
+
+    def _names_changed_but_lost(self, checkpoint: Checkpoint) -> set[str]:
+        """Name the attributes outside PPO's state that training had changed, and that are not as they were then."""
+        saved_digests = converted(json.loads(checkpoint.members.get(_CHANGED_MEMBER, b"{}")), dict[str, str])
+        digests = digests_of_unsaved(self.ppo)
+        return {name for name, saved in saved_digests.items() if saved != digests.get(name)}
+
+    def _changed_digests(self) -> dict[str, str]:
+        """Give the digests of the attributes outside PPO's state that have changed since the learner was made."""
+        digests = digests_of_unsaved(self.ppo)
+        return {name: digest for name, digest in digests.items() if digest != self._first_digests.get(name)}
 
     def _back_up_old_checkpoint(self) -> None:
         """Keep a copy of a checkpoint that an earlier trainer wrote, since no release can write it again."""
@@ -268,7 +284,8 @@ class PpoLearner:
         state_file = io.BytesIO()
         with self._blaming_user_code():
             torch.save(_without_numpy_scalars(self.ppo.state_dict()), state_file)
-        members = {_LEARNER_STATE_MEMBER: state_file.getvalue()}
+            changed_file = json.dumps(self._changed_digests()).encode()
+        members = {_LEARNER_STATE_MEMBER: state_file.getvalue(), _CHANGED_MEMBER: changed_file}
         path = self._run.folder / PPO_CHECKPOINT
         save_checkpoint(path, self.progress, self.policy(), self.opponents.pool, b"", members)
 

@@ -1,12 +1,13 @@
 """Snapshots of what any object holds, by which to tell whether a learner's attribute has changed or has come back."""
 
 import collections
+import hashlib
 import inspect
 import io
 import threading
 import types
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,16 +29,36 @@ class _WritesOutputError(Exception):
     """An object holds an open file or a thread, as a log's writer or a progress bar does. It is no learned state."""
 
 
-def attribute_snapshots(ppo: PPO) -> dict[str, Any]:
+def attribute_snapshots(ppo: PPO, left_out: Collection[str] = ()) -> dict[str, Any]:
     """Return a snapshot of each attribute of the learner that a resumed run should have as it is now."""
     renewed = {id(value): value for name, value in vars(ppo).items() if name in RENEWED_ATTRIBUTES}
     snapshots = {}
     for name, value in vars(ppo).items():
+        if name in left_out:
+            continue
         try:
             snapshots[name] = _snapshot(value, dict(renewed))
         except (_WritesOutputError, RecursionError):
             continue
     return snapshots
+
+
+def digests_of_unsaved(ppo: PPO) -> dict[str, str]:
+    """Return a digest of each attribute that a checkpoint lacks, unless a subclass's own `state_dict` sees to it."""
+    snapshots = attribute_snapshots(ppo, left_out=PPO.state_dict(ppo).keys())
+    return {name: _digest(snapshot).hex() for name, snapshot in snapshots.items()}
+
+
+def _digest(snapshot: Any) -> bytes:
+    if isinstance(snapshot, dict):
+        content = b"".join(_digest([key, value]) for key, value in snapshot.items())
+    elif isinstance(snapshot, list):
+        content = b"".join(_digest(item) for item in snapshot)
+    elif isinstance(snapshot, np.ndarray):
+        content = snapshot.tobytes()
+    else:
+        content = repr(snapshot).encode()
+    return hashlib.sha256(content).digest()
 
 
 def _snapshot(value: Any, visited: dict[int, Any]) -> Any:
