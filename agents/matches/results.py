@@ -7,7 +7,7 @@ from typing import Any
 from twod_env import Rules
 from twod_env.notes import warn
 
-from ..output.result_data import NOT_STORED, as_json_data
+from ..output.result_data import NOT_STORED, result_as_json
 from ..output.tabular import Tabular
 from ..storage.run_folder import versions
 from .intervals import Interval
@@ -33,7 +33,7 @@ class Result(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain JSON data, with the rules and the versions last."""
-        data = as_json_data(self, _OPTIONAL_FIELDS)
+        data = result_as_json(self, _OPTIONAL_FIELDS)
         for key in ("rules", "versions"):
             data[key] = data.pop(key)
         return data

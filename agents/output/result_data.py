@@ -12,7 +12,7 @@ _NOT_IN_ROWS = ("versions", "costliest", "format", "version")
 NOT_STORED = {"stored": False}
 
 
-def as_json_data(value: Any, optional: tuple[str, ...] = ()) -> Any:
+def result_as_json(value: Any, optional: tuple[str, ...] = ()) -> Any:
     """The value with dicts in place of dataclasses, and lists in place of tuples.
 
     The open end of an interval becomes None, since JSON has no infinity.
@@ -21,13 +21,13 @@ def as_json_data(value: Any, optional: tuple[str, ...] = ()) -> Any:
         optional: A dataclass's field whose name starts with one of these is left out if it is None or ().
     """
     if isinstance(value, Rules):
-        return as_json_data(value.to_dict())
+        return result_as_json(value.to_dict())
     if dataclasses.is_dataclass(value):
-        return as_json_data(_fields_that_are_set(value, optional), optional)
+        return result_as_json(_fields_that_are_set(value, optional), optional)
     if isinstance(value, dict):
-        return {key: as_json_data(item, optional) for key, item in value.items()}
+        return {key: result_as_json(item, optional) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_json_data(item, optional) for item in value]
+        return [result_as_json(item, optional) for item in value]
     return None if value in (math.inf, -math.inf) else value
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..analysis.results import ExactResult, Exploited, Grade
 from ..matches.results import MatchResult, Result
-from ..output.result_data import as_json_data
+from ..output.result_data import result_as_json
 from ..output.tables import ResultTable
 from ..storage.records import ResultsRecord
 from .payoffs import Payoffs
@@ -73,8 +73,8 @@ class Findings(Result):
             exact=_entries(self.exact),
             exploited=_entries(self.exploited),
             grades=_entries(self.grades),
-            groups=as_json_data(self.groups),
-            differences=as_json_data(self.differences),
+            groups=result_as_json(self.groups),
+            differences=result_as_json(self.differences),
             notes=list(self.notes),
         )
         return record.to_dict()

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from ...output.result_data import as_json_data
+from ...output.result_data import result_as_json
 from ...output.tables import ResultTable
 from ...output.tabular import Tabular
 from ...storage.run_folder import versions
@@ -49,7 +49,7 @@ class Benchmark(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the file that `twod benchmark --json` writes. Its `version` is the suite's number."""
-        data = as_json_data(self)
+        data = result_as_json(self)
         suite = data.pop("suite")
         return {"format": FORMAT, "version": suite, **data}
 
