@@ -8,15 +8,20 @@ import torch
 from torch import Tensor, nn
 from torch.autograd import forward_ad
 
-from twod_env.core import Floats
+from twod_env.core import TABLE_FEATURES, Floats
 
 from ..storage.layers import Layers
-from .architectures import NETWORKS, Seats, Shapes
+from .architectures import NETWORKS, Mlp, Seats, Shapes
 from .fast_linear import FastLinear, is_plain_eager_mode
 from .seat_inputs import ENCODER_INPUTS
 from .seat_kernels import SEAT_SIZE, TABLE_SIZE, write_encoder_inputs
 
 _OUTPUT_GAIN = 0.01  # Small last layers make a new policy nearly uniform, and its values nearly equal.
+
+# An observation shows a die as its face / 6. With weights of the usual size, an `mlp` can hardly tell one face from
+# the next, and many seeds then waste jokers on a roll of 6-6 to the end of the run. So these weights start larger.
+_DICE_FEATURES = [TABLE_FEATURES.index("low_die"), TABLE_FEATURES.index("high_die")]
+_DICE_GAIN = 6
 
 
 class _TorchSeats(Seats):
@@ -64,12 +69,16 @@ class TorchNetwork(nn.Module):
         self._activation = activation_class(activation)()
         self._activation.inplace = True  # Tanh has no such form, and ignores this.
 
+    @torch.no_grad()
     def _initialise_weights(self) -> None:
         for stack, linears in self._linears.items():
             for linear in linears:
                 is_output = stack in self._architecture.outputs and linear is linears[-1]
                 nn.init.orthogonal_(linear.weight, _OUTPUT_GAIN if is_output else 1.0)
                 nn.init.zeros_(linear.bias)
+        if self._architecture is Mlp:
+            first_layer = self._linears["actor"][0]
+            first_layer.weight[:, _DICE_FEATURES] *= _DICE_GAIN
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the logits, the values and the luck."""

@@ -228,6 +228,15 @@ def test_numpy_plays_what_torch_trains(name, players, activation):
     assert policy.logits(observations[:0]).shape == (0, rules.num_actions)
 
 
+def test_a_new_mlp_tells_two_faces_of_a_die_apart_as_well_as_a_flag():
+    torch.manual_seed(0)
+    network = TorchNetwork("mlp", NETWORKS["mlp"].shapes((512,), Rules()), "ReLU")
+    weights = dict(zip(feature_names(2), network.layers()["actor"][0][0], strict=True))
+    one_flag = np.linalg.norm(weights["roll_is_double"])
+    for die in ("low_die", "high_die"):
+        assert np.linalg.norm(weights[die] / 6) == pytest.approx(one_flag, rel=0.2)
+
+
 def test_the_seat_network_aims_at_a_seat_by_that_seats_row():
     network = network_of("seats", Rules(4))
     observations = torch.from_numpy(some_games(4).observations())
