@@ -30,6 +30,19 @@ FIRST_DEFAULTS: JsonObject = _LATER_PPO_SETTINGS | {
     "final_entropy": 0.0,
     "max_grad_norm": 0.5,
 }
+# PPO's defaults that depend on the run, as they were until version 4 of a sweep's defaults.json began to record them.
+_FIRST_PPO_CASES: JsonObject = {
+    "any_run": {
+        "hidden": (128, 96, 64),
+        "learning_rate": 8e-3,
+        "entropy": 0.3,
+        "weight_decay": 0.05,
+        "rollout_steps": 24,
+        "batch_size": 4096,
+    },
+    "seats": {"rollout_steps": 16, "batch_size": 2048},
+    "mixing_game": {"hidden": (64, 64), "learning_rate": 2e-3, "entropy": 0.17, "weight_decay": 0.5},
+}
 
 
 def upgrade_training(training: JsonObject) -> JsonObject:
@@ -100,13 +113,16 @@ def _revisions_of_earlier_run(data: JsonObject) -> list[int]:
 def upgrade_sweep_defaults(data: JsonObject) -> JsonObject:
     """Upgrade a sweep's defaults.json."""
     version = data["version"]
-    if version >= 3:
+    if version >= 4:
         return data
+    cases = {"ppo": _FIRST_PPO_CASES}
+    if version == 3:
+        return data | {"cases": cases}
     # Before version 3, each method was a key at the top.
     methods = {key: data[key] for key in data.keys() - {"format", "version"}}
     if version == 1 and isinstance(methods.get("ppo"), dict):
         methods["ppo"] = _LATER_PPO_SETTINGS | methods["ppo"]
-    return {"format": data["format"], "methods": methods}
+    return {"format": data["format"], "methods": methods, "cases": cases}
 
 
 def ppo_checkpoint(path: Path) -> Path:

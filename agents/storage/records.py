@@ -245,10 +245,16 @@ class SweepRecord(Record, tag="twod-sweep", kw_only=True):
 
 
 class SweepDefaultsRecord(Record, tag="twod-sweep-defaults", kw_only=True):
-    """A sweep's defaults.json, with the default settings of each method as they were when the sweep began."""
+    """A sweep's defaults.json, with the default settings of each method as they were when the sweep began.
 
-    version: int = 3
+    Attributes:
+        methods: Each method's defaults. A default that depends on the run is None.
+        cases: Each method's table of those other defaults, by the name of the case in which they hold.
+    """
+
+    version: int = 4
     methods: dict[str, dict[str, Any]]
+    cases: dict[str, dict[str, dict[str, Any]]]
 
     migrated = staticmethod(migrations.upgrade_sweep_defaults)
 

@@ -11,7 +11,7 @@ from twod_env.memory import check_fits_in_memory
 
 from ..networks.activations import ACTIVATIONS
 from ..players.policy_agent import PolicyAgent
-from .common_settings import CommonSettings
+from .common_settings import CommonSettings, DefaultsByCase
 from .setting_fields import setting
 
 
@@ -77,7 +77,7 @@ class ActorCriticSettings(CommonSettings):
             raise InputError(f"{self.init} has no hidden layer, and training needs one")
         return dict(start.policy.shape)
 
-    def defaults_under(self, rules: Rules) -> dict[str, Any]:
+    def defaults_under(self, rules: Rules, cases: DefaultsByCase | None = None) -> dict[str, Any]:
         return {"sample": rules.sealed_exits, "final_entropy": 0.0, **self.base_defaults}
 
     def self_play_opponents(self) -> list[str]:

@@ -3,7 +3,8 @@
 To add a setting, add one field here, in actor_critic.py if both PPOs have it, or in a method's own class. Its default
 stands in one of three places:
 
-- `defaults_under`, if the default depends on the rules or on other settings. The field's own default is then None.
+- `case_defaults`, if the default depends on the rules or on other settings. `defaults_under` chooses among the cases.
+  The field's own default is then None.
 - `base_defaults`, if the default is fixed but the setting must be able to stay unset, because `init` may bring its
   value or because `idle_settings` may name it. The field's own default is then None too.
 - The field itself, in every other case.
@@ -37,6 +38,8 @@ INCIDENTAL_SETTINGS = (
 AGENT_LIST_SETTINGS = ("opponent", "curve_against")  # Each of these holds several agents.
 CODE_SETTINGS = ("network", "learner", "callback")  # Each of these may name a user's code.
 
+DefaultsByCase = Mapping[str, dict[str, Any]]  # For the name of each case, the defaults that hold in that case.
+
 _MAX_STEPS = 10**12
 _MAX_HIDDEN_LAYERS = 8
 
@@ -58,6 +61,8 @@ class CommonSettings:
     steps_per_graded_game: ClassVar[int]
     # The values of unset fields, where they are the same under all rules.
     base_defaults: ClassVar[Mapping[str, Any]]
+    # The values of unset fields that depend on the run, in a table, so that a sweep can keep the table it began with.
+    case_defaults: ClassVar[DefaultsByCase] = {}
 
     seed: int = setting(0, "seed of the weights, the dice and all sampling")
     steps: int | None = setting(
@@ -136,18 +141,21 @@ class CommonSettings:
         copied._check_fields(changes)
         return copied
 
-    def with_defaults(self, rules: Rules, preferred: Mapping[str, Any] | None = None) -> Self:
+    def with_defaults(
+        self, rules: Rules, preferred: Mapping[str, Any] | None = None, cases: DefaultsByCase | None = None
+    ) -> Self:
         """Give a copy in which each unset setting has its default under `rules`, and each idle setting is unset.
 
         Args:
             rules: The rules of the run.
             preferred: Defaults to take in place of the method's own. A sweep gives the defaults that it began with.
+            cases: A table to take in place of `case_defaults`, for the same purpose.
         """
         already_set = {name for name, value in self.field_values().items() if value is not None}
         preferred = {name: value for name, value in (preferred or {}).items() if name not in already_set}
         # One default may depend on another, as the batch size depends on the network.
         with_preferred = self.changed(**preferred) if preferred else self
-        defaults = {**with_preferred.defaults_under(rules), **preferred}
+        defaults = {**with_preferred.defaults_under(rules, cases), **preferred}
 
         changes = {name: value for name, value in defaults.items() if name not in already_set}
         options = options_of(type(self))
@@ -202,8 +210,11 @@ class CommonSettings:
         """
         return {}
 
-    def defaults_under(self, rules: Rules) -> dict[str, Any]:
-        """Give `base_defaults` together with the defaults that depend on the rules or on other settings."""
+    def defaults_under(self, rules: Rules, cases: DefaultsByCase | None = None) -> dict[str, Any]:
+        """Give `base_defaults` together with the defaults that depend on the rules or on other settings.
+
+        `cases` is a table to take in place of `case_defaults`.
+        """
         return dict(self.base_defaults)
 
     def self_play_opponents(self) -> list[str]:

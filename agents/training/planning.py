@@ -11,7 +11,7 @@ from ..loading.load import load_without_rules_note
 from ..loading.rules import rules_for
 from ..loading.spec import FromCode
 from .ancestry import ancestors_of
-from .common_settings import CommonSettings
+from .common_settings import CommonSettings, DefaultsByCase
 from .given import Given
 from .methods import DEFAULT_METHOD, METHODS, refuse_settings_of_other_methods
 from .own_learner import settings_class_for
@@ -39,7 +39,12 @@ class Start:
 
 
 def plan_run(
-    given: Given, resolver: Resolver, *, sweep_defaults: Mapping[str, Any] | None = None, allow_idle: bool = False
+    given: Given,
+    resolver: Resolver,
+    *,
+    sweep_defaults: Mapping[str, Any] | None = None,
+    sweep_cases: DefaultsByCase | None = None,
+    allow_idle: bool = False,
 ) -> Run:
     """Plan a new run, and refuse it if it could not be done. Nothing is written, and the run has no folder yet.
 
@@ -50,6 +55,7 @@ def plan_run(
         given: What the user gave.
         resolver: Parses the spellings of agents and code.
         sweep_defaults: The defaults that the run's sweep began with, which replace the method's present ones.
+        sweep_cases: The same for the defaults that depend on the run, in the form of `case_defaults`.
         allow_idle: Leave unset a setting that could have no effect. By default such a setting is refused.
     """
     settings_class = settings_class_for(given.method or DEFAULT_METHOD, given.learner, resolver.code_loader)
@@ -62,7 +68,7 @@ def plan_run(
     settings = with_shape_of(start, settings, resolver)
     if not allow_idle:
         refuse_idle_flags(given, settings)
-    settings = settings.with_defaults(rules, preferred_defaults)
+    settings = settings.with_defaults(rules, preferred_defaults, sweep_cases)
 
     run = Run(
         rules=rules,

@@ -24,6 +24,7 @@ RELEASE = FIXTURES / "release-1"
 SECOND = FIXTURES / "release-2"
 THIRD = FIXTURES / "release-3"
 FOURTH = FIXTURES / "release-4"
+FIFTH = FIXTURES / "release-5"
 
 
 def pinned(name, release=RELEASE):
@@ -67,6 +68,23 @@ def test_a_sweep_goes_on_with_the_defaults_that_it_began_with_under_any_rules(tw
     settings = json.loads(next(Path("out").glob("*/seed=0/run.json")).read_text())["settings"]
     names = ("hidden", "learning_rate", "entropy", "final_entropy", "weight_decay", "batch_size")
     assert [settings[name] for name in names] == [[128, 96, 64], 8e-3, 0.3, 0.25, 0.05, 2048]
+
+
+@pytest.mark.slow
+def test_a_sweep_keeps_the_network_that_was_the_default_for_its_rules(twod):
+    shutil.copytree(FIFTH / "sweep", "out")
+    weights = {path: path.read_bytes() for path in Path("out").glob("*/seed=*/policy.safetensors")}
+    arguments = "sweep --games 200 --steps 512 --curve-games 20 --envs 64 --against odds --rounds 2 --workers 1"
+    twod(*arguments.split(), "--out", "out", "--players", 3, "--seeds", 0, 1)
+    assert {path: path.read_bytes() for path in Path("out").glob("*/seed=*/policy.safetensors")} == weights
+    assert holds(
+        json.loads(Path("out/sweep.json").read_text())["results"], pinned("sweep/sweep.json", FIFTH)["results"]
+    )
+
+    for folder, hidden in (("out", [128, 96, 64]), ("new", [128, 64])):
+        twod(*arguments.split(), "--out", folder, "--players", 4, "--seeds", 0)
+        (run,) = Path(folder).glob("players=4*/seed=0")
+        assert read_run(run).settings["hidden"] == hidden
 
 
 def files_of_seed_0():

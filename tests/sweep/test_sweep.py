@@ -273,8 +273,20 @@ def test_a_sweep_keeps_the_defaults_that_it_began_with():
     assert FIRST_DEFAULTS.items() <= vars(planned()[0].run.settings).items()
 
 
+def test_a_sweep_keeps_the_defaults_that_depend_on_the_run(monkeypatch):
+    grid = {"num_players": [2, 4], "sealed_exits": [False, True], "jokers": [()]}
+    keep_defaults(Path("out"))
+    before = [job.run.settings for job in planned(**grid)]
+    later_cases = {case: values | {"hidden": (7,), "entropy": 0.01} for case, values in Settings.case_defaults.items()}
+    monkeypatch.setattr(Settings, "case_defaults", later_cases)
+    keep_defaults(Path("out"))
+    assert [job.run.settings for job in planned(**grid)] == before
+    Path("out/defaults.json").unlink()
+    assert {job.run.settings.hidden for job in planned(**grid)} == {(7,)}
+
+
 def test_a_run_keeps_its_folder_when_the_grid_grows():
-    default_hidden = Settings().with_defaults(Rules()).hidden
+    default_hidden = Settings().with_defaults(Rules(4)).hidden
     large = planned(num_players=[2, 4, 4], seed=[0, 1], hidden=[default_hidden, (8,)], threads=[2])
     assert len(large) == 8 and planned(num_players=[4])[0].run.folder in [job.run.folder for job in large]
     assert large[-1].cell == "players=4 hidden=8"

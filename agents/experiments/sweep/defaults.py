@@ -13,36 +13,32 @@ from ...training.setting_fields import options_of
 
 _DEFAULTS_FILE = "defaults.json"
 
-DefaultsByMethod = dict[str, dict[str, Any]]
 
-
-def defaults_of_sweep(out: Path) -> DefaultsByMethod:
-    """Give each method's defaults as they were when the sweep in `out` began. A new sweep has the present ones.
-
-    A default that depends on the rules is None here.
-    """
+def defaults_of_sweep(out: Path) -> SweepDefaultsRecord:
+    """Give each method's defaults as they were when the sweep in `out` began. A new sweep has the present ones."""
     saved = _saved_defaults(out)
-    defaults = {}
+    methods: dict[str, dict[str, Any]] = {}
+    cases = {}
     for method, settings_class in METHODS.items():
         field_defaults = {name: option.default for name, option in options_of(settings_class).items()}
-        defaults[method] = {**field_defaults, **settings_class.base_defaults, **saved.get(method, {})}
-    return defaults
+        methods[method] = {**field_defaults, **settings_class.base_defaults, **saved.methods.get(method, {})}
+        cases[method] = {**settings_class.case_defaults, **saved.cases.get(method, {})}
+    return SweepDefaultsRecord(methods=methods, cases=cases)
 
 
-def _saved_defaults(out: Path) -> DefaultsByMethod:
+def _saved_defaults(out: Path) -> SweepDefaultsRecord:
     if (out / _DEFAULTS_FILE).exists():
-        return read_record(out / _DEFAULTS_FILE, SweepDefaultsRecord).methods
+        return read_record(out / _DEFAULTS_FILE, SweepDefaultsRecord)
     has_runs = any(out.glob(f"*/seed=*/{RUN_FILE}"))
-    if has_runs:  # Only the first release wrote runs and no defaults.
-        return {"ppo": FIRST_DEFAULTS}
-    return {}
+    methods = {"ppo": FIRST_DEFAULTS} if has_runs else {}  # Only the first release wrote runs and no defaults.
+    return SweepDefaultsRecord(methods=methods, cases={})
 
 
 def has_begun(out: Path) -> bool:
     """Tell whether a sweep has begun in this folder."""
-    return bool(_saved_defaults(out))
+    return bool(_saved_defaults(out).methods)
 
 
 def keep_defaults(out: Path) -> None:
     """Write the sweep's defaults.json. Defaults that the file has already stay as they are."""
-    write_json(out / _DEFAULTS_FILE, SweepDefaultsRecord(methods=defaults_of_sweep(out)).to_dict())
+    write_json(out / _DEFAULTS_FILE, defaults_of_sweep(out).to_dict())

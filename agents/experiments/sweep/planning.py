@@ -18,6 +18,7 @@ from ...loading.load import load
 from ...loading.spec import Spec
 from ...matches.match import MAX_GAMES
 from ...solver.solvable import check_solvable, is_solvable
+from ...storage.records import SweepDefaultsRecord
 from ...storage.snapshots import Snapshot
 from ...training.common_settings import AGENT_LIST_SETTINGS, INCIDENTAL_SETTINGS
 from ...training.given import RULE_NAMES, Given
@@ -29,7 +30,7 @@ from ...training.run import Run
 from ...training.setting_fields import flag_of, options_of
 from ...training.user_code import CodeLoader
 from ..task_runs import refuse_banned_history, with_task
-from .defaults import DefaultsByMethod, defaults_of_sweep
+from .defaults import defaults_of_sweep
 from .folders import RunFolders
 from .job import Job
 from .naming import axis_values, cell_label, folder_name
@@ -108,7 +109,7 @@ def _axes_of(grid: Axes) -> dict[str, Sequence[Any]]:
     return axes
 
 
-def _plan_cells(axes: Axes, defaults: DefaultsByMethod, resolver: Resolver) -> list[Cell]:
+def _plan_cells(axes: Axes, defaults: SweepDefaultsRecord, resolver: Resolver) -> list[Cell]:
     """Plan each combination of the axes. Combinations that differ only in an idle setting make one cell."""
     varied_axes = [name for name, values in axes.items() if len(values) > 1]
     for name in varied_axes:
@@ -135,7 +136,7 @@ def _with_distinct_labels(cells: Iterable[Cell]) -> list[Cell]:
 
 
 def _plan_cell(
-    values: Mapping[str, Any], varied_axes: Sequence[str], defaults: DefaultsByMethod, resolver: Resolver
+    values: Mapping[str, Any], varied_axes: Sequence[str], defaults: SweepDefaultsRecord, resolver: Resolver
 ) -> Cell:
     """Plan the run of one combination, as `twod train` would, but without the axes of other methods and learners."""
     method = values.get("method", DEFAULT_METHOD)
@@ -146,10 +147,11 @@ def _plan_cell(
     task = values.get("task")
     if task is not None:
         given = with_task(given, task, method, resolver)
-    run = plan_run(given, resolver, sweep_defaults=defaults[method], allow_idle=True)
+    method_defaults = defaults.methods[method]
+    run = plan_run(given, resolver, sweep_defaults=method_defaults, sweep_cases=defaults.cases[method], allow_idle=True)
     if task is not None:
         refuse_banned_history(run)
-    return Cell(cell_label(run, given, task, varied_axes), folder_name(run, given, defaults[method]), run)
+    return Cell(cell_label(run, given, task, varied_axes), folder_name(run, given, method_defaults), run)
 
 
 def _refuse_idle_axes(axis_names: Iterable[str], runs: Sequence[Run]) -> None:

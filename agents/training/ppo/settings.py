@@ -9,19 +9,29 @@ from twod_env.core import MAX_PLAYERS, MIN_PLAYERS
 
 from ...networks.architectures import NETWORKS, check_reads_history
 from ..actor_critic import ActorCriticSettings
+from ..common_settings import DefaultsByCase
 from ..safeguards import check_resumable
 from ..setting_fields import documented, setting
 
-_GENERAL_DEFAULTS = {"hidden": (128, 96, 64), "learning_rate": 8e-3, "entropy": 0.3, "weight_decay": 0.05}
+_CASE_DEFAULTS: DefaultsByCase = {
+    "any_run": {
+        "hidden": (128, 96, 64),
+        "learning_rate": 8e-3,
+        "entropy": 0.3,
+        "weight_decay": 0.05,
+        "rollout_steps": 24,
+        "batch_size": 4096,
+    },
+    # This network has further layers before and after its hidden ones, and learns better with one hidden layer less.
+    # A row costs it so much more than a step of the optimiser that smaller minibatches pay.
+    "seats": {"hidden": (128, 64), "rollout_steps": 16, "batch_size": 2048},
+    # With two players, sealed exits and no jokers, a mixed strategy is all there is to learn. Self-play circles round
+    # it, and these defaults keep the circles small.
+    "mixing_game": {"hidden": (64, 64), "learning_rate": 2e-3, "entropy": 0.17, "weight_decay": 0.5},
+}
+
 # Under sealed exits good play is a mixed strategy, and only the entropy bonus holds a policy to that mix.
 _SEALED_FINAL_ENTROPY = 0.25
-# With two players and no jokers, the mix is all there is to learn. Self-play circles round it, and these defaults keep
-# the circles small.
-_MIXING_GAME_DEFAULTS = {"hidden": (64, 64), "learning_rate": 2e-3, "entropy": 0.17, "weight_decay": 0.5}
-
-_BATCH_DEFAULTS = {"rollout_steps": 24, "batch_size": 4096}
-# A row costs the `seats` network so much more than a step of the optimiser that smaller minibatches pay.
-_SEATS_BATCH_DEFAULTS = {"rollout_steps": 16, "batch_size": 2048}
 
 _DEFAULT_STEPS = 8_000_000
 # A step of the `seats` network takes time in proportion to 4 + players. Its default steps are budget / (4 + players).
@@ -45,6 +55,7 @@ class Settings(ActorCriticSettings):
     purpose = "our own PPO"
     libraries = ("torch", "pytorch-optimizer")
     base_defaults = {"activation": "ReLU", "history": 0, "learn_from": "all", "pool_size": 16, "pool_every": 10}
+    case_defaults = _CASE_DEFAULTS
 
     # The usual settings of PPO, such as `epochs` and `clip_range`, are inherited from `ActorCriticSettings`.
     # These inherited settings have other defaults here. `defaults_under` fills in the unset ones.
@@ -110,7 +121,7 @@ class Settings(ActorCriticSettings):
             reasons["hidden"] = reasons["activation"] = "your network has its own shape"
         return reasons
 
-    def defaults_under(self, rules: Rules) -> dict[str, Any]:
+    def defaults_under(self, rules: Rules, cases: DefaultsByCase | None = None) -> dict[str, Any]:
         """Give the defaults of the unset settings. With `table_sizes`, the largest table's number of players counts."""
         most_players = max(self.table_sizes, default=rules.num_players)
         is_mixing_game = rules.sealed_exits and not rules.jokers and most_players == 2
@@ -119,9 +130,13 @@ class Settings(ActorCriticSettings):
             has_many_seats = bool(self.table_sizes) or rules.num_players > 2
             network = "seats" if has_many_seats and not self.history else "mlp"
 
+        cases = cases or self.case_defaults
         defaults = super().defaults_under(rules)
-        defaults |= _MIXING_GAME_DEFAULTS if is_mixing_game else _GENERAL_DEFAULTS
-        defaults |= _SEATS_BATCH_DEFAULTS if network == "seats" else _BATCH_DEFAULTS
+        defaults |= cases["any_run"]
+        if network == "seats":
+            defaults |= cases["seats"]
+        if is_mixing_game:
+            defaults |= cases["mixing_game"]
         defaults["network"] = network
         defaults["steps"] = self._default_steps(network, most_players, rules)
         if rules.sealed_exits:
