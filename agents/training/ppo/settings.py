@@ -22,7 +22,7 @@ _CASE_DEFAULTS: DefaultsByCase = {
         "rollout_steps": 24,
         "batch_size": 4096,
     },
-    # This network has further layers before and after its hidden ones, and learns better with one hidden layer less.
+    # This network has further layers before and after its hidden ones, and learns as well with one hidden layer less.
     # A row costs it so much more than a step of the optimiser that smaller minibatches pay.
     "seats": {"hidden": (128, 64), "rollout_steps": 16, "batch_size": 2048},
     # With two players, sealed exits and no jokers, a mixed strategy is all there is to learn. Self-play circles round
