@@ -17,7 +17,7 @@ from twod_env.checks import brief
 from twod_env.game import Agent, Stream, root_key
 from twod_env.json_data import converted
 from twod_env.notes import note_if_it_fails, warn
-from twod_env.records import write_file
+from twod_env.records import parse_json, write_file
 
 from ...networks.agreement import probe_observations
 from ...networks.architectures import NETWORKS
@@ -264,7 +264,8 @@ class PpoLearner:
 
     def _names_changed_but_lost(self, checkpoint: Checkpoint) -> set[str]:
         """Name the attributes outside PPO's state that training had changed, and that are not as they were then."""
-        saved_digests = converted(json.loads(checkpoint.members.get(_CHANGED_MEMBER, b"{}")), dict[str, str])
+        changed_file = checkpoint.members.get(_CHANGED_MEMBER, b"{}")  # The checkpoints of earlier releases lack it.
+        saved_digests = converted(parse_json(changed_file, f"its {_CHANGED_MEMBER}"), dict[str, str])
         digests = digests_of_unsaved(self.ppo)
         return {name for name, saved in saved_digests.items() if saved != digests.get(name)}
 
