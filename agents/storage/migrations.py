@@ -31,6 +31,7 @@ FIRST_DEFAULTS: JsonObject = _LATER_PPO_SETTINGS | {
     "max_grad_norm": 0.5,
 }
 # PPO's defaults that depend on the run, as they were until version 4 of a sweep's defaults.json began to record them.
+# This is a copy on purpose: it must stay as it is when the present defaults change.
 _FIRST_PPO_CASES: JsonObject = {
     "any_run": {
         "hidden": (128, 96, 64),

@@ -270,6 +270,7 @@ class PPO:
     def _sample_actions(self, logits: Tensor, action_masks: Tensor) -> tuple[Tensor, Tensor]:
         """Draw a legal action for each row from the policy, and return the actions and their log-probabilities."""
         log_probs = masked_log_probs(logits, action_masks)
+        # `exp` would give the same probabilities, but is slow on the huge negative logs of illegal actions.
         cumulative_probs = log_probs.T.softmax(0).cumsum(0)
         draws = torch.rand(len(logits), generator=self.generator, device=self.device)
         actions = (cumulative_probs < cumulative_probs[-1] * draws).sum(0)
